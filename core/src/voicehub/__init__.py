@@ -1,0 +1,90 @@
+"""One API for open text-to-speech models: all of the speech you asked for, or an error."""
+
+from typing import TYPE_CHECKING
+
+from voicehub._config.backend import LLMBackendConfig
+from voicehub._config.generation import TTSGenerationConfig, TTSOptimizationConfig
+from voicehub._config.names import LLMBackend, LLMBackendTransport
+from voicehub._lazy import lazy_names
+from voicehub._registry.architectures import ModelSpec, register_model_spec
+from voicehub._registry.lookup import (
+    get_llm_backend_support,
+    list_llm_backend_support,
+    register_llm_backend_support,
+    unregister_llm_backend_support,
+)
+from voicehub._registry.records import LLMBackendSupport
+from voicehub.errors import (
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    LLMBackendError,
+    LLMBackendRequestError,
+    LLMBackendTimeoutError,
+    OptionalDependencyError,
+    PluginError,
+    RunawaySpeechError,
+    TruncatedSpeechError,
+    UnknownModelError,
+    VoiceHubError,
+    VoiceHubWarning,
+)
+
+# These import numpy, asyncio or pydantic, which listing capabilities must not pay for.
+_LAZY = {
+    "AsyncSpeechStream": "_model.stream",
+    "AudioChunk": "_dispatch.run",
+    "AutoModelForTextToSpeech": "_model.auto",
+    "ConfigFile": "_model.config_file",
+    "SpeechStream": "_model.stream",
+    "TTSModel": "_model.model",
+    "TTSOutput": "_model.output",
+}
+
+if TYPE_CHECKING:
+    from voicehub._dispatch.run import AudioChunk
+    from voicehub._model.auto import AutoModelForTextToSpeech
+    from voicehub._model.config_file import ConfigFile
+    from voicehub._model.model import TTSModel
+    from voicehub._model.output import TTSOutput
+    from voicehub._model.stream import AsyncSpeechStream, SpeechStream
+else:
+    __getattr__ = lazy_names(__name__, _LAZY)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+__all__ = [
+    "AsyncSpeechStream",
+    "AudioChunk",
+    "AutoModelForTextToSpeech",
+    "ConfigFile",
+    "InvalidInputError",
+    "LLMBackend",
+    "LLMBackendCompatibilityError",
+    "LLMBackendConfig",
+    "LLMBackendError",
+    "LLMBackendRequestError",
+    "LLMBackendSupport",
+    "LLMBackendTimeoutError",
+    "LLMBackendTransport",
+    "ModelSpec",
+    "OptionalDependencyError",
+    "PluginError",
+    "RunawaySpeechError",
+    "SpeechStream",
+    "TTSGenerationConfig",
+    "TTSModel",
+    "TTSOptimizationConfig",
+    "TTSOutput",
+    "TruncatedSpeechError",
+    "UnknownModelError",
+    "VoiceHubError",
+    "VoiceHubWarning",
+    "get_llm_backend_support",
+    "list_llm_backend_support",
+    "register_llm_backend_support",
+    "register_model_spec",
+    "unregister_llm_backend_support",
+]

@@ -1,0 +1,94 @@
+"""Formats other than plain WAV: soundfile first, then whatever the hooks provide."""
+
+import io
+import re
+
+import numpy as np
+
+from voicehub._adapter import Audio
+from voicehub._audio.pcm import AudioError, resample
+from voicehub.errors import InvalidInputError, OptionalDependencyError
+
+_SOUNDFILE = {
+    ".flac": ("FLAC", "PCM_16"),
+    ".ogg": ("OGG", "VORBIS"),
+    ".opus": ("OGG", "OPUS"),
+    ".mp3": ("MP3", "MPEG_LAYER_III"),
+    ".aiff": ("AIFF", "PCM_16"),
+}
+_RATES = {
+    ".opus": (8000, 12000, 16000, 24000, 48000),
+    ".mp3": (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000),
+}
+# Only these are offered to libsndfile: its MP3 reader takes any bytes, and prints about them.
+_SOUNDFILE_MAGIC = re.compile(
+    rb"fLaC|OggS|FORM|RIF[FX]|riff|caff|\.snd|ID3|\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff]"
+)
+_BLOCK = 2**16
+
+
+def decode_other(data: bytes, max_seconds: float) -> Audio:
+    """Decode by content. Stops soon after `max_seconds`, so a small file cannot fill memory."""
+    if _SOUNDFILE_MAGIC.match(data) and (audio := _read_with_soundfile(data, max_seconds)):
+        return audio
+    from voicehub._registry.hooks import plugin_manager
+
+    hook = plugin_manager().hook.voicehub_decode_audio
+    if isinstance(audio := hook(data=data, max_seconds=max_seconds), Audio):
+        return audio
+    if not hook.get_hookimpls():
+        raise AudioError(
+            "is not WAV, FLAC, Ogg or MP3 audio. For M4A, AAC or WebM, install VoiceHub's "
+            "audio package"
+        )
+    raise AudioError("is not audio in any known format, or is damaged")
+
+
+def _read_with_soundfile(data: bytes, max_seconds: float) -> Audio | None:
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(io.BytesIO(data)) as file:
+            if re.search(r"(?:data|SSND) : \d+ \(should be", file.extra_info):
+                raise AudioError("is cut short: it is smaller than its header declares")
+            blocks = [np.zeros(0, np.float32)]
+            while (len(blocks) - 1) * _BLOCK <= max_seconds * file.samplerate:
+                block = file.read(_BLOCK, dtype="float32", always_2d=True)
+                blocks.append(block.mean(axis=1, dtype=np.float32))
+                if len(block) < _BLOCK:
+                    break
+            return Audio(np.concatenate(blocks), file.samplerate)
+    except soundfile.SoundFileError:
+        return None
+
+
+def encode_other(audio: Audio, suffix: str) -> bytes:
+    """A whole file in the format that `suffix` names."""
+    if suffix not in _SOUNDFILE:
+        return _encode_with_hook(audio, suffix)
+    import soundfile
+
+    rates = _RATES.get(suffix, (audio.sample_rate,))
+    audio = resample(audio, next((r for r in rates if r >= audio.sample_rate), rates[-1]))
+    container, subtype = _SOUNDFILE[suffix]
+    buffer = io.BytesIO()
+    with soundfile.SoundFile(buffer, "w", audio.sample_rate, 1, subtype, format=container) as file:
+        # libsndfile's Vorbis encoder overflows the stack when given minutes at once.
+        for start in range(0, len(audio.samples), _BLOCK):
+            file.write(audio.samples[start : start + _BLOCK].clip(-1, 1))
+    return buffer.getvalue()
+
+
+def _encode_with_hook(audio: Audio, suffix: str) -> bytes:
+    from voicehub._registry.hooks import plugin_manager
+
+    hook = plugin_manager().hook.voicehub_encode_audio
+    data: bytes | None = hook(audio=audio, suffix=suffix)
+    if data is not None:
+        return data
+    message = (
+        f"Cannot save audio as {suffix or 'a file with no suffix'}. Use .wav, "
+        f"{', '.join(_SOUNDFILE)}, or with VoiceHub's audio package .m4a, .aac or .webm."
+    )
+    missing = suffix in (".m4a", ".aac", ".webm")
+    raise OptionalDependencyError(message) if missing else InvalidInputError(message)

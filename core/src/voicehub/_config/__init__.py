@@ -1,0 +1,1 @@
+"""Settings: the backend and its secrets, generation defaults, and reading YAML."""

@@ -1,0 +1,96 @@
+"""YAML files, read within limits and with a line number for every key."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from voicehub._text.encodings import decode_text
+from voicehub.errors import InvalidInputError
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 32
+#: Counted with aliases expanded.
+MAX_VALUES = 100_000
+
+_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9]{0,30})",
+    "float": r"[-+]?(?:(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?|\.inf)",
+    "merge": r"<<",
+}
+
+Place = tuple[str | int, ...]
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's scalars, so that `language: no` is Norwegian and `1e-3` is a number."""
+
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise yaml.YAMLError(f"it is nested more than {MAX_DEPTH} deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+_Loader.yaml_implicit_resolvers = {}
+for _tag, _pattern in _SCALARS.items():
+    _Loader.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None
+    )
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[Place, int] = {}
+        self._values = 0
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InvalidInputError(f"{path} is larger than the limit of 1 MiB.")
+        try:
+            loader = _Loader("".join(decode_text([data], str(path))))
+            root = loader.get_single_node()
+            self._walk(root, ())
+            self.data: Any = root and loader.construct_document(root)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            tabs = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+            raise InvalidInputError(f"{path}, line {line}: {error.problem}.{tabs}") from None
+        except yaml.YAMLError as error:
+            raise InvalidInputError(f"{path}: {' '.join(str(error).split())}.") from None
+
+    def _walk(self, node: yaml.Node | None, place: Place) -> None:
+        self._values += 1
+        if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
+            raise yaml.YAMLError(f"it holds more than {MAX_VALUES} values, with aliases expanded")
+        if isinstance(node, yaml.SequenceNode):
+            for index, item in enumerate(node.value):
+                self._walk(item, (*place, index))
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                line = key.start_mark.line + 1
+                if not isinstance(key, yaml.ScalarNode):
+                    raise InvalidInputError(f"{self.path}, line {line}: a key must be a name.")
+                if key.value != "<<":
+                    key.tag = "tag:yaml.org,2002:str"
+                repeated = (*place, key.value) in self._lines
+                self._lines[(*place, key.value)] = line
+                if repeated:
+                    raise self.error((*place, key.value), "this key is given twice.")
+                self._walk(value, (*place, key.value))
+
+    def describe(self, place: Place) -> str:
+        lines = (self._lines.get(place[:end]) for end in range(len(place), 0, -1))
+        where = f"{self.path}, line {next(filter(None, lines), 1)}"
+        return f"{where} ({'.'.join(map(str, place))})" if place else where
+
+    def error(self, place: Place, problem: str) -> InvalidInputError:
+        return InvalidInputError(f"{self.describe(place)}: {problem}")

@@ -1,0 +1,30 @@
+"""Reusable sets of options, and in-process optimization settings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+
+class TTSGenerationConfig(SimpleNamespace):
+    """Options as attributes: any that `generate` takes. `None` means unset."""
+
+    output_file: Any = None
+    seed: int | None = None
+    speed: float | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    max_new_tokens: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TTSOptimizationConfig:
+    """How a native backend runs a language model. An engine has its own flags for these."""
+
+    dtype: str | None = None
+    attn_implementation: str | None = None
+    compile: bool = False

@@ -1,0 +1,160 @@
+"""A reel: one piece's audio, on its way from the engine to the listener."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+from collections import Counter, deque
+from functools import partial
+from itertools import count
+
+from voicehub._adapter import Audio, Job, Options
+from voicehub._audio.pcm import join, seconds
+from voicehub._dispatch.call import Call
+from voicehub._dispatch.retry import back_off, deadline
+from voicehub._dispatch.take import Take
+from voicehub._text.measure import is_speakable, weight
+from voicehub._text.pieces import Piece, split
+from voicehub.errors import LLMBackendRequestError, RunawaySpeechError, TruncatedSpeechError
+
+# The most that one piece of a stream runs ahead of its listener.
+_AHEAD_SECONDS = 60
+_SMALLEST_TO_SPLIT = 60
+
+
+def tagged(call: Call, turn: str, text: str) -> tuple[str, str]:
+    """`text` with the tag of the turn that it starts in, and the tag of the turn it ends in."""
+    pattern = call.session.adapter.turn_tag
+    if pattern is None:
+        return text, ""
+    text = text if pattern.match(text) else turn + text
+    return text, [turn, *(found[0] for found in pattern.finditer(text))][-1]
+
+
+class Reel:
+    def __init__(self, call: Call, tally: Counter[str]) -> None:
+        self._call, self._tally = call, tally
+        self._items: deque[tuple[Piece, Audio]] = deque()
+        self._seconds = 0.0
+        self._changed = asyncio.Event()
+        self._ended = False
+        self._delivered = 0
+        self._unheard: list[Audio] = []
+        self._timeout: asyncio.Timeout | None = None
+        #: Whether the listener has reached this reel. From then on, what is delivered is final.
+        self.playing = False
+        self.error: BaseException | None = None
+        self.seed: int | None = None
+        #: Set to a list to have the audio kept there as well.
+        self.kept: list[Audio] | None = None
+
+    async def get(self) -> tuple[Piece, Audio] | None:
+        """The next audio with the piece that it speaks; None at the end."""
+        self.playing = True
+        while not self._items and not self._ended:
+            await self._change()
+        if not self._items:
+            return None
+        piece, audio = self._items.popleft()
+        self._seconds -= seconds(audio)
+        self._changed.set()
+        return piece, audio
+
+    def end(self, error: BaseException | None = None) -> None:
+        self._ended, self.error = True, error
+        self._changed.set()
+
+    async def _change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    async def record(self, piece: Piece, options: Options, turn: str, *, part: bool) -> None:
+        """Speak the piece. `part` says that it is one of several."""
+        try:
+            async with deadline(self._call.session.config.timeout) as self._timeout:
+                await self._speak(piece, options, turn, part)
+        except LLMBackendRequestError as error:
+            error.span = error.span or piece.span
+            error.discard = self._rewind() is False
+            if self._unheard and len({audio.sample_rate for audio in self._unheard}) == 1:
+                partial_audio = join(self._unheard)
+                error.audio, error.sample_rate = partial_audio.samples, partial_audio.sample_rate
+            self.end(self._call.session.scrub(error))
+        except Exception as error:
+            self.end(error)
+        else:
+            self.end()
+
+    async def _speak(self, piece: Piece, options: Options, turn: str, part: bool) -> None:
+        call = self._call
+        text, _ = tagged(call, turn, call.spoken(piece.text))
+        for retries in count():
+            self._delivered = 0
+            take = Take(call, Job(text, options, call.stream), partial(self._put, piece))
+            self._unheard = take.held
+            try:
+                await take.make()
+            except LLMBackendRequestError as error:
+                error.span = piece.span
+                if retries >= call.max_retries or not self._rewind():
+                    raise
+                truncated = isinstance(error, TruncatedSpeechError)
+                if truncated and (part or retries) and (halves := self._halves(piece)):
+                    break
+                if truncated or isinstance(error, RunawaySpeechError):
+                    if call.fixed:
+                        raise
+                    options = self._reseeded(options)
+                elif not (self._timeout and await back_off(error, retries, self._timeout)):
+                    raise
+                self._tally["retries"] += 1
+            else:
+                self._tally.update(take.tokens, pieces=1)
+                self._delivered, self.seed = 0, options.get("seed")
+                return
+        self._tally["retries"] += 1
+        for half in halves:
+            await self._speak(half, options, turn, part=True)
+            _, turn = tagged(call, turn, half.text)
+
+    def _halves(self, piece: Piece) -> list[Piece]:
+        size = weight(piece.text)
+        if size < _SMALLEST_TO_SPLIT or self._call.piece_chars is None:
+            return []
+        halves = [p for p in split(piece.text, size * 2 // 3, piece.start) if is_speakable(p.text)]
+        return halves if len(halves) > 1 else []
+
+    def _reseeded(self, options: Options) -> Options:
+        """Engines are often deployed with a fixed seed, which would repeat the bad take."""
+        if not self._call.session.validator.accepts("seed"):
+            return options
+        return {**options, "seed": random.SystemRandom().getrandbits(31)}
+
+    def _rewind(self) -> bool:
+        """Withdraw the current take's audio. False if it is too late for that."""
+        if self._delivered and self.playing:
+            return False
+        for _ in range(self._delivered):
+            self._seconds -= seconds(self._items.pop()[1])
+            if self.kept:
+                self.kept.pop()
+        self._delivered = 0
+        return True
+
+    async def _put(self, piece: Piece, audio: Audio) -> None:
+        self._items.append((piece, audio))
+        self._seconds += seconds(audio)
+        self._delivered += 1
+        self._changed.set()
+        if self.kept is not None:
+            self.kept.append(audio)
+            if sum(map(seconds, self.kept)) > _AHEAD_SECONDS:  # no use as a reference clip
+                self.kept = None
+        if self._call.stream and self._seconds > _AHEAD_SECONDS and self._timeout:
+            # Time spent waiting for the listener is not the engine's, so the clock stops.
+            clock = asyncio.get_running_loop().time
+            left = (self._timeout.when() or 0) - clock()
+            self._timeout.reschedule(None)
+            while self._seconds > _AHEAD_SECONDS:
+                await self._change()
+            self._timeout.reschedule(clock() + left)

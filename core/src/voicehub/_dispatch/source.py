@@ -1,0 +1,74 @@
+"""The pieces of a call's text, each as soon as it is known."""
+
+import threading
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator
+from functools import partial
+
+from voicehub._dispatch.call import Call
+from voicehub._dispatch.threads import in_thread
+from voicehub._text.pieces import Piece, split
+from voicehub.errors import InvalidInputError
+
+# A voice is cloned from the first take, which should last a few seconds.
+_ENOUGH_TO_CLONE = 40
+_SPLIT_OFF_LOOP = 20_000
+
+
+class _Cutter:
+    """Checks arriving text and cuts it eagerly; or gathers it, if it must not be split."""
+
+    def __init__(self, call: Call) -> None:
+        from voicehub._text.splitter import Splitter
+
+        adapter = call.session.adapter
+        cloning = adapter.holds_voice and adapter.invents_voice(call.options)
+        least = _ENOUGH_TO_CLONE if cloning else 0
+        limit = call.piece_chars
+        self._splitter = Splitter(limit, eager=True, least_first=least) if limit else None
+        self._gathered: list[str] = []
+
+    def feed(self, text: object) -> list[Piece]:
+        if not isinstance(text, str):
+            raise InvalidInputError(f"The text's items must be strings, not {type(text).__name__}.")
+        if self._splitter:
+            return self._splitter.feed(text)
+        self._gathered.append(text)
+        return []
+
+    def finish(self) -> list[Piece]:
+        return self._splitter.finish() if self._splitter else [Piece(0, "".join(self._gathered))]
+
+
+async def pieces_of(call: Call) -> AsyncGenerator[Piece, None]:
+    text = call.text
+    if isinstance(text, str):
+        cut = partial(split, text, call.piece_chars)
+        for piece in cut() if len(text) < _SPLIT_OFF_LOOP else await in_thread(cut):
+            yield piece
+        return
+    cutter = _Cutter(call)
+    if isinstance(text, AsyncIterable):
+        async for part in text:
+            for piece in cutter.feed(part):
+                yield piece
+    else:
+        stopped = threading.Event()
+        pull = partial(next, _batches(text, cutter, stopped), [])
+        try:
+            while batch := await in_thread(pull):
+                for piece in batch:
+                    yield piece
+        finally:
+            stopped.set()
+    for piece in cutter.finish():
+        yield piece
+
+
+def _batches(
+    text: Iterable[str], cutter: _Cutter, stopped: threading.Event
+) -> Iterator[list[Piece]]:
+    for part in text:
+        if stopped.is_set():
+            return
+        if pieces := cutter.feed(part):
+            yield pieces

@@ -1,0 +1,95 @@
+"""Making a model from a checkpoint's name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from voicehub._config.backend import LLMBackendConfig, backend_settings
+from voicehub._config.generation import TTSOptimizationConfig
+from voicehub._config.names import LLMBackend
+from voicehub._hints import listing
+from voicehub._model.lifecycle import saved_model
+from voicehub._model.model import TTSModel
+from voicehub._registry.lookup import claimant, get_family, get_llm_backend_support
+from voicehub._registry.records import Family
+from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
+
+
+class AutoModelForTextToSpeech:
+    @staticmethod
+    def from_pretrained(
+        pretrained_model_name_or_path: str | os.PathLike[str] | None = None,
+        *,
+        model_type: str | None = None,
+        config: Any = None,
+        config_kwargs: Mapping[str, Any] | None = None,
+        device: str = "auto",
+        lazy_load: bool = True,
+        llm_backend: str | None = None,
+        llm_backend_config: LLMBackendConfig | Mapping[str, Any] | None = None,
+        inference_strategy: str | None = None,
+        optimization_config: TTSOptimizationConfig | None = None,
+    ) -> TTSModel:
+        """A model of this checkpoint on this backend. Nothing is contacted until it is used.
+
+        `model_type` may be left out when one installed family claims the checkpoint, and the
+        checkpoint when the family has a default one.
+        """
+        checkpoint = os.fspath(pretrained_model_name_or_path or "").strip()
+        model_type = model_type or _model_type_in(config) or _model_type_in(config_kwargs)
+        has_trainer_state = checkpoint and os.access(Path(checkpoint, "model_state.pt"), os.F_OK)
+        if checkpoint and (saved := saved_model(Path(checkpoint))):
+            checkpoint, model_type = saved[0], model_type or saved[1]
+        settings = backend_settings(llm_backend, llm_backend_config)
+        if not (checkpoint or model_type):
+            raise InvalidInputError("Name a checkpoint or a model type.")
+        family = (
+            get_family(model_type, settings.get("backend")) if model_type else claimant(checkpoint)
+        )
+        checkpoint = checkpoint or settings.get("model") or family.default_checkpoint or ""
+        if not checkpoint:
+            raise InvalidInputError(f"{family.model_type} has no default checkpoint. Name one.")
+
+        model = TTSModel(checkpoint, family.model_type, device)
+        if settings:
+            settings["backend"] = settings.get("backend") or _backend_for(family, settings)
+            # A refused pairing matters more than a missing endpoint, so it is said first.
+            get_llm_backend_support(family.model_type, settings["backend"])
+            model._bind(LLMBackendConfig(**settings))
+        conflicts = {
+            "an optimization_config": optimization_config is not None,
+            "an inference_strategy other than eager": inference_strategy not in (None, "eager"),
+            "a local trainer state (model_state.pt); serve its export": has_trainer_state,
+        }
+        for conflict in (name for name, present in conflicts.items() if present):
+            if model.llm_backend is not LLMBackend.NATIVE:
+                raise InvalidInputError(f"An external backend cannot be combined with {conflict}.")
+        model.set_inference_strategy(inference_strategy)
+        if optimization_config is not None:
+            model.set_optimization_config(optimization_config)
+        return model if lazy_load else model.load()
+
+
+def _model_type_in(config: Any) -> str | None:
+    """A model's own config can name its type. The rest of it is the engine's business."""
+    if not isinstance(config, Mapping):
+        return getattr(config, "model_type", None)
+    if unused := sorted(set(config) - {"model_type"}):
+        raise LLMBackendCompatibilityError(
+            f"The checkpoint decides {listing(unused)}, so this would be ignored."
+        )
+    return config.get("model_type")
+
+
+def _backend_for(family: Family, settings: Mapping[str, Any]) -> str:
+    if "endpoint" not in settings:
+        return LLMBackend.NATIVE
+    external = [r.backend for r in family.records if r.backend is not LLMBackend.NATIVE]
+    if family.default_backend or len(external) <= 1:
+        return family.default_backend or next(iter(external), LLMBackend.NATIVE)
+    raise InvalidInputError(
+        f"Name the backend at that endpoint. {family.model_type} has: {listing(external)}."
+    )

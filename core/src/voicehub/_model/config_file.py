@@ -1,0 +1,181 @@
+"""`voicehub.yaml`: named models and voices."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from voicehub._config.document import Document, Place
+from voicehub._hints import listing, nearest
+from voicehub._model.auto import AutoModelForTextToSpeech
+from voicehub._model.model import TTSModel
+from voicehub._schema.options import CLIP_FORMAT
+from voicehub._schema.validate import canonical, merge
+from voicehub.errors import InvalidInputError, VoiceHubError
+
+
+class _Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, protected_namespaces=())
+
+
+class _Model(_Closed):
+    checkpoint: str | None = None
+    model_type: str | None = None
+    device: str = "auto"
+    backend: str | None = None
+    endpoint: str | None = None
+    transport: str | None = None
+    model: str | None = None
+    timeout: float | None = None
+    max_response_bytes: int | None = None
+    extra_body: dict[str, Any] | None = None
+    api_key_env: str | None = None
+    headers_env: dict[str, str] | None = None
+    options: dict[str, Any] | None = None
+
+
+class _Voice(_Closed):
+    model: str | None = None
+    options: dict[str, Any] | None = None
+
+
+class _File(_Closed):
+    version: Literal[1] = 1
+    models: dict[str, _Model]
+    voices: dict[str, _Voice] | None = None
+
+
+_SECTIONS: dict[object, type[BaseModel]] = {"models": _Model, "voices": _Voice}
+
+
+class ConfigFile:
+    """A checked config file. A model's plugin and secrets are needed only to load that model."""
+
+    def __init__(self, path: str | os.PathLike[str] = "voicehub.yaml") -> None:
+        self.path = Path(path).expanduser()
+        self._document = document = Document(self.path)
+        self._folder = self.path.absolute().parent
+        try:
+            file = _File.model_validate({} if document.data is None else document.data)
+        except ValidationError as error:
+            raise self._explain(error) from None
+        self._models, self._voices = file.models, file.voices or {}
+        if not self._models:
+            raise document.error(("models",), "name at least one model.")
+        for name, voice in self._voices.items():
+            if name in self._models:
+                raise document.error(("voices", name), "a model has this name too.")
+            if voice.model is not None and voice.model not in self._models:
+                hint = nearest(voice.model, self._models)
+                raise document.error(
+                    ("voices", name, "model"), f"no model is named {voice.model!r}.{hint}"
+                )
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models' names. The first is the default."""
+        return tuple(self._models)
+
+    @property
+    def voices(self) -> dict[str, str]:
+        """Each voice's name, with that of its model."""
+        return {name: voice.model or self.models[0] for name, voice in self._voices.items()}
+
+    def _explain(self, error: ValidationError) -> InvalidInputError:
+        # A misspelt key is also a missing one, and the misspelling is the cause.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        place, kind = problem["loc"], problem["type"]
+        message = f"{problem['msg']}."
+        if kind == "extra_forbidden":
+            known = (_SECTIONS[place[0]] if len(place) > 1 else _File).model_fields
+            message = f"unknown key.{nearest(place[-1], known) or f' Known: {listing(known)}.'}"
+            if place[-1] in ("api_key", "headers"):
+                message = f"secrets are named, never stored. Use {place[-1]}_env."
+        elif kind in ("model_type", "dict_type"):
+            message = "this must be a mapping of keys to values."
+        elif place == ("version",):
+            message = "this release reads version 1 only."
+        return self._document.error(place, message)
+
+    def load(self, name: str | None = None, **overrides: Any) -> TTSModel:
+        """The model or voice of this name; by default, the first model.
+
+        `overrides` replace keys of the model's entry. `api_key` serves if the entry names none.
+        """
+        name = name or self.models[0]
+        model_name = self.voices.get(name, name)
+        if model_name not in self._models:
+            names = [*self._models, *self._voices]
+            raise InvalidInputError(
+                f"{self.path} names no model or voice {name!r}.{nearest(name, names)} "
+                f"It has: {listing(names)}."
+            )
+        place: Place = ("models", model_name)
+        entry = self._models[model_name].model_dump(exclude_none=True)
+        entry |= {key: value for key, value in overrides.items() if value is not None}
+        layers = {(*place, "options"): entry.pop("options", {})}
+        if name in self._voices:
+            layers["voices", name, "options"] = self._voices[name].options or {}
+        if variable := entry.pop("api_key_env", None):
+            entry["api_key"] = self._secret(variable, (*place, "api_key_env"))
+        elif "endpoint" not in entry:
+            entry.pop("api_key", None)
+        if variables := entry.pop("headers_env", None):
+            entry["headers"] = {
+                h: self._secret(v, (*place, "headers_env", h)) for h, v in variables.items()
+            }
+        checkpoint = entry.pop("checkpoint", "")
+        if checkpoint and os.access(self._path(checkpoint), os.F_OK):
+            checkpoint = self._path(checkpoint)
+        with self._placed(place):
+            model = AutoModelForTextToSpeech.from_pretrained(
+                checkpoint,
+                model_type=entry.pop("model_type", None),
+                device=entry.pop("device"),
+                llm_backend_config=entry,
+            )
+            properties = model.support.schema["properties"]
+        for where, options in layers.items():
+            for option, value in options.items():
+                with self._placed((*where, option)):
+                    model._bound().validator.validate(canonical({option: value}))
+            with self._placed(where):
+                layers[where] = self._with_paths(canonical(options), {"properties": properties})
+        model._options = merge(layers.values())
+        return model
+
+    @contextmanager
+    def _placed(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except VoiceHubError as error:
+            raise type(error)(f"{self._document.describe(place)}: {error}") from None
+
+    def _secret(self, variable: str, place: Place) -> str:
+        if value := os.environ.get(variable):
+            return value
+        if re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable):
+            raise self._document.error(place, f"the environment variable {variable} is not set.")
+        # It may be the key itself, pasted in by mistake.
+        raise self._document.error(place, "this must name an environment variable that is set.")
+
+    def _path(self, path: str) -> Path:
+        return self._folder / Path(path).expanduser()
+
+    def _with_paths(self, value: Any, rules: Mapping[str, Any]) -> Any:
+        if rules.get("format") == CLIP_FORMAT and isinstance(value, str):
+            return value if re.match(r"\w+://|data:", value) else self._path(value)
+        if isinstance(value, dict):
+            known = rules.get("properties", {})
+            return {
+                name: self._with_paths(item, known.get(name, {})) for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._with_paths(item, rules.get("items", {})) for item in value]
+        return value

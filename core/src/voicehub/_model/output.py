@@ -1,0 +1,68 @@
+"""The result of `generate`."""
+
+from __future__ import annotations
+
+import base64
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from voicehub._adapter import Audio, Samples
+from voicehub.errors import InvalidInputError
+
+
+@dataclass(eq=False)
+class TTSOutput:
+    """Mono float32 speech. It unpacks as `(audio, sample_rate)`, and plays in a notebook."""
+
+    audio: Samples
+    sample_rate: int
+    file_path: str | os.PathLike[str] | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        import numpy as np
+
+        rate: object = self.sample_rate
+        if isinstance(rate, bool) or not isinstance(rate, Integral) or int(rate) <= 0:
+            raise InvalidInputError("sample_rate must be a positive integer.")
+        self.sample_rate = int(rate)
+        self.audio = np.asarray(self.audio, dtype=np.float32)
+        if self.audio.ndim != 1:
+            raise InvalidInputError("audio must be mono: an array of one dimension.")
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.file_path) if self.file_path else None
+
+    def save(self, file_path: str | os.PathLike[str]) -> str:
+        """Write the format that the suffix names, replacing any file there atomically."""
+        from voicehub._audio.files import OutputFile
+
+        self.file_path = OutputFile(file_path).write(Audio(self.audio, self.sample_rate))
+        return self.file_path
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields that are set."""
+        optional = {"file_path": self.file_path, "metadata": self.metadata}
+        return {"audio": self.audio, "sample_rate": self.sample_rate} | {
+            name: value for name, value in optional.items() if value
+        }
+
+    def to_tuple(self) -> tuple[Samples, int]:
+        return self.audio, self.sample_rate
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.to_tuple())
+
+    def __getitem__(self, key: str | int | slice) -> Any:
+        return self.to_dict()[key] if isinstance(key, str) else self.to_tuple()[key]
+
+    def _repr_html_(self) -> str:
+        from voicehub._audio.files import encode
+
+        wav = base64.b64encode(encode(Audio(self.audio, self.sample_rate), ".wav")).decode()
+        return f'<audio controls src="data:audio/wav;base64,{wav}"></audio>'

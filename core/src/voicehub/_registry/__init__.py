@@ -1,0 +1,1 @@
+"""What is installed: capability records, plugin discovery and hooks."""

@@ -1,0 +1,54 @@
+"""One-to-many extension points, carried by pluggy."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from voicehub._registry.plugins import GROUP, load_all
+from voicehub._registry.records import Family
+
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+    from voicehub._adapter import Audio
+
+hookimpl = pluggy.HookimplMarker(GROUP)
+_hookspec = pluggy.HookspecMarker(GROUP)
+
+
+class Hooks:
+    @_hookspec(firstresult=True)
+    def voicehub_decode_audio(self, data: bytes, max_seconds: float) -> Audio | None:
+        """Decode a file that soundfile cannot, stopping soon after `max_seconds`; else None."""
+
+    @_hookspec(firstresult=True)
+    def voicehub_encode_audio(self, audio: Audio, suffix: str) -> bytes | None:
+        """Encode a whole file in the format of `suffix` (such as ".m4a"); else None."""
+
+    @_hookspec
+    def voicehub_commands(self, commands: _SubParsersAction[Any]) -> None:
+        """Add subcommands to `voicehub`, each with a `run(arguments) -> int` default."""
+
+
+@cache
+def plugin_manager() -> pluggy.PluginManager:
+    """The manager, with every hook plugin that loads."""
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(Hooks)
+    for plugin in load_all():
+        if plugin.problem is None and not isinstance(plugin.value, Family):
+            try:
+                manager.register(plugin.value, plugin.name)
+            except Exception as error:
+                manager.set_blocked(plugin.name)
+                plugin.fail(error)
+    return manager
+
+
+def plugin_problems() -> dict[str, str]:
+    """Why each plugin that failed to load did so, by name."""
+    plugin_manager()
+    return {plugin.name: plugin.problem for plugin in load_all() if plugin.problem}

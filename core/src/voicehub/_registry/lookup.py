@@ -1,0 +1,135 @@
+"""The registry of pairings: those that plugins bring, and those registered by hand."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from voicehub._config.names import LLMBackend, LLMBackendTransport
+from voicehub._hints import listing, nearest
+from voicehub._registry import plugins
+from voicehub._registry.architectures import blocker
+from voicehub._registry.records import Family, LLMBackendSupport, type_key
+from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, UnknownModelError
+
+_registered: dict[tuple[str, LLMBackend], LLMBackendSupport] = {}
+
+
+class _UnknownPairingError(UnknownModelError, LLMBackendCompatibilityError):
+    """An unknown model type is an unverified pairing too, and callers catch either."""
+
+
+def find_family(model_type: str) -> Family | None:
+    """The family with all of its records, from its plugin and from `register_...`."""
+    family = plugins.installed_family(model_type)
+    key = type_key(family.model_type if family else model_type)
+    added = tuple(record for (name, _), record in list(_registered.items()) if name == key)
+    if not added:
+        return family
+    family = family or Family(api=1, model_type=added[0].model_type, records=())
+    added = tuple(replace(record, model_type=family.model_type) for record in added)
+    return replace(family, records=family.records + added)
+
+
+def get_family(model_type: str, backend: str | None = None) -> Family:
+    """The family of this model type, or an error that says why there is none."""
+    if family := find_family(model_type):
+        return family
+    if reason := blocker(model_type):
+        raise _unsupported(model_type, backend or "any backend", reason, ())
+    names = _installed_names()
+    raise _UnknownPairingError(
+        f"Unknown model type {model_type!r}.{nearest(model_type, names)} Its plugin must be "
+        f"installed first. Installed: {listing(names)}."
+    )
+
+
+def claimant(checkpoint: str) -> Family:
+    """The one installed family that claims this checkpoint."""
+    families = [
+        family
+        for family in plugins.list_families()
+        if family.claims and re.search(family.claims, checkpoint, re.IGNORECASE)
+    ]
+    if len(families) == 1:
+        return get_family(families[0].model_type)
+    if families:
+        names = listing(family.model_type for family in families)
+        raise UnknownModelError(f"{checkpoint!r} is claimed by {names}. Name the model type.")
+    raise UnknownModelError(
+        f"No installed family claims the checkpoint {checkpoint!r}. Name its model type, whose "
+        f"plugin must be installed. Installed: {listing(_installed_names())}."
+    )
+
+
+def _installed_names() -> list[str]:
+    return list(dict.fromkeys(record.model_type for record in list_llm_backend_support()))
+
+
+def _unsupported(
+    model_type: str, backend: str, reason: str, records: tuple[LLMBackendSupport, ...]
+) -> LLMBackendCompatibilityError:
+    return LLMBackendCompatibilityError(
+        f"{model_type} is not supported on {backend}: {reason.rstrip('.')}. "
+        f"Available backends: {listing(record.backend for record in records)}."
+    )
+
+
+def list_llm_backend_support(
+    *, backend: str | None = None, model_type: str | None = None
+) -> tuple[LLMBackendSupport, ...]:
+    """The installed pairings. No engine is imported or contacted."""
+    if model_type is None:
+        records = [record for family in plugins.list_families() for record in family.records]
+        records += _registered.values()
+    else:
+        family = find_family(model_type)
+        records = list(family.records) if family else []
+    return tuple(r for r in records if backend is None or r.backend is LLMBackend(backend))
+
+
+def get_llm_backend_support(
+    model_type: str, backend: str, *, transport: str = "auto"
+) -> tuple[LLMBackendSupport, LLMBackendTransport]:
+    """One pairing, and the transport that it would use."""
+    backend, wanted = LLMBackend(backend), LLMBackendTransport(transport)
+    family = get_family(model_type, backend)
+    record = next((record for record in family.records if record.backend is backend), None)
+    if record is None:
+        reason = family.blockers.get(backend, f"it has no verified {backend} backend")
+        raise _unsupported(family.model_type, backend, reason, family.records)
+    if wanted is LLMBackendTransport.AUTO:
+        return record, record.default_transport
+    if wanted not in record.transports:
+        raise LLMBackendCompatibilityError(
+            f"{record.label} has no {wanted} transport. It has: {listing(record.transports)}."
+        )
+    return record, wanted
+
+
+def register_llm_backend_support(support: LLMBackendSupport, *, exist_ok: bool = False) -> None:
+    """Add a pairing for this process. `exist_ok` excuses only an equal record."""
+    if not isinstance(support, LLMBackendSupport):
+        raise TypeError("support must be an LLMBackendSupport.")
+    for other in list_llm_backend_support(backend=support.backend, model_type=support.model_type):
+        if exist_ok and other == support:
+            return
+        raise InvalidInputError(f"{other.model_type} on {other.backend} is already registered.")
+    family = plugins.installed_family(support.model_type)
+    _registered[type_key((family or support).model_type), support.backend] = support
+
+
+def unregister_llm_backend_support(
+    model_type: str, backend: str, *, missing_ok: bool = False
+) -> LLMBackendSupport | None:
+    """Remove a pairing that was registered by hand, and return it."""
+    backend, family = LLMBackend(backend), plugins.installed_family(model_type)
+    if record := _registered.pop(
+        (type_key(family.model_type if family else model_type), backend), None
+    ):
+        return record
+    if list_llm_backend_support(backend=backend, model_type=model_type):
+        raise InvalidInputError(f"{model_type} on {backend} is built-in: its plugin provides it.")
+    if not missing_ok:
+        raise KeyError(f"{model_type} on {backend} is not registered.")
+    return None

@@ -1,0 +1,98 @@
+"""Plugin discovery. Each entry point loads alone, when first needed, and fails alone."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from voicehub._registry.records import API_VERSION, Family, type_key
+from voicehub.errors import PluginError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+GROUP = "voicehub"
+# Re-entrant, because a plugin may consult the registry while it is being imported.
+_lock = threading.RLock()
+
+
+@dataclass
+class Plugin:
+    """The entry points of one name, and what came of loading them."""
+
+    name: str
+    entry_points: list[EntryPoint]
+    #: A `Family`, or a module of hook implementations.
+    value: object = None
+    problem: str | None = None
+    tried: bool = False
+
+    def load(self) -> None:
+        with _lock:
+            if self.tried:
+                return
+            self.tried = True
+            try:
+                self.value = self._import()
+            except (Exception, SystemExit) as error:
+                self.fail(error)
+            except BaseException:
+                self.tried = False
+                raise
+
+    def fail(self, error: BaseException) -> None:
+        sources = " and ".join(
+            sorted(e.dist.name if e.dist else e.value for e in self.entry_points)
+        )
+        kind = "" if isinstance(error, PluginError) else f"{type(error).__name__}: "
+        self.problem = f"The plugin {self.name!r} from {sources} failed to load: {kind}{error}"
+
+    def _import(self) -> object:
+        if len(self.entry_points) > 1:
+            raise PluginError("both claim this name. Uninstall one.")
+        value = self.entry_points[0].load()
+        if isinstance(value, Family):
+            if value.api != API_VERSION:
+                raise PluginError(f"it is for plugin API {value.api}, and this is {API_VERSION}.")
+            if type_key(value.model_type) != type_key(self.name):
+                raise PluginError(f"its entry point must be named {value.model_type!r}.")
+        elif not any(name.startswith("voicehub_") for name in dir(value)):
+            raise PluginError("its entry point names neither a Family nor a module of hooks.")
+        return value
+
+
+@cache
+def installed() -> dict[str, Plugin]:
+    """Every plugin by `type_key`, none of them imported."""
+    from importlib.metadata import entry_points
+
+    plugins: dict[str, Plugin] = {}
+    for entry_point in sorted(entry_points(group=GROUP), key=lambda found: found.name):
+        plugin = plugins.setdefault(type_key(entry_point.name), Plugin(entry_point.name, []))
+        plugin.entry_points.append(entry_point)
+    return plugins
+
+
+def load_all() -> list[Plugin]:
+    plugins = list(installed().values())
+    for plugin in plugins:
+        plugin.load()
+    return plugins
+
+
+def list_families() -> tuple[Family, ...]:
+    """The families of every plugin that loads."""
+    return tuple(plugin.value for plugin in load_all() if isinstance(plugin.value, Family))
+
+
+def installed_family(model_type: str) -> Family | None:
+    """The family of this name or alias. Only an alias makes other plugins load."""
+    key = type_key(model_type)
+    if plugin := installed().get(key):
+        plugin.load()
+        if plugin.problem:
+            raise PluginError(plugin.problem)
+        return plugin.value if isinstance(plugin.value, Family) else None
+    return next((f for f in list_families() if key in map(type_key, f.aliases)), None)

@@ -1,0 +1,187 @@
+"""Capability records: what a plugin says about itself before any of its work is imported."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from voicehub._config.names import LLMBackend, LLMBackendTransport, declare_backend
+from voicehub._schema import options as common
+from voicehub.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from voicehub._adapter import Adapter
+
+#: The version of the plugin contract. A `Family` written for another one is not loaded.
+API_VERSION = 1
+
+
+def type_key(model_type: str) -> str:
+    """Model types match in any case, and with or without hyphens and underscores."""
+    return re.sub(r"[-_\s]", "", str(model_type).lower())
+
+
+@dataclass(frozen=True, init=False)
+class LLMBackendSupport:
+    """One family on one backend: a pairing that has an adapter.
+
+    `options` is the pairing's closed JSON Schema, and `adapter` its `Adapter` class, or
+    "module:Class" to import it on first use. Without them, a speech record gets the options
+    and the requests that are common to its engine.
+    """
+
+    model_type: str
+    backend: LLMBackend
+    transports: tuple[LLMBackendTransport, ...]
+    default_transport: LLMBackendTransport
+    engine: str
+    checkpoint_family: str
+    notes: str
+    task_type_without_reference: str | None
+    task_type_with_reference: str | None
+    task_type_aliases: tuple[tuple[str, str], ...]
+    reference_format: str
+    speech_string_options: tuple[str, ...]
+    options: Mapping[str, Any] | None = field(hash=False, repr=False)
+    adapter: type[Adapter] | str | None = field(repr=False)
+    #: Options of the model's own runtime that this engine has no field for.
+    native_only_options: tuple[str, ...] = field(repr=False)
+
+    def __init__(
+        self,
+        model_type: str,
+        backend: str,
+        transports: Iterable[str],
+        default_transport: str,
+        engine: str,
+        checkpoint_family: str,
+        notes: str = "",
+        task_type_without_reference: str | None = None,
+        task_type_with_reference: str | None = None,
+        task_type_aliases: Iterable[tuple[str, str]] | Mapping[str, str] = (),
+        reference_format: str = "flat",
+        speech_string_options: Iterable[str] = (),
+        *,
+        options: Mapping[str, Any] | None = None,
+        adapter: type[Adapter] | str | None = None,
+        native_only_options: Iterable[str] = (),
+    ) -> None:
+        for name in (model_type, engine, checkpoint_family):
+            if not isinstance(name, str) or not name.strip():
+                raise InvalidInputError(
+                    "A record needs a model_type, engine and checkpoint_family."
+                )
+        if isinstance(transports, str) or isinstance(speech_string_options, str):
+            raise InvalidInputError("transports and speech_string_options are tuples of names.")
+        vars(self).update(
+            model_type=model_type.strip().lower(),
+            backend=declare_backend(backend),
+            transports=tuple(map(LLMBackendTransport, transports)),
+            default_transport=LLMBackendTransport(default_transport),
+            engine=engine,
+            checkpoint_family=checkpoint_family,
+            notes=notes,
+            task_type_without_reference=task_type_without_reference,
+            task_type_with_reference=task_type_with_reference,
+            task_type_aliases=tuple(dict(task_type_aliases).items()),
+            reference_format=reference_format,
+            speech_string_options=tuple(speech_string_options),
+            options=options,
+            adapter=adapter,
+            native_only_options=tuple(native_only_options),
+        )
+        self._check()
+
+    def _check(self) -> None:
+        if "auto" in self.transports or self.default_transport not in self.transports:
+            raise InvalidInputError("transports must be concrete, and include default_transport.")
+        if self.reference_format not in ("flat", "references"):
+            raise InvalidInputError("reference_format must be 'flat' or 'references'.")
+        if self.options is not None and self.options.get("additionalProperties") is not False:
+            raise InvalidInputError("options must be closed: set additionalProperties to false.")
+        if self.backend is LLMBackend.NATIVE and self.adapter is None:
+            raise InvalidInputError("A record for the native backend needs an adapter.")
+        names = self.speech_string_options
+        for name in names:
+            if not (isinstance(name, str) and name.isidentifier()) or names.count(name) > 1:
+                raise InvalidInputError(f"speech_string_options: {name!r} is not a unique name.")
+            if name in common.RESERVED:
+                raise InvalidInputError(f"speech_string_options cannot redefine {name!r}.")
+
+    @property
+    def label(self) -> str:
+        """The pairing, as messages name it."""
+        return f"{self.model_type} on {self.engine}"
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of every option that `generate` and `stream` take on this pairing."""
+        own = self.options or common.engine_options(self.backend)
+        strings = {name: common.text("Sent as it is.") for name in self.speech_string_options}
+        return {**own, "properties": {**strings, **own["properties"], **common.CONTROLS}}
+
+    @property
+    def speech_input_options(self) -> tuple[str, ...]:
+        """Every keyword that a call may use, aliases included."""
+        return self._spellings([*self.schema["properties"], "output_file"])
+
+    @property
+    def speech_default_options(self) -> tuple[str, ...]:
+        """The keywords that `model.generation_config` may give a default for."""
+        per_call = ("reference_audio", "reference_text")
+        return self._spellings(name for name in self.schema["properties"] if name not in per_call)
+
+    @property
+    def speech_native_only_options(self) -> tuple[str, ...]:
+        return self._spellings(set(self.native_only_options) - set(self.schema["properties"]))
+
+    def _spellings(self, names: Iterable[str]) -> tuple[str, ...]:
+        if LLMBackendTransport.SPEECH not in self.transports:
+            return ()
+        return tuple(sorted(s for name in names for s in common.SPELLINGS.get(name, (name,))))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as JSON data."""
+        return {
+            "model_type": self.model_type,
+            "backend": self.backend.value,
+            "transports": [transport.value for transport in self.transports],
+            "default_transport": self.default_transport.value,
+            "engine": self.engine,
+            "checkpoint_family": self.checkpoint_family,
+            "notes": self.notes,
+            "task_type_without_reference": self.task_type_without_reference,
+            "task_type_with_reference": self.task_type_with_reference,
+            "task_type_aliases": dict(self.task_type_aliases),
+            "reference_format": self.reference_format,
+            "speech_string_options": list(self.speech_string_options),
+            "speech_input_options": list(self.speech_input_options),
+            "speech_default_options": list(self.speech_default_options),
+            "speech_native_only_options": list(self.speech_native_only_options),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """What a family's entry point names. The entry point is called after its model type."""
+
+    #: The `API_VERSION` that the plugin was written for, as a literal number.
+    api: int
+    model_type: str
+    records: tuple[LLMBackendSupport, ...]
+    aliases: tuple[str, ...] = ()
+    #: A regular expression, searched in any case, for the checkpoints that this family claims.
+    claims: str | None = None
+    #: The backend that an endpoint means when none is named and the family has several.
+    default_backend: str | None = None
+    #: The checkpoint to use when only the model type is named.
+    default_checkpoint: str | None = None
+    #: Why the family is refused on a backend where one would expect it.
+    blockers: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if any(record.model_type != self.model_type for record in self.records):
+            raise InvalidInputError(f"Every record must have the model_type {self.model_type!r}.")
+        re.compile(self.claims or "")

@@ -1,0 +1,1 @@
+"""Options: the building blocks of schemas, and validation against them."""

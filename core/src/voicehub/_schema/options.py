@@ -1,0 +1,136 @@
+"""The options that families share, as JSON Schema, and builders for their own."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Schema = dict[str, Any]
+
+CLIP_FORMAT = "audio-clip"
+LANGUAGE_FORMAT = "language"
+
+
+def schema(**options: Mapping[str, Any]) -> Schema:
+    """A closed schema of these options."""
+    return {"type": "object", "properties": options, "additionalProperties": False}
+
+
+def text(description: str, **rules: Any) -> Schema:
+    return {"type": "string", "pattern": r"\S", "description": description, **rules}
+
+
+def number(description: str, **rules: Any) -> Schema:
+    return {"type": "number", "description": description, **rules}
+
+
+def integer(description: str, **rules: Any) -> Schema:
+    return {"type": "integer", "description": description, **rules}
+
+
+def flag(description: str) -> Schema:
+    return {"type": "boolean", "description": description}
+
+
+def clip(description: str) -> Schema:
+    """A path, bytes, an HTTP(S) URL or a data URL. The adapter receives a `Clip`."""
+    return {"type": "string", "format": CLIP_FORMAT, "description": description}
+
+
+def language(names: Iterable[str] = ()) -> Schema:
+    """One of `names`, or any if there are none. The adapter receives its English name."""
+    rules = {"enum": list(names)} if names else {}
+    return text("The language, by name or code.", format=LANGUAGE_FORMAT, **rules)
+
+
+def budget(**rules: Any) -> Schema:
+    """`max_new_tokens`. A `default` is sent unasked, so that reaching it can be noticed."""
+    return integer("The most audio tokens for each piece of text.", minimum=1, **rules)
+
+
+VOICE = text("A voice that the engine lists.")
+INSTRUCT = text("How to speak, in words.")
+REFERENCE_AUDIO = clip("A recording of the voice to clone.")
+REFERENCE_TEXT = text("The exact words of the recording.")
+SEED = integer("Seeds the sampler.", minimum=0, maximum=2**63 - 1)
+SPEED = number("The pace; 1 is normal.", minimum=0.25, maximum=4)
+TEMPERATURE = number("Higher gives more variety.", minimum=0)
+TOP_P = number("Nucleus sampling.", exclusiveMinimum=0, maximum=1)
+TOP_K = integer("Sample among this many tokens; 0 or -1 for all.", minimum=-1)
+REPETITION_PENALTY = number("Above 1 discourages repeats.", exclusiveMinimum=0, maximum=2)
+INITIAL_CHUNK = integer("Codec frames in a stream's first chunk: fewer sound sooner.", minimum=0)
+STREAM_FORMAT = text(
+    "How `stream` receives audio. The default, sse, reveals the most failures.",
+    enum=["sse", "audio", "websocket"],
+)
+
+
+def sampling(**defaults: float) -> dict[str, Schema]:
+    """`temperature`, `top_p` and `top_k`, with the values to send unasked."""
+    options = {"temperature": TEMPERATURE, "top_p": TOP_P, "top_k": TOP_K}
+    return options | {name: {**options[name], "default": value} for name, value in defaults.items()}
+
+
+#: The languages that both Omni engines know.
+OMNI_LANGUAGES = (
+    *("Auto", "Chinese", "English", "French", "German", "Italian"),
+    *("Japanese", "Korean", "Portuguese", "Russian", "Spanish"),
+)
+
+#: Options of every pairing. The core acts on them, and adapters never see them.
+CONTROLS = {
+    "max_audio_seconds": number(
+        "The runaway bound for each piece; 0 lifts it. By default it follows the text.", minimum=0
+    ),
+    "max_retries": integer("More tries for each piece; 2 by default.", minimum=0, maximum=10),
+    "piece_chars": integer("The most text in one request.", minimum=20, maximum=4096),
+    "concurrency": integer("Pieces in the making at once; usually 4.", minimum=1, maximum=256),
+}
+
+#: The ways to write an option. Where two may be given at once, the first here wins.
+SPELLINGS = {
+    "voice": ("voice", "speaker"),
+    "mode": ("mode", "task_type"),
+    "reference_text": ("reference_text", "ref_text"),
+    "instruct": ("instruct", "instructions", "instruction"),
+    "reference_audio": (
+        *("reference_audio", "ref_audio", "speaker_audio", "speaker_audio_path"),
+        "prompt_audio_path",
+    ),
+}
+ONE_SPELLING_ONLY = ("instruct", "reference_audio")
+
+
+def engine_options(backend: str) -> Schema:
+    """Every option that an engine's speech route has a field for, whatever the model."""
+    options = {
+        "voice": VOICE,
+        "mode": text("The task, as the model names it."),
+        "language": language(),
+        "instruct": INSTRUCT,
+        "reference_audio": REFERENCE_AUDIO,
+        "reference_text": REFERENCE_TEXT,
+        "x_vector_only_mode": flag("Clone the timbre only, which needs no transcript."),
+        "speed": SPEED,
+        "seed": SEED,
+        "max_new_tokens": budget(),
+        **sampling(),
+        "initial_codec_chunk_frames": INITIAL_CHUNK,
+        "stream_format": STREAM_FORMAT,
+    }
+    if backend == "sglang":
+        options["repetition_penalty"] = REPETITION_PENALTY
+        options["token_count"] = integer("The length to aim for, in audio tokens.", minimum=1)
+        options["duration_tokens"] = integer("Another name for token_count.", minimum=1)
+    else:
+        options["non_streaming_mode"] = flag("Show the model all of the text before it speaks.")
+    return schema(**options)
+
+
+#: Names that a record's own string options must not take.
+RESERVED = {
+    *engine_options("vllm")["properties"],
+    *engine_options("sglang")["properties"],
+    *(spelling for spellings in SPELLINGS.values() for spelling in spellings),
+    *CONTROLS,
+    *("input", "input_ids", "prompt", "text", "model", "stream", "response_format", "references"),
+    *("extra_params", "stage_params", "speaker_embedding", "output_file", "generation_config"),
+}

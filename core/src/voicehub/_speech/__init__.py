@@ -1,0 +1,1 @@
+"""The speech transport: `/v1/audio/speech`, in each engine's dialect."""

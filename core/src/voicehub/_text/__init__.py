@@ -1,0 +1,1 @@
+"""Cutting text into pieces that an engine speaks reliably."""

@@ -1,0 +1,37 @@
+"""How much speech a text holds, judged without knowing its language."""
+
+import re
+from unicodedata import east_asian_width
+
+# A Chinese, Japanese or Korean character is a syllable: about three letters' worth of speech.
+_WIDE = 3
+
+
+def _char_weight(char: str) -> int:
+    return _WIDE if east_asian_width(char) in "WF" else 1
+
+
+def weight(text: str) -> int:
+    """The length that piece limits count."""
+    return len(text) if text.isascii() else sum(map(_char_weight, text))
+
+
+def reach(text: str, limit: int) -> int:
+    """How many of the text's first characters weigh `limit` at most."""
+    if not text.isascii():
+        total = 0
+        for index, char in enumerate(text[:limit]):
+            total += _char_weight(char)
+            if total > limit:
+                return index
+    return min(limit, len(text))
+
+
+def is_speakable(text: str) -> bool:
+    return re.search(r"[^\W_]", text) is not None
+
+
+def runaway_seconds(text: str, speed: float) -> float:
+    """More than honest speech can take: a quarter of the usual pace, plus 10 s of pauses."""
+    digits = len(re.findall(r"\d", text))  # each is read as a word or two
+    return (10 + (weight(text) + 4 * digits) / 4) / min(speed, 1)

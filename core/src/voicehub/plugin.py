@@ -1,0 +1,70 @@
+"""For plugins: everything that a family, a hook or a command builds on.
+
+Importing this loads neither numpy nor an HTTP client, so a record may import it freely.
+"""
+
+from typing import TYPE_CHECKING
+
+from voicehub._adapter import (
+    Adapter,
+    Audio,
+    Clip,
+    ClipLimits,
+    Conversation,
+    Decoder,
+    EngineInfo,
+    Event,
+    Exchange,
+    Flow,
+    Job,
+    Options,
+    Query,
+    Report,
+    Target,
+)
+from voicehub._lazy import lazy_names
+from voicehub._registry.hooks import hookimpl, plugin_manager, plugin_problems
+from voicehub._registry.lookup import get_family
+from voicehub._registry.records import API_VERSION, Family
+from voicehub._speech.adapter import SpeechAdapter, speech_record
+from voicehub._text.encodings import decode_text
+
+_LAZY = {"pcm16": "_audio.pcm", "read_speech": "_speech.replies", "wav_header": "_audio.wav"}
+
+if TYPE_CHECKING:
+    from voicehub._audio.pcm import pcm16
+    from voicehub._audio.wav import wav_header
+    from voicehub._speech.replies import read_speech
+else:
+    __getattr__ = lazy_names(__name__, _LAZY)
+
+
+__all__ = [
+    "API_VERSION",
+    "Adapter",
+    "Audio",
+    "Clip",
+    "ClipLimits",
+    "Conversation",
+    "Decoder",
+    "EngineInfo",
+    "Event",
+    "Exchange",
+    "Family",
+    "Flow",
+    "Job",
+    "Options",
+    "Query",
+    "Report",
+    "SpeechAdapter",
+    "Target",
+    "decode_text",
+    "get_family",
+    "hookimpl",
+    "pcm16",
+    "plugin_manager",
+    "plugin_problems",
+    "read_speech",
+    "speech_record",
+    "wav_header",
+]
