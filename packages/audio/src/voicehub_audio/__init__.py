@@ -1,0 +1,17 @@
+"""The formats that need FFmpeg. The core reaches them through these hooks."""
+
+from voicehub.plugin import Audio, hookimpl
+
+
+@hookimpl
+def voicehub_decode_audio(data: bytes, max_seconds: float) -> Audio | None:
+    from voicehub_audio.files import decode
+
+    return decode(data, max_seconds)
+
+
+@hookimpl
+def voicehub_encode_audio(audio: Audio, suffix: str) -> bytes | None:
+    from voicehub_audio.files import encode
+
+    return encode(audio, suffix)

@@ -1,0 +1,53 @@
+"""Whole files, through PyAV."""
+
+import io
+from typing import cast
+
+import av
+import numpy as np
+
+from voicehub.plugin import Audio
+
+# Self-contained formats only. A playlist would make FFmpeg open the files or URLs that it names.
+_CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav,w64,aiff,caf,amr,asf,ac3,wv"
+# Suffix: container, codec, and the rate to encode at if the codec cannot take any.
+_ENCODINGS = {
+    ".m4a": ("ipod", "aac", None),
+    ".aac": ("adts", "aac", None),
+    ".webm": ("webm", "libopus", 48000),
+}
+_AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+
+
+def decode(data: bytes, max_seconds: float) -> Audio | None:
+    """The first audio stream, in mono. None if there is none, or it is damaged."""
+    try:
+        with av.open(io.BytesIO(data), "r", options={"format_whitelist": _CONTAINERS}) as file:
+            if not file.streams.audio:
+                return None
+            resampler, parts, length = av.AudioResampler("fltp"), [], 0.0
+            for frame in file.decode(audio=0):
+                parts += [part.to_ndarray().mean(axis=0) for part in resampler.resample(frame)]
+                rate = frame.sample_rate
+                if (length := length + frame.samples / rate) > max_seconds:
+                    break
+    except (av.FFmpegError, ValueError):
+        return None
+    return Audio(np.concatenate(parts).astype(np.float32), rate) if parts else None
+
+
+def encode(audio: Audio, suffix: str) -> bytes | None:
+    if suffix not in _ENCODINGS:
+        return None
+    container, codec, rate = _ENCODINGS[suffix]
+    rate = rate or (audio.sample_rate if audio.sample_rate in _AAC_RATES else 48000)
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format=container) as file:
+        stream = cast(av.AudioStream, file.add_stream(codec, rate=rate, layout="mono"))
+        for start in range(0, len(audio.samples), 2**16):
+            block = np.ascontiguousarray(audio.samples[None, start : start + 2**16])
+            frame = av.AudioFrame.from_ndarray(block, format="fltp", layout="mono")
+            frame.sample_rate, frame.pts = audio.sample_rate, start
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+    return buffer.getvalue()
