@@ -1,0 +1,32 @@
+"""What a checkpoint's name or folder says about it."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_TASKS = {"base": "Base", "customvoice": "CustomVoice", "voicedesign": "VoiceDesign"}
+
+#: The speakers of Qwen's own CustomVoice checkpoints.
+STOCK_SPEAKERS = (
+    *("vivian", "serena", "uncle_fu", "dylan", "eric"),
+    *("ryan", "aiden", "ono_anna", "sohee"),
+)
+
+
+def is_stock(checkpoint: str) -> bool:
+    return checkpoint.lower().startswith("qwen/")
+
+
+def task_of(checkpoint: str) -> str | None:
+    """The one task that the checkpoint can do, if that can be told.
+
+    Only the end of a name counts: "...-Base-tuned" is usually a CustomVoice model by now.
+    """
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        declared = json.loads(Path(checkpoint, "config.json").read_bytes())["tts_model_type"]
+        return _TASKS[re.sub(r"[^a-z]", "", str(declared).lower())]
+    for part in reversed(re.split(r"[\\/]", checkpoint.lower())):
+        if found := re.search(r"(?:^|[-_.])(base|custom[-_.]?voice|voice[-_.]?design)$", part):
+            return _TASKS[re.sub(r"[^a-z]", "", found[1])]
+    return None
