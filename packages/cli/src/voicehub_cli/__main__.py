@@ -1,0 +1,3 @@
+from voicehub_cli import main
+
+raise SystemExit(main())

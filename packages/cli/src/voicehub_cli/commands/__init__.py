@@ -1,0 +1,1 @@
+"""One module for each command: its docstring, `add_arguments` and `run`."""

@@ -1,0 +1,113 @@
+"""Check the plugins, and whether each engine answers and serves the right model."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import asdict, dataclass, field
+
+import voicehub
+from voicehub import LLMBackendRequestError, VoiceHubError
+from voicehub.plugin import plugin_problems
+from voicehub_cli.console import show, show_json
+from voicehub_cli.selection import add_model_arguments, ask_endpoint, read_config, select_model
+
+
+@dataclass
+class Finding:
+    name: str
+    endpoint: str | None = None
+    engine: str | None = None
+    serves: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    launch: str | None = None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the findings")
+    add_model_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    broken = plugin_problems()
+    families = sorted({record.model_type for record in voicehub.list_llm_backend_support()})
+    findings = _examine(arguments)
+    healthy = not broken and not any(finding.problems for finding in findings)
+    if arguments.json:
+        models = [asdict(finding) for finding in findings]
+        show_json(
+            {"ok": healthy, "families": families, "plugin_problems": broken, "models": models}
+        )
+        return 0 if healthy else 1
+    show(f"Families: {', '.join(families) or 'none'}")
+    for problem in broken.values():
+        show(f"PROBLEM {problem}")
+    for finding in findings:
+        show()
+        show(finding.name + (f" at {finding.endpoint}" if finding.endpoint else ""))
+        if finding.engine:
+            show(f"  Answers: {finding.engine}, serving {', '.join(finding.serves) or 'nothing'}")
+        for problem in finding.problems:
+            show(f"  PROBLEM {problem}")
+        if finding.launch:
+            show(f"  Launch: {finding.launch}")
+    show()
+    show("No problem found." if healthy else "There are problems: see above.")
+    return 0 if healthy else 1
+
+
+def _examine(arguments: argparse.Namespace) -> list[Finding]:
+    config = read_config(arguments)
+    if arguments.model or arguments.model_type:
+        return _named(arguments, config)
+    if arguments.endpoint:
+        finding = Finding("The engine", arguments.endpoint)
+        try:
+            engine = ask_endpoint(arguments)
+            finding.engine, finding.serves = engine.engine, list(engine.models)
+        except LLMBackendRequestError as error:
+            finding.problems.append(str(error))
+        return [finding]
+    return [_configured(arguments, config, name) for name in config.models] if config else []
+
+
+def _configured(arguments: argparse.Namespace, config: voicehub.ConfigFile, name: str) -> Finding:
+    try:
+        for voice, model_name in config.voices.items():
+            if model_name == name:
+                select_model(arguments, config, voice)  # loading checks its options
+        return _probe(name, select_model(arguments, config, name))
+    except VoiceHubError as error:
+        return Finding(name, problems=[str(error)])
+
+
+def _named(arguments: argparse.Namespace, config: voicehub.ConfigFile | None) -> list[Finding]:
+    name = arguments.model or arguments.model_type
+    if arguments.endpoint or (config and name in (*config.models, *config.voices)):
+        return [_probe(name, select_model(arguments, config))]
+    # There is no engine to ask yet, so say how to start one.
+    model = select_model(argparse.Namespace(**vars(arguments) | {"backend": None}), config)
+    backends = [r.backend for r in voicehub.list_llm_backend_support(model_type=model.model_type)]
+    findings = []
+    for backend in [arguments.backend] if arguments.backend else backends:
+        try:
+            model.set_llm_backend(
+                backend, None if backend == "native" else {"endpoint": "http://127.0.0.1:8091"}
+            )
+            findings.append(Finding(f"{name} on {backend}", launch=model.launch_command()))
+        except VoiceHubError:
+            if arguments.backend:
+                raise
+    return findings
+
+
+def _probe(name: str, model: voicehub.TTSModel) -> Finding:
+    config = model.llm_backend_config
+    finding = Finding(name, config.endpoint if config else None, launch=model.launch_command())
+    with model:
+        try:
+            engine = model.probe()
+            finding.engine, finding.serves = engine.engine, list(engine.models)
+            finding.problems += engine.problems
+        except LLMBackendRequestError as error:
+            finding.problems.append(str(error))
+    return finding

@@ -1,0 +1,73 @@
+"""Speaks with piper-tts, a sentence at a time."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+from voicehub import InvalidInputError
+from voicehub.plugin import Adapter, Audio, Job, Options, Target
+from voicehub_piper.voices import voices_of
+
+if TYPE_CHECKING:
+    from piper import PiperVoice
+
+_RESIDENT_VOICES = 4
+
+
+class Piper(Adapter):
+    concurrency = 1  # one sentence already uses every core
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        if target.device not in ("auto", "cpu"):
+            self.refuse(f"runs on the CPU, not on {target.device}.")
+        self._voices = voices_of(target.checkpoint)
+        self._loaded: OrderedDict[str | None, PiperVoice] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def load(self, options: Options) -> None:
+        self.sample_rate = self._voice(options).config.sample_rate
+
+    def _voice(self, options: Options) -> PiperVoice:
+        from piper import PiperVoice
+
+        name = options.get("voice")
+        name = None if name == "default" else name
+        with self._lock:
+            if name not in self._loaded:
+                model, config = self._voices.find(name)
+                try:
+                    self._loaded[name] = PiperVoice.load(model, config)
+                except OSError:
+                    raise
+                except Exception as error:  # onnxruntime's errors share no narrower base
+                    raise InvalidInputError(f"{model} is not a Piper voice: {error}") from error
+            self._loaded.move_to_end(name)
+            if len(self._loaded) > _RESIDENT_VOICES:
+                self._loaded.popitem(last=False)
+            return self._loaded[name]
+
+    def start(self, job: Job) -> Generator[Audio, None, None]:
+        from piper import SynthesisConfig
+
+        options = job.options
+        voice = self._voice(options)
+        if options.get("speaker_id", 0) >= voice.config.num_speakers:
+            self.refuse(f"has speaker_id 0 to {voice.config.num_speakers - 1} in this voice.")
+        settings = SynthesisConfig(
+            speaker_id=options.get("speaker_id"),
+            length_scale=voice.config.length_scale / options.get("speed", 1),
+            noise_scale=options.get("noise_scale"),
+            noise_w_scale=options.get("noise_w_scale"),
+        )
+        # piper-tts would take [[a wiki link]] for phonemes, and stop reading at a NUL.
+        text = re.sub(r"\[(?=\[)|[\0-\x08\x0e-\x1f]", " ", job.text)
+        for chunk in voice.synthesize(text, settings):
+            yield Audio(chunk.audio_float_array, chunk.sample_rate)
+
+    def list_voices(self) -> list[str]:
+        return self._voices.names()

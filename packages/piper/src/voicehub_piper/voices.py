@@ -1,0 +1,99 @@
+"""Where voices come from: a Hugging Face repository, a folder, or one file."""
+
+import json
+import logging
+import re
+from difflib import get_close_matches
+from pathlib import Path
+
+from voicehub import LLMBackendCompatibilityError, LLMBackendRequestError
+
+REPOSITORY = "rhasspy/piper-voices"
+DEFAULT_VOICE = "en_US-ljspeech-medium"
+_NAME = re.compile(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
+
+log = logging.getLogger("voicehub.piper")
+
+
+class LocalVoices:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def _files(self) -> dict[str, Path]:
+        files = sorted(self._path.rglob("*.onnx")) if self._path.is_dir() else [self._path]
+        if not files or not files[0].is_file():
+            raise FileNotFoundError(f"There is no Piper voice (.onnx) at {self._path}.")
+        return {file.stem: file for file in files}
+
+    def names(self) -> list[str]:
+        return list(self._files())
+
+    def find(self, voice: str | None) -> tuple[Path, Path]:
+        files = self._files()
+        matches = [file for name, file in files.items() if name.lower() == (voice or name).lower()]
+        if not matches:
+            raise _unknown(voice or "", list(files))
+        return matches[0], Path(f"{matches[0]}.json")
+
+
+class HubVoices:
+    def __init__(self, repository: str, default: str) -> None:
+        self._repository, self._default = repository, default
+
+    def names(self) -> list[str]:
+        return sorted(json.loads(self._download("voices.json").read_bytes()))
+
+    def find(self, voice: str | None) -> tuple[Path, Path]:
+        voice = voice or self._default
+        if parts := _NAME.fullmatch(voice):
+            language, speaker, quality = parts[1].lower(), parts[3], parts[4].lower()
+            locale = f"{language}_{parts[2].upper()}"
+            model = f"{language}/{locale}/{speaker}/{quality}/{locale}-{speaker}-{quality}.onnx"
+            try:
+                config = self._download(f"{model}.json")
+                return self._download(model, announce=voice), config
+            except LLMBackendRequestError:
+                if voice in self.names():
+                    raise
+        names = self.names()
+        same = next(
+            (name for name in names if name != voice and name.lower() == voice.lower()), None
+        )
+        if same:
+            return self.find(same)
+        raise _unknown(voice, names)
+
+    def _download(self, file: str, announce: str | None = None) -> Path:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        try:
+            # A voice that is already here needs no network, not even to ask if it changed.
+            if isinstance(cached := try_to_load_from_cache(self._repository, file), str):
+                return Path(cached)
+            if announce:
+                log.info("Downloading the voice %s, once.", announce)
+            return Path(hf_hub_download(self._repository, file))
+        except Exception as error:  # the hub's errors differ with its HTTP client and version
+            reason = str(error).strip().partition("\n")[0]
+            raise LLMBackendRequestError(
+                f"Could not download {file} from {self._repository}: {reason} "
+                "Check the network, or name a local .onnx file as the model."
+            ) from error
+
+
+def _unknown(voice: str, names: list[str]) -> LLMBackendCompatibilityError:
+    close = [name for name in names if voice.lower() in name.lower()]
+    close = close[:3] or get_close_matches(voice[:100], names, n=3)
+    hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    return LLMBackendCompatibilityError(
+        f"piper has no voice {voice!r}.{hint} `voicehub voices` and list_voices() name them all."
+    )
+
+
+def voices_of(checkpoint: str) -> LocalVoices | HubVoices:
+    path = Path(checkpoint).expanduser()
+    if path.suffix.lower() == ".onnx" or path.is_dir() or path.is_absolute():
+        return LocalVoices(path)
+    if _NAME.fullmatch(checkpoint):
+        return HubVoices(REPOSITORY, checkpoint)
+    return HubVoices(REPOSITORY if checkpoint.lower() == "piper" else checkpoint, DEFAULT_VOICE)
