@@ -25,6 +25,7 @@ _SOUNDFILE_MAGIC = re.compile(
     rb"fLaC|OggS|FORM|RIF[FX]|riff|caff|\.snd|ID3|\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff]"
 )
 _BLOCK = 2**16
+_CUT = "is cut short: it is smaller than its header declares"
 
 
 def decode_other(data: bytes, max_seconds: float) -> Audio:
@@ -50,12 +51,19 @@ def _read_with_soundfile(data: bytes, max_seconds: float) -> Audio | None:
     try:
         with soundfile.SoundFile(io.BytesIO(data)) as file:
             if re.search(r"(?:data|SSND) : \d+ \(should be", file.extra_info):
-                raise AudioError("is cut short: it is smaller than its header declares")
+                raise AudioError(_CUT)
             blocks = [np.zeros(0, np.float32)]
             while (len(blocks) - 1) * _BLOCK <= max_seconds * file.samplerate:
                 block = file.read(_BLOCK, dtype="float32", always_2d=True)
                 blocks.append(block.mean(axis=1, dtype=np.float32))
                 if len(block) < _BLOCK:
+                    # An MP3's length is only a guess, unless it has one of these headers.
+                    counted = file.format != "MP3" or re.search(rb"Xing|Info", data[:2048])
+                    if (
+                        counted
+                        and 0.1 * file.samplerate < file.frames - sum(map(len, blocks)) < 2**40
+                    ):
+                        raise AudioError(_CUT)
                     break
             return Audio(np.concatenate(blocks), file.samplerate)
     except soundfile.SoundFileError:

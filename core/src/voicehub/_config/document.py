@@ -64,7 +64,9 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             tabs = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
             raise InvalidInputError(f"{path}, line {line}: {error.problem}.{tabs}") from None
-        except yaml.YAMLError as error:
+        except InvalidInputError:
+            raise
+        except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:  # a wrong !!tag
             raise InvalidInputError(f"{path}: {' '.join(str(error).split())}.") from None
 
     def _walk(self, node: yaml.Node | None, place: Place) -> None:

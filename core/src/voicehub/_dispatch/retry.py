@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from voicehub.errors import LLMBackendRequestError, LLMBackendTimeoutError
 
 MAX_RETRIES = 2
+FIRST_WAIT = 0.25
 _LONGEST_WAIT = 60
 
 
@@ -26,7 +27,7 @@ async def back_off(error: LLMBackendRequestError, retries: int, timeout: asyncio
     """Wait before another try. False if there is no sense in one, or no time for it."""
     if error.retry_after is None:
         return False
-    wait = max(error.retry_after, min(0.25 * 2**retries, 8) * random.uniform(0.75, 1.25))
+    wait = max(error.retry_after, min(FIRST_WAIT * 2**retries, 8) * random.uniform(0.75, 1.25))
     left = (timeout.when() or 0) - asyncio.get_running_loop().time()
     if wait >= min(left, _LONGEST_WAIT):
         return False

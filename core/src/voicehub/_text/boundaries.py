@@ -15,11 +15,13 @@ class Strength(IntEnum):
     WORD = 1
     #: An initial or an abbreviation before a capital: perhaps the end of a sentence.
     DOUBTFUL = 2
-    CLAUSE = 3
-    SENTENCE = 4
-    PARAGRAPH = 5
+    #: Often only where an editor wrapped the text.
+    LINE = 3
+    CLAUSE = 4
+    SENTENCE = 5
+    PARAGRAPH = 6
     #: It depends on text that has not arrived.
-    UNDECIDED = 6
+    UNDECIDED = 7
 
 
 # Abbreviations that lead into the next word, and those that may also end a sentence.
@@ -33,7 +35,7 @@ _SPACE = r"[^\S\u00a0\u202f\u2007]"  # no-break spaces bind
 _MARK = regex.compile(
     rf"""(?P<stop>[\p{{Sentence_Terminal}}…]+)(?P<closers>(?:[\p{{Pe}}\p{{Pf}}"'*_]|(?<=[.!?])“)*)
     | (?P<paragraph>\n[^\S\n]*\n|\r\r|\u2029)
-    | (?P<clause>[,;:،؛—–](?={_SPACE})|[，、；：]|\n)
+    | (?P<clause>[,;:،؛—–](?={_SPACE})|[，、；：])
     | {_SPACE}""",
     regex.VERBOSE,
 )
@@ -56,7 +58,8 @@ def boundaries(text: str, *, eager: bool) -> Iterator[tuple[int, Strength]]:
         elif _IN_TAG.search(text, max(mark.start() - 64, 0), mark.start()):
             continue
         elif not mark["stop"]:
-            strength = Strength.CLAUSE if mark["clause"] else Strength.WORD
+            space = Strength.LINE if mark[0] == "\n" else Strength.WORD
+            strength = Strength.CLAUSE if mark["clause"] else space
         elif eager and mark["stop"][0] == "。" and not _IN_QUOTE.search(text, 0, mark.start()):
             end, strength = mark.start() + 1, Strength.SENTENCE  # nothing can undo this stop
         elif (after_stop := _after_stop(text, mark)) is None:

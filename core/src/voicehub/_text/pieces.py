@@ -1,6 +1,7 @@
 """A piece is the text of one request."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from voicehub._text.measure import weight
 
@@ -23,4 +24,7 @@ def split(text: str, limit: int | None, start: int = 0) -> list[Piece]:
     from voicehub._text.splitter import Splitter  # short texts need not import `regex`
 
     splitter = Splitter(limit)
-    return [Piece(start + p.start, p.text) for p in splitter.feed(text) + splitter.finish()]
+    # Blank stretches join a neighbour, so that the spans of what is spoken cover them too.
+    starts = [p.start for p in splitter.feed(text) + splitter.finish() if not p.text.isspace()]
+    edges = [0, *starts[1:], len(text)]
+    return [Piece(start + begin, text[begin:end]) for begin, end in pairwise(edges)]

@@ -53,10 +53,12 @@ class Splitter:
                 if final:
                     continue
                 return None
+            if strength is Strength.PARAGRAPH and not window[:end].isspace():
+                return end
             if strength > Strength.WORD and not is_speakable(window[:end]):
                 continue
             last[strength] = end
-            if strength is Strength.PARAGRAPH or self._wants_early(window[:end], strength):
+            if self._wants_early(window[:end], strength):
                 return end
         if not final:
             return None

@@ -31,9 +31,21 @@ def decode(data: bytes, max_seconds: float) -> Audio | None:
                 rate = frame.sample_rate
                 if (length := length + frame.samples / rate) > max_seconds:
                     break
+            else:
+                if length < _declared_seconds(file) - 0.5:
+                    return None
     except (av.FFmpegError, ValueError):
         return None
     return Audio(np.concatenate(parts).astype(np.float32), rate) if parts else None
+
+
+def _declared_seconds(file: av.container.InputContainer) -> float:
+    """The length in the header, where that is a fact and not a guess from the bit rate."""
+    stream = file.streams.audio[0]
+    if "mov" in file.format.name and stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    audio_only = "matroska" in file.format.name and len(file.streams) == 1
+    return ((file.duration or 0) - (file.start_time or 0)) / av.time_base if audio_only else 0
 
 
 def encode(audio: Audio, suffix: str) -> bytes | None:

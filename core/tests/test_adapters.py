@@ -1,0 +1,122 @@
+"""The contract carries other wire protocols and in-process models."""
+
+import threading
+
+import numpy as np
+import pytest
+
+from voicehub import (
+    AutoModelForTextToSpeech,
+    LLMBackendCompatibilityError,
+    LLMBackendRequestError,
+    LLMBackendSupport,
+)
+from voicehub.plugin import Adapter, Audio, Exchange, SpeechAdapter, read_speech
+from voicehub_testing import Reply, tone_wav
+
+
+def test_a_multipart_exchange_can_lead_to_another(connect):
+    class Ticket:
+        body = b""
+
+        def feed(self, data):
+            self.body += data
+            return []
+
+        def finish(self):
+            return [Exchange(f"/download/{self.body.decode()}", method="GET", reader=read_speech)]
+
+    class Tasks(Adapter):
+        def start(self, job):
+            clip = ("clip", ("a.wav", job.options["reference_audio"].wav, "audio/wav"))
+            return Exchange(
+                "/submit", form={"text": job.text}, files=[clip], reader=lambda _: Ticket()
+            )
+
+    engine, model = connect(record={"adapter": Tasks})
+    seen = []
+    engine._server.answer = lambda request: (
+        seen.append(request) or Reply(b"42" if request.body else tone_wav(1))
+    )
+    assert len(model.generate("Grüß dich.", reference_audio=tone_wav(2)).audio) == 24000
+    assert [request.path for request in seen] == ["/submit", "/download/42"]
+    assert tone_wav(2) in seen[0].body
+    assert "Grüß dich.".encode() in seen[0].body
+
+
+@pytest.fixture
+def in_process(register):
+    def model(speak):
+        adapter = type("Local", (Adapter,), {"start": lambda _, job: speak(job)})
+        register(
+            LLMBackendSupport(
+                "local", "native", ["speech"], "speech", "here", "any", adapter=adapter
+            )
+        )
+        return AutoModelForTextToSpeech.from_pretrained("x", model_type="local")
+
+    return model
+
+
+def test_closing_a_stream_closes_an_in_process_generator(in_process):
+    release, cleaned, steps = threading.Event(), threading.Event(), []
+
+    def speak(job):
+        try:
+            for step in range(100):
+                steps.append(step)
+                yield Audio(np.ones(80, np.float32), 8000)
+                release.wait(10)
+        finally:
+            cleaned.set()
+
+    with in_process(speak).stream("Hello.") as stream:
+        assert len(next(stream).audio) == 80
+    release.set()
+    assert cleaned.wait(10)
+    assert len(steps) <= 2
+
+
+def test_an_in_process_failure_is_a_request_error_with_its_cause(in_process):
+    def speak(job):
+        yield Audio(np.ones(80, np.float32), 8000)
+        raise MemoryError("no room")
+
+    with pytest.raises(LLMBackendRequestError, match="no room") as raised:
+        in_process(speak).generate("Hello.")
+    assert isinstance(raised.value.__cause__, MemoryError)
+    assert len(raised.value.audio) == 80
+
+
+class Checked(SpeechAdapter):
+    checks_voice = True
+    preset_voices = ("builtin",)
+
+
+def test_a_voice_is_checked_against_the_engines_list_which_is_asked_again_on_a_miss(connect):
+    engine, model = connect(record={"adapter": Checked})
+    model.generate("Hi.", voice="builtin")
+    assert len(engine.requests) == 1
+    for _ in range(3):
+        model.generate("Hi.", voice="RYAN")
+    assert len(engine.requests) == 5
+    with pytest.raises(
+        LLMBackendCompatibilityError, match="no voice 'vivien'. Did you mean 'vivian'"
+    ):
+        model.generate("Hi.", voice="vivien")
+    engine.voices.append("vivien")
+    model.generate("Hi.", voice="vivien")
+    assert [body["voice"] for body in engine.spoken] == [
+        "builtin",
+        "RYAN",
+        "RYAN",
+        "RYAN",
+        "vivien",
+    ]
+
+
+def test_an_engine_without_a_list_judges_for_itself(connect):
+    engine, model = connect(record={"adapter": Checked}, voices=None)
+    assert model.list_voices() == ["builtin"]
+    model.generate("Hi.", voice="anyone")
+    assert engine.spoken[0]["voice"] == "anyone"

@@ -1,0 +1,53 @@
+"""The command is tested with one small family, installed as a vendor's would be."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from voicehub_testing import FakeEngine
+
+PLUGIN = """
+from voicehub.plugin import Family, speech_record
+FAMILY = Family(api=1, model_type="sample", claims="acme/", records=tuple(
+    speech_record("sample", backend, "acme/*") for backend in ("vllm", "sglang")))
+"""
+
+
+class Shell:
+    def __init__(self, folder):
+        self.folder, self.plugins = folder / "work", folder / "plugins"
+        self.folder.mkdir()
+        self.env = {k: v for k, v in os.environ.items() if k != "VOICEHUB_API_KEY"}
+        self.env["PYTHONPATH"] = str(self.plugins)
+        self.install("sample", PLUGIN, ":FAMILY")
+
+    def install(self, name, source, attribute=""):
+        (info := self.plugins / f"{name}_plugin-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}_plugin\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[voicehub]\n{name} = {name}_plugin{attribute}\n")
+        (self.plugins / f"{name}_plugin.py").write_text(source)
+
+    def start(self, *arguments, stdout=subprocess.PIPE):
+        command = [sys.executable, "-m", "voicehub_cli", *arguments]
+        pipes = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, cwd=self.folder, env=self.env, **pipes)
+
+    def __call__(self, *arguments, stdin=b"", status=0, **settings):
+        with self.start(*arguments, **settings) as process:
+            out, err = process.communicate(stdin, timeout=120)
+        assert (process.returncode, b"Traceback" in err) == (status, False), err.decode()
+        return out, err.decode()
+
+
+@pytest.fixture
+def voicehub(tmp_path):
+    return Shell(tmp_path)
+
+
+@pytest.fixture
+def engine():
+    with FakeEngine(served="acme/one") as engine:
+        engine.flags = ["-m", "acme/one", "--backend", "vllm", "--endpoint", engine.endpoint]
+        yield engine

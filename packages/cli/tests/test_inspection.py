@@ -1,0 +1,84 @@
+import json
+
+COMMAND = """
+from voicehub.plugin import hookimpl
+@hookimpl
+def voicehub_commands(commands):
+    commands.add_parser("wave").set_defaults(run=lambda arguments: print("hello") or 0)
+"""
+
+
+def test_models_lists_the_records(voicehub):
+    records = [
+        r for r in json.loads(voicehub("models", "--json")[0]) if r["model_type"] == "sample"
+    ]
+    assert [(record["backend"], record["engine"]) for record in records] == [
+        ("vllm", "vLLM-Omni"),
+        ("sglang", "SGLang-Omni"),
+    ]
+    assert [b"sample", b"sglang", b"speech", b"acme/*"] in map(
+        bytes.split, voicehub("models")[0].splitlines()
+    )
+
+
+def test_options_shows_each_backends_schema(voicehub):
+    schemas = json.loads(voicehub("options", "sample", "--json")[0])
+    assert ["repetition_penalty" in schema["properties"] for schema in schemas.values()] == [
+        False,
+        True,
+    ]
+    assert b"number, >= 0.25, <= 4" in voicehub("options", "sample", "--backend", "vllm")[0]
+    assert "Did you mean 'sample'" in voicehub("options", "sampel", status=2)[1]
+
+
+def test_voices_are_the_engines_and_cannot_drive_the_terminal(voicehub, engine):
+    engine.voices = ["ryan", "\x1b[2Jevil"]
+    assert json.loads(voicehub("voices", "--json", *engine.flags)[0]) == engine.voices
+    assert voicehub("voices", *engine.flags)[0].split() == [b"ryan", b"[2Jevil"]
+    assert "--consent" in voicehub("voices", "upload", "me", *engine.flags, status=2)[1]
+
+
+def test_doctor_is_content_with_the_right_engine(voicehub, engine):
+    assert b"serving acme/one" in voicehub("doctor", *engine.flags)[0]
+    assert json.loads(voicehub("doctor", "--json", "--endpoint", engine.endpoint)[0])["models"][0][
+        "serves"
+    ] == ["acme/one"]
+
+
+def test_doctor_names_a_wrong_model_a_wrong_engine_and_a_dead_one(voicehub, engine):
+    flags = ["doctor", "-m", "acme/two; rm", "--backend", "sglang", "--endpoint", engine.endpoint]
+    out = voicehub(*flags, status=1)[0].decode()
+    assert "It serves: acme/one" in out
+    assert "use the backend vllm" in out
+    engine.close()
+    out = voicehub(*flags, status=1)[0].decode()
+    assert "Is the engine running" in out
+    assert (
+        f"sgl-omni serve --model-path 'acme/two; rm' --host 127.0.0.1 --port {engine.endpoint.rpartition(':')[2]}"
+        in out
+    )
+
+
+def test_doctor_gives_launch_commands_before_there_is_an_engine(voicehub):
+    found = json.loads(voicehub("doctor", "-m", "acme/one", "--json")[0])["models"]
+    assert [finding["launch"].split()[0] for finding in found] == ["vllm", "sgl-omni"]
+
+
+def test_doctor_checks_every_model_and_voice_of_the_config(voicehub, engine):
+    entry = f"{{checkpoint: acme/one, backend: vllm, endpoint: '{engine.endpoint}'}}"
+    (voicehub.folder / "voicehub.yaml").write_text(
+        f"models:\n  a: {entry}\n  b: {entry}\nvoices:\n  v: {{model: b, options: {{speed: 9}}}}\n"
+    )
+    first, second = json.loads(voicehub("doctor", "--json", status=1)[0])["models"]
+    assert first["problems"] == []
+    assert "line 5 (voices.v.options.speed)" in second["problems"][0]
+
+
+def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
+    voicehub.install("broken", "raise OSError('libcuda.so is missing')")
+    voicehub.install("wave", COMMAND)
+    assert b"libcuda.so is missing" in voicehub("doctor", status=1)[0]
+    assert "libcuda.so is missing" in voicehub("models")[1]
+    assert voicehub("wave")[0] == b"hello\n"
+    voicehub("say", "Hi.", *engine.flags)
+    assert len(engine.spoken) == 1
