@@ -62,4 +62,7 @@ def model_program(endpoint: str) -> str:
 
 
 def sdk_program(endpoint: str) -> str:
-    return f"import openai\nspeech = openai.OpenAI(base_url='{endpoint}/v1', api_key='x').audio.speech\n"
+    return (
+        "import openai\n"
+        f"speech = openai.OpenAI(base_url='{endpoint}/v1', api_key='x').audio.speech\n"
+    )

@@ -157,11 +157,15 @@ def memory() -> Iterator[Row]:
         theirs = {
             minutes: peak_megabytes(
                 sdk_program(endpoint) + f"for text in {text}:\n"
-                f" with speech.with_streaming_response.create(**{EVENTS!r} | {{'input': text}}) as r:\n"
+                f" body = {EVENTS!r} | {{'input': text}}\n"
+                " with speech.with_streaming_response.create(**body) as r:\n"
                 "  for _ in r.iter_lines(): pass"
             )
             for minutes, text in sentences.items()
         }
     ratio = ours[100] / ours[10]
-    figures = f"VoiceHub {ours[10]:.0f} to {ours[100]:.0f} MB, openai {theirs[10]:.0f} to {theirs[100]:.0f} MB"
+    figures = ", ".join(
+        f"{name} {peak[10]:.0f} to {peak[100]:.0f} MB"
+        for name, peak in (("VoiceHub", ours), ("openai", theirs))
+    )
     yield "Memory, 10 to 100 minutes", f"{ratio:.2f}x", "flat (1.1x)", ratio <= 1.1, figures

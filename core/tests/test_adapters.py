@@ -101,7 +101,7 @@ def test_a_voice_is_checked_against_the_engines_list_which_is_asked_again_on_a_m
         model.generate("Hi.", voice="RYAN")
     assert len(engine.requests) == 5
     with pytest.raises(
-        LLMBackendCompatibilityError, match="no voice 'vivien'. Did you mean 'vivian'"
+        LLMBackendCompatibilityError, match=r"no voice 'vivien'\. Did you mean 'vivian'"
     ):
         model.generate("Hi.", voice="vivien")
     engine.voices.append("vivien")

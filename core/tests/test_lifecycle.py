@@ -23,7 +23,7 @@ def test_a_backend_can_be_set_later_and_cleared(connect):
     model = AutoModelForTextToSpeech.from_pretrained("acme/x", model_type=template.model_type)
     assert (model.llm_backend, model.llm_backend_config, model.is_loaded) == ("native", None, False)
     with pytest.raises(
-        LLMBackendCompatibilityError, match="no verified native backend.*Available backends: vllm"
+        LLMBackendCompatibilityError, match=r"no verified native backend.*Available backends: vllm"
     ):
         model.generate("Hi.")
     assert model.set_llm_backend("vllm", endpoint=engine.endpoint) is model

@@ -7,6 +7,11 @@ import textwrap
 
 import pytest
 
+PRELUDE = """
+import sys
+from voicehub import *
+EXTERNAL = {"llm_backend_config": {"endpoint": "http://127.0.0.1:1"}}
+"""
 FAMILY = """
 from voicehub.plugin import Family, speech_record
 FAMILY = Family(api={api}, model_type="{name}", aliases=("{name}-alias",), claims="{claims}",
@@ -41,9 +46,7 @@ def python(tmp_path):
     install("hook_dist", "badhook", hook, target="")
 
     def run(code):
-        prelude = (
-            "import sys, voicehub\nfrom voicehub import *\n" if "Auto" in code else "import sys\n"
-        )
+        prelude = PRELUDE if "Auto" in code else "import sys\n"
         command = [sys.executable, "-c", prelude + textwrap.dedent(code)]
         done = subprocess.run(
             command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
@@ -56,7 +59,7 @@ def python(tmp_path):
 
 def test_using_one_family_imports_no_other(python):
     printed = python("""
-        AutoModelForTextToSpeech.from_pretrained("x", model_type="good", llm_backend_config={"endpoint": "http://127.0.0.1:1"})
+        AutoModelForTextToSpeech.from_pretrained("x", model_type="good", **EXTERNAL)
         print([name for name in sys.modules if name.endswith("_dist")])
     """)
     assert printed.strip() == "['good_dist']"
@@ -66,7 +69,8 @@ def test_listing_is_light_and_skips_what_is_broken(python):
     printed = python("""
         from voicehub.llm_serving import list_llm_backend_support
         print(*(record.to_dict()["model_type"] for record in list_llm_backend_support()))
-        print({"numpy", "torch", "httpx", "pydantic", "jsonschema", "soundfile", "av"} & set(sys.modules))
+        heavy = {"numpy", "torch", "httpx", "pydantic", "jsonschema", "soundfile", "av"}
+        print(heavy & set(sys.modules))
     """)
     listed, heavy = printed.splitlines()
     assert {"good", "other"} <= set(listed.split())
@@ -80,7 +84,7 @@ def test_each_problem_is_listed_and_raised_only_for_its_own_plugin(python):
         print(*plugin_problems().values(), sep="\\n")
         for name in ("raises", "other"):
             try:
-                AutoModelForTextToSpeech.from_pretrained("x", model_type=name, llm_backend_config={"endpoint": "http://127.0.0.1:1"})
+                AutoModelForTextToSpeech.from_pretrained("x", model_type=name, **EXTERNAL)
             except PluginError as error:
                 print("raised", error)
     """)

@@ -53,10 +53,8 @@ def test_doctor_names_a_wrong_model_a_wrong_engine_and_a_dead_one(voicehub, engi
     engine.close()
     out = voicehub(*flags, status=1)[0].decode()
     assert "Is the engine running" in out
-    assert (
-        f"sgl-omni serve --model-path 'acme/two; rm' --host 127.0.0.1 --port {engine.endpoint.rpartition(':')[2]}"
-        in out
-    )
+    port = engine.endpoint.rpartition(":")[2]
+    assert f"sgl-omni serve --model-path 'acme/two; rm' --host 127.0.0.1 --port {port}" in out
 
 
 def test_doctor_gives_launch_commands_before_there_is_an_engine(voicehub):

@@ -73,7 +73,8 @@ def test_text_comes_from_a_file_or_stdin_and_the_default_output_replaces_nothing
 
 def test_the_config_file_names_models_and_voices(voicehub, engine):
     (voicehub.folder / "voicehub.yaml").write_text(
-        f"models:\n  main: {{checkpoint: acme/one, backend: vllm, endpoint: '{engine.endpoint}', options: {{voice: ryan}}}}\n"
+        f"models:\n  main: {{checkpoint: acme/one, backend: vllm, endpoint: '{engine.endpoint}',\n"
+        "    options: {voice: ryan}}\n"
         "voices:\n  narrator: {model: main, options: {voice: vivian, instruct: Calm.}}\n"
     )
     for flags in (

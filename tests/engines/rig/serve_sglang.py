@@ -72,7 +72,7 @@ def fish_inputs(builders, payload, checkpoint):
             ReferenceEncodeService=lambda *_, **__: codec,
             store_state=lambda _, state: state,
         ),
-        mock.patch(f"{stages.__package__}.tokenizer.S2ProTokenizerAdapter", lambda _: tokenizer),
+        mock.patch(f"{stages.__package__}.tokenizer.S2ProTokenizerAdapter", return_value=tokenizer),
         mock.patch(
             "sglang_omni.scheduling.threaded_simple_scheduler.ThreadedSimpleScheduler",
             lambda preprocess, **_: preprocess,

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,17 +14,22 @@ from voicehub._audio.codecs import encode_other
 from voicehub._audio.pcm import pcm16
 from voicehub._audio.wav import wav_header
 
+_BLOCK = 2**16
 
-def encode(audio: Audio, suffix: str) -> bytes:
+
+def encode(audio: Audio, suffix: str) -> Iterator[bytes]:
+    """A file's bytes. WAV comes in blocks, so that saving needs no second copy of the audio."""
     if suffix not in (".wav", ".wave"):
-        return encode_other(audio, suffix)
-    pcm = pcm16(audio.samples)
-    return wav_header(audio.sample_rate, len(pcm)) + pcm
+        yield encode_other(audio, suffix)
+        return
+    yield wav_header(audio.sample_rate, 2 * len(audio.samples))
+    for start in range(0, len(audio.samples), _BLOCK):
+        yield pcm16(audio.samples[start : start + _BLOCK])
 
 
 @cache
 def _check_format(suffix: str) -> None:
-    encode(Audio(np.zeros(2400, np.float32), 24000), suffix)
+    next(encode(Audio(np.zeros(2400, np.float32), 24000), suffix))
 
 
 class OutputFile:
@@ -66,13 +72,12 @@ class OutputFile:
             raise type(error)(error.errno, reason, str(self.path)) from None
 
     def write(self, audio: Audio) -> str:
-        data = encode(audio, self.path.suffix.lower())
         if self._mode is None:
             self._target.parent.mkdir(parents=True, exist_ok=True)
         temporary = self._temporary(self._target.parent)
         try:
             with os.fdopen(self._create(temporary), "wb") as file:
-                file.write(data)
+                file.writelines(encode(audio, self.path.suffix.lower()))
             if self._mode is not None:
                 temporary.chmod(self._mode)
             temporary.replace(self._target)

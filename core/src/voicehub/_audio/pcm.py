@@ -4,6 +4,11 @@ import numpy as np
 
 from voicehub._adapter import Audio, Samples
 
+# glibc hands freed memory back to the system whenever more is free than twice the largest block
+# it has seen, and each clip's buffers are then faulted in again: a third of a call's CPU. Freeing
+# one larger block, never touched, raises that mark.
+bytes(4 * 2**20)
+
 
 class AudioError(Exception):
     """Bytes that are not whole audio. The message continues "The reply " or "The clip "."""
@@ -19,10 +24,10 @@ class PcmDecoder:
         self._rate, self._channels, self._width, self._floats = rate, channels, width, floats
         self._spare = b""
 
-    def feed(self, data: bytes) -> list[Audio]:
-        data = self._spare + data
+    def feed(self, data: bytes | memoryview) -> list[Audio]:
+        data = self._spare + data if self._spare else data
         whole = len(data) - len(data) % (self._width * self._channels)
-        self._spare = data[whole:]
+        self._spare = bytes(data[whole:])
         if not whole:
             return []
         samples = self._samples(memoryview(data)[:whole])
@@ -56,8 +61,9 @@ class PcmDecoder:
 def pcm16(samples: Samples) -> bytes:
     """16-bit PCM. Samples that came from 16-bit PCM get their exact bytes back."""
     scaled = samples * np.float32(32768)
-    np.rint(scaled, out=scaled)
-    return scaled.clip(-32768, 32767, out=scaled).astype("<i2").tobytes()
+    if len(scaled) and (scaled.max() > 32767 or scaled.min() < -32768):
+        scaled.clip(-32768, 32767, out=scaled)
+    return np.rint(scaled, out=scaled).astype("<i2").tobytes()
 
 
 def join(parts: list[Audio]) -> Audio:

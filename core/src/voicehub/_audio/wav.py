@@ -34,7 +34,7 @@ def wav_header(sample_rate: int, size: int | None = None) -> bytes:
 
 
 class BytesDecoder(Protocol):
-    def feed(self, data: bytes, /) -> list[Audio]: ...
+    def feed(self, data: bytes | memoryview, /) -> list[Audio]: ...
 
     def finish(self) -> list[Audio]: ...
 
@@ -45,7 +45,7 @@ class _Compressed:
     def __init__(self, layout: bytes, max_seconds: float) -> None:
         self._layout, self._max_seconds, self._data = layout, max_seconds, bytearray()
 
-    def feed(self, data: bytes) -> list[Audio]:
+    def feed(self, data: bytes | memoryview) -> list[Audio]:
         self._data += data
         return []
 
@@ -60,13 +60,13 @@ class WavDecoder:
 
     def __init__(self, max_seconds: float) -> None:
         self._max_seconds = max_seconds
-        self._buffer = bytearray()
+        self._buffer = memoryview(b"")  # a view, so that samples are never copied on the way
         self._ended = False
         self._audio: list[Audio] = []
         self._parser = self._chunks()
 
-    def feed(self, data: bytes) -> list[Audio]:
-        self._buffer += data
+    def feed(self, data: bytes | memoryview) -> list[Audio]:
+        self._buffer = memoryview(b"".join([self._buffer, data]) if self._buffer else data)
         next(self._parser, None)
         audio, self._audio = self._audio, []
         return audio
@@ -82,15 +82,14 @@ class WavDecoder:
             yield
         return len(self._buffer) >= count
 
-    def _take(self, count: int) -> bytes:
-        taken = bytes(memoryview(self._buffer)[:count])
-        del self._buffer[:count]
+    def _take(self, count: int) -> memoryview:
+        taken, self._buffer = self._buffer[:count], self._buffer[count:]
         return taken
 
     def _read(self, count: int) -> Generator[None, None, bytes]:
         if count > 65536 or not (yield from self._wait(count)):
             raise AudioError("is cut short inside its WAV header")
-        return self._take(count)
+        return bytes(self._take(count))
 
     def _pass(self, count: int, sink: BytesDecoder | None = None) -> Generator[None, None, int]:
         """Consume up to `count` bytes, and return how many there were."""
@@ -124,7 +123,7 @@ class WavDecoder:
             # Odd chunks are padded with a zero, though some writers leave it out.
             if size % 2 and (yield from self._wait(1)) and self._buffer[0] == 0:
                 self._take(1)
-        if in_header or self._buffer.startswith(b"RIFF"):
+        if in_header or self._buffer[:4] == b"RIFF":
             raise AudioError("is cut short inside its WAV header")
 
     def _sink(self, layout: bytes | None) -> BytesDecoder:
@@ -140,7 +139,7 @@ class WavDecoder:
     def _data(self, sink: BytesDecoder, size: int) -> Iterator[None]:
         if size == 0:
             yield from self._wait(4)
-        if size >= _OPEN_ENDED or (size == 0 and not self._buffer.startswith(_METADATA)):
+        if size >= _OPEN_ENDED or (size == 0 and bytes(self._buffer[:4]) not in _METADATA):
             yield from self._until_header(sink)
         elif (passed := (yield from self._pass(size, sink))) < size:
             raise AudioError(f"is cut short: {passed} of the {size} bytes that its header declares")

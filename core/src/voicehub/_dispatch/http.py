@@ -158,6 +158,13 @@ class Engine:
         self.headers |= {name.lower(): value for name, value in config.headers.items()}
         if config.api_key:
             self.headers["authorization"] = f"Bearer {config.api_key}"
+        base = self._base
+        self._address = base.raw_scheme, base.raw_host, base.port, base.raw_path.rstrip(b"/")
+        self._fixed_headers = [(b"host", base.netloc)] + [
+            (name.encode(), value.encode())
+            for name, value in self.headers.items()
+            if name != "content-type"
+        ]
         self.proxy = self._proxy_from_environment()
         self._idle: dict[asyncio.AbstractEventLoop, _Idle] = {}
 
@@ -170,11 +177,8 @@ class Engine:
         return proxy if "://" in proxy else f"http://{proxy}"
 
     def url(self, path: str) -> httpcore.URL:
-        base = self._base
-        target = base.raw_path.rstrip(b"/") + path.encode("ascii")
-        return httpcore.URL(
-            scheme=base.raw_scheme, host=base.raw_host, port=base.port, target=target
-        )
+        scheme, host, port, prefix = self._address
+        return httpcore.URL(scheme=scheme, host=host, port=port, target=prefix + path.encode())
 
     def _connection(self) -> httpcore.AsyncConnectionInterface:
         proxy = httpx.Proxy(self.proxy) if self.proxy else None
@@ -186,18 +190,17 @@ class Engine:
         ).create_connection(self.url("/").origin)
 
     def _request(self, query: Query) -> httpcore.Request:
-        headers, body = {"host": self._base.netloc.decode(), **self.headers}, b""
+        headers, body = list(self._fixed_headers), b""
         if query.json is not None:
             body = json.dumps(query.json, allow_nan=False).encode()
-            headers["content-type"] = "application/json"
+            headers.append((b"content-type", b"application/json"))
         elif query.form or query.files:
             encoded = httpx.Request("POST", self._base, data=query.form, files=query.files)
-            body, headers["content-type"] = encoded.read(), encoded.headers["content-type"]
+            body = encoded.read()
+            headers.append((b"content-type", encoded.headers["content-type"].encode()))
         if query.method != "GET":
-            headers["content-length"] = str(len(body))
-        return httpcore.Request(
-            query.method, self.url(query.path), headers=[*headers.items()], content=body
-        )
+            headers.append((b"content-length", b"%d" % len(body)))
+        return httpcore.Request(query.method, self.url(query.path), headers=headers, content=body)
 
     async def _idle_here(self) -> _Idle:
         loop = asyncio.get_running_loop()

@@ -185,7 +185,11 @@ class Run:
                 reel = self._new_reel()
                 reel.kept = [] if invented and adapter.holds_voice else None
                 part = not isinstance(call.text, str) or len(piece.text) < len(call.text)
-                task = recordings.create_task(self._record(reel, piece, options, turn, part))
+                recording = self._record(reel, piece, options, turn, part)
+                if not part:  # the usual case, which needs no task of its own
+                    await recording
+                    return
+                task = recordings.create_task(recording)
                 text, turn = tagged(call, turn, call.spoken(piece.text))
                 first = first or (reel, task, text)
         if first is None:

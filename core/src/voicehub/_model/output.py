@@ -64,5 +64,6 @@ class TTSOutput:
     def _repr_html_(self) -> str:
         from voicehub._audio.files import encode
 
-        wav = base64.b64encode(encode(Audio(self.audio, self.sample_rate), ".wav")).decode()
+        blocks = encode(Audio(self.audio, self.sample_rate), ".wav")
+        wav = base64.b64encode(b"".join(blocks)).decode()
         return f'<audio controls src="data:audio/wav;base64,{wav}"></audio>'

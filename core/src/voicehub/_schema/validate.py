@@ -70,6 +70,7 @@ class Validator:
         from jsonschema import Draft202012Validator, validators
 
         self._support = support
+        self._last_valid: object = None
         self._schema = support.schema
         types = Draft202012Validator.TYPE_CHECKER.redefine(
             "string", lambda _, value: isinstance(value, str | ClipSource)
@@ -86,8 +87,13 @@ class Validator:
                 raise self._unknown(name)
         properties = self._schema["properties"]
         plain = {name: _plain(value, properties[name], name) for name, value in options.items()}
-        for error in self._validator.iter_errors(plain):
-            raise LLMBackendCompatibilityError(f"{self._support.label}: {_explain(error)}")
+        # Callers mostly repeat their options. The types are compared too, since True == 1.
+        seen = [(name, type(value), value) for name, value in plain.items()]
+        if seen != self._last_valid:
+            for error in self._validator.iter_errors(plain):
+                raise LLMBackendCompatibilityError(f"{self._support.label}: {_explain(error)}")
+            if not any(isinstance(value, list | dict) for value in plain.values()):
+                self._last_valid = seen
         return plain
 
     def _unknown(self, name: str) -> LLMBackendCompatibilityError:

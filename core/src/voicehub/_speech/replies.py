@@ -88,23 +88,27 @@ class _AudioBytes:
 
     def __init__(self, headers: Headers) -> None:
         self._headers = headers
-        self._held = bytearray()
+        self._held: list[bytes] = []
         self._decoder: BytesDecoder | None = None
         self._sniffed = False
 
     def feed(self, data: bytes) -> list[Audio]:
         if self._decoder:
             return self._decoder.feed(data)
-        self._held += data
-        return self._sniff() if len(self._held) >= 12 and not self._sniffed else []
+        self._held.append(data)
+        return self._sniff() if not self._sniffed and sum(map(len, self._held)) >= 12 else []
 
     def _sniff(self) -> list[Audio]:
-        self._sniffed, head = True, bytes(self._held[:12])
+        data = b"".join(self._held)
+        self._sniffed, head = True, data[:12]
         if is_wav(head):
             self._decoder = WavDecoder(_MAX_COMPRESSED_SECONDS)
         elif not _TEXT.match(head):
             self._decoder = self._raw_decoder()
-        return self._decoder.feed(bytes(self._held)) if self._decoder else []
+        if self._decoder is None:
+            return []
+        self._held.clear()
+        return self._decoder.feed(data)
 
     def _raw_decoder(self) -> PcmDecoder | None:
         stated = {
@@ -121,7 +125,7 @@ class _AudioBytes:
         audio = [] if self._sniffed else self._sniff()
         if self._decoder:
             return audio + self._decoder.finish()
-        return [self._whole_file(bytes(self._held))] if self._held else []
+        return [self._whole_file(b"".join(self._held))] if any(self._held) else []
 
     def _whole_file(self, data: bytes) -> Audio:
         kind = _media_type(self._headers)
