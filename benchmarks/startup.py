@@ -14,7 +14,8 @@ def startup() -> Iterator[Row]:
         programs = {
             "VoiceHub": model_program(endpoint)
             + f"model.generate({TEXT!r}, voice='ryan', output_file={path!r})",
-            "httpx": f"import httpx\nreply = httpx.post('{endpoint}/v1/audio/speech', json={BODY!r})\n"
+            "httpx": "import httpx\n"
+            f"reply = httpx.post('{endpoint}/v1/audio/speech', json={BODY!r})\n"
             f"open({path!r}, 'wb').write(reply.content)",
             "openai": sdk_program(endpoint) + f"speech.create(**{BODY!r}).write_to_file({path!r})",
         }

@@ -63,7 +63,8 @@ def pcm16(samples: Samples) -> bytes:
     scaled = samples * np.float32(32768)
     if len(scaled) and (scaled.max() > 32767 or scaled.min() < -32768):
         scaled.clip(-32768, 32767, out=scaled)
-    return np.rint(scaled, out=scaled).astype("<i2").tobytes()
+    np.rint(scaled, out=scaled)
+    return scaled.astype("<i2").tobytes()
 
 
 def join(parts: list[Audio]) -> Audio:

@@ -123,7 +123,7 @@ class WavDecoder:
             # Odd chunks are padded with a zero, though some writers leave it out.
             if size % 2 and (yield from self._wait(1)) and self._buffer[0] == 0:
                 self._take(1)
-        if in_header or self._buffer[:4] == b"RIFF":
+        if in_header or bytes(self._buffer[:4]) == b"RIFF":
             raise AudioError("is cut short inside its WAV header")
 
     def _sink(self, layout: bytes | None) -> BytesDecoder:
