@@ -29,8 +29,8 @@ def encoded(seconds, rate, container, subtype=None):
 def test_a_path_bytes_and_a_data_url_are_the_same_clip_encoded_once(connect, tmp_path, monkeypatch):
     engine, model = connect()
     (path := tmp_path / "mé too.wav").write_bytes(CLIP)
-    decoded, decode = [], clips._decode
-    monkeypatch.setattr(clips, "_decode", lambda *given: decoded.append(1) or decode(*given))
+    decoded, decode = [], clips.decode_clip
+    monkeypatch.setattr(clips, "decode_clip", lambda *given: decoded.append(1) or decode(*given))
     for source in (path, str(path), CLIP, bytearray(CLIP), URL):
         model.generate("Hi.", speaker_audio_path=source)
     assert [body["ref_audio"] for body in engine.spoken] == [URL] * 5

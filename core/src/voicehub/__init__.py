@@ -14,7 +14,9 @@ from voicehub._registry.lookup import (
     unregister_llm_backend_support,
 )
 from voicehub._registry.records import LLMBackendSupport
+from voicehub._tokens.request import TokenGenerationRequest, TokenGenerationResult
 from voicehub.errors import (
+    GarbledSpeechError,
     InvalidInputError,
     LLMBackendCompatibilityError,
     LLMBackendError,
@@ -60,6 +62,7 @@ __all__ = [
     "AudioChunk",
     "AutoModelForTextToSpeech",
     "ConfigFile",
+    "GarbledSpeechError",
     "InvalidInputError",
     "LLMBackend",
     "LLMBackendCompatibilityError",
@@ -78,6 +81,8 @@ __all__ = [
     "TTSModel",
     "TTSOptimizationConfig",
     "TTSOutput",
+    "TokenGenerationRequest",
+    "TokenGenerationResult",
     "TruncatedSpeechError",
     "UnknownModelError",
     "VoiceHubError",

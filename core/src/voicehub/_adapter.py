@@ -6,13 +6,14 @@ replies; hosts, credentials, limits, retries and cancellation stay in the core.
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, TypeVar
 
-from voicehub.errors import LLMBackendCompatibilityError, VoiceHubWarning
+from voicehub.errors import LLMBackendCompatibilityError, LLMBackendRequestError, VoiceHubWarning
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from voicehub._config.backend import LLMBackendConfig
     from voicehub._registry.records import LLMBackendSupport
+    from voicehub._tokens.request import LanguageModel
 
 T = TypeVar("T")
 Samples: TypeAlias = "NDArray[np.float32]"
@@ -42,6 +44,10 @@ class Report:
     output_tokens: int | None = None
     #: The sign that the speech was cut short, in words for an error message.
     truncated: str | None = None
+    #: Of the output tokens, those that were codes for the codec.
+    audio_tokens: int | None = None
+    #: Added to the output's metadata.
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,15 @@ class Clip:
     url: str
     #: Mono 16-bit WAV. None for an HTTP(S) URL.
     wav: bytes | None = None
+
+    def samples(self, sample_rate: int) -> Samples:
+        """The sound at this rate, for a codec in this process."""
+        if self.wav is None:
+            raise LLMBackendCompatibilityError("This model needs a local clip: no URL is fetched.")
+        from voicehub._audio.clips import decode_clip
+        from voicehub._audio.pcm import resample
+
+        return resample(decode_clip(self.wav, math.inf), sample_rate).samples
 
     def __repr__(self) -> str:
         return f"Clip({len(self.wav)} bytes)" if self.wav else "Clip(remote)"
@@ -145,6 +160,10 @@ class Target:
     support: LLMBackendSupport
     config: LLMBackendConfig
     device: str = "auto"
+    #: A token family's `codec_name_or_path`.
+    codec: str | None = None
+    #: A token family's language model, on the native backend.
+    language_model: LanguageModel | None = None
 
 
 class Adapter:
@@ -160,6 +179,8 @@ class Adapter:
     refused_checkpoints: str | None = None
     #: How many pieces of one call are made at once, unless the caller says.
     concurrency = 4
+    #: Whether `start` and its decoders do heavy work. They are then run on a worker thread.
+    computes = False
     #: Whether line breaks mean something to the model. If not, they are sent as spaces.
     keeps_line_breaks = False
     #: Marks a change of speaker. A piece that starts inside a turn is given the turn's tag.
@@ -190,6 +211,10 @@ class Adapter:
     def start(self, job: Job) -> Exchange | Conversation | Generator[Audio | Report, None, None]:
         """Describe the request for `job`, or be a blocking generator that speaks it."""
         raise NotImplementedError
+
+    def adjust(self, error: LLMBackendRequestError) -> bool:
+        """Learn from an engine's refusal. True if the next `start` will avoid it."""
+        return False
 
     def piece_chars(self, options: Options) -> int | None:
         """The most text for one request; None if this call's text must not be split."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from voicehub._adapter import Samples
 
 __all__ = [
+    "GarbledSpeechError",
     "InvalidInputError",
     "LLMBackendCompatibilityError",
     "LLMBackendError",
@@ -86,6 +87,10 @@ class LLMBackendTimeoutError(LLMBackendRequestError):
 
 class TruncatedSpeechError(LLMBackendRequestError):
     """The engine stopped before the end of the text."""
+
+
+class GarbledSpeechError(LLMBackendRequestError):
+    """The model's tokens are out of step with its codec, and would decode to noise."""
 
 
 class RunawaySpeechError(LLMBackendRequestError):

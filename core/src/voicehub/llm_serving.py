@@ -10,6 +10,7 @@ from voicehub._registry.lookup import (
     unregister_llm_backend_support,
 )
 from voicehub._registry.records import LLMBackendSupport
+from voicehub._tokens.request import TokenGenerationRequest, TokenGenerationResult
 
 __all__ = [
     "LLMBackend",
@@ -17,6 +18,8 @@ __all__ = [
     "LLMBackendSupport",
     "LLMBackendTransport",
     "LLMServingClient",
+    "TokenGenerationRequest",
+    "TokenGenerationResult",
     "get_llm_backend_support",
     "list_llm_backend_support",
     "register_llm_backend_support",

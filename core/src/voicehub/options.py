@@ -25,6 +25,7 @@ from voicehub._schema.options import (
     sampling,
     schema,
     text,
+    token_options,
 )
 
 __all__ = [
@@ -52,4 +53,5 @@ __all__ = [
     "sampling",
     "schema",
     "text",
+    "token_options",
 ]

@@ -20,6 +20,7 @@ from voicehub._adapter import (
     Options,
     Query,
     Report,
+    Samples,
     Target,
 )
 from voicehub._lazy import lazy_names
@@ -28,6 +29,10 @@ from voicehub._registry.lookup import get_family
 from voicehub._registry.records import API_VERSION, Family
 from voicehub._speech.adapter import SpeechAdapter, speech_record
 from voicehub._text.encodings import decode_text
+from voicehub._tokens.adapter import Prompt, TokenAdapter, TokenDecoder, token_record
+from voicehub._tokens.checkpoint import checkpoint_file
+from voicehub._tokens.device import torch_device
+from voicehub._tokens.request import LanguageModel
 
 _LAZY = {"pcm16": "_audio.pcm", "read_speech": "_speech.replies", "wav_header": "_audio.wav"}
 
@@ -53,11 +58,17 @@ __all__ = [
     "Family",
     "Flow",
     "Job",
+    "LanguageModel",
     "Options",
+    "Prompt",
     "Query",
     "Report",
+    "Samples",
     "SpeechAdapter",
     "Target",
+    "TokenAdapter",
+    "TokenDecoder",
+    "checkpoint_file",
     "decode_text",
     "get_family",
     "hookimpl",
@@ -66,5 +77,7 @@ __all__ = [
     "plugin_problems",
     "read_speech",
     "speech_record",
+    "token_record",
+    "torch_device",
     "wav_header",
 ]

@@ -38,7 +38,7 @@ class ClipCache:
         with self._lock:
             if data not in self._clips:
                 try:
-                    self._clips[data] = self.from_audio(_decode(data, self._limits.max_seconds))
+                    self._clips[data] = self.from_audio(decode_clip(data, self._limits.max_seconds))
                 except AudioError as error:
                     raise InvalidInputError(
                         f"The reference clip{_named(source)} {error}."
@@ -80,7 +80,7 @@ class ClipCache:
         return self.from_audio(Audio(np.pad(take.samples, (0, max(missing, 0))), take.sample_rate))
 
 
-def _decode(data: bytes, max_seconds: float) -> Audio:
+def decode_clip(data: bytes, max_seconds: float) -> Audio:
     if not data:
         raise AudioError("is empty")
     if is_wav(data):

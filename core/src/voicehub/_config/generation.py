@@ -25,6 +25,8 @@ class TTSGenerationConfig(SimpleNamespace):
 class TTSOptimizationConfig:
     """How a native backend runs a language model. An engine has its own flags for these."""
 
-    dtype: str | None = None
+    #: "float32", "bfloat16" or "float16". By default float32 on a CPU, else the checkpoint's.
+    dtype: Any = None
+    #: As transformers names it, such as "sdpa" or "eager".
     attn_implementation: str | None = None
     compile: bool = False

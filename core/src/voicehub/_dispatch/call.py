@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import re
 from collections.abc import AsyncIterable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -46,6 +47,9 @@ class Call:
             name in options or name in session.config.extra_body
             for name in ("seed", "max_new_tokens")
         )
+        self.requested_seed: int | None = options.get("seed")
+        if session.config.transport == "tokens" and session.validator.accepts("seed"):
+            options.setdefault("seed", random.SystemRandom().getrandbits(63))  # so it can be told
         if isinstance(text, str):
             if self.needs_text and not is_speakable(text):
                 raise InvalidInputError(NOTHING_TO_SAY)

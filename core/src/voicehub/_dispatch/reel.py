@@ -7,6 +7,7 @@ import random
 from collections import Counter, deque
 from functools import partial
 from itertools import count
+from typing import Any
 
 from voicehub._adapter import Audio, Job, Options
 from voicehub._audio.pcm import join, seconds
@@ -15,7 +16,12 @@ from voicehub._dispatch.retry import back_off, deadline
 from voicehub._dispatch.take import Take
 from voicehub._text.measure import is_speakable, weight
 from voicehub._text.pieces import Piece, split
-from voicehub.errors import LLMBackendRequestError, RunawaySpeechError, TruncatedSpeechError
+from voicehub.errors import (
+    GarbledSpeechError,
+    LLMBackendRequestError,
+    RunawaySpeechError,
+    TruncatedSpeechError,
+)
 
 # The most that one piece of a stream runs ahead of its listener.
 _AHEAD_SECONDS = 60
@@ -40,11 +46,12 @@ class Reel:
         self._ended = False
         self._delivered = 0
         self._unheard: list[Audio] = []
-        self._timeout: asyncio.Timeout | None = None
+        self._timeout: asyncio.Timeout
         #: Whether the listener has reached this reel. From then on, what is delivered is final.
         self.playing = False
         self.error: BaseException | None = None
-        self.seed: int | None = None
+        #: What its last take adds to the metadata.
+        self.details: dict[str, Any] = {}
         #: Set to a list to have the audio kept there as well.
         self.kept: list[Audio] | None = None
 
@@ -101,16 +108,20 @@ class Reel:
                 truncated = isinstance(error, TruncatedSpeechError)
                 if truncated and (part or retries) and (halves := self._halves(piece)):
                     break
-                if truncated or isinstance(error, RunawaySpeechError):
+                if truncated or isinstance(error, RunawaySpeechError | GarbledSpeechError):
                     if call.fixed:
                         raise
                     options = self._reseeded(options)
-                elif not (self._timeout and await back_off(error, retries, self._timeout)):
+                elif not (
+                    call.session.adapter.adjust(error)
+                    or await back_off(error, retries, self._timeout)
+                ):
                     raise
                 self._tally["retries"] += 1
             else:
                 self._tally.update(take.tokens, pieces=1)
-                self._delivered, self.seed = 0, options.get("seed")
+                self._delivered = 0
+                self.details = {**take.details, "seed": options.get("seed")}
                 return
         self._tally["retries"] += 1
         for half in halves:
@@ -150,7 +161,7 @@ class Reel:
             self.kept.append(audio)
             if sum(map(seconds, self.kept)) > _AHEAD_SECONDS:  # no use as a reference clip
                 self.kept = None
-        if self._call.stream and self._seconds > _AHEAD_SECONDS and self._timeout:
+        if self._call.stream and self._seconds > _AHEAD_SECONDS:
             # Time spent waiting for the listener is not the engine's, so the clock stops.
             clock = asyncio.get_running_loop().time
             left = (self._timeout.when() or 0) - clock()

@@ -53,7 +53,7 @@ class Run:
         self._seams = Seams()
         self._producer: asyncio.Task[None] | None = None
         self._reel: Reel | None = None
-        self._seed: int | None = call.options.get("seed")
+        self._details: dict[str, Any] = {}
         self._failed = self._closed = False
         self._seconds = 0.0
         self._times: dict[str, float] = {}
@@ -96,8 +96,7 @@ class Run:
             if reel.error:
                 raise reel.error
             self._reel = None
-            if self._tally["pieces"] == 1:
-                self._seed = reel.seed
+            self._details = reel.details
             self._unheard.release()
         return None
 
@@ -135,10 +134,14 @@ class Run:
             "real_time_factor": wall / self._seconds if self._seconds else None,
             "pieces": 0,
             "retries": 0,
-            "seed": self._seed,
+            **self._details,
+            **({"seed": self._call.options.get("seed")} if self._tally["pieces"] != 1 else {}),
             **self._tally,
         }
-        return {name: value for name, value in known.items() if value is not None}
+        known = {name: value for name, value in known.items() if value is not None}
+        if config.transport == "tokens":
+            known["requested_seed"] = self._call.requested_seed
+        return known
 
     # The engine's side
 

@@ -135,7 +135,7 @@ class Session:
             query = next(flow)
             while True:
                 try:
-                    answer = await self._ask(query)
+                    answer = await self.ask(query)
                 except LLMBackendRequestError as error:
                     query = flow.throw(self.scrub(error))
                 else:
@@ -143,7 +143,7 @@ class Session:
         except StopIteration as end:
             return cast(T, end.value)
 
-    async def _ask(self, query: Query) -> Any:
+    async def ask(self, query: Query) -> Any:
         async with deadline(self.config.timeout) as timeout:
             for retries in count():
                 try:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
-import threading
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
+from functools import partial
+from typing import Any, TypeVar
 
 from voicehub._adapter import Audio, Conversation, Event, Exchange, Job, Report
 from voicehub._audio.pcm import AudioError, seconds
 from voicehub._dispatch.call import Call
-from voicehub._dispatch.threads import in_thread
+from voicehub._dispatch.threads import Worker
 from voicehub._text.measure import runaway_seconds
 from voicehub.errors import (
     LLMBackendRequestError,
@@ -18,6 +18,8 @@ from voicehub.errors import (
     TruncatedSpeechError,
     VoiceHubError,
 )
+
+T = TypeVar("T")
 
 
 class Take:
@@ -36,19 +38,30 @@ class Take:
         #: Audio that is not delivered until the take is known to be good.
         self.held: list[Audio] = []
         self.tokens: dict[str, int] = {}
+        self.details: dict[str, Any] = {}
+        self._worker: Worker | None = None
 
     async def make(self) -> None:
         """Deliver all of the piece's speech, or raise."""
-        work = self._session.adapter.start(self._job)
+        adapter = self._session.adapter
+        self._worker = Worker() if adapter.computes else None
         try:
+            work = await self._compute(partial(adapter.start, self._job))
             if isinstance(work, Exchange):
                 await self._exchange(work)
+            elif isinstance(work, Conversation):
+                await self._converse(work)
             else:
-                async with aclosing(self._events(work)) as events:
-                    async for event in events:
-                        await self._accept([event])
+                self._worker = self._worker or Worker()
+                try:
+                    await self._drain(work)
+                finally:
+                    self._worker.submit(work.close)  # it can be closed only between steps
         except AudioError as error:
             raise LLMBackendRequestError(f"The reply {error}.") from None
+        finally:
+            if self._worker:
+                self._worker.close()
         if self._truncated:
             raise TruncatedSpeechError(
                 f"The speech was truncated after {self._seconds:.1f} s: {self._truncated}. "
@@ -67,29 +80,44 @@ class Take:
             async with self._session.engine.call(exchange) as reply:
                 decoder = exchange.reader(reply.headers)
                 while data := await reply.read():
-                    await self._accept(decoder.feed(data))
-            await self._accept(decoder.finish())
+                    await self._decode(partial(decoder.feed, data))
+            await self._decode(decoder.finish)
 
-    def _events(
-        self, work: Conversation | Generator[Audio | Report, None, None]
-    ) -> AsyncGenerator[Audio | Report, None]:
-        if isinstance(work, Conversation):
-            from voicehub._dispatch.websocket import converse
+    async def _converse(self, conversation: Conversation) -> None:
+        from voicehub._dispatch.websocket import converse
 
-            return converse(self._session.engine, self._session.config, work)
-        return _from_generator(work)
+        session = self._session
+        async with aclosing(converse(session.engine, session.config, conversation)) as events:
+            async for event in events:
+                await self._accept(event)
 
-    async def _accept(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if isinstance(event, Exchange):
-                self._next = event
-            elif isinstance(event, Report):
-                self._truncated = self._truncated or event.truncated
-                for name in ("input_tokens", "output_tokens"):
-                    if tokens := getattr(event, name):
-                        self.tokens[name] = tokens
-            elif len(event.samples):
-                await self._accept_audio(event)
+    async def _compute(self, work: Callable[[], T]) -> T:
+        """Run a plugin's code, on this take's worker if it has one."""
+        try:
+            return await self._worker.run(work) if self._worker else work()
+        except (VoiceHubError, AudioError):
+            raise
+        except Exception as error:
+            raise LLMBackendRequestError(f"The model failed: {error!r}") from error
+
+    async def _decode(self, step: Callable[[], Iterable[Event]]) -> None:
+        await self._drain(iter(await self._compute(step)))
+
+    async def _drain(self, events: Iterator[Event]) -> None:
+        while (event := await self._compute(partial(next, events, None))) is not None:
+            await self._accept(event)
+
+    async def _accept(self, event: Event) -> None:
+        if isinstance(event, Exchange):
+            self._next = event
+        elif isinstance(event, Report):
+            self._truncated = self._truncated or event.truncated
+            self.details |= event.details
+            for name in ("input_tokens", "output_tokens", "audio_tokens"):
+                if tokens := getattr(event, name):
+                    self.tokens[name] = tokens
+        elif len(event.samples):
+            await self._accept_audio(event)
 
     async def _accept_audio(self, audio: Audio) -> None:
         self._seconds += seconds(audio)
@@ -103,32 +131,3 @@ class Take:
             await self._deliver(audio)
         else:
             self.held.append(audio)
-
-
-async def _from_generator(
-    work: Generator[Audio | Report, None, None],
-) -> AsyncGenerator[Audio | Report, None]:
-    """Step a plugin's blocking generator. It can be closed only between steps."""
-    turn, closed = threading.Lock(), False
-
-    def step() -> Audio | Report | None:
-        with turn:
-            try:
-                return None if closed else next(work, None)
-            except VoiceHubError:
-                raise
-            except Exception as error:
-                raise LLMBackendRequestError(f"The model failed: {error!r}") from error
-
-    def close() -> None:
-        with turn:
-            work.close()
-
-    # Not daemons: native code that is running when Python exits can abort the process.
-    try:
-        while (event := await in_thread(step, daemon=False)) is not None:
-            yield event
-    except (asyncio.CancelledError, GeneratorExit):
-        closed = True
-        threading.Thread(target=close, name="voicehub-worker", daemon=False).start()
-        raise

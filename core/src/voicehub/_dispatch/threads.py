@@ -1,22 +1,27 @@
 """The bridges between blocking code and the async driver."""
 
 import asyncio
+import atexit
 import contextlib
 import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _lock = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
+_guarded: set["Worker"] = set()
+_exiting = False
 
 
 def _forget_loop() -> None:
     global _lock, _loop
     _lock, _loop = threading.Lock(), None
+    _guarded.clear()
 
 
 if hasattr(os, "register_at_fork"):
@@ -46,22 +51,60 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
         raise
 
 
-async def in_thread(work: Callable[[], T], *, daemon: bool = True) -> T:
-    """Run blocking code on a thread of its own.
+class Worker:
+    """A thread of its own for blocking code. In a shared pool, a few stalls would starve the rest.
 
-    A shared pool would let a few stalled text sources starve every other call.
+    Python's exit waits for a `guarded` worker's current job, since native code that is running
+    then can abort the process. It never waits for an idle one, nor for a stalled text source.
     """
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
 
-    def run() -> None:
+    def __init__(self, *, guarded: bool = True) -> None:
+        self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._busy = threading.Lock()
+        if guarded:
+            _guarded.add(self)
+        threading.Thread(target=self._serve, name="voicehub-worker", daemon=True).start()
+
+    def _serve(self) -> None:
+        while job := self._jobs.get():
+            with self._busy:
+                if _exiting and self in _guarded:
+                    job[1].cancel()
+                _settle(*job)
+        _guarded.discard(self)
+
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        self._jobs.put((work, future := Future[T]()))
+        return future
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self.submit(work))
+
+    def close(self) -> None:
+        """End the thread, once it has done what was submitted."""
+        self._jobs.put(None)
+
+
+def _settle(work: Callable[[], T], future: Future[T]) -> None:
+    if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name="voicehub-worker", daemon=daemon).start()
-    return await asyncio.wrap_future(future)
+
+@atexit.register
+def _wait_for_workers() -> None:
+    global _exiting
+    _exiting = True
+    for worker in list(_guarded):
+        with worker._busy:
+            pass
+
+
+async def in_thread(work: Callable[[], T], *, guarded: bool = False) -> T:
+    with contextlib.closing(Worker(guarded=guarded)) as worker:
+        return await worker.run(work)
 
 
 def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:

@@ -11,8 +11,8 @@ from voicehub._config.backend import LLMBackendConfig, backend_settings
 from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._config.names import LLMBackend
 from voicehub._hints import listing
-from voicehub._model.lifecycle import saved_model
 from voicehub._model.model import TTSModel
+from voicehub._model.saved import read_mark
 from voicehub._registry.lookup import claimant, get_family, get_llm_backend_support
 from voicehub._registry.records import Family
 from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
@@ -27,6 +27,7 @@ class AutoModelForTextToSpeech:
         config: Any = None,
         config_kwargs: Mapping[str, Any] | None = None,
         device: str = "auto",
+        codec_name_or_path: str | os.PathLike[str] | None = None,
         lazy_load: bool = True,
         llm_backend: str | None = None,
         llm_backend_config: LLMBackendConfig | Mapping[str, Any] | None = None,
@@ -41,8 +42,12 @@ class AutoModelForTextToSpeech:
         checkpoint = os.fspath(pretrained_model_name_or_path or "").strip()
         model_type = model_type or _model_type_in(config) or _model_type_in(config_kwargs)
         has_trainer_state = checkpoint and os.access(Path(checkpoint, "model_state.pt"), os.F_OK)
-        if checkpoint and (saved := saved_model(Path(checkpoint))):
-            checkpoint, model_type = saved[0], model_type or saved[1]
+        saved = read_mark(Path(checkpoint)) if checkpoint else {}
+        checkpoint, model_type = (
+            saved.get("checkpoint") or checkpoint,
+            model_type or saved.get("model_type"),
+        )
+        codec = os.fspath(codec_name_or_path) if codec_name_or_path else saved.get("codec")
         settings = backend_settings(llm_backend, llm_backend_config)
         if not (checkpoint or model_type):
             raise InvalidInputError("Name a checkpoint or a model type.")
@@ -53,20 +58,24 @@ class AutoModelForTextToSpeech:
         if not checkpoint:
             raise InvalidInputError(f"{family.model_type} has no default checkpoint. Name one.")
 
-        model = TTSModel(checkpoint, family.model_type, device)
+        model = TTSModel(checkpoint, family.model_type, str(device), codec)
         if settings:
             settings["backend"] = settings.get("backend") or _backend_for(family, settings)
             # A refused pairing matters more than a missing endpoint, so it is said first.
-            get_llm_backend_support(family.model_type, settings["backend"])
+            if LLMBackend(settings["backend"]) is not LLMBackend.NATIVE:
+                get_llm_backend_support(family.model_type, settings["backend"])
             model._bind(LLMBackendConfig(**settings))
         conflicts = {
             "an optimization_config": optimization_config is not None,
             "an inference_strategy other than eager": inference_strategy not in (None, "eager"),
-            "a local trainer state (model_state.pt); serve its export": has_trainer_state,
         }
         for conflict in (name for name, present in conflicts.items() if present):
             if model.llm_backend is not LLMBackend.NATIVE:
                 raise InvalidInputError(f"An external backend cannot be combined with {conflict}.")
+        if has_trainer_state:
+            raise InvalidInputError(
+                "A trainer state (model_state.pt) cannot be restored. Name an export."
+            )
         model.set_inference_strategy(inference_strategy)
         if optimization_config is not None:
             model.set_optimization_config(optimization_config)

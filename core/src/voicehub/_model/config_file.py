@@ -28,6 +28,7 @@ class _Model(_Closed):
     checkpoint: str | None = None
     model_type: str | None = None
     device: str = "auto"
+    codec: str | None = None
     backend: str | None = None
     endpoint: str | None = None
     transport: str | None = None
@@ -130,14 +131,13 @@ class ConfigFile:
             entry["headers"] = {
                 h: self._secret(v, (*place, "headers_env", h)) for h, v in variables.items()
             }
-        checkpoint = entry.pop("checkpoint", "")
-        if checkpoint and os.access(self._path(checkpoint), os.F_OK):
-            checkpoint = self._path(checkpoint)
+        checkpoint, codec = (self._if_local(entry.pop(key, "")) for key in ("checkpoint", "codec"))
         with self._placed(place):
             model = AutoModelForTextToSpeech.from_pretrained(
                 checkpoint,
                 model_type=entry.pop("model_type", None),
                 device=entry.pop("device"),
+                codec_name_or_path=codec,
                 llm_backend_config=entry,
             )
             properties = model.support.schema["properties"]
@@ -167,6 +167,9 @@ class ConfigFile:
 
     def _path(self, path: str) -> Path:
         return self._folder / Path(path).expanduser()
+
+    def _if_local(self, name: str) -> str | Path:
+        return self._path(name) if name and os.access(self._path(name), os.F_OK) else name
 
     def _with_paths(self, value: Any, rules: Mapping[str, Any]) -> Any:
         if rules.get("format") == CLIP_FORMAT and isinstance(value, str):

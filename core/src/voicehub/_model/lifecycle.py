@@ -2,40 +2,78 @@
 
 from __future__ import annotations
 
-import json
 import os
+import shutil
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from voicehub._adapter import Target
 from voicehub._config.backend import LLMBackendConfig, backend_settings
 from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._config.names import LLMBackend, LLMBackendTransport
 from voicehub._dispatch.session import Session
-from voicehub._registry.lookup import get_llm_backend_support
+from voicehub._model.saved import write_mark
+from voicehub._registry.lookup import get_family, get_llm_backend_support
 from voicehub._registry.records import LLMBackendSupport
-from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
+from voicehub._tokens.checkpoint import checkpoint_file
+from voicehub._tokens.request import LanguageModel
+from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, OptionalDependencyError
 
-#: The version of the `config.json` that `save_pretrained` writes.
-SAVED_FORMAT = 1
+_TOKENIZER_FILES = (
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "chat_template.jinja",
+)
 
 
 class Lifecycle:
-    def __init__(self, checkpoint: str, model_type: str, device: str = "auto") -> None:
+    def __init__(
+        self, checkpoint: str, model_type: str, device: str = "auto", codec: str | None = None
+    ) -> None:
         self.checkpoint, self.model_type, self.device = checkpoint, model_type, device
+        self._codec = codec
+        self._optimization: TTSOptimizationConfig | None = None
         self._lock = threading.RLock()
         self._session: Session | None = None
 
     def _bind(self, config: LLMBackendConfig) -> Session:
-        support, transport = get_llm_backend_support(
-            self.model_type, config.backend, transport=config.transport
-        )
+        language_model = None
+        records = get_family(self.model_type).records
+        tokens = [r for r in records if r.default_transport is LLMBackendTransport.TOKENS]
+        if config.backend is LLMBackend.NATIVE and tokens:
+            # Any token family is native too, with the same adapter around a local model.
+            support = replace(tokens[0], backend=config.backend, engine="the native backend")
+            transport, language_model = support.default_transport, self._new_language_model()
+        else:
+            support, transport = get_llm_backend_support(
+                self.model_type, config.backend, transport=config.transport
+            )
+        if self._codec and transport is not LLMBackendTransport.TOKENS:
+            raise LLMBackendCompatibilityError(f"{support.label} would ignore codec_name_or_path.")
         config = replace(config, transport=transport, model=config.model or self.checkpoint)
-        self._session = Session(Target(self.checkpoint, support, config, self.device))
+        self._session = Session(
+            Target(self.checkpoint, support, config, self.device, self._codec, language_model)
+        )
         return self._session
+
+    def _new_language_model(self) -> LanguageModel:
+        from voicehub._registry.hooks import plugin_manager
+
+        model: LanguageModel | None = plugin_manager().hook.voicehub_language_model(
+            checkpoint=self.checkpoint,
+            device=self.device,
+            optimization=self._optimization or TTSOptimizationConfig(),
+        )
+        if model is None:
+            raise OptionalDependencyError(
+                f"To run {self.model_type} in this process, install VoiceHub's transformers "
+                "package. Or name a backend and its endpoint."
+            )
+        return model
 
     def _bound(self) -> Session:
         """The session; with no external backend, the native one or an error that lists others."""
@@ -105,6 +143,10 @@ class Lifecycle:
             self._require_idle("replace")
             if self.is_loaded:
                 raise RuntimeError("Select the LLM backend before loading or using the model.")
+            if self._optimization:
+                raise RuntimeError(
+                    "An external backend cannot be combined with an optimization config."
+                )
             self._bind(resolved)
         return self
 
@@ -127,42 +169,58 @@ class Lifecycle:
         if self._session and self._session.active:
             raise RuntimeError(f"Cannot {action} the LLM backend while requests are active.")
 
-    def _refuse_native(self, action: str, remedy: str) -> NoReturn:
+    def _native_model(self, action: str, remedy: str) -> LanguageModel:
         if self._external():
             raise RuntimeError(f"A model on an external backend cannot {action}. {remedy}")
-        raise LLMBackendCompatibilityError(f"{self.support.label} cannot {action}.")
+        if (model := self._bound().adapter.target.language_model) is None:
+            raise LLMBackendCompatibilityError(f"{self.support.label} cannot {action}.")
+        return model
 
     def set_inference_strategy(self, strategy: str | None) -> Self:
         if strategy not in (None, "eager"):
-            self._refuse_native("use an inference strategy other than eager", "Tune the engine.")
+            self._native_model("use an inference strategy other than eager", "Tune the engine.")
+            raise InvalidInputError("The only strategy is eager. See TTSOptimizationConfig.")
         return self
 
     def set_optimization_config(self, config: TTSOptimizationConfig | None) -> Self:
-        self._refuse_native("take an optimization config", "Set those options in the engine.")
+        """Choose how the native backend runs the language model, before it is loaded."""
+        with self._lock:
+            self._native_model("take an optimization config", "Set those options in the engine.")
+            if self.is_loaded or self._bound().active:
+                raise RuntimeError("Set the optimization config before loading or using the model.")
+            self._optimization = config
+            self._bind(self._bound().config)
+        return self
 
     def load_for_training(self) -> Any:
-        self._refuse_native("be loaded for training", "Tune a native model, and serve its export.")
+        """The language model, for a training loop. This model then speaks with its weights."""
+        model = self._native_model("be loaded for training", "Tune a native one; serve its export.")
+        self.load()
+        return model.for_training()
 
     def export_native_pretrained(self, directory: str | os.PathLike[str]) -> Path:
-        self._refuse_native("export weights", "The engine holds them, not this process.")
+        """Write the language model and its tokenizer as a checkpoint that the engines load."""
+        model = self._native_model("export weights", "Pass include_native_export=False to save.")
+        self.load()
+        files = {name: checkpoint_file(self.checkpoint, name) for name in _TOKENIZER_FILES}
+        (folder := Path(directory)).mkdir(parents=True, exist_ok=True)
+        model.export(folder)
+        for name, file in files.items():
+            if file and file.resolve() != (folder / name).resolve():
+                shutil.copyfile(file, folder / name)
+        write_mark(folder, model_type=self.model_type, codec=self._codec, checkpoint=None)
+        return folder
 
     def save_pretrained(
         self, directory: str | os.PathLike[str], *, include_native_export: bool = True
     ) -> Path:
         """Write a folder that `from_pretrained` opens. Backend settings are never written."""
-        folder = Path(directory)
         if include_native_export:
-            self._refuse_native("export weights", "Pass include_native_export=False.")
-        config = folder / "config.json"
-        if config.exists() and saved_model(folder) is None:
-            raise FileExistsError(f"{config} belongs to another model, and would be replaced.")
-        folder.mkdir(parents=True, exist_ok=True)
-        saved = {
-            "voicehub_format": SAVED_FORMAT,
-            "model_type": self.model_type,
-            "name_or_path": self.checkpoint,
-        }
-        config.write_text(json.dumps(saved, indent=2) + "\n", "utf-8")
+            return self.export_native_pretrained(directory)
+        folder = Path(directory)
+        write_mark(
+            folder, model_type=self.model_type, codec=self._codec, checkpoint=self.checkpoint
+        )
         return folder
 
     def close(self) -> None:
@@ -190,15 +248,3 @@ class Lifecycle:
         return (
             f"<{type(self).__name__} {self.checkpoint!r}: {self.model_type} on {self.llm_backend}>"
         )
-
-
-def saved_model(folder: Path) -> tuple[str, str] | None:
-    """The checkpoint and model type in a folder that `save_pretrained` wrote; else None."""
-    try:
-        saved = json.loads((folder / "config.json").read_bytes())
-        version, names = saved["voicehub_format"], (saved["name_or_path"], saved["model_type"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-    if version != SAVED_FORMAT:
-        raise InvalidInputError(f"{folder} was saved by a later VoiceHub (format {version}).")
-    return names

@@ -15,6 +15,7 @@ from voicehub._dispatch.threads import in_thread, run_blocking
 from voicehub._hints import listing
 from voicehub._model.lifecycle import Lifecycle
 from voicehub._model.output import TTSOutput
+from voicehub._schema.options import PER_CALL
 from voicehub._schema.validate import canonical, merge
 from voicehub.errors import InvalidInputError, LLMBackendRequestError, VoiceHubWarning
 
@@ -38,8 +39,10 @@ def _as_options(config: GenerationConfig) -> Mapping[str, Any]:
 class TTSModel(Lifecycle):
     """What `AutoModelForTextToSpeech` returns."""
 
-    def __init__(self, checkpoint: str, model_type: str, device: str = "auto") -> None:
-        super().__init__(checkpoint, model_type, device)
+    def __init__(
+        self, checkpoint: str, model_type: str, device: str = "auto", codec: str | None = None
+    ) -> None:
+        super().__init__(checkpoint, model_type, device, codec)
         #: The weakest defaults. Those that the pairing does not take are left out, with a warning.
         self.generation_config = TTSGenerationConfig()
         # Defaults from a config file, which are checked like a call's own options.
@@ -70,7 +73,7 @@ class TTSModel(Lifecycle):
     ) -> TTSOutput:
         call, file = self._call(text, generation_config, options, stream=False)
         output = await _collect(call, on_progress)
-        return await in_thread(partial(_saved, output, file), daemon=False) if file else output
+        return await in_thread(partial(_saved, output, file), guarded=True) if file else output
 
     def stream(
         self, text: Text, *, generation_config: GenerationConfig = None, **options: Any
@@ -103,7 +106,9 @@ class TTSModel(Lifecycle):
 
     def _defaults(self) -> dict[str, Any]:
         defaults = canonical(_as_options(self.generation_config))
-        taken = (*self.support.speech_default_options, "output_file") if defaults else ()
+        taken = (
+            {*self.support.schema["properties"], "output_file"} - set(PER_CALL) if defaults else ()
+        )
         if dropped := [name for name in defaults if name not in taken]:
             message = f"{self.support.label} takes no default for {listing(dropped)}."
             warnings.warn(message, VoiceHubWarning, stacklevel=4)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
     from voicehub._adapter import Audio
+    from voicehub._config.generation import TTSOptimizationConfig
+    from voicehub._tokens.request import LanguageModel
 
 hookimpl = pluggy.HookimplMarker(GROUP)
 _hookspec = pluggy.HookspecMarker(GROUP)
@@ -27,6 +29,12 @@ class Hooks:
     @_hookspec(firstresult=True)
     def voicehub_encode_audio(self, audio: Audio, suffix: str) -> bytes | None:
         """Encode a whole file in the format of `suffix` (such as ".m4a"); else None."""
+
+    @_hookspec(firstresult=True)
+    def voicehub_language_model(
+        self, checkpoint: str, device: str, optimization: TTSOptimizationConfig
+    ) -> LanguageModel | None:
+        """The native backend of the token families. It loads nothing until it is told to."""
 
     @_hookspec
     def voicehub_commands(self, commands: _SubParsersAction[Any]) -> None:

@@ -123,6 +123,13 @@ class LLMBackendSupport:
         return {**own, "properties": {**strings, **own["properties"], **common.CONTROLS}}
 
     @property
+    def defaults(self) -> dict[str, Any]:
+        """The values that are sent unasked."""
+        return {
+            n: rule["default"] for n, rule in self.schema["properties"].items() if "default" in rule
+        }
+
+    @property
     def speech_input_options(self) -> tuple[str, ...]:
         """Every keyword that a call may use, aliases included."""
         return self._spellings([*self.schema["properties"], "output_file"])
@@ -130,8 +137,7 @@ class LLMBackendSupport:
     @property
     def speech_default_options(self) -> tuple[str, ...]:
         """The keywords that `model.generation_config` may give a default for."""
-        per_call = ("reference_audio", "reference_text")
-        return self._spellings(name for name in self.schema["properties"] if name not in per_call)
+        return self._spellings(set(self.schema["properties"]) - set(common.PER_CALL))
 
     @property
     def speech_native_only_options(self) -> tuple[str, ...]:

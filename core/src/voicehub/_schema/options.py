@@ -65,7 +65,10 @@ STREAM_FORMAT = text(
 
 def sampling(**defaults: float) -> dict[str, Schema]:
     """`temperature`, `top_p` and `top_k`, with the values to send unasked."""
-    options = {"temperature": TEMPERATURE, "top_p": TOP_P, "top_k": TOP_K}
+    return _with_defaults({"temperature": TEMPERATURE, "top_p": TOP_P, "top_k": TOP_K}, defaults)
+
+
+def _with_defaults(options: dict[str, Schema], defaults: Mapping[str, float]) -> dict[str, Schema]:
     return options | {name: {**options[name], "default": value} for name, value in defaults.items()}
 
 
@@ -97,6 +100,8 @@ SPELLINGS = {
     ),
 }
 ONE_SPELLING_ONLY = ("instruct", "reference_audio")
+#: Options that a model's own `generation_config` cannot hold.
+PER_CALL = ("reference_audio", "reference_text")
 
 
 def engine_options(backend: str) -> Schema:
@@ -123,6 +128,19 @@ def engine_options(backend: str) -> Schema:
     else:
         options["non_streaming_mode"] = flag("Show the model all of the text before it speaks.")
     return schema(**options)
+
+
+def token_options(**defaults: float) -> dict[str, Schema]:
+    """The sampling options of a token family, with the values to send unasked."""
+    options = {
+        **sampling(),
+        "temperature": {**TEMPERATURE, "maximum": 2},
+        "min_p": number("Drop tokens under this share of the likeliest.", minimum=0, maximum=1),
+        "repetition_penalty": REPETITION_PENALTY,
+        "seed": SEED,
+        "max_new_tokens": budget(),
+    }
+    return _with_defaults(options, defaults)
 
 
 #: Names that a record's own string options must not take.

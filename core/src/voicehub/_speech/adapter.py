@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import shlex
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from voicehub._adapter import (
     Adapter,
@@ -64,9 +62,7 @@ class SpeechAdapter(Adapter):
         if self.clip_limits is Adapter.clip_limits:
             self.clip_limits = self._dialect.clip_limits
         self._properties = target.support.schema["properties"]
-        self._defaults = {
-            n: rule["default"] for n, rule in self._properties.items() if "default" in rule
-        }
+        self._defaults = target.support.defaults
 
     def check(self, options: dict[str, Any]) -> None:
         if self.checks_voice and options.get("voice", "").lower() == "default":
@@ -197,16 +193,11 @@ class SpeechAdapter(Adapter):
         return management.delete_voice(name)
 
     def probe(self) -> Flow[EngineInfo]:
-        return management.probe(self._dialect, self.target.config.model or "")
+        owners = {dialect.owner: backend for backend, dialect in DIALECTS.items()}
+        return management.probe(self.target.config, owners, voices=self._dialect is not PLAIN)
 
     def launch_command(self) -> str | None:
         if self._dialect.launch is None:
             return None
-        url = urlsplit(self.target.config.endpoint or "")
-        local = url.hostname in ("127.0.0.1", "localhost", "::1")
-        command = self._dialect.launch.format(
-            checkpoint=shlex.quote(self.target.checkpoint),
-            host=url.hostname if local else "0.0.0.0",
-            port=url.port or 8000,
-        )
+        command = management.launch_command(self._dialect.launch, self.target)
         return f"{command} {self.launch_flags}".strip()

@@ -1,13 +1,15 @@
 """The routes beside speech: listing and storing voices, and asking what is being served."""
 
 import re
-from collections.abc import Generator
+import shlex
+from collections.abc import Generator, Mapping
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
-from voicehub._adapter import Clip, EngineInfo, Query
+from voicehub._adapter import Clip, EngineInfo, Query, Target
+from voicehub._config.backend import LLMBackendConfig
 from voicehub._hints import listing
-from voicehub._speech.dialects import DIALECTS, STORED_VOICE_LIMITS, Dialect
+from voicehub._speech.dialects import STORED_VOICE_LIMITS
 from voicehub.errors import InvalidInputError, LLMBackendRequestError
 
 _VOICES = "/v1/audio/voices"
@@ -64,21 +66,30 @@ def delete_voice(name: str) -> Generator[Query, Any, None]:
     yield Query(f"{_VOICES}/{quote(name, safe='')}", "DELETE")
 
 
-def probe(dialect: Dialect, model: str) -> Generator[Query, Any, EngineInfo]:
+def probe(
+    config: LLMBackendConfig, owners: Mapping[Any, str], *, voices: bool = False
+) -> Generator[Query, Any, EngineInfo]:
+    """`owners` gives the backend for each `owned_by` that an engine may state."""
     answer = yield Query("/v1/models")
     cards = answer.get("data") if isinstance(answer, dict) else None
     cards = [card for card in cards if isinstance(card, dict)] if isinstance(cards, list) else []
     models = tuple(str(card.get("id")) for card in cards)
     owner = str(cards[0].get("owned_by", "unknown")) if cards else "unknown"
-    problems = []
-    if model not in models:
-        problems.append(f"It does not serve {model}. It serves: {listing(models)}.")
-    backend = next((name for name, known in DIALECTS.items() if known.owner == owner), None)
-    if backend and dialect.owner not in (None, owner):
+    problems, backend = [], owners.get(owner)
+    if config.model not in models:
+        problems.append(f"It does not serve {config.model}. It serves: {listing(models)}.")
+    if backend not in (None, config.backend) and config.backend in owners.values():
         problems.append(f"It is another engine: use the backend {backend}.")
-    if dialect.owner:
+    if voices:
         try:
             yield Query(_VOICES)
         except LLMBackendRequestError as error:
             problems.append(f"Its speech routes do not answer. Is it an Omni build? {error}")
     return EngineInfo(owner, models, tuple(problems), backend)
+
+
+def launch_command(template: str, target: Target) -> str:
+    url = urlsplit(target.config.endpoint or "")
+    local = url.hostname in ("127.0.0.1", "localhost", "::1")
+    host, port = url.hostname if local else "0.0.0.0", url.port or 8000
+    return template.format(checkpoint=shlex.quote(target.checkpoint), host=host, port=port)

@@ -1,8 +1,10 @@
-"""Finding an engine's own reason in whatever it sent."""
+"""Reading an engine's JSON, and finding its own reason in whatever it sent."""
 
 import json
 import re
 from typing import Any
+
+from voicehub.errors import LLMBackendRequestError
 
 
 def reason_in(body: bytes) -> str:
@@ -24,3 +26,12 @@ def reason_of(value: Any) -> str:
             place = value.get("loc")
             return f"{place[-1]}: {reason}" if isinstance(place, list) and place else reason
     return ""
+
+
+def json_object(data: str | bytes) -> dict[str, Any]:
+    try:
+        if isinstance(value := json.loads(data), dict):
+            return value
+    except (ValueError, RecursionError):
+        pass
+    raise LLMBackendRequestError("The engine sent a message that is not a JSON object.")

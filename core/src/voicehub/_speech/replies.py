@@ -1,7 +1,6 @@
 """Replies of the speech route. Each is read as what it is, whatever was asked for."""
 
 import binascii
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,7 +10,7 @@ from voicehub._adapter import Audio, Decoder, Event, Exchange, Report
 from voicehub._audio.codecs import decode_other
 from voicehub._audio.pcm import AudioError, PcmDecoder, seconds
 from voicehub._audio.wav import BytesDecoder, WavDecoder, is_wav
-from voicehub._speech.reasons import reason_in, reason_of
+from voicehub._speech.reasons import json_object, reason_in, reason_of
 from voicehub._speech.sse import EventParser
 from voicehub.errors import LLMBackendRequestError
 
@@ -72,15 +71,6 @@ def _header_reports(headers: Headers, budget: int | None) -> list[Event]:
     if headers.get("x-audio-truncated", "").lower() not in ("", "0", "false", "no"):
         reports.append(Report(truncated="the engine set x-audio-truncated"))
     return reports
-
-
-def json_object(data: str | bytes) -> dict[str, Any]:
-    try:
-        if isinstance(value := json.loads(data), dict):
-            return value
-    except (ValueError, RecursionError):
-        pass
-    raise LLMBackendRequestError("The engine sent a message that is not a JSON object.")
 
 
 class _AudioBytes:

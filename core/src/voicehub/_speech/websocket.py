@@ -5,8 +5,8 @@ from typing import Any
 
 from voicehub._adapter import Audio, Conversation
 from voicehub._audio.pcm import AudioError, PcmDecoder
-from voicehub._speech.reasons import reason_of
-from voicehub._speech.replies import SPEECH_PATH, json_object
+from voicehub._speech.reasons import json_object, reason_of
+from voicehub._speech.replies import SPEECH_PATH
 from voicehub.errors import LLMBackendRequestError
 
 

@@ -31,7 +31,12 @@ def is_speakable(text: str) -> bool:
     return re.search(r"[^\W_]", text) is not None
 
 
-def runaway_seconds(text: str, speed: float) -> float:
-    """More than honest speech can take: a quarter of the usual pace, plus 10 s of pauses."""
+def slow_seconds(text: str) -> float:
+    """How long a slow speaker takes: half of the usual pace, plus 5 s of pauses."""
     digits = len(re.findall(r"\d", text))  # each is read as a word or two
-    return (10 + (weight(text) + 4 * digits) / 4) / min(speed, 1)
+    return 5 + (weight(text) + 4 * digits) / 8
+
+
+def runaway_seconds(text: str, speed: float) -> float:
+    """More than honest speech can take."""
+    return 2 * slow_seconds(text) / min(speed, 1)
