@@ -6,7 +6,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "uv|virtualenv"
-nox.options.sessions = ["lint", "package", "integration", "engines"]
+nox.options.sessions = ["lint", "package", "integration", "engines", "tokens(vllm)"]
 
 ROOT = Path(__file__).parent
 MEMBERS = {
@@ -14,24 +14,27 @@ MEMBERS = {
     for path in [ROOT / "core/pyproject.toml", *sorted(ROOT.glob("packages/*/pyproject.toml"))]
 }
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]
+TEST_EXTRAS = {"core": ["tokenizers"]}
 TORCH = "torch==2.13.0"
+
+
+def needs(name: str, distribution: str) -> bool:
+    project = tomllib.loads((MEMBERS[name] / "pyproject.toml").read_text())["project"]
+    return any(need.startswith(f"{distribution}>") for need in project["dependencies"])
 
 
 def with_siblings(*names: str) -> set[str]:
     """These members and every member that they need, so that none is sought in an index."""
     found = set(names)
     for name in names:
-        needs = tomllib.loads((MEMBERS[name] / "pyproject.toml").read_text())["project"][
-            "dependencies"
-        ]
-        found |= with_siblings(
-            *(m for m in MEMBERS if any(need.startswith(f"voicehub-{m}>") for need in needs))
-        )
+        found |= with_siblings(*(member for member in MEMBERS if needs(name, f"voicehub-{member}")))
     return found
 
 
 def install(session: nox.Session, names: set[str], *others: str) -> None:
     """Build these members as wheels, and install them in one call."""
+    if any(needs(name, "torch") for name in names):
+        install_torch(session)
     paths = [str(MEMBERS[name]) for name in sorted(names)]
     session.install(*paths, *others, env={"UV_NO_SOURCES": "1"})
 
@@ -45,7 +48,7 @@ def install_torch(session: nox.Session) -> None:
 
 
 def pytest(session: nox.Session, *arguments: str) -> None:
-    session.run("pytest", "-q", "--timeout=900", *arguments, *session.posargs)
+    session.run("pytest", "-q", "-ra", "-Werror", "--timeout=900", *arguments, *session.posargs)
 
 
 @nox.session
@@ -62,16 +65,15 @@ def lint(session: nox.Session) -> None:
 @nox.parametrize("name", [nox.param(name, id=name) for name in MEMBERS])
 def package(session: nox.Session, name: str) -> None:
     """One package's tests, with nothing beside it but what it needs and the fake engine."""
-    install(session, with_siblings(name, "testing"), *TEST_TOOLS)
+    install(session, with_siblings(name, "testing"), *TEST_TOOLS, *TEST_EXTRAS.get(name, ()))
     pytest(session, str(MEMBERS[name] / "tests"))
 
 
 @nox.session
 def integration(session: nox.Session) -> None:
     """What spans packages: installation, the docs, and Piper as Whisper hears it."""
-    install_torch(session)
-    install(session, set(MEMBERS), *TEST_TOOLS, "transformers", "jiwer", "uv")
-    pytest(session, "tests", "--ignore=tests/engines")
+    install(session, set(MEMBERS), *TEST_TOOLS, "jiwer", "uv")
+    pytest(session, "tests", "--ignore=tests/engines", "--ignore=tests/tokens")
 
 
 @nox.session
@@ -82,7 +84,17 @@ def engines(session: nox.Session) -> None:
 
 
 @nox.session
+@nox.parametrize("backend", [nox.param(name, id=name) for name in ("vllm", "sglang")])
+def tokens(session: nox.Session, backend: str) -> None:
+    """Tune, export and serve the token families on a real engine. SGLang takes 6.5 GB."""
+    install(
+        session, with_siblings("orpheus", "llasa", "transformers", "testing"), *TEST_TOOLS, "uv"
+    )
+    pytest(session, "tests/tokens", "-k", backend)
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
     """Speed and memory beside bare httpx and the openai SDK. Name some after `--` to pick."""
-    install(session, with_siblings("qwen3tts", "testing"), "openai")
+    install(session, with_siblings("qwen3tts", "orpheus", "testing"), "openai")
     session.run("python", "-m", "benchmarks", *session.posargs, env={"PYTHONDONTWRITEBYTECODE": ""})

@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from benchmarks import calls, startup, streams
+from benchmarks import calls, snac_stream, startup, streams
 
 ALL = {
     "cpu": calls.cpu,
@@ -15,6 +15,7 @@ ALL = {
     "long-text": streams.long_text,
     "many-streams": streams.many_streams,
     "memory": streams.memory,
+    "snac": snac_stream.snac,
 }
 
 if unknown := set(sys.argv[1:]) - set(ALL):

@@ -73,6 +73,15 @@ def test_a_clip_is_known_by_its_content_and_sent_as_mono_wav(
     assert clip.read().std() == pytest.approx(0.4 / 2**0.5, rel=0.05)
 
 
+def test_a_long_mp3_loses_no_sample(connect, capfd):
+    engine, model = connect()
+    mp3 = encoded(10, 24000, "MP3")
+    model.generate("Hi.", reference_audio=mp3)
+    expected = soundfile.read(io.BytesIO(mp3))[0].mean(axis=1)
+    np.testing.assert_allclose(sent(engine.spoken[0]).read(), expected, atol=1e-4)
+    assert capfd.readouterr().err == ""
+
+
 def test_callers_with_different_clips_under_one_name_do_not_mix(connect, tmp_path):
     engine, model = connect()
     path = tmp_path / "guest.wav"
@@ -107,6 +116,8 @@ def test_a_clip_over_the_engines_size_is_resampled_but_never_shortened(connect):
         (encoded(3, 8000, "AIFF")[:-500], InvalidInputError, "cut short"),
         (encoded(3, 8000, "FLAC")[:-500], InvalidInputError, "is not"),
         (encoded(6, 8000, "MP3")[:-1500], InvalidInputError, "cut short"),
+        (encoded(6, 8000, "OGG")[:-900], InvalidInputError, "cut short"),
+        ("UklGR" * 999, InvalidInputError, "data:audio"),
         (tone_wav(0), InvalidInputError, "no samples"),
         (b"", InvalidInputError, "empty"),
         (b"Dear diary, " * 99, InvalidInputError, "is not"),

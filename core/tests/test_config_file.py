@@ -38,6 +38,7 @@ def setup(connect, tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_models_and_voices_load_from_a_file_as_editors_save_it(setup, encoding):
     engine, path, text = setup
+    text = text.replace("    backend: ", "\xa0 \xa0 backend:\xa0")  # as pasted from a web page
     path.write_text(text, encoding, newline="\r\n")
     (path.parent / "clips").mkdir()
     (path.parent / "clips" / "me.wav").write_bytes(tone_wav())

@@ -46,6 +46,8 @@ def test_an_unspeakable_piece_is_skipped(connect):
     model.generate(f"{STORY}\n\n🎉🎉\n\n* * *\n\nThe end.")
     assert " ".join(sorted(body["input"] for body in engine.spoken)).count("🎉") == 0
     assert "The end." in [body["input"] for body in engine.spoken]
+    model.generate(["\x1b[1mThe sign is this. ", "∞"], concurrency=1)
+    assert [body["input"] for body in engine.spoken[-2:]] == ["The sign is this.", "∞"]
 
 
 @pytest.mark.parametrize("text", [STORY, STORY[:250]], ids=["long", "one piece"])
@@ -82,7 +84,7 @@ def test_pieces_that_do_not_meet_are_joined_without_a_click_or_a_lost_sample(con
         engine.fail(
             Reply(wav_header(24000, 4800) + pcm16(np.full(2400, level, np.float32))), times=1
         )
-    audio = model.generate(STORY[:400], concurrency=1).audio
+    audio = model.generate(["One. ", "Two."], concurrency=1).audio
     assert len(audio) == 4800
     assert np.abs(np.diff(audio)).max() < 0.03
     assert (set(audio[:2400]), set(audio[2448:])) == ({0.5}, {-0.5})
@@ -105,7 +107,7 @@ def test_an_invented_voice_is_held_by_cloning_the_first_take(connect, stream):
 
 def test_a_first_take_too_short_to_clone_is_padded_and_one_too_long_warns(connect):
     engine, model = connect(record={"adapter": Inventor})
-    model.generate(f"Hi.\n\n{STORY}")
+    model.generate(["Hi.\n\n", STORY[:100]])
     assert len(base64.b64decode(engine.spoken[1]["ref_audio"].partition(",")[2])) >= 44 + 48000
     engine.fail(Reply(tone_wav(31)), times=1)
     with pytest.warns(VoiceHubWarning, match="too long to clone"):
@@ -134,3 +136,34 @@ def test_a_piece_that_starts_inside_a_turn_keeps_its_speaker(connect):
         "[S2]It is a fine one.",
         "[S1]So it is.",
     ]
+
+
+def test_a_heading_is_not_the_sample_and_nothing_is_spoken_twice(connect):
+    engine, model = connect(record={"adapter": Inventor})
+    text = f"One.\n\n{STORY[:700]}"
+    assert np.array_equal(model.generate(text).audio, engine.speech(text))
+    sample, *rest = engine.spoken
+    assert sample["input"].startswith("This is sentence number 0")
+    assert [body["ref_text"] for body in rest] == [sample["input"]] * 3
+
+
+def test_the_sample_is_made_at_normal_speed_so_that_no_piece_gets_speed_twice(connect):
+    engine, model = connect(record={"adapter": Inventor})
+    output = model.generate(STORY[:700], speed=1.3)
+    assert np.array_equal(output.audio, engine.speech(STORY[:700]))
+    assert [("ref_audio" in body, body.get("speed")) for body in engine.spoken] == [
+        (False, None),
+        *[(True, 1.3)] * 3,
+    ]
+    assert output.metadata["pieces"] == 3
+
+
+def test_a_timeout_after_a_piece_was_split_again_names_only_the_half_that_failed(connect):
+    engine, model = connect("sglang", config={"timeout": 1})
+    text = STORY[:200]
+    engine.fail(Fault.TRUNCATED, when=lambda piece: len(piece) > 150)
+    engine.fail(Fault.HANG, when=lambda piece: "number 4" in piece)
+    with pytest.raises(LLMBackendRequestError, match="timed out") as raised:
+        model.generate(text)
+    assert raised.value.span[0] > 0
+    assert np.array_equal(raised.value.audio, engine.speech(text[: raised.value.span[0]]))

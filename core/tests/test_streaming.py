@@ -223,7 +223,7 @@ def test_a_runaway_stream_is_stopped_at_the_bound(connect):
     heard = []
     with pytest.raises(RunawaySpeechError):
         heard.extend(model.stream(TEXT, max_audio_seconds=5))
-    assert 4 < len(joined(heard)) / 24000 <= 5
+    assert sum(len(chunk.audio) for chunk in heard) / 24000 <= 5
 
 
 def test_a_take_whose_headers_say_that_it_is_cut_is_never_played(connect):

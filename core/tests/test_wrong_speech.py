@@ -12,6 +12,7 @@ from voicehub import (
     LLMBackendTimeoutError,
     RunawaySpeechError,
     TruncatedSpeechError,
+    VoiceHubWarning,
 )
 from voicehub._dispatch.http import status_error
 from voicehub_testing import Fault, Reply, tone_wav
@@ -76,6 +77,18 @@ def test_a_bad_take_is_not_redone_when_the_caller_fixed_it(connect, fault, fixed
     with pytest.raises((RunawaySpeechError, TruncatedSpeechError)):
         model.generate(TEXT, **fixed)
     assert len(engine.spoken) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "doubt"),
+    [(tone_wav(0.05), "words are missing"), (tone_wav(2, pitch=0), "silence")],
+    ids=["short", "silent"],
+)
+def test_a_take_that_is_silent_or_impossibly_short_warns(connect, reply, doubt):
+    engine, model = connect()
+    engine.fail(Reply(reply))
+    with pytest.warns(VoiceHubWarning, match=doubt):
+        model.generate(TEXT)
 
 
 def test_an_endless_reply_is_cut_off_at_the_bound(connect):

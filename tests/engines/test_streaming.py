@@ -89,9 +89,7 @@ def test_a_failure_shows_the_engines_reason(serve, where):
 def test_a_take_that_ran_out_of_budget_is_an_error(serve, where, stream):
     served = serve(where)
     served.reset("length")
-    # For Qwen Base, vLLM-Omni notices this itself.
-    error = LLMBackendRequestError if where == "vllm/qwen-base" else TruncatedSpeechError
-    with served.model() as model, pytest.raises(error, match=r"budget|length"):
+    with served.model() as model, pytest.raises(TruncatedSpeechError, match=r"budget|length"):
         list((model.stream if stream else model.generate)("Hello there.", **least(where)))
 
 

@@ -6,7 +6,6 @@ replies; hosts, credentials, limits, retries and cancellation stay in the core.
 
 from __future__ import annotations
 
-import math
 import re
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -76,7 +75,7 @@ class Clip:
         from voicehub._audio.clips import decode_clip
         from voicehub._audio.pcm import resample
 
-        return resample(decode_clip(self.wav, math.inf), sample_rate).samples
+        return resample(decode_clip(self.wav, ClipLimits.max_seconds), sample_rate).samples
 
     def __repr__(self) -> str:
         return f"Clip({len(self.wav)} bytes)" if self.wav else "Clip(remote)"
@@ -212,9 +211,9 @@ class Adapter:
         """Describe the request for `job`, or be a blocking generator that speaks it."""
         raise NotImplementedError
 
-    def adjust(self, error: LLMBackendRequestError) -> bool:
-        """Learn from an engine's refusal. True if the next `start` will avoid it."""
-        return False
+    def diagnose(self, error: LLMBackendRequestError) -> LLMBackendRequestError:
+        """What a failed take's error really is. Its class and `retry_after` decide what follows."""
+        return error
 
     def piece_chars(self, options: Options) -> int | None:
         """The most text for one request; None if this call's text must not be split."""

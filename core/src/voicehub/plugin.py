@@ -24,9 +24,9 @@ from voicehub._adapter import (
     Target,
 )
 from voicehub._lazy import lazy_names
-from voicehub._registry.hooks import hookimpl, plugin_manager, plugin_problems
+from voicehub._registry.hooks import add_plugin_commands, hookimpl, plugin_problems
 from voicehub._registry.lookup import get_family
-from voicehub._registry.records import API_VERSION, Family
+from voicehub._registry.records import Family
 from voicehub._speech.adapter import SpeechAdapter, speech_record
 from voicehub._text.encodings import decode_text
 from voicehub._tokens.adapter import Prompt, TokenAdapter, TokenDecoder, token_record
@@ -45,7 +45,6 @@ else:
 
 
 __all__ = [
-    "API_VERSION",
     "Adapter",
     "Audio",
     "Clip",
@@ -68,12 +67,12 @@ __all__ = [
     "Target",
     "TokenAdapter",
     "TokenDecoder",
+    "add_plugin_commands",
     "checkpoint_file",
     "decode_text",
     "get_family",
     "hookimpl",
     "pcm16",
-    "plugin_manager",
     "plugin_problems",
     "read_speech",
     "speech_record",

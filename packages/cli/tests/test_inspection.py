@@ -57,6 +57,14 @@ def test_doctor_names_a_wrong_model_a_wrong_engine_and_a_dead_one(voicehub, engi
     assert f"sgl-omni serve --model-path 'acme/two; rm' --host 127.0.0.1 --port {port}" in out
 
 
+def test_the_backend_is_asked_of_the_endpoint_and_checked_against_it(voicehub, engine):
+    flags = ["--endpoint", engine.endpoint]
+    assert b"It serves: acme/one" in voicehub("doctor", "-m", "acme/two", *flags, status=1)[0]
+    assert b"use the backend vllm" in voicehub("doctor", "--backend", "sglang", *flags, status=1)[0]
+    engine.close()
+    assert voicehub("doctor", "-m", "acme/two", *flags, status=1)[0].count(b"Launch:") == 2
+
+
 def test_doctor_gives_launch_commands_before_there_is_an_engine(voicehub):
     found = json.loads(voicehub("doctor", "-m", "acme/one", "--json")[0])["models"]
     assert [finding["launch"].split()[0] for finding in found] == ["vllm", "sgl-omni"]

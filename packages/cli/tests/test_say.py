@@ -104,6 +104,8 @@ def test_the_config_file_names_models_and_voices(voicehub, engine):
         (["Hi.", "-f", "also.txt"], "not both"),
         (["-f", "missing.txt"], "No such file or directory: missing.txt"),
         (["Hi.", "--reference-audio", "missing.wav"], "missing.wav"),
+        (["Hi.", "-o", ""], "needs the name"),
+        (["Hi.", "--voice", "a", "-O", "speaker=b"], "twice"),
         (["Hi.", "-o", "."], "is a folder"),
         (["Hi.", "-o", "-", "--json"], "leave out --json"),
         (["Hi.", "--config", "missing.yaml"], "missing.yaml"),

@@ -10,7 +10,7 @@ LONG = "One more sentence. " * 30
 def sent(dialect, name, text="Hello.", seconds=1, **options):
     with FakeEngine(dialect) as engine:
         engine.fail(Reply(tone_wav(seconds, 8000)))
-        with engine.model(f"/usr/local/{name}") as model:
+        with engine.model(f"OpenMOSS-Team/{name}") as model:
             output = model.generate(text, **options)
     assert len(output.audio) == 8000 * seconds * len(engine.spoken)
     return engine.spoken
@@ -68,6 +68,11 @@ def test_a_set_length_is_one_piece_and_widens_the_runaway_bound():
 
 def test_languages_reach_sglang_in_its_own_spelling():
     assert sent("sglang", "MOSS-TTS-Local", language="fa")[0]["language"] == "Persian (Farsi)"
+
+
+def test_a_folder_that_the_engine_would_take_for_another_variant_warns():
+    with FakeEngine() as engine, pytest.warns(VoiceHubWarning, match="Move the folder"):
+        assert engine.model("/usr/local/MOSS-TTS").sample_rate == 24000
 
 
 def test_a_seed_that_cannot_repeat_a_take_warns():

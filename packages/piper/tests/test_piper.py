@@ -10,6 +10,7 @@ from voicehub import (
     InvalidInputError,
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
+    VoiceHubWarning,
 )
 from voicehub_piper.voices import DEFAULT_VOICE, REPOSITORY, voices_of
 
@@ -42,6 +43,11 @@ def test_brackets_and_control_characters_stay_text(model):
     plain = len(model.generate("See the rain page now.", **STEADY).audio)
     for text in ("See [[the rain page]] now.", "See\0 the rain page now."):
         assert len(model.generate(text, **STEADY).audio) == pytest.approx(plain, rel=0.3)
+
+
+def test_a_script_that_the_voice_cannot_read_warns(model):
+    with pytest.warns(VoiceHubWarning, match="cannot read '你'"):
+        model.generate("Hello 你好.")
 
 
 def test_a_local_voice_works_as_a_file_or_in_a_folder(model, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from voicehub import LLMBackendCompatibilityError, VoiceHubWarning
-from voicehub_testing import FakeEngine, Fault, tone_wav
+from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 CUSTOM, BASE, DESIGN = (
     f"Qwen/Qwen3-TTS-12Hz-1.7B-{task}" for task in ("CustomVoice", "Base", "VoiceDesign")
@@ -99,6 +99,11 @@ def test_reaching_the_engines_own_budget_is_noticed(engine):
     engine.fail(Fault.TRUNCATED, times=1)
     sent(engine, CUSTOM)
     assert len(engine.spoken) == 2
+
+
+def test_a_truncation_that_the_engine_reports_as_a_500_is_redone(engine):
+    engine.fail(Reply.error(500, "Base did not emit codec EOS before its token budget"), times=1)
+    assert "seed" in sent(engine, BASE, **CLONE)
 
 
 def test_a_designed_voice_warns_on_long_text(engine):

@@ -115,6 +115,8 @@ def _read(source: str | bytes | os.PathLike[str]) -> bytes:
         data = _from_data_url(source)
     elif isinstance(source, str) and (re.match(r"\w+://", source) or not source.strip()):
         raise InvalidInputError("A reference clip is a path, bytes, or an HTTP(S) or data URL.")
+    elif isinstance(source, str) and len(source) > 4096:
+        raise InvalidInputError("That is no path. Before base64, put data:audio/wav;base64,")
     else:
         with Path(source).expanduser().open("rb") as file:
             size = os.fstat(file.fileno()).st_size

@@ -30,6 +30,8 @@ _CUT = "is cut short: it is smaller than its header declares"
 
 def decode_other(data: bytes, max_seconds: float) -> Audio:
     """Decode by content. Stops soon after `max_seconds`, so a small file cannot fill memory."""
+    if data.startswith(b"OggS") and _ends_inside_a_page(data):
+        raise AudioError(_CUT)
     if _SOUNDFILE_MAGIC.match(data) and (audio := _read_with_soundfile(data, max_seconds)):
         return audio
     from voicehub._registry.hooks import plugin_manager
@@ -52,22 +54,22 @@ def _read_with_soundfile(data: bytes, max_seconds: float) -> Audio | None:
         with soundfile.SoundFile(io.BytesIO(data)) as file:
             if re.search(r"(?:data|SSND) : \d+ \(should be", file.extra_info):
                 raise AudioError(_CUT)
-            blocks = [np.zeros(0, np.float32)]
-            while (len(blocks) - 1) * _BLOCK <= max_seconds * file.samplerate:
-                block = file.read(_BLOCK, dtype="float32", always_2d=True)
-                blocks.append(block.mean(axis=1, dtype=np.float32))
-                if len(block) < _BLOCK:
-                    # An MP3's length is only a guess, unless it has one of these headers.
-                    counted = file.format != "MP3" or re.search(rb"Xing|Info", data[:2048])
-                    if (
-                        counted
-                        and 0.1 * file.samplerate < file.frames - sum(map(len, blocks)) < 2**40
-                    ):
-                        raise AudioError(_CUT)
-                    break
-            return Audio(np.concatenate(blocks), file.samplerate)
+            # In one read: soundfile seeks between reads, and an MP3 loses samples at each seek.
+            most = min(file.frames, round((max_seconds + 1) * file.samplerate))
+            sound = file.read(most, dtype="float32", always_2d=True)
+            # An MP3's length is only a guess, unless it has one of these headers.
+            counted = file.format != "MP3" or re.search(rb"Xing|Info", data[:2048])
+            if counted and file.frames < 2**40 and most - len(sound) > 0.1 * file.samplerate:
+                raise AudioError(_CUT)
+            return Audio(sound.mean(axis=1, dtype=np.float32), file.samplerate)
     except soundfile.SoundFileError:
         return None
+
+
+def _ends_inside_a_page(ogg: bytes) -> bool:
+    """Ogg states no total length, but each page states its own."""
+    page = ogg[ogg.rfind(b"OggS\0") :]
+    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def encode_other(audio: Audio, suffix: str) -> bytes:

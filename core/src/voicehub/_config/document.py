@@ -22,6 +22,8 @@ _SCALARS = {
     "merge": r"<<",
 }
 
+_PASTED_SPACES = re.compile(r"(?m)(?:^|(?<=:))[ \xa0]+")
+
 Place = tuple[str | int, ...]
 
 
@@ -56,7 +58,9 @@ class Document:
         if len(data) > MAX_BYTES:
             raise InvalidInputError(f"{path} is larger than the limit of 1 MiB.")
         try:
-            loader = _Loader("".join(decode_text([data], str(path))))
+            text = "".join(decode_text([data], str(path)))
+            # Pasted from a page, the indents and the space after a colon are often no-break ones.
+            loader = _Loader(_PASTED_SPACES.sub(lambda run: " " * len(run[0]), text))
             root = loader.get_single_node()
             self._walk(root, ())
             self.data: Any = root and loader.construct_document(root)

@@ -21,6 +21,9 @@ NOTHING_TO_SAY = "There is nothing to say: the text is empty, or has no letter o
 _LINE_BREAK = re.compile(r"[^\S\n\r\v\f\x85\u2028\u2029]?[\n\r\v\f\x85\u2028\u2029]\s*")
 
 
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours, from a piped program
+
+
 class Call:
     def __init__(
         self, session: Session, text: Text, options: Mapping[str, Any], stream: bool
@@ -60,5 +63,5 @@ class Call:
 
     def spoken(self, text: str) -> str:
         """A piece's text as the engine receives it."""
-        text = text.strip()
+        text = _TERMINAL_CODE.sub("", text).strip()
         return text if self._adapter.keeps_line_breaks else _LINE_BREAK.sub(" ", text)

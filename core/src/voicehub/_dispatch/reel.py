@@ -45,6 +45,7 @@ class Reel:
         self._changed = asyncio.Event()
         self._ended = False
         self._delivered = 0
+        self._span = (0, 0)
         self._unheard: list[Audio] = []
         self._timeout: asyncio.Timeout
         #: Whether the listener has reached this reel. From then on, what is delivered is final.
@@ -68,8 +69,9 @@ class Reel:
         return piece, audio
 
     def end(self, error: BaseException | None = None) -> None:
-        self._ended, self.error = True, error
-        self._changed.set()
+        if not self._ended:
+            self._ended, self.error = True, error
+            self._changed.set()
 
     async def _change(self) -> None:
         self._changed.clear()
@@ -81,8 +83,8 @@ class Reel:
             async with deadline(self._call.session.config.timeout) as self._timeout:
                 await self._speak(piece, options, turn, part)
         except LLMBackendRequestError as error:
-            error.span = error.span or piece.span
-            error.discard = self._rewind() is False
+            error.span = self._span
+            error.discard = not self._rewind()
             if self._unheard and len({audio.sample_rate for audio in self._unheard}) == 1:
                 partial_audio = join(self._unheard)
                 error.audio, error.sample_rate = partial_audio.samples, partial_audio.sample_rate
@@ -93,7 +95,7 @@ class Reel:
             self.end()
 
     async def _speak(self, piece: Piece, options: Options, turn: str, part: bool) -> None:
-        call = self._call
+        call, self._span = self._call, piece.span
         text, _ = tagged(call, turn, call.spoken(piece.text))
         for retries in count():
             self._delivered = 0
@@ -101,22 +103,20 @@ class Reel:
             self._unheard = take.held
             try:
                 await take.make()
-            except LLMBackendRequestError as error:
-                error.span = piece.span
-                if retries >= call.max_retries or not self._rewind():
-                    raise
+            except LLMBackendRequestError as failure:
+                error = call.session.adapter.diagnose(failure)
+                babble = isinstance(error, RunawaySpeechError | GarbledSpeechError)
+                if not self._rewind(babble) or retries >= call.max_retries:
+                    raise error from error.__cause__
                 truncated = isinstance(error, TruncatedSpeechError)
                 if truncated and (part or retries) and (halves := self._halves(piece)):
                     break
-                if truncated or isinstance(error, RunawaySpeechError | GarbledSpeechError):
+                if truncated or babble:
                     if call.fixed:
-                        raise
+                        raise error from None
                     options = self._reseeded(options)
-                elif not (
-                    call.session.adapter.adjust(error)
-                    or await back_off(error, retries, self._timeout)
-                ):
-                    raise
+                elif not await back_off(error, retries, self._timeout):
+                    raise error from error.__cause__
                 self._tally["retries"] += 1
             else:
                 self._tally.update(take.tokens, pieces=1)
@@ -141,16 +141,18 @@ class Reel:
             return options
         return {**options, "seed": random.SystemRandom().getrandbits(31)}
 
-    def _rewind(self) -> bool:
-        """Withdraw the current take's audio. False if it is too late for that."""
-        if self._delivered and self.playing:
-            return False
-        for _ in range(self._delivered):
+    def _rewind(self, babble: bool = False) -> bool:
+        """Withdraw the current take's audio. False if it is too late for all of it.
+
+        What is playing is left to play out, unless it is `babble`.
+        """
+        withdrawn = min(self._delivered, len(self._items)) if babble or not self.playing else 0
+        for _ in range(withdrawn):
             self._seconds -= seconds(self._items.pop()[1])
             if self.kept:
                 self.kept.pop()
-        self._delivered = 0
-        return True
+        self._delivered -= withdrawn
+        return not self._delivered
 
     async def _put(self, piece: Piece, audio: Audio) -> None:
         self._items.append((piece, audio))

@@ -20,7 +20,9 @@ async def deadline(seconds: float) -> AsyncIterator[asyncio.Timeout]:
     except TimeoutError:
         if not timeout.expired():
             raise
-        raise LLMBackendTimeoutError(f"The request timed out after {seconds:g} s.") from None
+        raise LLMBackendTimeoutError(
+            f"The request timed out after {seconds:g} s. If the engine is only slow, raise timeout."
+        ) from None
 
 
 async def back_off(error: LLMBackendRequestError, retries: int, timeout: asyncio.Timeout) -> bool:

@@ -9,22 +9,22 @@ import asyncio
 import sys
 import time
 from collections import Counter
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
 from voicehub._adapter import Options, Samples
-from voicehub._audio.pcm import join, seconds
+from voicehub._audio.pcm import seconds
 from voicehub._audio.seams import Seams
 from voicehub._dispatch.call import NOTHING_TO_SAY, Call
 from voicehub._dispatch.reel import Reel, tagged
 from voicehub._dispatch.source import pieces_of
 from voicehub._dispatch.threads import call_on
+from voicehub._dispatch.voice import VoiceKeeper
 from voicehub._text.measure import is_speakable
 from voicehub._text.pieces import Piece
 from voicehub.errors import (
     InvalidInputError,
-    LLMBackendCompatibilityError,
     LLMBackendRequestError,
 )
 
@@ -54,7 +54,12 @@ class Run:
         self._producer: asyncio.Task[None] | None = None
         self._reel: Reel | None = None
         self._details: dict[str, Any] = {}
-        self._failed = self._closed = False
+        self._recording: set[Reel] = set()
+        self._failed = self._closed = self._abandoned = False
+        #: Where the last piece that was handed over whole ends.
+        self._spoken = 0
+        #: Where the last piece that was begun ends.
+        self._heard = 0
         self._seconds = 0.0
         self._times: dict[str, float] = {}
 
@@ -62,6 +67,10 @@ class Run:
 
     async def next(self) -> AudioChunk | None:
         """The next chunk, or None at the end. Any failure or cancellation ends the run."""
+        if self._abandoned:
+            raise LLMBackendRequestError(
+                "The stream ended early, when a wait for it was cancelled."
+            )
         if self._producer is None and not self._closed:
             self._times["start"] = time.perf_counter()
             self._session.active.add(self)
@@ -70,9 +79,14 @@ class Run:
         try:
             chunk = await self._next_chunk()
         except BaseException as error:
+            self._abandoned = isinstance(error, asyncio.CancelledError) and not self._closed
             await self.aclose()
             if isinstance(error, LLMBackendRequestError):
                 error.retries = self._tally["retries"]
+                if error.span is None:  # no take failed: the rest of the text was not spoken
+                    known = len(self._call.text) if isinstance(self._call.text, str) else 0
+                    error.span = self._spoken, max(known, self._heard)
+                    error.discard = self._heard > self._spoken
             raise
         if chunk is None:
             await self.aclose()
@@ -90,13 +104,13 @@ class Run:
                 piece, audio = item
                 samples = self._seams.smooth(audio, piece)
                 self._seconds += seconds(audio)
+                self._heard = piece.span[1]
                 self._session.sample_rate = audio.sample_rate
                 self._times.setdefault("first", time.perf_counter())
                 return AudioChunk(samples, audio.sample_rate, piece.span, piece.text)
             if reel.error:
                 raise reel.error
-            self._reel = None
-            self._details = reel.details
+            self._reel, self._details, self._spoken = None, reel.details, self._heard
             self._unheard.release()
         return None
 
@@ -149,18 +163,20 @@ class Run:
         async with asyncio.TaskGroup() as recordings:
             try:
                 await self._start_pieces(recordings)
-            except Exception as error:  # raised when the listener gets this far
+            except asyncio.CancelledError:
+                if self._producer and self._producer.cancelling():
+                    raise
+                self._new_reel().end(LLMBackendRequestError("The text's source was cancelled."))
+            except BaseException as error:  # raised when the listener gets this far
                 self._new_reel().end(error)
 
     def _produced(self, producer: asyncio.Task[None]) -> None:
-        if producer.cancelled() and not self._closed:
-            # Its loop is shutting down. What is left must not pass for the whole speech.
-            error = LLMBackendRequestError("The stream was cancelled before its end.")
-            self._new_reel().end(error)
+        """However it ended, nobody may wait for ever, or take a part for the whole."""
+        if producer.cancelled() or producer.exception():
+            for reel in [*self._recording, self._new_reel()]:
+                reel.end(LLMBackendRequestError("The speech was cancelled before its end."))
         self._session.active.discard(self)
         self._reels.put_nowait(None)
-        if self._reel and self._closed:
-            self._reel.end()
 
     def _new_reel(self) -> Reel:
         reel = Reel(self._call, self._tally)
@@ -168,60 +184,36 @@ class Run:
         return reel
 
     async def _start_pieces(self, recordings: asyncio.TaskGroup) -> None:
-        call, adapter = self._call, self._session.adapter
-        options: Options = await self._session.prepare(call.options)
-        invented = adapter.invents_voice(options)
-        first: tuple[Reel, asyncio.Task[None], str] | None = None
-        turn = ""
+        call = self._call
+        options = await self._session.prepare(call.options)
+        voice, turn, spoke = VoiceKeeper(call, options, self._tally), "", False
         async with aclosing(pieces_of(call)) as pieces:
             async for piece in pieces:
                 if call.needs_text and not is_speakable(piece.text):
                     continue
+                if piece.text == call.text:  # the usual case, which needs no task of its own
+                    self._recording.add(reel := self._new_reel())
+                    await reel.record(piece, options, turn, part=False)
+                    return
                 if not isinstance(call.text, str):
                     call.check_text(piece.text)
-                if first and invented:
-                    options, invented = await self._hold_voice(options, *first), False
+                spoke, steady = True, await voice.options_for(piece)
                 await self._unheard.acquire()
-                await self._making.acquire()
-                if self._failed:
-                    return
-                reel = self._new_reel()
-                reel.kept = [] if invented and adapter.holds_voice else None
-                part = not isinstance(call.text, str) or len(piece.text) < len(call.text)
-                recording = self._record(reel, piece, options, turn, part)
-                if not part:  # the usual case, which needs no task of its own
-                    await recording
-                    return
-                task = recordings.create_task(recording)
-                text, turn = tagged(call, turn, call.spoken(piece.text))
-                first = first or (reel, task, text)
-        if first is None:
+                if piece in voice.ready:
+                    self._reels.put_nowait(voice.ready.pop(piece))
+                else:
+                    await self._making.acquire()
+                    if self._failed:
+                        return
+                    self._recording.add(reel := self._new_reel())
+                    task = recordings.create_task(self._record(reel, piece, steady, turn))
+                    voice.watch(piece, reel, task)
+                _, turn = tagged(call, turn, piece.text)
+        if not spoke:
             raise InvalidInputError(NOTHING_TO_SAY)
 
-    async def _record(
-        self, reel: Reel, piece: Piece, options: Options, turn: str, part: bool
-    ) -> None:
-        await reel.record(piece, options, turn, part=part)
+    async def _record(self, reel: Reel, piece: Piece, options: Options, turn: str) -> None:
+        await reel.record(piece, options, turn, part=True)
+        self._recording.discard(reel)
         self._failed |= reel.error is not None
         self._making.release()
-
-    async def _hold_voice(
-        self, options: Options, reel: Reel, recording: asyncio.Task[None], text: str
-    ) -> Options:
-        """Each request would invent another voice, so the later pieces clone the first."""
-        adapter, reason = self._session.adapter, "cannot clone its own voice"
-        if adapter.holds_voice:
-            await asyncio.wait([recording])
-            if reel.error:
-                return options
-            reason = "made a first piece that is too long to clone"
-            with suppress(LLMBackendCompatibilityError):
-                if reel.kept:
-                    return adapter.hold_voice(
-                        options, self._session.clips.from_take(join(reel.kept)), text
-                    )
-        adapter.warn(
-            f"{reason}, so the voice may change between pieces. For one steady voice, save a "
-            "short take and use it as reference_audio with a model that clones."
-        )
-        return options

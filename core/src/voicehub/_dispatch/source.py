@@ -1,16 +1,16 @@
 """The pieces of a call's text, each as soon as it is known."""
 
 import threading
-from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
+from contextlib import aclosing, nullcontext
 from functools import partial
 
 from voicehub._dispatch.call import Call
-from voicehub._dispatch.threads import in_thread
+from voicehub._dispatch.threads import Worker, in_thread
+from voicehub._dispatch.voice import ENOUGH_TO_CLONE
 from voicehub._text.pieces import Piece, split
 from voicehub.errors import InvalidInputError
 
-# A voice is cloned from the first take, which should last a few seconds.
-_ENOUGH_TO_CLONE = 40
 _SPLIT_OFF_LOOP = 20_000
 
 
@@ -22,7 +22,7 @@ class _Cutter:
 
         adapter = call.session.adapter
         cloning = adapter.holds_voice and adapter.invents_voice(call.options)
-        least = _ENOUGH_TO_CLONE if cloning else 0
+        least = ENOUGH_TO_CLONE if cloning else 0
         limit = call.piece_chars
         self._splitter = Splitter(limit, eager=True, least_first=least) if limit else None
         self._gathered: list[str] = []
@@ -47,19 +47,24 @@ async def pieces_of(call: Call) -> AsyncGenerator[Piece, None]:
             yield piece
         return
     cutter = _Cutter(call)
+    # A generator is closed with the stream, so that the LLM behind it stops too.
     if isinstance(text, AsyncIterable):
-        async for part in text:
-            for piece in cutter.feed(part):
-                yield piece
+        async with aclosing(text) if isinstance(text, AsyncGenerator) else nullcontext():
+            async for part in text:
+                for piece in cutter.feed(part):
+                    yield piece
     else:
-        stopped = threading.Event()
-        pull = partial(next, _batches(text, cutter, stopped), [])
+        stopped, worker = threading.Event(), Worker(guarded=False)
+        batches = _batches(text, cutter, stopped)
         try:
-            while batch := await in_thread(pull):
+            while batch := await worker.run(partial(next, batches, [])):
                 for piece in batch:
                     yield piece
         finally:
             stopped.set()
+            if isinstance(text, Generator):
+                worker.submit(text.close)
+            worker.close()
     for piece in cutter.finish():
         yield piece
 

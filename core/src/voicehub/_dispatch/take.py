@@ -11,7 +11,8 @@ from voicehub._adapter import Audio, Conversation, Event, Exchange, Job, Report
 from voicehub._audio.pcm import AudioError, seconds
 from voicehub._dispatch.call import Call
 from voicehub._dispatch.threads import Worker
-from voicehub._text.measure import runaway_seconds
+from voicehub._hints import shorten
+from voicehub._text.measure import is_far_too_short, runaway_seconds
 from voicehub.errors import (
     LLMBackendRequestError,
     RunawaySpeechError,
@@ -32,7 +33,7 @@ class Take:
             bound = runaway_seconds(job.text, job.options.get("speed", 1))
         self._bound = bound or float("inf")
         self._live = job.stream
-        self._seconds = 0.0
+        self._seconds, self._sounded = 0.0, False
         self._truncated: str | None = None
         self._next: Exchange | None = None
         #: Audio that is not delivered until the take is known to be good.
@@ -69,9 +70,20 @@ class Take:
             )
         if not self._seconds:
             raise LLMBackendRequestError("The reply is empty: it holds no audio.")
+        self._doubt()
         held, self.held = self.held, []
         for audio in held:
             await self._deliver(audio)
+
+    def _doubt(self) -> None:
+        """No engine reports these, and neither proves a fault, so they are warnings."""
+        adapter, text = self._session.adapter, self._job.text
+        if not self._sounded:
+            adapter.warn(f"answered {shorten(text)!r} with silence.")
+        elif is_far_too_short(text, self._seconds * self._job.options.get("speed", 1)):
+            adapter.warn(
+                f"made only {self._seconds:.2f} s of {shorten(text)!r}: words are missing."
+            )
 
     async def _exchange(self, first: Exchange) -> None:
         self._next = first
@@ -121,6 +133,7 @@ class Take:
 
     async def _accept_audio(self, audio: Audio) -> None:
         self._seconds += seconds(audio)
+        self._sounded = self._sounded or bool(audio.samples[::64].any() or audio.samples.any())
         if self._seconds > self._bound:
             self.held.append(audio)
             raise RunawaySpeechError(

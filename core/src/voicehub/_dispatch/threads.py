@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_THREAD_NAME = "voicehub-loop"
+
 _lock = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
 _guarded: set["Worker"] = set()
@@ -34,7 +36,7 @@ def private_loop() -> asyncio.AbstractEventLoop:
     with _lock:
         if _loop is None:
             _loop = asyncio.new_event_loop()
-            threading.Thread(target=_loop.run_forever, name="voicehub", daemon=True).start()
+            threading.Thread(target=_loop.run_forever, name=_THREAD_NAME, daemon=True).start()
         return _loop
 
 
@@ -42,13 +44,32 @@ def is_private(loop: asyncio.AbstractEventLoop) -> bool:
     return loop is _loop
 
 
+def on_private_loop() -> bool:
+    return threading.current_thread().name == _THREAD_NAME
+
+
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
-    future = asyncio.run_coroutine_threadsafe(work, private_loop())
+    if on_private_loop():
+        work.close()
+        raise RuntimeError(
+            "A blocking call from on_progress or an async text source would wait for itself."
+        )
+    future = asyncio.run_coroutine_threadsafe(_contained(work), private_loop())
     try:
-        return future.result()
+        result = future.result()
     except BaseException:
         future.cancel()  # Ctrl-C must end the engine's request too
         raise
+    if isinstance(result, SystemExit | KeyboardInterrupt):
+        raise result
+    return result
+
+
+async def _contained(work: Coroutine[Any, Any, T]) -> T | SystemExit | KeyboardInterrupt:
+    try:
+        return await work
+    except (SystemExit, KeyboardInterrupt) as error:  # asyncio would stop the loop for these
+        return error
 
 
 class Worker:

@@ -1,6 +1,7 @@
 """WebSocket sessions with an engine, under the same rules as HTTP."""
 
 import json
+import logging
 from collections.abc import AsyncGenerator
 
 from voicehub._adapter import Audio, Conversation, Report
@@ -15,6 +16,10 @@ except ImportError:
     raise OptionalDependencyError(
         "WebSocket streaming needs the websockets package: pip install websockets"
     ) from None
+
+
+# At DEBUG, websockets would log the handshake's headers, and so the key.
+_SILENT = logging.Logger("voicehub.websocket", logging.CRITICAL + 1)
 
 
 class _Connect(connect):
@@ -38,6 +43,7 @@ async def converse(
             compression=None,
             max_size=room,
             ping_interval=None,
+            logger=_SILENT,
         )
         try:
             for message in conversation.messages:

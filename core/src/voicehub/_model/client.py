@@ -32,6 +32,12 @@ class LLMServingClient:
             )
         return self._models[model_type].generate(**{"text": "", **inputs})
 
+    def close(self) -> None:
+        for model in self._models.values():
+            model.close()
+        if "_session" in vars(self):
+            self._session.close()
+
     @cached_property
     def _session(self) -> Session:
         if self.config.backend not in ENGINES:

@@ -21,7 +21,7 @@ from voicehub.errors import InvalidInputError, VoiceHubError
 
 
 class _Closed(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, protected_namespaces=())
+    model_config = ConfigDict(extra="forbid", protected_namespaces=())
 
 
 class _Model(_Closed):
@@ -100,6 +100,8 @@ class ConfigFile:
                 message = f"secrets are named, never stored. Use {place[-1]}_env."
         elif kind in ("model_type", "dict_type"):
             message = "this must be a mapping of keys to values."
+        elif kind == "missing":
+            message = "this key is missing."
         elif place == ("version",):
             message = "this release reads version 1 only."
         return self._document.error(place, message)

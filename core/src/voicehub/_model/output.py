@@ -52,14 +52,11 @@ class TTSOutput:
             name: value for name, value in optional.items() if value
         }
 
-    def to_tuple(self) -> tuple[Samples, int]:
-        return self.audio, self.sample_rate
-
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.to_tuple())
+        return iter((self.audio, self.sample_rate))
 
     def __getitem__(self, key: str | int | slice) -> Any:
-        return self.to_dict()[key] if isinstance(key, str) else self.to_tuple()[key]
+        return self.to_dict()[key] if isinstance(key, str) else tuple(self)[key]
 
     def _repr_html_(self) -> str:
         from voicehub._audio.files import encode

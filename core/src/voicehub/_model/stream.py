@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Self
 
 from voicehub._dispatch.run import AudioChunk, Run
-from voicehub._dispatch.threads import run_blocking
+from voicehub._dispatch.threads import on_private_loop, run_blocking
 
 
 class _Stream:
@@ -34,7 +34,9 @@ class SpeechStream(_Stream):
 
     def close(self) -> None:
         """End the engine's requests at once. Another thread may call this to interrupt."""
-        run_blocking(self._run.aclose())
+        self._run.cancel()
+        if not on_private_loop():
+            run_blocking(self._run.aclose())
 
     def __enter__(self) -> Self:
         return self

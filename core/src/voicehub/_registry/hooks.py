@@ -56,6 +56,16 @@ def plugin_manager() -> pluggy.PluginManager:
     return manager
 
 
+def add_plugin_commands(commands: _SubParsersAction[Any]) -> None:
+    """Let each plugin add its subcommands. One that fails becomes a listed problem."""
+    plugins = {plugin.name: plugin for plugin in load_all()}
+    for hook in plugin_manager().hook.voicehub_commands.get_hookimpls():
+        try:
+            hook.function(commands)
+        except Exception as error:
+            plugins[hook.plugin_name].fail(error)
+
+
 def plugin_problems() -> dict[str, str]:
     """Why each plugin that failed to load did so, by name."""
     plugin_manager()

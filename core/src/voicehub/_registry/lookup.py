@@ -96,7 +96,9 @@ def get_llm_backend_support(
     family = get_family(model_type, backend)
     record = next((record for record in family.records if record.backend is backend), None)
     if record is None:
-        reason = family.blockers.get(backend, f"it has no verified {backend} backend")
+        usual = f"it has no verified {backend} backend"
+        remedy = ", so name one with its endpoint" if backend is LLMBackend.NATIVE else ""
+        reason = family.blockers.get(backend, usual + remedy)
         raise _unsupported(family.model_type, backend, reason, family.records)
     if wanted is LLMBackendTransport.AUTO:
         return record, record.default_transport

@@ -173,7 +173,7 @@ class LLMBackendSupport:
 class Family:
     """What a family's entry point names. The entry point is called after its model type."""
 
-    #: The `API_VERSION` that the plugin was written for, as a literal number.
+    #: The version of the plugin contract that it was written for: 1.
     api: int
     model_type: str
     records: tuple[LLMBackendSupport, ...]

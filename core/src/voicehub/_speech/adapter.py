@@ -46,8 +46,8 @@ class SpeechAdapter(Adapter):
     channels = 1
     #: False for a model that the engine cannot stream. It is then streamed piece by piece.
     streams = True
-    #: The engine's own token budget, for noticing that it ran out when none was sent.
-    engine_budget: int | None = None
+    #: A take of this many tokens may have met a limit of the engine's, which it would not report.
+    token_ceiling: int | None = None
     #: Whether a clip is useless without its transcript.
     needs_transcript = False
     #: Whether the model can speak with a voice that is stored on the engine.
@@ -148,7 +148,9 @@ class SpeechAdapter(Adapter):
             body["stream"] = False
         reader = partial(
             read_speech,
-            budget=body.get("max_new_tokens") or self.engine_budget,
+            budget=min(
+                filter(None, (body.get("max_new_tokens"), self.token_ceiling)), default=None
+            ),
             ask_outcome=streamed and dialect.keeps_outcomes,
         )
         return Exchange(SPEECH_PATH, json=body, reader=reader, streamed=streamed)
@@ -193,8 +195,7 @@ class SpeechAdapter(Adapter):
         return management.delete_voice(name)
 
     def probe(self) -> Flow[EngineInfo]:
-        owners = {dialect.owner: backend for backend, dialect in DIALECTS.items()}
-        return management.probe(self.target.config, owners, voices=self._dialect is not PLAIN)
+        return management.probe(self.target.config, voices=self._dialect is not PLAIN)
 
     def launch_command(self) -> str | None:
         if self._dialect.launch is None:

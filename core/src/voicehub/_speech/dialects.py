@@ -13,8 +13,6 @@ STORED_VOICE_LIMITS = ClipLimits(min_seconds=1, max_seconds=30, max_bytes=10 * 2
 @dataclass(frozen=True)
 class Dialect:
     engine: str
-    #: `owned_by` in the engine's list of models.
-    owner: str | None = None
     clip_limits: ClipLimits = field(default_factory=ClipLimits)
     #: Options that are read only inside `extra_params`.
     nested: tuple[str, ...] = ()
@@ -35,7 +33,6 @@ class Dialect:
 DIALECTS = {
     "vllm": Dialect(
         "vLLM-Omni",
-        owner="vllm",
         clip_limits=ClipLimits(min_seconds=1, max_seconds=30),
         nested=("temperature", "top_p", "top_k"),
         # Only a WAV header tells this engine's rate and channels.
@@ -56,7 +53,6 @@ DIALECTS = {
     ),
     "sglang": Dialect(
         "SGLang-Omni",
-        owner="sglang-omni",
         clip_limits=ClipLimits(max_bytes=10 * 2**20),
         stream_fields={
             "sse": {"stream": True, "stream_format": "sse", "response_format": "pcm"},

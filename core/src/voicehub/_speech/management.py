@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -13,6 +13,8 @@ from voicehub._speech.dialects import STORED_VOICE_LIMITS
 from voicehub.errors import InvalidInputError, LLMBackendRequestError
 
 _VOICES = "/v1/audio/voices"
+#: The backend for each `owned_by` in a list of models.
+_OWNERS = {"vllm": "vllm", "sglang": "sglang", "sglang-omni": "sglang"}
 
 
 def list_voices() -> Generator[Query, Any, list[str]]:
@@ -66,19 +68,16 @@ def delete_voice(name: str) -> Generator[Query, Any, None]:
     yield Query(f"{_VOICES}/{quote(name, safe='')}", "DELETE")
 
 
-def probe(
-    config: LLMBackendConfig, owners: Mapping[Any, str], *, voices: bool = False
-) -> Generator[Query, Any, EngineInfo]:
-    """`owners` gives the backend for each `owned_by` that an engine may state."""
+def probe(config: LLMBackendConfig, *, voices: bool = False) -> Generator[Query, Any, EngineInfo]:
     answer = yield Query("/v1/models")
     cards = answer.get("data") if isinstance(answer, dict) else None
     cards = [card for card in cards if isinstance(card, dict)] if isinstance(cards, list) else []
     models = tuple(str(card.get("id")) for card in cards)
     owner = str(cards[0].get("owned_by", "unknown")) if cards else "unknown"
-    problems, backend = [], owners.get(owner)
+    problems, backend = [], _OWNERS.get(owner)
     if config.model not in models:
         problems.append(f"It does not serve {config.model}. It serves: {listing(models)}.")
-    if backend not in (None, config.backend) and config.backend in owners.values():
+    if backend not in (None, config.backend) and config.backend in _OWNERS.values():
         problems.append(f"It is another engine: use the backend {backend}.")
     if voices:
         try:

@@ -33,7 +33,8 @@ _LEADS, _TRAILS = frozenset(_LEADING.split()), frozenset(_TRAILING.split())
 
 _SPACE = r"[^\S\u00a0\u202f\u2007]"  # no-break spaces bind
 _MARK = regex.compile(
-    rf"""(?P<stop>[\p{{Sentence_Terminal}}…]+)(?P<closers>(?:[\p{{Pe}}\p{{Pf}}"'*_]|(?<=[.!?])“)*)
+    rf"""(?P<stop>[\p{{Sentence_Terminal}}…]+)
+      (?P<closers>(?:[\p{{Pe}}\p{{Pf}}"'*_]|(?<=[.!?])“|[\ \u00a0\u202f]»(?!\w))*)
     | (?P<paragraph>\n[^\S\n]*\n|\r\r|\u2029)
     | (?P<clause>[,;:،؛—–](?={_SPACE})|[，、；：])
     | {_SPACE}""",
@@ -43,7 +44,7 @@ _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.]*\Z")
 _ORDINAL = regex.compile(
     r"(?ri)(?:(?:\A|\n)\s*|\b(?:am|im|vom|zum|zur|bis|de[mnrs]|die|das) )\d{1,2}\Z"
 )
-_IN_TAG = regex.compile(r"(?r)[\[<][^\s\]>][^\]>]{0,60}\Z")
+_IN_TAG = regex.compile(r"(?r)(?:(?<!\x1b)\[[^\s\]][^\]]{0,60}|<[^\s>]{1,60})\Z")
 _IN_QUOTE = regex.compile(r"(?r)[\p{Ps}\p{Pi}][^\p{Pe}\p{Pf}]*\Z")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _SPACED_STOPS = ".!?…．"

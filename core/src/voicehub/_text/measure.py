@@ -1,7 +1,7 @@
 """How much speech a text holds, judged without knowing its language."""
 
 import re
-from unicodedata import east_asian_width
+from unicodedata import category, east_asian_width
 
 # A Chinese, Japanese or Korean character is a syllable: about three letters' worth of speech.
 _WIDE = 3
@@ -28,13 +28,21 @@ def reach(text: str, limit: int) -> int:
 
 
 def is_speakable(text: str) -> bool:
-    return re.search(r"[^\W_]", text) is not None
+    """Whether it has a letter, a digit, or a sign such as € or ∞ that is read as a word."""
+    if re.search(r"[^\W_]", text):
+        return True
+    return any(category(char) in ("Sc", "Sm") and not char.isascii() for char in text)
 
 
 def slow_seconds(text: str) -> float:
     """How long a slow speaker takes: half of the usual pace, plus 5 s of pauses."""
     digits = len(re.findall(r"\d", text))  # each is read as a word or two
     return 5 + (weight(text) + 4 * digits) / 8
+
+
+def is_far_too_short(text: str, seconds: float) -> bool:
+    """Whether the text would have to be spoken at twenty times the usual pace."""
+    return weight(text) > max(300 * seconds, 20)
 
 
 def runaway_seconds(text: str, speed: float) -> float:

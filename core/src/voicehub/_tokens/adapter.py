@@ -156,18 +156,16 @@ class TokenAdapter(Adapter):
             streamed=body["stream"],
         )
 
-    def adjust(self, error: LLMBackendRequestError) -> bool:
+    def diagnose(self, error: LLMBackendRequestError) -> LLMBackendRequestError:
         # An engine may have been started with a shorter context than the checkpoint's.
-        if (length := context_length_in(str(error))) is None:
-            return False
-        self.context_length = min(self.context_length, length)
-        return True
+        if length := context_length_in(str(error)):
+            self.context_length, error.retry_after = min(self.context_length, length), 0
+        return error
 
     def probe(self) -> Flow[EngineInfo]:
         if self._engine is None:
             return super().probe()
-        owners = {engine.owner: backend for backend, engine in ENGINES.items()}
-        return management.probe(self.target.config, owners)
+        return management.probe(self.target.config)
 
     def launch_command(self) -> str | None:
         return management.launch_command(self._engine.launch, self.target) if self._engine else None

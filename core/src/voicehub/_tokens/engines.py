@@ -79,8 +79,6 @@ def _sglang_step(message: Body, seen: int) -> tuple[Any, Any]:
 @dataclass(frozen=True)
 class TokenEngine:
     name: str
-    #: `owned_by` in its list of models.
-    owner: str
     path: str
     body: Callable[[TokenGenerationRequest, LLMBackendConfig], Body]
     #: From a message and the count of ids so far, to its new ids and any finish reason.
@@ -93,7 +91,6 @@ class TokenEngine:
 ENGINES = {
     "vllm": TokenEngine(
         "vLLM OpenAI completions",
-        "vllm",
         "/v1/completions",
         _vllm_body,
         _vllm_step,
@@ -101,7 +98,6 @@ ENGINES = {
     ),
     "sglang": TokenEngine(
         "SGLang token-in/token-out server",
-        "sglang",
         "/generate",
         _sglang_body,
         _sglang_step,

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from voicehub import LLMBackendRequestError, VoiceHubError
-from voicehub.plugin import plugin_manager
+from voicehub.plugin import add_plugin_commands
 from voicehub_cli.commands import doctor, models, options, say, voices
 from voicehub_cli.console import tell
 
@@ -30,12 +30,8 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    if wanted not in _BUILT_IN:  # a built-in command need not load every plugin
-        for hook in plugin_manager().hook.voicehub_commands.get_hookimpls():
-            try:
-                hook.function(commands)
-            except Exception as error:
-                tell(f"warning: the plugin {hook.plugin_name!r} failed to add commands: {error}")
+    if wanted not in _BUILT_IN or wanted == "doctor":  # the others need not load every plugin
+        add_plugin_commands(commands)
     return parser
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import voicehub
 from voicehub import InvalidInputError, UnknownModelError
-from voicehub.plugin import EngineInfo, speech_record
+from voicehub.plugin import EngineInfo, get_family, speech_record
 
 _DEFAULT_CONFIG = "voicehub.yaml"
 _DEFAULT_MODEL_TYPE = "piper"
@@ -57,10 +58,13 @@ def select_model(
         if not voicehub.list_llm_backend_support(model_type=_DEFAULT_MODEL_TYPE):
             raise InvalidInputError("Name a model with -m, or install VoiceHub's piper package.")
         model_type = _DEFAULT_MODEL_TYPE
+    load = partial(voicehub.AutoModelForTextToSpeech.from_pretrained, name, model_type=model_type)
     try:
-        return voicehub.AutoModelForTextToSpeech.from_pretrained(
-            name, model_type=model_type, llm_backend_config=settings
-        )
+        if settings["endpoint"] and not settings["backend"]:
+            family = get_family(load().model_type)
+            if len(family.records) > 1 and not family.default_backend:
+                settings["backend"] = ask_endpoint(arguments).backend
+        return load(llm_backend_config=settings)
     except UnknownModelError as error:
         if config and not model_type:
             names = ", ".join((*config.models, *config.voices))

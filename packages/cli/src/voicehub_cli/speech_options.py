@@ -34,7 +34,7 @@ def read_options(arguments: argparse.Namespace, schema: Mapping[str, Any]) -> di
         name = name.strip().replace("-", "_")
         if not equals or not name:
             raise InvalidInputError(f"-O takes name=value, not {option!r}.")
-        if name in options:
+        if name in options or {name, *options} >= {"voice", "speaker"}:
             raise InvalidInputError(f"The option {name} is given twice.")
         if name == "output_file":
             raise InvalidInputError("Name the output with -o.")

@@ -21,7 +21,7 @@ _VLLM = _COMMON | {
     "reference_text": o.text("Local: the words of the recording, to continue from it."),
     "ref_audio_2": o.clip("TTSD: a recording of the second speaker."),
     "ambient_sound": o.text("SoundEffect: a description of the sound."),
-    "duration_seconds": o.number("SoundEffect: its length.", exclusiveMinimum=0, maximum=300),
+    "duration_seconds": o.number("SoundEffect: its length.", exclusiveMinimum=0, maximum=200),
 }
 
 _SGLANG = _COMMON | {

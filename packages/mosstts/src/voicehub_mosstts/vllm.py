@@ -24,7 +24,7 @@ _REQUIRED = {v.SOUND_EFFECT: "ambient_sound", v.VOICE_GENERATOR: "instruct"}
 
 class MossOnVllm(SpeechAdapter):
     checks_voice = True
-    engine_budget = 4096
+    token_ceiling = 3000  # the prompt takes up to 1000 of a context of 4096
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -32,7 +32,9 @@ class MossOnVllm(SpeechAdapter):
         self.sample_rate, self.channels = variant.sample_rate, variant.channels
         self.stores_voices = variant not in _REQUIRED
         self.turn_tag = re.compile(r"\[S\d\]") if variant is v.DIALOGUE else None
-        self.launch_flags = f"--deploy-config {variant.deploy}.yaml"
+        self.launch_flags = f"--deploy-config {variant.deploy}.yaml --trust-remote-code"
+        if variant is not v.LOCAL and "local" in target.checkpoint.lower():
+            self.warn(f"takes any path with 'local' in it for {v.LOCAL.name}. Move the folder.")
 
     def check(self, options: dict[str, Any]) -> None:
         super().check(options)
@@ -41,6 +43,8 @@ class MossOnVllm(SpeechAdapter):
         required = _REQUIRED.get(variant, "reference_audio")
         if required not in options and "voice" not in options:
             self.refuse(f"needs {required} for {variant.name}.")
+        if variant is v.SOUND_EFFECT and "max_new_tokens" in options:
+            self.refuse("would aim for max_new_tokens and be cut by it. Use duration_seconds.")
         if options.get("language") == "Auto":  # it would be put in the prompt as a language
             del options["language"]
         if "seed" in options and variant not in (v.LOCAL, v.NANO):

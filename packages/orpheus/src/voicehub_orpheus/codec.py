@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from snac import SNAC
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
 from voicehub.plugin import Samples, checkpoint_file, torch_device
 from voicehub_orpheus.frames import CODES, FRAME_SAMPLES, LEVELS, SAMPLE_RATE, SLOTS, Frame
-from voicehub_orpheus.layers import State, streaming
+from voicehub_orpheus.layers import State, snac, streaming
 
 
 class Snac:
@@ -48,7 +47,7 @@ class Snac:
         if config is None or weights is None:
             raise InvalidInputError(f"The codec {name} must have a config.json and its weights.")
         try:
-            model = SNAC(**json.loads(config.read_bytes()))
+            model = snac.SNAC(**json.loads(config.read_bytes()))
             model.load_state_dict(_tensors(weights))
         except Exception as error:  # torch, pickle and safetensors share no narrower base
             reason = str(error).partition("\n")[0][:200]

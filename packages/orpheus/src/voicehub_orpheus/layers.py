@@ -5,14 +5,19 @@ twice. Signals are (time, channels): a pointwise convolution is then a plain mat
 a part is a contiguous slice. Layers are shared; what they remember lives in a `State`.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from snac import layers as snac
 from torch import Tensor, nn
 from torch.nn import functional
+
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its torch.jit.script
+    import snac
+
+__all__ = ["State", "snac", "streaming"]
 
 
 class State:
@@ -131,13 +136,13 @@ def streaming(module: Any) -> Layer:
                 return x
 
             return in_turn
-        case snac.DecoderBlock():
+        case snac.layers.DecoderBlock():
             return streaming(module.block)
-        case snac.ResidualUnit():
+        case snac.layers.ResidualUnit():
             return _Residual(module)
-        case snac.NoiseBlock():
+        case snac.layers.NoiseBlock():
             return _Noise(module)
-        case snac.Snake1d():
+        case snac.layers.Snake1d():
             return _Snake(module)
         case nn.ConvTranspose1d():
             return _Upsampling(module)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
+import unicodedata
 from collections import OrderedDict
 from collections.abc import Generator
 from typing import TYPE_CHECKING
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from piper import PiperVoice
 
 _RESIDENT_VOICES = 4
+# Languages that are not written in Latin or Greek letters.
+_OTHER_SCRIPTS = re.findall(
+    r"\w+", "ar bg bn cmn fa he hi hy ja ka kk ko ml mr ne ru sr ta te th uk ur zh"
+)
 
 
 class Piper(Adapter):
@@ -58,6 +63,7 @@ class Piper(Adapter):
         voice = self._voice(options)
         if options.get("speaker_id", 0) >= voice.config.num_speakers:
             self.refuse(f"has speaker_id 0 to {voice.config.num_speakers - 1} in this voice.")
+        self._check_script(job.text, voice.config.espeak_voice)
         settings = SynthesisConfig(
             speaker_id=options.get("speaker_id"),
             length_scale=voice.config.length_scale / options.get("speed", 1),
@@ -68,6 +74,18 @@ class Piper(Adapter):
         text = re.sub(r"\[(?=\[)|[\0-\x08\x0e-\x1f]", " ", job.text)
         for chunk in voice.synthesize(text, settings):
             yield Audio(chunk.audio_float_array, chunk.sample_rate)
+
+    def _check_script(self, text: str, language: str) -> None:
+        """A voice spells out or drops the letters of a script that is not its own."""
+        if language.partition("-")[0] in _OTHER_SCRIPTS:
+            return
+        for letter in filter(str.isalpha, "" if text.isascii() else text):
+            script = unicodedata.name(letter, "?").split()[0]
+            if ord(letter) >= 0x400 and script != "LATIN":  # Greek letters have names
+                self.warn(
+                    f"cannot read {letter!r} with a voice for {language}. Choose another voice."
+                )
+                return
 
     def list_voices(self) -> list[str]:
         return self._voices.names()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from voicehub import LLMBackendRequestError, TruncatedSpeechError
 from voicehub.options import OMNI_LANGUAGES
 from voicehub.plugin import Options, SpeechAdapter, Target
 from voicehub_qwen3tts.checkpoints import STOCK_SPEAKERS, is_stock, task_of
@@ -18,7 +19,7 @@ class Qwen3TTS(SpeechAdapter):
         self._task_of_checkpoint = task_of(target.checkpoint) or task_of(target.config.model or "")
         self.stores_voices = self._task_of_checkpoint in ("Base", None)
         if self.backend == "vllm":  # which gives no finish reason
-            self.engine_budget = 4096
+            self.token_ceiling = 3000  # the prompt takes up to 1000 of a context of 4096
             self.launch_flags = "--deploy-config qwen3_tts.yaml --trust-remote-code"
         if is_stock(target.checkpoint) and self._task_of_checkpoint == "CustomVoice":
             self.preset_voices = STOCK_SPEAKERS
@@ -67,6 +68,11 @@ class Qwen3TTS(SpeechAdapter):
         # On an unknown checkpoint, only the engine knows whether a voice is preset or stored.
         undecided = options.get("voice", STOCK_SPEAKERS[0]).lower() not in STOCK_SPEAKERS
         return {} if undecided else super().defaults(options)
+
+    def diagnose(self, error: LLMBackendRequestError) -> LLMBackendRequestError:
+        if "did not emit codec EOS" in str(error):  # how vLLM-Omni reports it for Base
+            return TruncatedSpeechError(str(error), status_code=error.status_code)
+        return error
 
     def invents_voice(self, options: Options) -> bool:
         return options.get("mode") == "VoiceDesign"

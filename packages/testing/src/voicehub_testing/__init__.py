@@ -4,5 +4,6 @@ from voicehub_testing.engine import FakeEngine
 from voicehub_testing.replies import Fault, Reply
 from voicehub_testing.server import Request
 from voicehub_testing.sound import tone_wav
+from voicehub_testing.tokens import write_checkpoint
 
-__all__ = ["FakeEngine", "Fault", "Reply", "Request", "tone_wav"]
+__all__ = ["FakeEngine", "Fault", "Reply", "Request", "tone_wav", "write_checkpoint"]

@@ -18,8 +18,12 @@ from voicehub import AutoModelForTextToSpeech, TTSModel
 from voicehub_testing.replies import Fault, Reply, Speaker
 from voicehub_testing.server import Request, Server
 from voicehub_testing.sound import speech_pcm
+from voicehub_testing.tokens import token_reply
 
 _SPEECH, _VOICES = "/v1/audio/speech", "/v1/audio/voices"
+
+
+_SPEAKING = (_SPEECH, "/v1/completions", "/generate")
 
 
 @dataclass
@@ -52,6 +56,10 @@ class FakeEngine:
         #: None for an engine that has no list of voices.
         self.voices = None if voices is None else list(voices)
         self.requests: list[Request] = []
+        #: What the token routes answer to every prompt, the stop token included.
+        self.tokens: list[int] = []
+        #: Whether SGLang's stream repeats every id so far, as it does by default.
+        self.cumulative = True
         #: The most requests that were in progress at once.
         self.peak = 0
         self._speaker = Speaker(
@@ -92,7 +100,7 @@ class FakeEngine:
     @property
     def spoken(self) -> list[dict[str, Any]]:
         """The body of each speech request, in order of arrival."""
-        return [r.json for r in self.requests if r.method == "POST" and r.path.endswith(_SPEECH)]
+        return [r.json for r in self.requests if r.method == "POST" and r.path.endswith(_SPEAKING)]
 
     @property
     def connections(self) -> int:
@@ -113,7 +121,7 @@ class FakeEngine:
             self._active = [other for other in self._active if not other.finished] + [request]
             self.peak = max(self.peak, len(self._active))
         path = request.path[request.path.rfind("/v1/") :]
-        if (request.method, path) == ("POST", _SPEECH):
+        if request.method == "POST" and request.path.endswith(_SPEAKING):
             return self._speak(request)
         if path.startswith(f"{_SPEECH}/"):  # a raw stream's id is its finish reason
             return Reply.json({"finish_reason": path.rpartition("/")[2]})
@@ -136,7 +144,9 @@ class FakeEngine:
     def _speak(self, request: Request) -> Reply | None:
         body = request.json
         with self._lock:
-            rule = next((r for r in self._rules if r.left > 0 and r.when(body["input"])), None)
+            rule = next(
+                (r for r in self._rules if r.left > 0 and r.when(body.get("input", ""))), None
+            )
             if rule:
                 rule.left -= 1
         match fault := rule.fault if rule else None:
@@ -154,7 +164,9 @@ class FakeEngine:
                 return Reply.error(503, "the queue is full")
             case Fault.ECHOES_KEY:
                 return Reply.error(401, f"Invalid key: {request.headers.get('authorization')}")
-        return self._speaker.reply(body, fault)
+        if "input" in body:
+            return self._speaker.reply(body, fault)
+        return token_reply(body, self.tokens, fault, cumulative=self.cumulative)
 
     def close(self) -> None:
         self._server.stop()

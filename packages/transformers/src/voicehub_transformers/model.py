@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,10 @@ class LocalModel:
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise InvalidInputError(f"{self._checkpoint} lacks weights, such as {missing[0]}.")
         self._model = model.to(device).eval()
+        # transformers is renaming this argument.
+        self._cache_name = (
+            "cache" if "cache" in signature(model.forward).parameters else "past_key_values"
+        )
         self._forward = torch.compile(model, dynamic=True) if self._optimization.compile else model
 
     def generate(self, request: TokenGenerationRequest) -> Generator[int, None, str]:
@@ -67,12 +72,12 @@ class LocalModel:
             try:
                 inputs = torch.tensor([ids], device=model.device)
                 output = self._forward(
-                    inputs, past_key_values=cache, use_cache=True, logits_to_keep=1
+                    inputs, use_cache=True, logits_to_keep=1, **{self._cache_name: cache}
                 )
             finally:
                 if training:
                     model.train()
-        return output.logits[:, -1].float(), output.past_key_values
+        return output.logits[:, -1].float(), output[self._cache_name]
 
     def for_training(self) -> Any:
         return self._model.train()

@@ -10,7 +10,7 @@ CHECKPOINT = "openbmb/VoxCPM2"
 
 class VoxCPM(SpeechAdapter):
     sample_rate = 48000
-    engine_budget = 4096
+    token_ceiling = 1999  # the model forces a stop at 2000 steps
     checks_voice = True
     holds_voice = True
     refused_checkpoints = r"voxcpm[-_]?(1|0\.5)"

@@ -64,6 +64,9 @@ def _examine(arguments: argparse.Namespace) -> list[Finding]:
         try:
             engine = ask_endpoint(arguments)
             finding.engine, finding.serves = engine.engine, list(engine.models)
+            wanted = arguments.backend and voicehub.LLMBackend(arguments.backend)
+            if wanted in ("vllm", "sglang") and engine.backend not in (None, wanted):
+                finding.problems.append(f"It is another engine: use the backend {engine.backend}.")
         except LLMBackendRequestError as error:
             finding.problems.append(str(error))
         return [finding]
@@ -82,17 +85,19 @@ def _configured(arguments: argparse.Namespace, config: voicehub.ConfigFile, name
 
 def _named(arguments: argparse.Namespace, config: voicehub.ConfigFile | None) -> list[Finding]:
     name = arguments.model or arguments.model_type
-    if arguments.endpoint or (config and name in (*config.models, *config.voices)):
-        return [_probe(name, select_model(arguments, config))]
-    # There is no engine to ask yet, so say how to start one.
-    model = select_model(argparse.Namespace(**vars(arguments) | {"backend": None}), config)
-    backends = [r.backend for r in voicehub.list_llm_backend_support(model_type=model.model_type)]
     findings = []
+    if arguments.endpoint or (config and name in (*config.models, *config.voices)):
+        try:
+            return [_probe(name, select_model(arguments, config))]
+        except LLMBackendRequestError as error:
+            findings.append(Finding(name, arguments.endpoint, problems=[str(error)]))
+    # There is no engine to ask yet, so say how to start one.
+    unbound = argparse.Namespace(**vars(arguments) | {"backend": None, "endpoint": None})
+    model, endpoint = select_model(unbound, config), arguments.endpoint or "http://127.0.0.1:8091"
+    backends = [r.backend for r in voicehub.list_llm_backend_support(model_type=model.model_type)]
     for backend in [arguments.backend] if arguments.backend else backends:
         try:
-            model.set_llm_backend(
-                backend, None if backend == "native" else {"endpoint": "http://127.0.0.1:8091"}
-            )
+            model.set_llm_backend(backend, None if backend == "native" else {"endpoint": endpoint})
             findings.append(Finding(f"{name} on {backend}", launch=model.launch_command()))
         except VoiceHubError:
             if arguments.backend:

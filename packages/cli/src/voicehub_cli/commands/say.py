@@ -37,6 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.text and arguments.file:
         raise InvalidInputError("Give the text as an argument or with -f, not both.")
+    if arguments.output == "":
+        raise InvalidInputError("-o needs the name of a file.")
     if arguments.output == "-" and (arguments.json or sys.stdout.isatty()):
         raise InvalidInputError("-o - writes audio to stdout: pipe it on, and leave out --json.")
     config, name = read_config(arguments), None
@@ -60,6 +62,8 @@ def _from_stdin(arguments: argparse.Namespace) -> bool:
 
 def _arriving_text(arguments: argparse.Namespace) -> Iterator[str]:
     if _from_stdin(arguments):
+        if sys.stdin is None:
+            raise InvalidInputError("Give the text as an argument, with -f, or on stdin.")
         if sys.stdin.isatty():
             tell("Type the text, and end it with Ctrl-D.")
         # Unbuffered: a thread that waits inside sys.stdin's lock would abort Python's exit.

@@ -1,0 +1,185 @@
+"""The native backend, under a vendor's token family whose codec shows the tokens themselves."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, LlamaConfig, LlamaForCausalLM
+
+from voicehub import (
+    AutoModelForTextToSpeech,
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    TruncatedSpeechError,
+    TTSOptimizationConfig,
+    get_llm_backend_support,
+    options,
+    register_llm_backend_support,
+)
+from voicehub.plugin import Audio, Prompt, TokenAdapter, token_record
+from voicehub_testing import FakeEngine, write_checkpoint
+
+STOP, SIZE = 2050, 2100
+PROMPT = [*map(ord, "Hi")]
+
+
+class Plain(TokenAdapter):
+    default_codec, tokens_per_second, stop_id = "none", 10, STOP
+    first_control_id, vocabulary_size, landmarks = STOP, SIZE, {}
+
+    def load_codec(self, name, device):
+        pass
+
+    def prompt(self, job):
+        return Prompt(self.tokenize(job.text), self)
+
+    def feed(self, token):
+        return [Audio(np.float32([token]), 10)]
+
+    def finish(self):
+        return []
+
+
+register_llm_backend_support(
+    token_record(
+        "plain", "vllm", "any", options=options.schema(**options.token_options()), adapter=Plain
+    )
+)
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    torch.manual_seed(0)
+    folder = write_checkpoint(tmp_path_factory.mktemp("plain"), SIZE)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    LlamaForCausalLM(
+        LlamaConfig(
+            vocab_size=SIZE,
+            eos_token_id=STOP,
+            initializer_range=0.3,
+            attention_dropout=0.5,
+            **sizes,
+        )
+    ).save_pretrained(folder)
+    return folder
+
+
+def native(checkpoint, **settings):
+    return AutoModelForTextToSpeech.from_pretrained(
+        checkpoint, model_type="plain", llm_backend="native", **settings
+    )
+
+
+def tokens(model, **settings):
+    """A random model never stops, so its tokens are the partial audio of a truncated take."""
+    with pytest.raises(TruncatedSpeechError) as raised:
+        model.generate("Hi", max_new_tokens=12, **settings)
+    return raised.value.audio.astype(int).tolist()
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"temperature": 0}, {}),
+        ({"temperature": 0, "repetition_penalty": 0.2}, {"repetition_penalty": 0.2}),
+        ({"top_k": 1}, {}),
+        ({"top_p": 1e-6}, {}),
+        ({"min_p": 1}, {}),
+    ],
+)
+def test_it_picks_the_tokens_that_transformers_own_loop_does(checkpoint, ours, theirs):
+    reference = AutoModelForCausalLM.from_pretrained(checkpoint).generate(
+        torch.tensor([PROMPT]), max_new_tokens=12, do_sample=False, **theirs
+    )
+    assert tokens(native(checkpoint), **ours) == reference[0, 2:].tolist()
+
+
+def test_a_seed_repeats_under_concurrent_calls(checkpoint):
+    model = native(checkpoint)
+    with ThreadPoolExecutor(4) as pool:
+        a, b, c, d = pool.map(lambda seed: tokens(model, seed=seed), [1, 2, 1, 2])
+    assert a == c != b == d
+
+
+def test_tune_speak_export_and_reopen(checkpoint, tmp_path):
+    model, target = native(checkpoint), [2060, 2070, 2080]
+    network, ids = model.load_for_training(), torch.tensor([[*PROMPT, *target, STOP]])
+    optimizer = torch.optim.AdamW(network.parameters(), lr=0.02)
+    for _ in range(60):
+        optimizer.zero_grad()
+        network(input_ids=ids, labels=ids).loss.backward()
+        optimizer.step()
+    assert model.generate("Hi", temperature=0).audio.tolist() == target
+    assert network.training
+    for folder in (
+        model.save_pretrained(tmp_path / "a"),
+        model.export_native_pretrained(tmp_path / "b"),
+    ):
+        assert {"model.safetensors", "tokenizer.json", "config.json"} <= {
+            file.name for file in folder.iterdir()
+        }
+        reopened = AutoModelForTextToSpeech.from_pretrained(folder)
+        assert [chunk.audio[0] for chunk in reopened.stream("Hi", temperature=0)] == target
+
+
+def test_the_optimization_config_takes_effect(checkpoint, monkeypatch):
+    graphs, compile_ = [], torch.compile
+    monkeypatch.setattr(
+        torch,
+        "compile",
+        lambda model, **given: compile_(
+            model, backend=lambda graph, _: graphs.append(graph) or graph, **given
+        ),
+    )
+    config = TTSOptimizationConfig(dtype="bfloat16", attn_implementation="eager", compile=True)
+    model = native(checkpoint, optimization_config=config)
+    assert len(tokens(model)) == 12
+    network, usual = model.load_for_training(), native(checkpoint).load_for_training()
+    assert (network.dtype, network.config._attn_implementation, bool(graphs)) == (
+        torch.bfloat16,
+        "eager",
+        True,
+    )
+    assert (usual.dtype, usual.config._attn_implementation) == (torch.float32, "sdpa")
+    with pytest.raises(RuntimeError, match="before loading"):
+        model.set_optimization_config(TTSOptimizationConfig())
+    with pytest.raises(InvalidInputError, match="dtype"):
+        native(checkpoint, optimization_config=TTSOptimizationConfig(dtype="int3"))
+
+
+def test_native_and_external_do_not_mix(checkpoint, tmp_path):
+    with pytest.raises(RuntimeError, match="optimization"):
+        native(checkpoint, optimization_config=TTSOptimizationConfig()).set_llm_backend(
+            "vllm", endpoint="http://127.0.0.1:1"
+        )
+    with pytest.raises(RuntimeError, match="before loading"):
+        native(checkpoint).load().set_llm_backend("vllm", endpoint="http://127.0.0.1:1")
+    with pytest.raises(LLMBackendCompatibilityError):
+        get_llm_backend_support("plain", "native")
+    with FakeEngine() as engine, engine.model(str(checkpoint), "plain") as external:
+        for attempt in (
+            external.load_for_training,
+            lambda: external.save_pretrained(tmp_path),
+            external.load().clear_llm_backend,
+        ):
+            with pytest.raises(RuntimeError, match=r"external backend|Cannot detach"):
+                attempt()
+
+
+def test_an_unloaded_external_model_can_go_native(checkpoint):
+    model = AutoModelForTextToSpeech.from_pretrained(
+        checkpoint, model_type="plain", llm_backend_config={"endpoint": "http://127.0.0.1:1"}
+    )
+    model.clear_llm_backend()
+    assert tokens(model, temperature=0) == tokens(native(checkpoint), temperature=0)
+
+
+def test_a_checkpoint_without_its_weights_is_refused(tmp_path):
+    with pytest.raises(OSError, match="safetensors"):
+        native(write_checkpoint(tmp_path, SIZE, hidden_size=32, num_attention_heads=2)).load()

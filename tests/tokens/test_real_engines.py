@@ -1,0 +1,85 @@
+"""No fake: a real engine serves the export, and must give the audio that the native model does."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from voicehub import AutoModelForTextToSpeech, TruncatedSpeechError
+
+from .. import docs
+from .servers import CONTEXT, serving
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*ignores seed unless")
+
+
+@pytest.fixture(scope="session", params=["vllm", "sglang"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def endpoint(tuned, backend):
+    with serving(backend, tuned.export) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def external(tuned, backend, endpoint):
+    # The export itself says which family and codec it is for.
+    with AutoModelForTextToSpeech.from_pretrained(
+        tuned.export, llm_backend=backend, llm_backend_config={"endpoint": endpoint}
+    ) as model:
+        yield model
+
+
+def joined(chunks):
+    return np.concatenate([chunk.audio for chunk in chunks])
+
+
+def test_the_engine_gives_the_native_audio_whole_and_streamed(tuned, external):
+    expected = tuned.native.generate(tuned.text, seed=3).audio
+    assert (len(expected), expected.std() > 0) == (tuned.samples, True)
+    assert np.array_equal(external.generate(tuned.text, seed=3).audio, expected)
+    for model in (external, tuned.native):
+        np.testing.assert_allclose(joined(model.stream(tuned.text, seed=3)), expected, atol=1e-5)
+
+
+def test_overlapping_requests_do_not_mix(tuned, external):
+    with ThreadPoolExecutor(4) as pool:
+        outputs = list(pool.map(lambda seed: external.generate(tuned.text, seed=seed), range(4)))
+    for seed, output in enumerate(outputs):
+        assert np.array_equal(output.audio, tuned.native.generate(tuned.text, seed=seed).audio)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_spent_budget_is_an_error(tuned, external, stream):
+    with pytest.raises(TruncatedSpeechError, match="budget of 30 tokens"):
+        list((external.stream if stream else external.generate)(tuned.text, max_new_tokens=30))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_engines_shorter_context_is_learnt_from_its_refusal(tuned, external, stream):
+    result = external.stream(tuned.text) if stream else external.generate(tuned.text)
+    list(result)
+    assert result.metadata["retries"] == 1
+    assert result.metadata["input_tokens"] + result.metadata["max_new_tokens"] == CONTEXT - 1
+
+
+def test_doctor_recognises_the_engine(external, backend):
+    engine = external.probe()
+    assert (engine.backend, engine.problems) == (backend, ())
+
+
+def test_the_docs_example(tuned, backend, endpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    replacements = {
+        '"canopylabs/orpheus-3b-0.1-ft"': repr(str(tuned.export)),
+        '"hubertsiuzdak/snac_24khz"': repr(str(tuned.codec)),
+        "http://127.0.0.1:8000": endpoint,
+        '"vllm"': repr(backend),
+    }
+    assert (
+        len(docs.run(docs.blocks("docs/tokens.md")[0], replacements)["output"].audio)
+        == tuned.samples
+    )
