@@ -16,6 +16,7 @@ MEMBERS = {
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]
 TEST_EXTRAS = {"core": ["tokenizers"]}
 TORCH = "torch==2.13.0"
+OFFLINE = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
 
 
 def needs(name: str, distribution: str) -> bool:
@@ -47,8 +48,9 @@ def install_torch(session: nox.Session) -> None:
     session.install(*map(str, wheels.glob(f"{TORCH.replace('==', '-')}*.whl")))
 
 
-def pytest(session: nox.Session, *arguments: str) -> None:
-    session.run("pytest", "-q", "-ra", "-Werror", "--timeout=900", *arguments, *session.posargs)
+def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) -> None:
+    flags = ["-q", "-ra", "-Werror", "--timeout=900"]
+    session.run(*within, "pytest", *flags, *arguments, *session.posargs, external=bool(within))
 
 
 @nox.session
@@ -90,7 +92,9 @@ def tokens(session: nox.Session, backend: str) -> None:
     install(
         session, with_siblings("orpheus", "llasa", "transformers", "testing"), *TEST_TOOLS, "uv"
     )
-    pytest(session, "tests/tokens", "-k", backend)
+    session.run("python", "-c", f"from tests.tokens.servers import install; install({backend!r})")
+    # SGLang opens a port on every interface, so it gets a network that has only loopback.
+    pytest(session, "tests/tokens", "-k", backend, within=OFFLINE if backend == "sglang" else ())
 
 
 @nox.session

@@ -86,9 +86,9 @@ def tuned(request, tmp_path_factory):
         "num_hidden_layers": 2,
         "num_attention_heads": 2,
     }
-    LlamaForCausalLM(
-        LlamaConfig(vocab_size=size, eos_token_id=128009, tie_word_embeddings=True, **sizes)
-    ).save_pretrained(base)
+    LlamaForCausalLM(LlamaConfig(vocab_size=size, eos_token_id=128009, **sizes)).save_pretrained(
+        base
+    )
 
     native = AutoModelForTextToSpeech.from_pretrained(
         base, model_type=model_type, codec_name_or_path=codec, llm_backend="native"
@@ -97,7 +97,11 @@ def tuned(request, tmp_path_factory):
         native.load_for_training(),
         torch.tensor([prompt_of(base, model_type, codec) + target[:-1]]),
     )
-    optimizer = torch.optim.AdamW(network.parameters(), lr=5e-3, fused=True)
+    groups = [
+        {"params": network.model.parameters()},
+        {"params": network.lm_head.parameters(), "lr": 0.02},
+    ]
+    optimizer = torch.optim.AdamW(groups, lr=1e-4, fused=True)
     for _ in range(300):
         logits = network(input_ids=ids, logits_to_keep=len(target)).logits[0]
         loss = torch.nn.functional.cross_entropy(logits, torch.tensor(target))

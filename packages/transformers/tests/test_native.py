@@ -110,8 +110,8 @@ def test_a_seed_repeats_under_concurrent_calls(checkpoint):
 def test_tune_speak_export_and_reopen(checkpoint, tmp_path):
     model, target = native(checkpoint), [2060, 2070, 2080]
     network, ids = model.load_for_training(), torch.tensor([[*PROMPT, *target, STOP]])
-    optimizer = torch.optim.AdamW(network.parameters(), lr=0.02)
-    for _ in range(60):
+    optimizer = torch.optim.AdamW(network.parameters(), lr=0.005)
+    for _ in range(200):
         optimizer.zero_grad()
         network(input_ids=ids, labels=ids).loss.backward()
         optimizer.step()
