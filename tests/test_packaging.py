@@ -59,7 +59,12 @@ def test_our_plugins_import_only_what_a_vendor_can(name):
 
 def test_the_core_names_no_family():
     source = "".join(file.read_text("utf-8") for file in MEMBERS["core"].glob("src/**/*.py"))
-    assert re.findall(r"(?i)qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper", source) == []
+    assert (
+        re.findall(
+            r"(?i)qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac", source
+        )
+        == []
+    )
 
 
 def test_listing_every_family_imports_nothing_heavy():
@@ -69,7 +74,7 @@ def test_listing_every_family_imports_nothing_heavy():
         "{'numpy', 'torch', 'av', 'onnxruntime', 'httpx'} & set(sys.modules))"
     )
     count, heavy = run(sys.executable, "-c", program).split()
-    assert (int(count) >= 15, heavy) == (True, "set()")
+    assert (int(count) >= 19, heavy) == (True, "set()")
 
 
 def run(*command, **settings):

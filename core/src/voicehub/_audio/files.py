@@ -1,11 +1,15 @@
-"""Output files, which appear whole or not at all."""
+"""Output files, which appear whole or not at all.
+
+Paths are plain strings here: pathlib was a tenth of the CPU of a saved call.
+"""
+# ruff: noqa: PTH
 
 import errno
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +18,8 @@ from voicehub._audio.codecs import encode_other
 from voicehub._audio.pcm import pcm16
 from voicehub._audio.wav import wav_header
 
-_BLOCK = 2**16
+_BLOCK = 2**17
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def encode(audio: Audio, suffix: str) -> Iterator[bytes]:
@@ -36,52 +41,58 @@ class OutputFile:
     """A path that is known to be writable, before there is anything to write."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self._path = os.path.expanduser(path)
+        self._suffix = os.path.splitext(self._path)[1].lower()
         # Through a link, as `open` would write.
-        self._target = self.path.resolve() if self.path.is_symlink() else self.path
+        self._target = os.path.realpath(self._path) if os.path.islink(self._path) else self._path
         self._mode = self._existing_mode()
-        _check_format(self.path.suffix.lower())
-        folder = self._target.parent
-        while not folder.exists() and folder != folder.parent:
-            folder = folder.parent
-        # Permission bits do not tell: mounts and special file systems refuse too.
-        os.close(self._create(probe := self._temporary(folder)))
-        probe.unlink()
+        _check_format(self._suffix)
+        self._folder = folder = os.path.dirname(self._target) or os.curdir
+        while not os.path.exists(folder) and folder != os.curdir:
+            folder = os.path.dirname(folder) or os.curdir
+        self._folder_exists = folder == self._folder
+        if not _surely_writable(folder):  # find out, and learn the system's own reason
+            probe, descriptor = self._create_in(folder)
+            os.close(descriptor)
+            os.unlink(probe)
 
     def _existing_mode(self) -> int | None:
         try:
-            mode = self._target.stat().st_mode
+            mode = os.stat(self._target).st_mode
         except FileNotFoundError:
             return None
         if stat.S_ISDIR(mode):
-            raise IsADirectoryError(errno.EISDIR, "The output is a folder", str(self.path))
+            raise IsADirectoryError(errno.EISDIR, "The output is a folder", self._path)
         if not stat.S_ISREG(mode) or not os.access(self._target, os.W_OK):
-            raise PermissionError(errno.EACCES, "The output cannot be replaced", str(self.path))
+            raise PermissionError(errno.EACCES, "The output cannot be replaced", self._path)
         return stat.S_IMODE(mode)
 
-    def _temporary(self, folder: Path) -> Path:
-        return folder / f".voicehub-{os.urandom(6).hex()}.part"
-
-    def _create(self, path: Path) -> int:
+    def _create_in(self, folder: str) -> tuple[str, int]:
+        path = os.path.join(folder, f".voicehub-{os.urandom(6).hex()}.part")
         try:
-            return os.open(
-                path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o666
-            )
+            return path, os.open(path, _CREATE, 0o666)
         except OSError as error:
             reason = f"The output cannot be written ({error.strerror})"
-            raise type(error)(error.errno, reason, str(self.path)) from None
+            raise type(error)(error.errno, reason, self._path) from None
 
     def write(self, audio: Audio) -> str:
-        if self._mode is None:
-            self._target.parent.mkdir(parents=True, exist_ok=True)
-        temporary = self._temporary(self._target.parent)
+        if not self._folder_exists:
+            os.makedirs(self._folder, exist_ok=True)
+        temporary, descriptor = self._create_in(self._folder)
         try:
-            with os.fdopen(self._create(temporary), "wb") as file:
-                file.writelines(encode(audio, self.path.suffix.lower()))
-            if self._mode is not None:
-                temporary.chmod(self._mode)
-            temporary.replace(self._target)
+            with open(descriptor, "wb") as file:
+                if self._mode not in (None, stat.S_IMODE(os.fstat(descriptor).st_mode)):
+                    os.chmod(temporary, self._mode or 0)
+                file.writelines(encode(audio, self._suffix))
+            os.replace(temporary, self._target)
         except BaseException:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):
+                os.unlink(temporary)
             raise
-        return str(self.path)
+        return self._path
+
+
+def _surely_writable(folder: str) -> bool:
+    """Special file systems, which pass the permission check for root, have no free blocks."""
+    posix = hasattr(os, "statvfs")
+    return posix and os.access(folder, os.W_OK | os.X_OK) and os.statvfs(folder).f_bavail > 0

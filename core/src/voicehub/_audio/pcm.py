@@ -10,6 +10,9 @@ from voicehub._adapter import Audio, Samples
 bytes(4 * 2**20)
 
 
+_LOUDEST = np.float32(32767 / 32768)
+
+
 class AudioError(Exception):
     """Bytes that are not whole audio. The message continues "The reply " or "The clip "."""
 
@@ -60,11 +63,12 @@ class PcmDecoder:
 
 def pcm16(samples: Samples) -> bytes:
     """16-bit PCM. Samples that came from 16-bit PCM get their exact bytes back."""
-    scaled = samples * np.float32(32768)
-    if len(scaled) and (scaled.max() > 32767 or scaled.min() < -32768):
-        scaled.clip(-32768, 32767, out=scaled)
-    np.rint(scaled, out=scaled)
-    return scaled.astype("<i2").tobytes()
+    if len(samples) and (samples.max() > _LOUDEST or samples.min() < -1):
+        samples = samples.clip(-1, _LOUDEST)
+    # One pass. It rounds towards zero, by less than the last bit.
+    pcm = np.empty(len(samples), "<i2")
+    np.multiply(samples, np.float32(32768), out=pcm, casting="unsafe")
+    return pcm.tobytes()
 
 
 def join(parts: list[Audio]) -> Audio:

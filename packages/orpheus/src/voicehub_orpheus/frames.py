@@ -16,8 +16,9 @@ SAMPLE_RATE, FRAME_SAMPLES = 24000, 2048
 
 Frame = Sequence[int]
 
-# Frames to decode at a time. The first sound needs three; later, larger hops cost less CPU.
-_STREAM_HOPS = (3, 1, 2, 2, 4, 4, 4, 4, 8)
+# Frames to decode at a time. The first sound needs three.
+# Larger hops cost less CPU, up to four.
+_STREAM_HOPS = (3, 1, 2, 2, 4)
 _WHOLE_HOPS = (8,)
 
 
