@@ -1,8 +1,7 @@
 """Output files, which appear whole or not at all.
 
-Paths are plain strings here: pathlib was a tenth of the CPU of a saved call.
+Paths are plain strings here: pathlib adds measurably to the CPU of a saved call.
 """
-# ruff: noqa: PTH
 
 import errno
 import os
