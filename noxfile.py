@@ -14,7 +14,7 @@ MEMBERS = {
     for path in [ROOT / "core/pyproject.toml", *sorted(ROOT.glob("packages/*/pyproject.toml"))]
 }
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]
-TEST_EXTRAS = {"core": ["tokenizers"]}
+TEST_EXTRAS = {"core": ["tokenizers<1"]}
 TORCH = "torch==2.13.0"
 OFFLINE = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
 

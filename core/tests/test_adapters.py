@@ -1,5 +1,6 @@
 """The contract carries other wire protocols and in-process models."""
 
+import asyncio
 import threading
 
 import numpy as np
@@ -86,6 +87,18 @@ def test_an_in_process_failure_is_a_request_error_with_its_cause(in_process):
         in_process(speak).generate("Hello.")
     assert isinstance(raised.value.__cause__, MemoryError)
     assert len(raised.value.audio) == 80
+
+
+@pytest.mark.parametrize("text", ["Hello.", ["One. ", "Two. ", "Three."] * 3], ids=["one", "many"])
+@pytest.mark.parametrize(
+    ("kind", "seen"), [(SystemExit, SystemExit), (asyncio.CancelledError, LLMBackendRequestError)]
+)
+def test_nothing_that_an_adapter_raises_can_hang_a_call(in_process, text, kind, seen):
+    def speak(job):
+        raise kind
+
+    with pytest.raises(seen):
+        in_process(speak).generate(text)
 
 
 class Checked(SpeechAdapter):

@@ -175,6 +175,41 @@ def test_a_gap_in_sglangs_stream_is_an_error():
         reader.read({"output_ids": [5], "meta_info": {"completion_tokens": 5}})
 
 
+def test_sglangs_nan_is_not_a_clean_stop():
+    finish = {"type": "stop", "matched": "NaN happened"}
+    with pytest.raises(GarbledSpeechError, match="NaN"):
+        TokenReader(ENGINES["sglang"], {}).read(
+            {"output_ids": [1], "meta_info": {"finish_reason": finish}}
+        )
+
+
+def test_min_p_is_never_sent_to_a_deterministic_sglang(setup):
+    engine, model = setup
+    answer, info = engine._server.answer, Reply.json({"enable_deterministic_inference": True})
+    engine._server.answer = lambda request: (
+        info if request.path == "/server_info" else answer(request)
+    )
+    if engine.dialect == "sglang":
+        with pytest.raises(LLMBackendCompatibilityError, match="would kill"):
+            model.generate("Hi", min_p=0.1)
+    else:
+        model.generate("Hi", min_p=0.1)
+    assert len(engine.spoken) == (engine.dialect == "vllm")
+
+
+def test_extra_body_beats_the_familys_defaults_and_a_call_beats_it(setup):
+    engine, model = setup
+    extra = {"temperature": 0.2, "top_k": 50, "future": 1}
+    model.set_llm_backend(
+        engine.dialect,
+        endpoint=engine.endpoint,
+        extra_body=extra if engine.dialect == "vllm" else {"sampling_params": extra},
+    )
+    model.generate("Hi", top_k=7)
+    (body,) = engine.spoken
+    assert body.get("sampling_params", body).items() >= (extra | {"top_k": 7}).items()
+
+
 def test_garbled_tokens_are_redone_with_another_seed(setup):
     engine, model = setup
     engine.tokens[5] = 7
@@ -216,7 +251,12 @@ def test_no_id_outside_the_vocabulary_and_no_control_token_from_the_text_is_sent
 
 @pytest.mark.parametrize(
     ("size", "names"),
-    [(2299, {}), (2300, {STOP + 1: "<end_speech>"}), (2300, {STOP: "<other_end>"})],
+    [
+        (2299, {}),
+        (2300, {STOP + 1: "<end_speech>"}),
+        (2300, {STOP: "<other_end>"}),
+        (9000, {STOP: "house"}),
+    ],
 )
 def test_a_vocabulary_that_does_not_match_is_refused(setup, tmp_path, size, names):
     write_checkpoint(tmp_path, size, names)

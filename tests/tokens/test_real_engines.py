@@ -1,7 +1,9 @@
 """No fake: a real engine serves the export, and must give the audio that the native model does."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import numpy as np
 import pytest
 
@@ -64,6 +66,18 @@ def test_the_engines_shorter_context_is_learnt_from_its_refusal(tuned, external,
     list(result)
     assert result.metadata["retries"] == 1
     assert result.metadata["input_tokens"] + result.metadata["max_new_tokens"] == CONTEXT - 1
+
+
+def test_every_sampling_option_is_accepted_and_sglang_tells_its_mode(
+    tuned, external, backend, endpoint
+):
+    output = external.generate(
+        tuned.text, temperature=0.5, top_p=0.9, top_k=0, min_p=0.1, repetition_penalty=1.1
+    )
+    assert len(output.audio) == tuned.samples
+    if backend == "sglang":
+        info = httpx.get(f"{endpoint}/server_info", trust_env=False).json()
+        assert '"enable_deterministic_inference": false' in json.dumps(info)
 
 
 def test_doctor_recognises_the_engine(external, backend):

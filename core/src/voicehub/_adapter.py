@@ -159,7 +159,9 @@ class Target:
     support: LLMBackendSupport
     config: LLMBackendConfig
     device: str = "auto"
-    #: A token family's `codec_name_or_path`.
+    #: Where to read the checkpoint: a folder's absolute path, or else its name.
+    location: str = ""
+    #: A token family's `codec_name_or_path`, likewise.
     codec: str | None = None
     #: A token family's language model, on the native backend.
     language_model: LanguageModel | None = None
@@ -203,6 +205,10 @@ class Adapter:
 
     def check(self, options: dict[str, Any]) -> None:
         """Apply the rules that a schema cannot state. May complete `options` in place."""
+
+    def confirm(self, options: Options) -> Flow[None]:
+        """Apply the rules that need an answer from the engine, before a call's first request."""
+        return None
 
     def check_text(self, text: str, options: Options) -> None:
         """Refuse text that the engine would refuse or misread."""

@@ -79,6 +79,7 @@ def test_a_stream_starts_small_grows_and_equals_the_whole(model):
     assert max(map(len, chunks)) >= 4 * 2048
 
 
+@pytest.mark.filterwarnings("ignore:.*has fixed voices")
 def test_cloning_puts_the_clip_between_two_turns_and_encodes_it_once(engine, model, monkeypatch):
     calls, encode = [], Snac.encode
     monkeypatch.setattr(Snac, "encode", lambda *given: calls.append(encode(*given)) or calls[-1])
@@ -119,6 +120,7 @@ def test_a_long_text_is_split_and_each_piece_has_room_for_slow_speech(engine, mo
         assert budget / 82.03 > (len(prompt(body)) - 12) / 8
 
 
+@pytest.mark.filterwarnings("ignore:.*has fixed voices")
 @pytest.mark.parametrize(
     ("options", "reason"),
     [

@@ -90,6 +90,25 @@ def test_a_pickle_gives_its_weights_and_runs_no_code(snac, codec_folder, tmp_pat
     assert capsys.readouterr().out == ""
 
 
+def test_a_cached_repository_without_safetensors_loads_offline(
+    snac, codec_folder, tmp_path, monkeypatch
+):
+    repository, commit = tmp_path / "models--acme--snac", "a" * 40
+    for folder in ("refs", f"snapshots/{commit}", f".no_exist/{commit}"):
+        (repository / folder).mkdir(parents=True)
+    (repository / "refs/main").write_text(commit)
+    (repository / ".no_exist" / commit / "model.safetensors").touch()
+    shutil.copy(codec_folder / "config.json", repository / "snapshots" / commit)
+    torch.save(
+        snac(noise=False).state_dict(), repository / "snapshots" / commit / "pytorch_model.bin"
+    )
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert len(streamed(Snac.load("acme/snac", "cpu"), some_frames(2))) == 4096
+    with pytest.raises(OSError, match="name a local folder"):
+        Snac.load("acme/absent", "cpu")
+
+
 def test_another_snac_or_a_missing_device_is_refused(snac, codec_folder, tmp_path):
     shutil.copytree(codec_folder, tmp_path, dirs_exist_ok=True)
     config = json.loads((tmp_path / "config.json").read_text())

@@ -1,5 +1,7 @@
 """The native backend, under a vendor's token family whose codec shows the tokens themselves."""
 
+import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +15,7 @@ from voicehub import (
     LLMBackendCompatibilityError,
     TruncatedSpeechError,
     TTSOptimizationConfig,
+    VoiceHubWarning,
     get_llm_backend_support,
     options,
     register_llm_backend_support,
@@ -126,6 +129,45 @@ def test_tune_speak_export_and_reopen(checkpoint, tmp_path):
         }
         reopened = AutoModelForTextToSpeech.from_pretrained(folder)
         assert [chunk.audio[0] for chunk in reopened.stream("Hi", temperature=0)] == target
+
+
+def test_an_export_outlasts_its_source_and_a_failed_one_spoils_nothing(
+    checkpoint, tmp_path, monkeypatch
+):
+    shutil.copytree(checkpoint, tmp_path / "source")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "codec").mkdir()
+    model = native("source", codec_name_or_path="codec")
+    monkeypatch.chdir(tmp_path.parent)
+    network, out = model.load_for_training(), tmp_path / "out"
+    network.save_pretrained(out, max_shard_size="100KB")
+    shutil.rmtree(tmp_path / "source")
+    saved = {file.name: file.read_bytes() for file in model.save_pretrained(out).iterdir()}
+    assert {name for name in saved if "safetensors" in name or "tokenizer" in name} == {
+        "model.safetensors",
+        "tokenizer.json",
+        "tokenizer_config.json",
+    }
+    assert json.loads(saved["config.json"])["voicehub"]["codec"] == str(tmp_path / "codec")
+    monkeypatch.setattr(
+        network,
+        "save_pretrained",
+        lambda folder: (folder / "config.json").open("x").close() or 1 / 0,
+    )
+    with pytest.raises(ZeroDivisionError):
+        model.save_pretrained(out)
+    assert {file.name: file.read_bytes() for file in out.iterdir()} == saved
+    with pytest.warns(VoiceHubWarning, match="not the tuning"):
+        model.save_pretrained(tmp_path / "name", include_native_export=False)
+
+
+def test_damaged_weights_name_their_checkpoint(checkpoint, tmp_path):
+    shutil.copytree(checkpoint, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "model.safetensors").write_bytes(
+        (checkpoint / "model.safetensors").read_bytes()[:5000]
+    )
+    with pytest.raises(InvalidInputError, match="may be damaged"):
+        native(tmp_path).load()
 
 
 def test_the_optimization_config_takes_effect(checkpoint, monkeypatch):

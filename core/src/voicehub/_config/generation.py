@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
+from voicehub.errors import InvalidInputError
+
+_DTYPES = ("auto", "float32", "bfloat16", "float16")
+
 
 class TTSGenerationConfig(SimpleNamespace):
     """Options as attributes: any that `generate` takes. `None` means unset."""
@@ -30,3 +34,9 @@ class TTSOptimizationConfig:
     #: As transformers names it, such as "sdpa" or "eager".
     attn_implementation: str | None = None
     compile: bool = False
+
+    def __post_init__(self) -> None:
+        if str(self.dtype or "auto").removeprefix("torch.") not in _DTYPES:
+            raise InvalidInputError(f"dtype must be one of {', '.join(_DTYPES)}, not {self.dtype}.")
+        if not isinstance(self.compile, bool):
+            raise InvalidInputError("compile must be True or False.")

@@ -89,7 +89,10 @@ class Reel:
                 partial_audio = join(self._unheard)
                 error.audio, error.sample_rate = partial_audio.samples, partial_audio.sample_rate
             self.end(self._call.session.scrub(error))
-        except Exception as error:
+        except asyncio.CancelledError:
+            self.end(LLMBackendRequestError("The speech was cancelled before its end."))
+            raise
+        except BaseException as error:  # raised in the listener instead
             self.end(error)
         else:
             self.end()

@@ -110,7 +110,8 @@ class Run:
                 return AudioChunk(samples, audio.sample_rate, piece.span, piece.text)
             if reel.error:
                 raise reel.error
-            self._reel, self._details, self._spoken = None, reel.details, self._heard
+            self._reel, self._spoken = None, self._heard
+            self._details = self._details or reel.details
             self._unheard.release()
         return None
 
@@ -213,7 +214,9 @@ class Run:
             raise InvalidInputError(NOTHING_TO_SAY)
 
     async def _record(self, reel: Reel, piece: Piece, options: Options, turn: str) -> None:
-        await reel.record(piece, options, turn, part=True)
-        self._recording.discard(reel)
-        self._failed |= reel.error is not None
-        self._making.release()
+        try:
+            await reel.record(piece, options, turn, part=True)
+        finally:
+            self._recording.discard(reel)
+            self._failed |= reel.error is not None
+            self._making.release()

@@ -18,7 +18,13 @@ from voicehub._dispatch.retry import MAX_RETRIES, back_off, deadline
 from voicehub._dispatch.threads import in_thread
 from voicehub._hints import listing, nearest, shorten
 from voicehub._schema.validate import ClipSource, Validator
-from voicehub.errors import LLMBackendCompatibilityError, LLMBackendRequestError, PluginError
+from voicehub.errors import (
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    LLMBackendRequestError,
+    PluginError,
+    VoiceHubError,
+)
 
 if TYPE_CHECKING:
     from voicehub._audio.clips import ClipCache
@@ -75,7 +81,14 @@ class Session:
     def load(self, options: Options) -> None:
         with self._load_lock:
             if not self.loaded:
-                self.adapter.load(options)
+                try:
+                    self.adapter.load(options)
+                except (VoiceHubError, OSError):
+                    raise
+                except Exception as error:
+                    reason = shorten(" ".join(repr(error).split()), 300)
+                    problem = f"{self.adapter.target.checkpoint} failed to load, and may be damaged"
+                    raise InvalidInputError(f"{problem}: {reason}") from error
                 self.loaded = True
 
     async def prepare(self, options: dict[str, Any]) -> dict[str, Any]:
@@ -86,6 +99,7 @@ class Session:
             await in_thread(lambda: self.load(options))
         if self.adapter.checks_voice and "voice" in options:
             await self._check_voice(options["voice"])
+        await self.follow(self.adapter.confirm(options))
         return options
 
     def _with_clips(self, value: Any) -> Any:

@@ -66,7 +66,7 @@ class Take:
         if self._truncated:
             raise TruncatedSpeechError(
                 f"The speech was truncated after {self._seconds:.1f} s: {self._truncated}. "
-                "Raise max_new_tokens, or lower piece_chars."
+                "Lower piece_chars, or raise max_new_tokens if you set it."
             )
         if not self._seconds:
             raise LLMBackendRequestError("The reply is empty: it holds no audio.")

@@ -89,9 +89,8 @@ class Worker:
     def _serve(self) -> None:
         while job := self._jobs.get():
             with self._busy:
-                if _exiting and self in _guarded:
-                    job[1].cancel()
-                _settle(*job)
+                work, future = job
+                _settle(_too_late if _exiting and self in _guarded else work, future)
         _guarded.discard(self)
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
@@ -104,6 +103,10 @@ class Worker:
     def close(self) -> None:
         """End the thread, once it has done what was submitted."""
         self._jobs.put(None)
+
+
+def _too_late() -> None:
+    raise RuntimeError("Python is exiting.")
 
 
 def _settle(work: Callable[[], T], future: Future[T]) -> None:

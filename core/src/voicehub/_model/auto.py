@@ -12,7 +12,7 @@ from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._config.names import LLMBackend
 from voicehub._hints import listing
 from voicehub._model.model import TTSModel
-from voicehub._model.saved import read_mark
+from voicehub._model.saved import TRAINER_STATE, read_mark
 from voicehub._registry.lookup import claimant, get_family, get_llm_backend_support
 from voicehub._registry.records import Family
 from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
@@ -39,15 +39,15 @@ class AutoModelForTextToSpeech:
         `model_type` may be left out when one installed family claims the checkpoint, and the
         checkpoint when the family has a default one.
         """
-        checkpoint = os.fspath(pretrained_model_name_or_path or "").strip()
+        checkpoint = _expanded(pretrained_model_name_or_path or "")
         model_type = model_type or _model_type_in(config) or _model_type_in(config_kwargs)
-        has_trainer_state = checkpoint and os.access(Path(checkpoint, "model_state.pt"), os.F_OK)
+        has_trainer_state = checkpoint and os.access(Path(checkpoint, TRAINER_STATE), os.F_OK)
         saved = read_mark(Path(checkpoint)) if checkpoint else {}
         checkpoint, model_type = (
             saved.get("checkpoint") or checkpoint,
             model_type or saved.get("model_type"),
         )
-        codec = os.fspath(codec_name_or_path) if codec_name_or_path else saved.get("codec")
+        codec = _expanded(codec_name_or_path) if codec_name_or_path else saved.get("codec")
         settings = backend_settings(llm_backend, llm_backend_config)
         if not (checkpoint or model_type):
             raise InvalidInputError("Name a checkpoint or a model type.")
@@ -80,6 +80,11 @@ class AutoModelForTextToSpeech:
         if optimization_config is not None:
             model.set_optimization_config(optimization_config)
         return model if lazy_load else model.load()
+
+
+def _expanded(name: str | os.PathLike[str]) -> str:
+    name = os.fspath(name).strip()
+    return str(Path(name).expanduser()) if name.startswith("~") else name
 
 
 def _model_type_in(config: Any) -> str | None:

@@ -3,31 +3,29 @@
 from __future__ import annotations
 
 import os
-import shutil
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from voicehub._adapter import Target
 from voicehub._config.backend import LLMBackendConfig, backend_settings
 from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._config.names import LLMBackend, LLMBackendTransport
 from voicehub._dispatch.session import Session
-from voicehub._model.saved import write_mark
+from voicehub._model.saved import save
 from voicehub._registry.lookup import get_family, get_llm_backend_support
 from voicehub._registry.records import LLMBackendSupport
-from voicehub._tokens.checkpoint import checkpoint_file
+from voicehub._tokens.adapter import TokenAdapter
 from voicehub._tokens.request import LanguageModel
 from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, OptionalDependencyError
 
-_TOKENIZER_FILES = (
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "chat_template.jinja",
-)
+
+def _located(name: str) -> str:
+    """A local folder's absolute path, which outlasts a change of directory; else the name."""
+    return str(Path(name).absolute()) if os.access(name, os.F_OK) else name
 
 
 class Lifecycle:
@@ -35,7 +33,8 @@ class Lifecycle:
         self, checkpoint: str, model_type: str, device: str = "auto", codec: str | None = None
     ) -> None:
         self.checkpoint, self.model_type, self.device = checkpoint, model_type, device
-        self._codec = codec
+        self._location, self._codec = _located(checkpoint), codec and _located(codec)
+        self._trained = False
         self._optimization: TTSOptimizationConfig | None = None
         self._lock = threading.RLock()
         self._session: Session | None = None
@@ -56,7 +55,15 @@ class Lifecycle:
             raise LLMBackendCompatibilityError(f"{support.label} would ignore codec_name_or_path.")
         config = replace(config, transport=transport, model=config.model or self.checkpoint)
         self._session = Session(
-            Target(self.checkpoint, support, config, self.device, self._codec, language_model)
+            Target(
+                self.checkpoint,
+                support,
+                config,
+                self.device,
+                self._location,
+                self._codec,
+                language_model,
+            )
         )
         return self._session
 
@@ -64,7 +71,7 @@ class Lifecycle:
         from voicehub._registry.hooks import plugin_manager
 
         model: LanguageModel | None = plugin_manager().hook.voicehub_language_model(
-            checkpoint=self.checkpoint,
+            checkpoint=self._location,
             device=self.device,
             optimization=self._optimization or TTSOptimizationConfig(),
         )
@@ -139,11 +146,12 @@ class Lifecycle:
         with self._lock:
             if resolved.backend is LLMBackend.NATIVE:
                 self.clear_llm_backend()
-                return self
+                if resolved == LLMBackendConfig(LLMBackend.NATIVE):
+                    return self
             self._require_idle("replace")
             if self.is_loaded:
                 raise RuntimeError("Select the LLM backend before loading or using the model.")
-            if self._optimization:
+            if self._optimization and resolved.backend is not LLMBackend.NATIVE:
                 raise RuntimeError(
                     "An external backend cannot be combined with an optimization config."
                 )
@@ -182,13 +190,17 @@ class Lifecycle:
             raise InvalidInputError("The only strategy is eager. See TTSOptimizationConfig.")
         return self
 
-    def set_optimization_config(self, config: TTSOptimizationConfig | None) -> Self:
+    def set_optimization_config(
+        self, config: TTSOptimizationConfig | Mapping[str, Any] | None
+    ) -> Self:
         """Choose how the native backend runs the language model, before it is loaded."""
         with self._lock:
             self._native_model("take an optimization config", "Set those options in the engine.")
             if self.is_loaded or self._bound().active:
                 raise RuntimeError("Set the optimization config before loading or using the model.")
-            self._optimization = config
+            self._optimization = (
+                TTSOptimizationConfig(**config) if isinstance(config, Mapping) else config
+            )
             self._bind(self._bound().config)
         return self
 
@@ -196,20 +208,14 @@ class Lifecycle:
         """The language model, for a training loop. This model then speaks with its weights."""
         model = self._native_model("be loaded for training", "Tune a native one; serve its export.")
         self.load()
+        self._trained = True
         return model.for_training()
 
     def export_native_pretrained(self, directory: str | os.PathLike[str]) -> Path:
         """Write the language model and its tokenizer as a checkpoint that the engines load."""
         model = self._native_model("export weights", "Pass include_native_export=False to save.")
-        self.load()
-        files = {name: checkpoint_file(self.checkpoint, name) for name in _TOKENIZER_FILES}
-        (folder := Path(directory)).mkdir(parents=True, exist_ok=True)
-        model.export(folder)
-        for name, file in files.items():
-            if file and file.resolve() != (folder / name).resolve():
-                shutil.copyfile(file, folder / name)
-        write_mark(folder, model_type=self.model_type, codec=self._codec, checkpoint=None)
-        return folder
+        adapter = cast(TokenAdapter, self.load()._bound().adapter)
+        return self._save(directory, partial(adapter.export, model))
 
     def save_pretrained(
         self, directory: str | os.PathLike[str], *, include_native_export: bool = True
@@ -217,11 +223,20 @@ class Lifecycle:
         """Write a folder that `from_pretrained` opens. Backend settings are never written."""
         if include_native_export:
             return self.export_native_pretrained(directory)
-        folder = Path(directory)
-        write_mark(
-            folder, model_type=self.model_type, codec=self._codec, checkpoint=self.checkpoint
+        if self._trained:
+            self._bound().adapter.warn("saved only its checkpoint's name, and not the tuning.")
+        return self._save(directory, None)
+
+    def _save(
+        self, directory: str | os.PathLike[str], export: Callable[[Path], None] | None
+    ) -> Path:
+        facts = {"model_type": self.model_type, "codec": self._codec}
+        return save(
+            Path(directory).expanduser(),
+            export,
+            checkpoint=None if export else self._location,
+            **facts,
         )
-        return folder
 
     def close(self) -> None:
         """Close the model's connections. Using it again opens new ones."""

@@ -1,12 +1,15 @@
-"""The mark that `save_pretrained` leaves in a folder's `config.json`, under "voicehub"."""
+"""Saved folders. VoiceHub's own part is a mark in `config.json`, under "voicehub"."""
 
 import json
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from voicehub.errors import InvalidInputError
 
 FORMAT = 1
+TRAINER_STATE = "model_state.pt"
 
 
 def _config(folder: Path) -> dict[str, Any]:
@@ -25,10 +28,22 @@ def read_mark(folder: Path) -> dict[str, Any]:
     return dict(mark)
 
 
-def write_mark(folder: Path, **facts: str | None) -> None:
-    config = _config(folder)
-    if facts["checkpoint"] and set(config) - {"voicehub"}:
-        raise FileExistsError(f"{folder} holds a checkpoint, which this would hide.")
+def save(folder: Path, export: Callable[[Path], None] | None, **facts: str | None) -> Path:
+    """Write the mark, and with `export` a checkpoint. A failure leaves the folder as it was."""
+    old = set(_config(folder)) - {"voicehub"}
+    if (old and not (export and "vocab_size" in old)) or (folder / TRAINER_STATE).exists():
+        raise FileExistsError(f"{folder} holds something else, which this would spoil.")
     folder.mkdir(parents=True, exist_ok=True)
-    config["voicehub"] = {"format": FORMAT, **facts}
-    (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n", "utf-8")
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".voicehub-") as temporary:
+        stage = Path(temporary)
+        if export:
+            export(stage)
+        config = _config(stage) | {"voicehub": {"format": FORMAT, **facts}}
+        (stage / "config.json").write_text(json.dumps(config, indent=2) + "\n", "utf-8")
+        new = {file.name for file in stage.iterdir()}
+        for name in new:
+            (stage / name).replace(folder / name)
+    if export:  # an engine would load an earlier save's shards beside the new weights
+        for stale in [file for file in folder.glob("model*.safetensors*") if file.name not in new]:
+            stale.unlink()
+    return folder

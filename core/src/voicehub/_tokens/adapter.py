@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 from voicehub._adapter import (
@@ -15,17 +17,19 @@ from voicehub._adapter import (
     Flow,
     Job,
     Options,
+    Query,
     Report,
     Target,
 )
 from voicehub._registry.records import LLMBackendSupport
 from voicehub._speech import management
 from voicehub._text.measure import slow_seconds
-from voicehub._tokens.checkpoint import Checkpoint
+from voicehub._tokens.checkpoint import Checkpoint, tokenizer_files
 from voicehub._tokens.engines import ENGINES, TokenReader, context_length_in
 from voicehub._tokens.request import LanguageModel, TokenGenerationRequest
 from voicehub.errors import GarbledSpeechError, LLMBackendRequestError
 
+_SPARE_TOKENS = 128
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty", "seed")
 
 
@@ -84,6 +88,8 @@ class TokenAdapter(Adapter):
         super().__init__(target)
         self._engine = ENGINES.get(target.config.backend)
         self._defaults = target.support.defaults
+        if target.language_model:
+            self.concurrency = 1  # its requests only take turns
 
     def load_codec(self, name: str, device: str) -> None:
         """Load the codec, from a folder or a Hugging Face repository, onto a torch device."""
@@ -93,16 +99,40 @@ class TokenAdapter(Adapter):
         raise NotImplementedError
 
     def check(self, options: dict[str, Any]) -> None:
+        if self._engine:
+            for name, value in self._engine.presets(self.target.config.extra_body).items():
+                options.setdefault(name, value)
+        if ("reference_audio" in options) != ("reference_text" in options):
+            self.refuse("takes reference_audio and reference_text together.")
         if "seed" in options and self._engine and self._engine.seed_caveat:
             self.warn(self._engine.seed_caveat)
 
+    def confirm(self, options: Options) -> Flow[None]:
+        if options.get("min_p") and self.target.config.backend == "sglang":
+            return self._confirm_min_p()
+        return None
+
+    def _confirm_min_p(self) -> Generator[Query, Any, None]:
+        with suppress(LLMBackendRequestError):  # the request itself will meet any real failure
+            if '"enable_deterministic_inference": true' in json.dumps(
+                (yield Query("/server_info"))
+            ):
+                self.refuse("is in deterministic mode, where min_p would kill the server.")
+
     def load(self, options: Options) -> None:
-        self._checkpoint = checkpoint = Checkpoint(self.target.checkpoint)
+        self._checkpoint = checkpoint = Checkpoint(self.target.location)
         self._check_vocabulary(checkpoint)
         self.context_length = min(self.context_length, checkpoint.context_length)
         self.load_codec(self.target.codec or self.default_codec, self.target.device)
         if self.target.language_model:
             self.target.language_model.load()
+            self._tokenizer_files = tokenizer_files(self.target.location)
+
+    def export(self, model: LanguageModel, folder: Path) -> None:
+        """Write the native model with its tokenizer."""
+        model.export(folder)
+        for name, content in self._tokenizer_files.items():
+            (folder / name).write_bytes(content)
 
     def _check_vocabulary(self, checkpoint: Checkpoint) -> None:
         wrong = f"cannot use {self.target.checkpoint}: its vocabulary does not match."
@@ -113,7 +143,9 @@ class TokenAdapter(Adapter):
         for token, name in self.landmarks.items():
             actual = checkpoint.tokenizer.id_to_token(token) or ""
             moved = checkpoint.tokenizer.token_to_id(name) is not None
-            if actual != name and (moved or actual.startswith("<")):
+            # A stand-in tokenizer need not name the control tokens, if its size is right.
+            larger = checkpoint.vocabulary_size > self.vocabulary_size + _SPARE_TOKENS
+            if actual != name and (moved or larger or actual.startswith("<")):
                 self.refuse(f"{wrong} Token {token} is {actual!r}, not {name!r}.")
 
     def tokenize(self, text: str) -> list[int]:
@@ -136,7 +168,7 @@ class TokenAdapter(Adapter):
         if not 0 < budget <= room:
             self.refuse(
                 f"has a context of {self.context_length} tokens, and the prompt takes {len(ids)}. "
-                "Use a shorter clip, or lower piece_chars or max_new_tokens."
+                "Lower max_new_tokens or piece_chars, or shorten any clip."
             )
         sampling = {name: options[name] for name in _SAMPLING if name in options}
         return TokenGenerationRequest(ids, budget, stop_token_ids=[self.stop_id], **sampling)
@@ -197,8 +229,11 @@ class _Speech:
             audio_tokens=self._count,
             details={"max_new_tokens": budget, **self._prompt.details},
         )
-        with suppress(*([GarbledSpeechError] if cut else [])):  # a cut falls anywhere in a frame
+        try:
             yield from self._prompt.decoder.finish()
+        except GarbledSpeechError:
+            if not cut:  # a cut may fall anywhere in a frame
+                raise
 
     def spoken_by(self, model: LanguageModel) -> Generator[Audio | Report, None, None]:
         tokens = model.generate(self._request)

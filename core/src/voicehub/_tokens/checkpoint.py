@@ -1,34 +1,54 @@
 """A checkpoint's small files. Its weights are never touched here."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
-from voicehub._hints import shorten
 from voicehub.errors import InvalidInputError, OptionalDependencyError
 
+_TOKENIZER_EXTRAS = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
 
-def checkpoint_file(checkpoint: str, name: str, revision: str | None = None) -> Path | None:
+
+def checkpoint_file(checkpoint: str, name: str) -> Path | None:
     """A file of a local folder or a Hugging Face repository; None if it has no such file."""
-    folder = Path(checkpoint).expanduser()
+    folder = Path(checkpoint)
     if folder.is_dir():
         return folder / name if (folder / name).is_file() else None
     if folder.is_absolute() or checkpoint.startswith("."):
         raise FileNotFoundError(f"There is no folder {checkpoint}.")
     try:
-        from huggingface_hub import errors, hf_hub_download
+        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
     except ImportError:
         raise OptionalDependencyError("Downloading needs the huggingface-hub package.") from None
     try:
-        return Path(hf_hub_download(checkpoint, name, revision=revision))
+        return Path(hf_hub_download(checkpoint, name))
     except Exception as error:  # the hub's errors differ with its HTTP client and version
-        offline = isinstance(error, errors.LocalEntryNotFoundError)
-        if isinstance(error, errors.EntryNotFoundError) and not offline:
+        if isinstance(error, errors.LocalEntryNotFoundError):
+            # Offline, the cache may still remember that the repository has no such file.
+            if try_to_load_from_cache(checkpoint, name) is not None:
+                return None
+        elif isinstance(error, errors.EntryNotFoundError):
             return None
-        reason = shorten(" ".join(str(error).split()), 200)
+        gated = isinstance(error, errors.GatedRepoError)
+        remedy = (
+            "Accept its licence and run `hf auth login`"
+            if gated
+            else "Check the name and the network"
+        )
         raise OSError(
-            f"Could not get {name} from {checkpoint}: {reason} If it is gated, accept its licence "
-            "and run `hf auth login`; or name a local folder."
+            f"Could not get {name} from {checkpoint} ({type(error).__name__}). {remedy}, or name "
+            "a local folder."
         ) from error
+
+
+def tokenizer_files(checkpoint: str) -> dict[str, bytes]:
+    """What an export needs. It is read early, since its source may be gone after training."""
+    files = {}
+    for name in ("tokenizer.json", *_TOKENIZER_EXTRAS):
+        with suppress(OSError):  # the first is there, or loading would have failed
+            if file := checkpoint_file(checkpoint, name):
+                files[name] = file.read_bytes()
+    return files
 
 
 class Checkpoint:

@@ -9,9 +9,22 @@ from voicehub._config.backend import LLMBackendConfig
 from voicehub._speech.reasons import json_object, reason_of
 from voicehub._speech.sse import EventParser
 from voicehub._tokens.request import TokenGenerationRequest
-from voicehub.errors import LLMBackendRequestError
+from voicehub.errors import GarbledSpeechError, LLMBackendRequestError
 
 Body = dict[str, Any]
+
+_OPTIONS = {"max_tokens": "max_new_tokens", "sampling_seed": "seed"} | {
+    name: name
+    for name in (
+        "temperature",
+        "top_p",
+        "top_k",
+        "min_p",
+        "repetition_penalty",
+        "seed",
+        "max_new_tokens",
+    )
+}
 
 
 def _sampling(request: TokenGenerationRequest) -> Body:
@@ -68,6 +81,8 @@ def _sglang_step(message: Body, seen: int) -> tuple[Any, Any]:
     if isinstance(finish, dict):
         if finish.get("type") == "abort":
             raise LLMBackendRequestError(f"The engine gave up: {reason_of(finish)}")
+        if finish.get("matched") == "NaN happened":  # which it reports as a clean stop
+            raise GarbledSpeechError("The engine's sampler met a NaN, and stopped early.")
         finish = finish.get("type")
     # A stream repeats every id so far, unless the server was told to send only the new ones.
     total = meta.get("completion_tokens", len(ids))
@@ -86,6 +101,11 @@ class TokenEngine:
     launch: str
     #: Why a seed may do nothing.
     seed_caveat: str | None = None
+
+    def presets(self, extra_body: Mapping[str, Any]) -> Body:
+        """The fields of `extra_body` that are sampling options, which a call may override."""
+        fields = {**extra_body, **extra_body.get("sampling_params", {})}
+        return {_OPTIONS[name]: value for name, value in fields.items() if name in _OPTIONS}
 
 
 ENGINES = {

@@ -22,6 +22,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--model-type", metavar="TYPE", help="its family, if the name does not tell")
     group.add_argument("--backend", help="vllm, sglang, or another that `models` lists")
     group.add_argument("--endpoint", metavar="URL", help="the engine, as http://127.0.0.1:8091")
+    group.add_argument("--codec", help="a token family's codec: a name or a folder")
+    group.add_argument("--device", help="for what runs in this process, such as cpu or cuda")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each request")
     group.add_argument("--config", metavar="FILE", help=f"by default {_DEFAULT_CONFIG}, if present")
 
@@ -44,7 +46,11 @@ def select_model(
     """`name` stands in for `--model`."""
     name, model_type, settings = name or arguments.model, arguments.model_type, _settings(arguments)
     if config and (name in (*config.models, *config.voices) or not (name or model_type)):
-        return config.load(name, model_type=model_type, **settings)
+        codec = arguments.codec
+        codec = str(Path(codec).absolute()) if codec and Path(codec).exists() else codec
+        return config.load(
+            name, model_type=model_type, codec=codec, device=arguments.device, **settings
+        )
     if not settings["endpoint"]:
         del settings["api_key"]
     elif not (name or model_type):
@@ -58,7 +64,13 @@ def select_model(
         if not voicehub.list_llm_backend_support(model_type=_DEFAULT_MODEL_TYPE):
             raise InvalidInputError("Name a model with -m, or install VoiceHub's piper package.")
         model_type = _DEFAULT_MODEL_TYPE
-    load = partial(voicehub.AutoModelForTextToSpeech.from_pretrained, name, model_type=model_type)
+    load = partial(
+        voicehub.AutoModelForTextToSpeech.from_pretrained,
+        name,
+        model_type=model_type,
+        codec_name_or_path=arguments.codec,
+        device=arguments.device or "auto",
+    )
     try:
         if settings["endpoint"] and not settings["backend"]:
             family = get_family(load().model_type)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from types import MappingProxyType
-from typing import Any
 
 from voicehub import GarbledSpeechError
 from voicehub.plugin import (
@@ -44,11 +43,6 @@ class Llasa(TokenAdapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._clip_codes = lru_cache(maxsize=16)(self._encode)
-
-    def check(self, options: dict[str, Any]) -> None:
-        super().check(options)
-        if ("reference_audio" in options) != ("reference_text" in options):
-            self.refuse("takes reference_audio and reference_text together.")
 
     def piece_chars(self, options: Options) -> int:
         return 200
@@ -94,7 +88,7 @@ class _CodeDecoder:
         if not 0 <= token - FIRST_AUDIO < CODES:
             raise GarbledSpeechError(
                 f"The codes are out of step: token {token}, after {len(self._codes) - self._known} "
-                "codes, is not speech. Does the engine serve this checkpoint?"
+                "codes, is not speech. Is this the right checkpoint?"
             )
         self._codes.append(token - FIRST_AUDIO)
         return []

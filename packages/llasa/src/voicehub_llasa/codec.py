@@ -31,7 +31,7 @@ class XCodec2:
         config = checkpoint_file(name, "config.json")
         model_class: Any = transformers.Xcodec2Model
         missing = ["config.json"]
-        if config and json.loads(config.read_bytes()).get("model_type") == "xcodec2":
+        if config and json.loads(config.read_bytes()).get("architectures") == ["Xcodec2Model"]:
             model, report = model_class.from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True
             )

@@ -33,10 +33,10 @@ class Orpheus(TokenAdapter):
 
     def check(self, options: dict[str, Any]) -> None:
         super().check(options)
-        if ("reference_audio" in options) != ("reference_text" in options):
-            self.refuse("takes reference_audio and reference_text together.")
         if "reference_audio" in options and "voice" in options:
             self.refuse("would ignore voice beside reference_audio. Give one of them.")
+        if "reference_audio" in options and self.checks_voice:
+            self.warn("has fixed voices in this checkpoint. Clone with the pretrained one.")
         if options.get("voice", "").lower() in ENGLISH_VOICES:
             options["voice"] = options["voice"].lower()
 

@@ -49,7 +49,7 @@ class FrameDecoder:
         if not 0 <= code < CODES:
             raise GarbledSpeechError(
                 f"The codes are out of step: token {token} cannot be in slot {slot} of frame "
-                f"{frame}, and all that follows is lost. Does the engine serve this checkpoint?"
+                f"{frame}, and all that follows is lost. Is this the right checkpoint?"
             )
         self._codes.append(code)
         self._count += 1

@@ -11,17 +11,11 @@ from typing import Any
 from voicehub import InvalidInputError, TokenGenerationRequest, TTSOptimizationConfig
 from voicehub.plugin import torch_device
 
-_DTYPES = ("auto", "float32", "bfloat16", "float16")
-
 
 class LocalModel:
     def __init__(self, checkpoint: str, device: str, optimization: TTSOptimizationConfig) -> None:
         self._checkpoint, self._device, self._optimization = checkpoint, device, optimization
         self._dtype = str(optimization.dtype or "auto").removeprefix("torch.")
-        if self._dtype not in _DTYPES:
-            raise InvalidInputError(
-                f"dtype must be one of {', '.join(_DTYPES)}, not {self._dtype!r}."
-            )
         # Requests take turns a step at a time: one step already uses the whole device.
         self._turn = threading.Lock()
 

@@ -44,7 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
     for finding in findings:
         show()
         show(finding.name + (f" at {finding.endpoint}" if finding.endpoint else ""))
-        if finding.engine:
+        if finding.engine and not finding.endpoint:
+            show("  Runs in this process. Its files are checked only when it first speaks.")
+        elif finding.engine:
             show(f"  Answers: {finding.engine}, serving {', '.join(finding.serves) or 'nothing'}")
         for problem in finding.problems:
             show(f"  PROBLEM {problem}")
