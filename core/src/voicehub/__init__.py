@@ -29,6 +29,7 @@ from voicehub.errors import (
     UnknownModelError,
     VoiceHubError,
     VoiceHubWarning,
+    WrongWordsError,
 )
 
 # These import numpy, asyncio or pydantic, which listing capabilities must not pay for.
@@ -37,6 +38,7 @@ _LAZY = {
     "AudioChunk": "_dispatch.run",
     "AutoModelForTextToSpeech": "_model.auto",
     "ConfigFile": "_model.config_file",
+    "Plan": "_model.plan",
     "SpeechStream": "_model.stream",
     "TTSModel": "_model.model",
     "TTSOutput": "_model.output",
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from voicehub._model.config_file import ConfigFile
     from voicehub._model.model import TTSModel
     from voicehub._model.output import TTSOutput
+    from voicehub._model.plan import Plan
     from voicehub._model.stream import AsyncSpeechStream, SpeechStream
 else:
     __getattr__ = lazy_names(__name__, _LAZY)
@@ -74,6 +77,7 @@ __all__ = [
     "LLMBackendTransport",
     "ModelSpec",
     "OptionalDependencyError",
+    "Plan",
     "PluginError",
     "RunawaySpeechError",
     "SpeechStream",
@@ -87,6 +91,7 @@ __all__ = [
     "UnknownModelError",
     "VoiceHubError",
     "VoiceHubWarning",
+    "WrongWordsError",
     "get_llm_backend_support",
     "list_llm_backend_support",
     "register_llm_backend_support",

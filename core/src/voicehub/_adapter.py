@@ -57,6 +57,8 @@ class ClipLimits:
     max_seconds: float = 600
     max_bytes: int = 64 * 2**20
     min_sample_rate: int = 8000
+    #: Whether the engine fetches an HTTP(S) URL. VoiceHub never does.
+    urls: bool = True
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,29 @@ class Clip:
         return f"Clip({len(self.wav)} bytes)" if self.wav else "Clip(remote)"
 
 
+class End:
+    """The end of a take, however it comes. It lets blocking code stop when nobody is waiting."""
+
+    def __init__(self) -> None:
+        self.reached = False
+        self._callbacks: list[Callable[[], object]] = []
+
+    def then(self, callback: Callable[[], object]) -> None:
+        """Call this once at the end, or now if that has passed. It must not block."""
+        self._callbacks.append(callback)
+        if self.reached:
+            self.reach()
+
+    def reach(self) -> None:
+        self.reached = True
+        while True:
+            try:
+                callback = self._callbacks.pop()
+            except IndexError:
+                return
+            callback()
+
+
 @dataclass(frozen=True)
 class Job:
     """One piece of text to speak."""
@@ -90,6 +115,7 @@ class Job:
     options: Options
     #: Whether the caller wants audio as it is made.
     stream: bool = False
+    end: End = field(default_factory=End, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -122,6 +148,8 @@ class Exchange(Query):
     reader: Callable[[Mapping[str, str]], Decoder]
     #: False for a reply that comes all at once, so it is checked before any is handed over.
     streamed: bool = False
+    #: Seconds to wait before it is made, as when polling.
+    delay: float = 0
 
 
 @dataclass(frozen=True)
@@ -170,7 +198,7 @@ class Target:
 class Adapter:
     """One family on one backend. Built once per model, and shared by all of its requests.
 
-    Only `start` must be written. Only `load`, `list_voices` and generators may block.
+    Only `start` must be written. Only `load`, `list_voices`, `probe` and generators may block.
     """
 
     #: The rate that the family is known to speak at. A reply's own rate always wins.
@@ -268,6 +296,9 @@ class Adapter:
     def launch_command(self) -> str | None:
         """The shell command that starts the right engine for this checkpoint."""
         return None
+
+    def close(self) -> None:
+        """Release connections of the adapter's own. It may be used again afterwards."""
 
     def warn(self, reason: str) -> None:
         """Say that the speech may not sound as meant. `reason` is worded as for `refuse`."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from voicehub._adapter import Samples
+    from voicehub._checker import Verdict
 
 __all__ = [
     "GarbledSpeechError",
@@ -24,6 +25,7 @@ __all__ = [
     "UnknownModelError",
     "VoiceHubError",
     "VoiceHubWarning",
+    "WrongWordsError",
 ]
 
 
@@ -95,3 +97,9 @@ class GarbledSpeechError(LLMBackendRequestError):
 
 class RunawaySpeechError(LLMBackendRequestError):
     """The engine made far more audio than the text can need."""
+
+
+class WrongWordsError(LLMBackendRequestError):
+    """A checker heard something other than the text."""
+
+    verdict: Verdict

@@ -31,8 +31,14 @@ class ClipCache:
         self._clips: OrderedDict[bytes, Clip] = OrderedDict()
         self._lock = threading.Lock()
 
-    def load(self, source: str | bytes | os.PathLike[str]) -> Clip:
+    def load(self, source: str | bytes | os.PathLike[str] | Clip) -> Clip:
+        if isinstance(source, Clip):  # it may have been made for another engine's limits
+            source = source.wav or source.url
         if isinstance(source, str) and re.match(r"https?://", source, re.IGNORECASE):
+            if not self._limits.urls:
+                raise LLMBackendCompatibilityError(
+                    f"{self._label} needs a local clip: no URL is fetched. Download it first."
+                )
             return Clip(_checked_url(source))
         data = _read(source)
         with self._lock:

@@ -1,5 +1,6 @@
 """YAML files, read within limits and with a line number for every key."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -49,8 +50,10 @@ for _tag, _pattern in _SCALARS.items():
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """A YAML or JSON file, whose errors name their place."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = path = Path(path).expanduser()
         self._lines: dict[Place, int] = {}
         self._values = 0
         with path.open("rb") as file:

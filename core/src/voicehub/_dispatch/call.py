@@ -13,6 +13,7 @@ from voicehub._text.measure import is_speakable
 from voicehub.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from voicehub._checker import Checker
     from voicehub._dispatch.session import Session
 
 Text = str | Iterable[str] | AsyncIterable[str]
@@ -26,15 +27,22 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours, from a piped 
 
 class Call:
     def __init__(
-        self, session: Session, text: Text, options: Mapping[str, Any], stream: bool
+        self,
+        session: Session,
+        text: Text,
+        options: Mapping[str, Any],
+        stream: bool,
+        checker: Checker | None = None,
     ) -> None:
         if isinstance(text, bytes | bytearray | Mapping) or not isinstance(
             text, Iterable | AsyncIterable
         ):
             raise InvalidInputError("The text must be a string, or an iterable of strings.")
-        self.session, self.text, self.stream = session, text, stream
+        self.session, self.text, self.stream, self.checker = session, text, stream, checker
         self._adapter = adapter = session.adapter
-        self.options = options = session.validator.validate(options)
+        #: The options as the caller gave them, validated; `options` is what the adapter gets.
+        self.given = session.validator.validate(options)
+        self.options = options = dict(self.given)
         self.max_audio_seconds: float | None = options.pop("max_audio_seconds", None)
         self.max_retries: int = options.pop("max_retries", MAX_RETRIES)
         self.concurrency: int = options.pop("concurrency", adapter.concurrency)
@@ -54,9 +62,13 @@ class Call:
         if session.config.transport == "tokens" and session.validator.accepts("seed"):
             options.setdefault("seed", random.SystemRandom().getrandbits(63))  # so it can be told
         if isinstance(text, str):
-            if self.needs_text and not is_speakable(text):
+            if not self.has_speech(text):
                 raise InvalidInputError(NOTHING_TO_SAY)
             self.check_text(text)
+
+    def has_speech(self, text: str) -> bool:
+        tag = self._adapter.turn_tag
+        return not self.needs_text or is_speakable(tag.sub("", text) if tag else text)
 
     def check_text(self, text: str) -> None:
         self._adapter.check_text(checked_unicode(text, "The text"), self.options)

@@ -14,13 +14,14 @@ from voicehub._audio.pcm import join, seconds
 from voicehub._dispatch.call import Call
 from voicehub._dispatch.retry import back_off, deadline
 from voicehub._dispatch.take import Take
-from voicehub._text.measure import is_speakable, weight
+from voicehub._text.measure import weight
 from voicehub._text.pieces import Piece, split
 from voicehub.errors import (
     GarbledSpeechError,
     LLMBackendRequestError,
     RunawaySpeechError,
     TruncatedSpeechError,
+    WrongWordsError,
 )
 
 # The most that one piece of a stream runs ahead of its listener.
@@ -108,7 +109,9 @@ class Reel:
                 await take.make()
             except LLMBackendRequestError as failure:
                 error = call.session.adapter.diagnose(failure)
-                babble = isinstance(error, RunawaySpeechError | GarbledSpeechError)
+                babble = isinstance(
+                    error, RunawaySpeechError | GarbledSpeechError | WrongWordsError
+                )
                 if not self._rewind(babble) or retries >= call.max_retries:
                     raise error from error.__cause__
                 truncated = isinstance(error, TruncatedSpeechError)
@@ -135,7 +138,11 @@ class Reel:
         size = weight(piece.text)
         if size < _SMALLEST_TO_SPLIT or self._call.piece_chars is None:
             return []
-        halves = [p for p in split(piece.text, size * 2 // 3, piece.start) if is_speakable(p.text)]
+        halves = [
+            p
+            for p in split(piece.text, size * 2 // 3, piece.start)
+            if self._call.has_speech(p.text)
+        ]
         return halves if len(halves) > 1 else []
 
     def _reseeded(self, options: Options) -> Options:

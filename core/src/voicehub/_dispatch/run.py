@@ -21,7 +21,6 @@ from voicehub._dispatch.reel import Reel, tagged
 from voicehub._dispatch.source import pieces_of
 from voicehub._dispatch.threads import call_on
 from voicehub._dispatch.voice import VoiceKeeper
-from voicehub._text.measure import is_speakable
 from voicehub._text.pieces import Piece
 from voicehub.errors import (
     InvalidInputError,
@@ -190,14 +189,15 @@ class Run:
         voice, turn, spoke = VoiceKeeper(call, options, self._tally), "", False
         async with aclosing(pieces_of(call)) as pieces:
             async for piece in pieces:
-                if call.needs_text and not is_speakable(piece.text):
+                if not call.has_speech(piece.text):
+                    _, turn = tagged(call, turn, piece.text)
                     continue
                 if piece.text == call.text:  # the usual case, which needs no task of its own
                     self._recording.add(reel := self._new_reel())
                     await reel.record(piece, options, turn, part=False)
                     return
                 if not isinstance(call.text, str):
-                    call.check_text(piece.text)
+                    call.check_text(tagged(call, turn, piece.text.lstrip())[0])
                 spoke, steady = True, await voice.options_for(piece)
                 await self._unheard.acquire()
                 if piece in voice.ready:

@@ -94,7 +94,7 @@ class Session:
     async def prepare(self, options: dict[str, Any]) -> dict[str, Any]:
         """Do what must precede the first request of a call, and return its final options."""
         if any(isinstance(value, ClipSource | list) for value in options.values()):
-            options = await in_thread(lambda: self._with_clips(options))
+            options = await in_thread(lambda: self.with_clips(options))
         if not self.loaded:
             await in_thread(lambda: self.load(options))
         if self.adapter.checks_voice and "voice" in options:
@@ -102,12 +102,12 @@ class Session:
         await self.follow(self.adapter.confirm(options))
         return options
 
-    def _with_clips(self, value: Any) -> Any:
+    def with_clips(self, value: Any) -> Any:
         if isinstance(value, ClipSource):
             return self.clips.load(value.source)
         if isinstance(value, Mapping):
-            return {name: self._with_clips(item) for name, item in value.items()}
-        return [self._with_clips(item) for item in value] if isinstance(value, list) else value
+            return {name: self.with_clips(item) for name, item in value.items()}
+        return [self.with_clips(item) for item in value] if isinstance(value, list) else value
 
     async def _check_voice(self, voice: str) -> None:
         """Some engines ignore a voice that they do not have, and answer in another one."""
@@ -185,10 +185,11 @@ class Session:
         return error
 
     def close(self) -> None:
+        self.adapter.close()
         if "engine" in vars(self):
             self.engine.close()
 
     async def aclose(self) -> None:
         if "engine" in vars(self):
             await self.engine.aclose()
-            self.engine.close()
+        self.close()

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
 from functools import partial
 from typing import Any, TypeVar
 
 from voicehub._adapter import Audio, Conversation, Event, Exchange, Job, Report
-from voicehub._audio.pcm import AudioError, seconds
+from voicehub._audio.pcm import AudioError, join, seconds
+from voicehub._checker import Checker
 from voicehub._dispatch.call import Call
-from voicehub._dispatch.threads import Worker
+from voicehub._dispatch.threads import Worker, in_thread
 from voicehub._hints import shorten
 from voicehub._text.measure import is_far_too_short, runaway_seconds
 from voicehub.errors import (
@@ -18,6 +20,7 @@ from voicehub.errors import (
     RunawaySpeechError,
     TruncatedSpeechError,
     VoiceHubError,
+    WrongWordsError,
 )
 
 T = TypeVar("T")
@@ -26,6 +29,7 @@ T = TypeVar("T")
 class Take:
     def __init__(self, call: Call, job: Job, deliver: Callable[[Audio], Awaitable[None]]) -> None:
         self._session, self._job, self._deliver = call.session, job, deliver
+        self._checker = call.checker
         bound = call.max_audio_seconds
         if bound is None:
             bound = call.session.adapter.max_seconds(job)
@@ -61,6 +65,7 @@ class Take:
         except AudioError as error:
             raise LLMBackendRequestError(f"The reply {error}.") from None
         finally:
+            self._job.end.reach()
             if self._worker:
                 self._worker.close()
         if self._truncated:
@@ -71,6 +76,8 @@ class Take:
         if not self._seconds:
             raise LLMBackendRequestError("The reply is empty: it holds no audio.")
         self._doubt()
+        if self._checker:
+            await self._check(self._checker)
         held, self.held = self.held, []
         for audio in held:
             await self._deliver(audio)
@@ -85,10 +92,22 @@ class Take:
                 f"made only {self._seconds:.2f} s of {shorten(text)!r}: words are missing."
             )
 
+    async def _check(self, checker: Checker) -> None:
+        text, language = self._job.text, self._job.options.get("language")
+        verdict = await in_thread(
+            lambda: checker.check(join(self.held), text, language), guarded=True
+        )
+        if not verdict.ok:
+            error = WrongWordsError(f"The speech is not {shorten(text)!r}: {verdict.reason}")
+            error.verdict = verdict
+            raise error
+
     async def _exchange(self, first: Exchange) -> None:
         self._next = first
         while exchange := self._next:
             self._next, self._live = None, self._job.stream and exchange.streamed
+            if exchange.delay:
+                await asyncio.sleep(exchange.delay)
             async with self._session.engine.call(exchange) as reply:
                 decoder = exchange.reader(reply.headers)
                 while data := await reply.read():

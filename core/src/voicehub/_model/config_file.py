@@ -50,6 +50,7 @@ class _File(_Closed):
     version: Literal[1] = 1
     models: dict[str, _Model]
     voices: dict[str, _Voice] | None = None
+    server: dict[str, Any] | None = None
 
 
 _SECTIONS: dict[object, type[BaseModel]] = {"models": _Model, "voices": _Voice}
@@ -67,6 +68,8 @@ class ConfigFile:
         except ValidationError as error:
             raise self._explain(error) from None
         self._models, self._voices = file.models, file.voices or {}
+        #: The gateway's settings, which the gateway checks.
+        self.server: dict[str, Any] = file.server or {}
         if not self._models:
             raise document.error(("models",), "name at least one model.")
         for name, voice in self._voices.items():
@@ -87,6 +90,10 @@ class ConfigFile:
     def voices(self) -> dict[str, str]:
         """Each voice's name, with that of its model."""
         return {name: voice.model or self.models[0] for name, voice in self._voices.items()}
+
+    def error(self, place: Place, problem: str) -> InvalidInputError:
+        """An error that names the line of this key, given as its path: `("server", "port")`."""
+        return self._document.error(place, problem)
 
     def _explain(self, error: ValidationError) -> InvalidInputError:
         # A misspelt key is also a missing one, and the misspelling is the cause.

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from voicehub._adapter import Audio, EngineInfo
+from voicehub._checker import Checker, as_checker
 from voicehub._config.generation import TTSGenerationConfig
 from voicehub._dispatch.call import Call, Text
 from voicehub._dispatch.threads import in_thread, run_blocking
@@ -21,6 +22,7 @@ from voicehub.errors import InvalidInputError, LLMBackendRequestError, VoiceHubW
 
 if TYPE_CHECKING:
     from voicehub._audio.files import OutputFile
+    from voicehub._model.plan import Plan
     from voicehub._model.stream import AsyncSpeechStream, SpeechStream
 
 GenerationConfig = TTSGenerationConfig | Mapping[str, Any] | None
@@ -54,10 +56,14 @@ class TTSModel(Lifecycle):
         *,
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
+        check: Checker | str | None = None,
         **options: Any,
     ) -> TTSOutput:
-        """All of the speech, or an error that says why. `output_file=` saves it too."""
-        call, file = self._call(text, generation_config, options, stream=False)
+        """All of the speech, or an error that says why. `output_file=` saves it too.
+
+        With `check`, a take that does not say its text is redone.
+        """
+        call, file = self._call(text, generation_config, options, stream=False, check=check)
         output = run_blocking(_collect(call, on_progress))
         return _saved(output, file) if file else output
 
@@ -69,9 +75,10 @@ class TTSModel(Lifecycle):
         *,
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
+        check: Checker | str | None = None,
         **options: Any,
     ) -> TTSOutput:
-        call, file = self._call(text, generation_config, options, stream=False)
+        call, file = self._call(text, generation_config, options, stream=False, check=check)
         output = await _collect(call, on_progress)
         return await in_thread(partial(_saved, output, file), guarded=True) if file else output
 
@@ -92,8 +99,24 @@ class TTSModel(Lifecycle):
 
         return AsyncSpeechStream(Run(self._call(text, generation_config, options, stream=True)[0]))
 
+    def plan(
+        self, text: str, *, generation_config: GenerationConfig = None, **options: Any
+    ) -> Plan:
+        """Check a call as `generate` would and read its clips, but send nothing."""
+        from voicehub._model.plan import Plan
+
+        if not isinstance(text, str):
+            raise InvalidInputError("Only a whole text can be planned: give a string.")
+        return Plan(self._call(text, generation_config, options, stream=False)[0], text)
+
     def _call(
-        self, text: Text, config: GenerationConfig, options: Mapping[str, Any], *, stream: bool
+        self,
+        text: Text,
+        config: GenerationConfig,
+        options: Mapping[str, Any],
+        *,
+        stream: bool,
+        check: Checker | str | None = None,
     ) -> tuple[Call, OutputFile | None]:
         from voicehub._audio.files import OutputFile
 
@@ -101,7 +124,7 @@ class TTSModel(Lifecycle):
         path = merged.pop("output_file", None)
         if path is not None and (stream or not isinstance(path, str | os.PathLike)):
             raise InvalidInputError("output_file is a path, and only generate takes it.")
-        call = Call(self._bound(), text, merged, stream)
+        call = Call(self._bound(), text, merged, stream, as_checker(check))
         return call, None if path is None else OutputFile(path)
 
     def _defaults(self) -> dict[str, Any]:

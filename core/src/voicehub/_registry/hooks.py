@@ -11,9 +11,10 @@ from voicehub._registry.plugins import GROUP, load_all
 from voicehub._registry.records import Family
 
 if TYPE_CHECKING:
-    from argparse import _SubParsersAction
+    from collections.abc import Callable, Mapping
 
     from voicehub._adapter import Audio
+    from voicehub._checker import Checker
     from voicehub._config.generation import TTSOptimizationConfig
     from voicehub._tokens.request import LanguageModel
 
@@ -37,8 +38,8 @@ class Hooks:
         """The native backend of the token families. It loads nothing until it is told to."""
 
     @_hookspec
-    def voicehub_commands(self, commands: _SubParsersAction[Any]) -> None:
-        """Add subcommands to `voicehub`, each with a `run(arguments) -> int` default."""
+    def voicehub_checkers(self) -> Mapping[str, Callable[..., Checker]] | None:
+        """Checkers by name, each as a function of its settings."""
 
 
 @cache
@@ -56,14 +57,19 @@ def plugin_manager() -> pluggy.PluginManager:
     return manager
 
 
-def add_plugin_commands(commands: _SubParsersAction[Any]) -> None:
-    """Let each plugin add its subcommands. One that fails becomes a listed problem."""
-    plugins = {plugin.name: plugin for plugin in load_all()}
-    for hook in plugin_manager().hook.voicehub_commands.get_hookimpls():
+def call_hook(name: str, **arguments: Any) -> list[Any]:
+    """What each plugin's hook of this name returns, if not None.
+
+    A package defines a hook by calling it. A plugin that raises becomes a listed problem.
+    """
+    caller = getattr(plugin_manager().hook, name, None)
+    plugins, results = {plugin.name: plugin for plugin in load_all()}, []
+    for hook in caller.get_hookimpls() if caller else ():
         try:
-            hook.function(commands)
+            results.append(hook.function(*(arguments[wanted] for wanted in hook.argnames)))
         except Exception as error:
             plugins[hook.plugin_name].fail(error)
+    return [result for result in results if result is not None]
 
 
 def plugin_problems() -> dict[str, str]:

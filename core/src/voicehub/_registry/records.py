@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -170,6 +170,26 @@ class LLMBackendSupport:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RequestAlias:
+    """The name and the keys by which OmniRT's request files ask for one of a family's pairings."""
+
+    name: str
+    backend: str
+    #: What each key of `inputs` and `config` sets: an option, or one of `checkpoint`, `model`,
+    #: `endpoint`, `host`, `port`, `api_key`, `timeout` and `format`. If two keys set one thing,
+    #: the first here wins.
+    keys: Mapping[str, str] = field(hash=False)
+    #: Keys that describe the service. The report records them, and nothing is sent.
+    recorded: tuple[str, ...] = ()
+    #: The service's port on this machine, for a file that names no endpoint.
+    port: int
+    #: Environment variables that stand in for `endpoint` and `api_key`, by those names.
+    variables: Mapping[str, str] = field(default_factory=dict, hash=False)
+    #: Changes the options in place, where a table of keys is not enough.
+    adjust: Callable[[dict[str, Any]], None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Family:
     """What a family's entry point names. The entry point is called after its model type."""
 
@@ -186,6 +206,7 @@ class Family:
     default_checkpoint: str | None = None
     #: Why the family is refused on a backend where one would expect it.
     blockers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    request_aliases: tuple[RequestAlias, ...] = ()
 
     def __post_init__(self) -> None:
         if any(record.model_type != self.model_type for record in self.records):

@@ -151,4 +151,5 @@ RESERVED = {
     *CONTROLS,
     *("input", "input_ids", "prompt", "text", "model", "stream", "response_format", "references"),
     *("extra_params", "stage_params", "speaker_embedding", "output_file", "generation_config"),
+    *("check", "on_progress"),
 }

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from voicehub._adapter import Clip
 from voicehub._hints import listing, nearest, shorten
 from voicehub._schema.languages import language_name
 from voicehub._schema.options import (
@@ -33,7 +34,7 @@ _SPEAKER = {"voice", "reference_audio", "references", "speaker_embedding"}
 class ClipSource:
     """A clip as the caller gave it, not yet read."""
 
-    source: str | bytes | os.PathLike[str]
+    source: str | bytes | os.PathLike[str] | Clip
 
 
 def canonical(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -115,7 +116,7 @@ class Validator:
 def _plain(value: Any, rules: Mapping[str, Any], name: str) -> Any:
     """The value as JSON would hold it, with the spellings that people use made canonical."""
     if rules.get("format") == CLIP_FORMAT:
-        if not isinstance(value, str | bytes | bytearray | memoryview | os.PathLike):
+        if not isinstance(value, str | bytes | bytearray | memoryview | os.PathLike | Clip):
             raise InvalidInputError(f"{name} must be a path, bytes, or an HTTP(S) or data URL.")
         return ClipSource(bytes(value) if isinstance(value, bytearray | memoryview) else value)
     if hasattr(value, "tolist"):  # numpy and torch: scalars, vectors and batches of one

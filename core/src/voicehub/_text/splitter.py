@@ -16,11 +16,13 @@ class Splitter:
     wait for that: it gives the first clause, and then each sentence, as soon as it has ended.
     """
 
-    def __init__(self, limit: int, *, eager: bool = False, least_first: int = 0) -> None:
+    def __init__(
+        self, limit: int, *, eager: bool = False, least_first: int = 0, first_clause: bool = True
+    ) -> None:
         self._limit, self._eager, self._least_first = limit, eager, least_first
         self._pending = ""
         self._start = 0
-        self._first = True
+        self._first = first_clause
 
     def feed(self, text: str) -> list[Piece]:
         self._pending += text

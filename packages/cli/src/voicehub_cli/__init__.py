@@ -1,5 +1,18 @@
-"""The `voicehub` command."""
+"""The `voicehub` command, and what a plugin's own commands share with it."""
 
 from voicehub_cli.app import main
+from voicehub_cli.console import show, show_json, tell
+from voicehub_cli.selection import add_model_arguments, read_config, select_model
+from voicehub_cli.speech_options import add_option_arguments, read_options
 
-__all__ = ["main"]
+__all__ = [
+    "add_model_arguments",
+    "add_option_arguments",
+    "main",
+    "read_config",
+    "read_options",
+    "select_model",
+    "show",
+    "show_json",
+    "tell",
+]

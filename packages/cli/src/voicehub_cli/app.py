@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from voicehub import LLMBackendRequestError, VoiceHubError
-from voicehub.plugin import add_plugin_commands
+from voicehub.plugin import call_hook
 from voicehub_cli.commands import doctor, models, options, say, voices
 from voicehub_cli.console import tell
 
@@ -31,7 +31,7 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     if wanted not in _BUILT_IN or wanted == "doctor":  # the others need not load every plugin
-        add_plugin_commands(commands)
+        call_hook("voicehub_commands", commands=commands)
     return parser
 
 

@@ -43,7 +43,10 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
 def select_model(
     arguments: argparse.Namespace, config: voicehub.ConfigFile | None, name: str | None = None
 ) -> voicehub.TTSModel:
-    """`name` stands in for `--model`."""
+    """`name` stands in for `--model`. A `--voice` that the config file names is used up here."""
+    voices, voice = config.voices if config else {}, getattr(arguments, "voice", None)
+    if not name and voice in voices and arguments.model in (None, voices[voice]):
+        name, arguments.voice = voice, None
     name, model_type, settings = name or arguments.model, arguments.model_type, _settings(arguments)
     if config and (name in (*config.models, *config.voices) or not (name or model_type)):
         codec = arguments.codec

@@ -69,7 +69,7 @@ class FakeEngine:
         self._active: list[Request] = []
         self._lock = threading.Lock()
         self._server = Server(self._answer)
-        self.endpoint = f"http://127.0.0.1:{self._server.server_port}"
+        self.endpoint = self._server.endpoint
 
     def model(
         self, checkpoint: str | None = None, model_type: str | None = None, **config: Any

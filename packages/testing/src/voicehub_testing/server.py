@@ -33,12 +33,15 @@ class Request:
 
 
 class Server(ThreadingHTTPServer):
+    """Gives `answer(request)` to each request, or hangs up if that is None."""
+
     request_queue_size = 1024
     daemon_threads = False  # so that closing waits for them
 
     def __init__(self, answer: Callable[[Request], Reply | None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
+        self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.sockets: list[socket.socket] = []
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
@@ -52,6 +55,9 @@ class Server(ThreadingHTTPServer):
             with suppress(OSError):
                 open_socket.shutdown(socket.SHUT_RDWR)
         self.server_close()
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
 
 class _Handler(BaseHTTPRequestHandler):

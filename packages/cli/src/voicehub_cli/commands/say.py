@@ -30,6 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="FILE", help="by default speech.wav; - streams WAV to stdout"
     )
     parser.add_argument("--json", action="store_true", help="print the metadata")
+    parser.add_argument(
+        "--check", action="store_true", help="listen with Whisper, and redo what is wrong"
+    )
     add_model_arguments(parser)
     add_option_arguments(parser)
 
@@ -39,13 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise InvalidInputError("Give the text as an argument or with -f, not both.")
     if arguments.output == "":
         raise InvalidInputError("-o needs the name of a file.")
-    if arguments.output == "-" and (arguments.json or sys.stdout.isatty()):
-        raise InvalidInputError("-o - writes audio to stdout: pipe it on, and leave out --json.")
-    config, name = read_config(arguments), None
-    voices = config.voices if config else {}
-    if arguments.voice in voices and arguments.model in (None, voices[arguments.voice]):
-        name, arguments.voice = arguments.voice, None
-    with select_model(arguments, config, name) as model:
+    if arguments.output == "-" and (arguments.json or arguments.check or sys.stdout.isatty()):
+        raise InvalidInputError(
+            "-o - writes audio to stdout: pipe it on, and leave out --json and --check."
+        )
+    with select_model(arguments, read_config(arguments)) as model:
         options = read_options(arguments, model.support.schema)
         if arguments.output == "-":
             _to_pipe(model, arguments, options)
@@ -95,7 +96,11 @@ def _to_file(
     text = _whole_text(arguments)
     with progress(len(text)) as update:
         output = model.generate(
-            text, generation_config=options, output_file=path, on_progress=update
+            text,
+            generation_config=options,
+            output_file=path,
+            on_progress=update,
+            check="whisper" if arguments.check else None,
         )
     if arguments.json:
         show_json(
