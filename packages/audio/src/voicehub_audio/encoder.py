@@ -1,0 +1,100 @@
+"""Chunks of speech in, and the bytes of one audio file out, as they come."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from voicehub import InvalidInputError
+from voicehub.plugin import Audio, Samples, pcm16, wav_header
+from voicehub_audio.formats import FORMATS
+from voicehub_audio.resampler import Resampler
+
+if TYPE_CHECKING:
+    from voicehub_audio.compressor import Compressor
+    from voicehub_audio.tempo import Tempo
+
+
+class _Plain:
+    """WAV and raw PCM, with the methods of a `Compressor`."""
+
+    def __init__(self, wav: bool, sample_rate: int, streamed: bool) -> None:
+        self._wav, self._rate, self._streamed = wav, sample_rate, streamed
+        self._held = [wav_header(sample_rate)] if wav and streamed else []
+
+    def feed(self, pcm: bytes) -> bytes:
+        self._held.append(pcm)
+        return self._release() if pcm and self._streamed else b""
+
+    def finish(self) -> bytes:
+        if self._wav and not self._streamed:
+            self._held.insert(0, wav_header(self._rate, sum(map(len, self._held))))
+        return self._release()
+
+    def _release(self) -> bytes:
+        held, self._held = self._held, []
+        return b"".join(held)
+
+
+class Encoder:
+    """Resamples, changes the tempo and encodes. Where the chunks were cut makes no difference.
+
+    With no `sample_rate`, it keeps that of the first chunk, or the next one up that the format
+    has. Unless `streamed`, all of the file comes from `finish`, with its length in its header.
+    """
+
+    def __init__(
+        self,
+        format: str,
+        *,
+        sample_rate: int | None = None,
+        speed: float = 1,
+        streamed: bool = True,
+    ) -> None:
+        if format not in FORMATS:
+            raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
+        self._name, self._format = format, FORMATS[format]
+        rates = self._format.rates
+        if sample_rate is not None and sample_rate not in rates:
+            span = f"{rates[0]} to {rates[-1]}" if isinstance(rates, range) else str(rates)[1:-1]
+            raise InvalidInputError(f"{format} takes a sample_rate of {span}.")
+        #: That of the output. If none was asked for, it is known after the first chunk.
+        self.sample_rate = sample_rate
+        self.media_type = self._format.media_type
+        #: Whether it runs FFmpeg, and so is too slow for an event loop's own thread.
+        self.computes = bool(self._format.codec) or speed != 1
+        self._speed, self._streamed = speed, streamed
+        self._tempo: Tempo | None = None
+        self._writer: Compressor | _Plain | None = None
+
+    def feed(self, audio: Audio) -> bytes:
+        writer = self._writer or self._start(audio.sample_rate)
+        return writer.feed(self._paced(self._resampler.feed(audio)))
+
+    def finish(self) -> bytes:
+        """Drain every stage."""
+        if self._writer is None:
+            return b""
+        tail = self._paced(self._resampler.finish())
+        tail += pcm16(self._tempo.finish()) if self._tempo else b""
+        return self._writer.feed(tail) + self._writer.finish()
+
+    def _paced(self, samples: Samples) -> bytes:
+        return pcm16(self._tempo.feed(samples) if self._tempo else samples)
+
+    def _start(self, rate: int) -> Compressor | _Plain:
+        rates = self._format.rates
+        rate = self.sample_rate or rate
+        if rate not in rates:
+            rate = next((higher for higher in rates if higher > rate), rates[-1])
+        self.sample_rate, self._resampler = rate, Resampler(rate)
+        if self._speed != 1:
+            from voicehub_audio.tempo import Tempo
+
+            self._tempo = Tempo(self._speed, rate)
+        if self._format.codec:
+            from voicehub_audio.compressor import Compressor
+
+            self._writer = Compressor(self._format, rate, self._streamed)
+        else:
+            self._writer = _Plain(self._name == "wav", rate, self._streamed)
+        return self._writer

@@ -1,0 +1,41 @@
+"""The formats that can be streamed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+_ANY = range(8000, 48001)
+_MPEG = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+
+
+@dataclass(frozen=True)
+class Format:
+    media_type: str
+    #: The sample rates that it can be asked for.
+    rates: Sequence[int]
+    #: FFmpeg's names. The formats that have none need no FFmpeg.
+    container: str = ""
+    codec: str = ""
+    #: For speech at 24 kHz and above.
+    bit_rate: int = 0
+    container_options: Mapping[str, str] = field(default_factory=dict)
+    codec_options: Mapping[str, str] = field(default_factory=dict)
+
+
+FORMATS: Mapping[str, Format] = {
+    # The bit reservoir and Ogg's usual pages would each hold audio back.
+    "mp3": Format(
+        "audio/mpeg", _MPEG, "mp3", "libmp3lame", 64000, {"id3v2_version": "0"}, {"reservoir": "0"}
+    ),
+    "opus": Format(
+        "audio/ogg",
+        (8000, 12000, 16000, 24000, 48000),
+        "ogg",
+        "libopus",
+        48000,
+        {"page_duration": "20000"},
+    ),
+    "aac": Format("audio/aac", _MPEG, "adts", "aac", 64000, {}, {"aac_coder": "fast"}),
+    "flac": Format("audio/flac", _ANY, "flac", "flac"),
+    "wav": Format("audio/wav", _ANY),
+    "pcm": Format("audio/pcm", _ANY),
+}
