@@ -32,6 +32,9 @@ __all__ = [
 class VoiceHubError(Exception):
     """The base of them all."""
 
+    #: The option at fault, under its canonical name, where it is one alone.
+    option: str | None = None
+
 
 class VoiceHubWarning(UserWarning):
     """All of the speech is there, but it may not sound as you meant."""

@@ -9,8 +9,14 @@ import pytest
 from voicehub_testing import FakeEngine
 
 PLUGIN = """
-from voicehub.plugin import Family, speech_record
-FAMILY = Family(api=1, model_type="sample", claims="acme/", records=tuple(
+from voicehub.plugin import Family, RequestAlias, speech_record
+ALIAS = RequestAlias(
+    name="acme-speech", backend="vllm", port=1, recorded=("workers",),
+    variables={"endpoint": "ACME_URL"},
+    keys={"server_url": "endpoint", "model": "checkpoint", "ref_audio": "reference_audio",
+          **{key: key for key in ("api_key", "format", "seed", "speed")}})
+FAMILY = Family(api=1, model_type="sample", claims="acme/", default_checkpoint="acme/any",
+    request_aliases=(ALIAS,), records=tuple(
     speech_record("sample", backend, "acme/*") for backend in ("vllm", "sglang")))
 """
 

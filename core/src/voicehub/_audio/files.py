@@ -11,6 +11,7 @@ from voicehub._audio.codecs import encode_other
 from voicehub._audio.pcm import pcm16
 from voicehub._audio.wav import wav_header
 from voicehub._files import AtomicFile
+from voicehub.errors import VoiceHubError
 
 _BLOCK = 2**17
 
@@ -36,7 +37,11 @@ class OutputFile(AtomicFile):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(path)
         self._suffix = os.path.splitext(self.path)[1].lower()
-        _check_format(self._suffix)
+        try:
+            _check_format(self._suffix)
+        except VoiceHubError as error:
+            error.option = "output_file"
+            raise
 
     def write(self, audio: Audio) -> str:
         with self.open() as file:

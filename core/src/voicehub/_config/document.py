@@ -1,14 +1,18 @@
 """YAML files, read within limits and with a line number for every key."""
 
+import json
 import os
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from voicehub._schema.options import CLIP_FORMAT
+from voicehub._schema.validate import canonical
 from voicehub._text.encodings import decode_text
-from voicehub.errors import InvalidInputError
+from voicehub.errors import InvalidInputError, VoiceHubError
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 32
@@ -49,11 +53,20 @@ for _tag, _pattern in _SCALARS.items():
     )
 
 
+def _from_json(text: str) -> Any:
+    """YAML would leave an escaped emoji as two halves, so JSON is read as JSON."""
+    try:
+        return json.loads(text) if text.lstrip().startswith("{") else None
+    except (ValueError, RecursionError):
+        return None
+
+
 class Document:
     """A YAML or JSON file, whose errors name their place."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = path = Path(path).expanduser()
+        self.folder = path.absolute().parent
         self._lines: dict[Place, int] = {}
         self._values = 0
         with path.open("rb") as file:
@@ -62,11 +75,14 @@ class Document:
             raise InvalidInputError(f"{path} is larger than the limit of 1 MiB.")
         try:
             text = "".join(decode_text([data], str(path)))
+            as_json = _from_json(text)
+            if as_json is not None:  # YAML still finds its lines, but forbids its tabs
+                text = text.replace("\t", " ")
             # Pasted from a page, the indents and the space after a colon are often no-break ones.
             loader = _Loader(_PASTED_SPACES.sub(lambda run: " " * len(run[0]), text))
             root = loader.get_single_node()
             self._walk(root, ())
-            self.data: Any = root and loader.construct_document(root)
+            self.data: Any = as_json or (root and loader.construct_document(root))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             tabs = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
@@ -103,3 +119,33 @@ class Document:
 
     def error(self, place: Place, problem: str) -> InvalidInputError:
         return InvalidInputError(f"{self.describe(place)}: {problem}")
+
+    def local(self, name: str) -> str:
+        """The path of what this names beside the document, if that exists; else the name."""
+        path = self.folder / os.path.expanduser(name)  # noqa: PTH111 - pathlib's can raise
+        return str(path) if name and os.access(path, os.F_OK) else name
+
+    def options(self, written: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
+        """Options under their canonical names, with each clip's path taken from the document."""
+        options: dict[str, Any] = self._with_paths(canonical(written), schema)
+        return options
+
+    def _with_paths(self, value: Any, rules: Mapping[str, Any]) -> Any:
+        if rules.get("format") == CLIP_FORMAT and isinstance(value, str):
+            is_path = value.strip() and not re.match(r"\w+://|data:", value)
+            return self.folder / os.path.expanduser(value) if is_path else value  # noqa: PTH111
+        if isinstance(value, dict):
+            known = rules.get("properties", {})
+            return {
+                name: self._with_paths(item, known.get(name, {})) for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._with_paths(item, rules.get("items", {})) for item in value]
+        return value
+
+
+def together(errors: Sequence[VoiceHubError]) -> VoiceHubError:
+    """The first of several mistakes, with the others as its notes."""
+    for other in errors[1:20]:
+        errors[0].add_note(str(other))
+    return errors[0]

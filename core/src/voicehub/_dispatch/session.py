@@ -102,12 +102,22 @@ class Session:
         await self.follow(self.adapter.confirm(options))
         return options
 
-    def with_clips(self, value: Any) -> Any:
+    def with_clips(self, options: Options) -> dict[str, Any]:
+        ready = {}
+        for name, value in options.items():
+            try:
+                ready[name] = self._read(value)
+            except VoiceHubError as error:
+                error.option = name
+                raise
+        return ready
+
+    def _read(self, value: Any) -> Any:
         if isinstance(value, ClipSource):
             return self.clips.load(value.source)
         if isinstance(value, Mapping):
-            return {name: self.with_clips(item) for name, item in value.items()}
-        return [self.with_clips(item) for item in value] if isinstance(value, list) else value
+            return self.with_clips(value)
+        return [self._read(item) for item in value] if isinstance(value, list) else value
 
     async def _check_voice(self, voice: str) -> None:
         """Some engines ignore a voice that they do not have, and answer in another one."""

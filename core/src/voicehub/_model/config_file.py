@@ -11,11 +11,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from voicehub._config.document import Document, Place
+from voicehub._config.document import Document, Place, together
 from voicehub._hints import listing, nearest
 from voicehub._model.auto import AutoModelForTextToSpeech
 from voicehub._model.model import TTSModel
-from voicehub._schema.options import CLIP_FORMAT
 from voicehub._schema.validate import canonical, merge
 from voicehub.errors import InvalidInputError, VoiceHubError
 
@@ -62,11 +61,12 @@ class ConfigFile:
     def __init__(self, path: str | os.PathLike[str] = "voicehub.yaml") -> None:
         self.path = Path(path).expanduser()
         self._document = document = Document(self.path)
-        self._folder = self.path.absolute().parent
         try:
             file = _File.model_validate({} if document.data is None else document.data)
         except ValidationError as error:
-            raise self._explain(error) from None
+            # A misspelt key is also a missing one, and the misspelling is the cause.
+            problems = sorted(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+            raise together([self._explain(problem) for problem in problems]) from None
         self._models, self._voices = file.models, file.voices or {}
         #: The gateway's settings, which the gateway checks.
         self.server: dict[str, Any] = file.server or {}
@@ -95,9 +95,7 @@ class ConfigFile:
         """An error that names the line of this key, given as its path: `("server", "port")`."""
         return self._document.error(place, problem)
 
-    def _explain(self, error: ValidationError) -> InvalidInputError:
-        # A misspelt key is also a missing one, and the misspelling is the cause.
-        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    def _explain(self, problem: Mapping[str, Any]) -> InvalidInputError:
         place, kind = problem["loc"], problem["type"]
         message = f"{problem['msg']}."
         if kind == "extra_forbidden":
@@ -140,7 +138,9 @@ class ConfigFile:
             entry["headers"] = {
                 h: self._secret(v, (*place, "headers_env", h)) for h, v in variables.items()
             }
-        checkpoint, codec = (self._if_local(entry.pop(key, "")) for key in ("checkpoint", "codec"))
+        checkpoint, codec = (
+            self._document.local(entry.pop(key, "")) for key in ("checkpoint", "codec")
+        )
         with self._placed(place):
             model = AutoModelForTextToSpeech.from_pretrained(
                 checkpoint,
@@ -149,13 +149,19 @@ class ConfigFile:
                 codec_name_or_path=codec,
                 llm_backend_config=entry,
             )
-            properties = model.support.schema["properties"]
+            schema = model.support.schema
+        problems = []
         for where, options in layers.items():
             for option, value in options.items():
-                with self._placed((*where, option)):
-                    model._bound().validator.validate(canonical({option: value}))
+                try:
+                    with self._placed((*where, option)):
+                        model._bound().validator.validate(canonical({option: value}))
+                except VoiceHubError as error:
+                    problems.append(error)
             with self._placed(where):
-                layers[where] = self._with_paths(canonical(options), {"properties": properties})
+                layers[where] = self._document.options(options, schema)
+        if problems:
+            raise together(problems)
         model._options = merge(layers.values())
         return model
 
@@ -173,21 +179,3 @@ class ConfigFile:
             raise self._document.error(place, f"the environment variable {variable} is not set.")
         # It may be the key itself, pasted in by mistake.
         raise self._document.error(place, "this must name an environment variable that is set.")
-
-    def _path(self, path: str) -> Path:
-        return self._folder / Path(path).expanduser()
-
-    def _if_local(self, name: str) -> str | Path:
-        return self._path(name) if name and os.access(self._path(name), os.F_OK) else name
-
-    def _with_paths(self, value: Any, rules: Mapping[str, Any]) -> Any:
-        if rules.get("format") == CLIP_FORMAT and isinstance(value, str):
-            return value if re.match(r"\w+://|data:", value) else self._path(value)
-        if isinstance(value, dict):
-            known = rules.get("properties", {})
-            return {
-                name: self._with_paths(item, known.get(name, {})) for name, item in value.items()
-            }
-        if isinstance(value, list):
-            return [self._with_paths(item, rules.get("items", {})) for item in value]
-        return value

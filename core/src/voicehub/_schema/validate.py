@@ -18,7 +18,7 @@ from voicehub._schema.options import (
     ONE_SPELLING_ONLY,
     SPELLINGS,
 )
-from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
+from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, VoiceHubError
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -83,16 +83,22 @@ class Validator:
         return name in self._schema["properties"]
 
     def validate(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        for name in options:
-            if not self.accepts(name):
-                raise self._unknown(name)
-        properties = self._schema["properties"]
-        plain = {name: _plain(value, properties[name], name) for name, value in options.items()}
+        plain = {}
+        for name, value in options.items():
+            try:
+                if not self.accepts(name):
+                    raise self._unknown(name)
+                plain[name] = _plain(value, self._schema["properties"][name], name)
+            except VoiceHubError as refusal:
+                refusal.option = name
+                raise
         # Callers mostly repeat their options. The types are compared too, since True == 1.
         seen = [(name, type(value), value) for name, value in plain.items()]
         if seen != self._last_valid:
             for error in self._validator.iter_errors(plain):
-                raise LLMBackendCompatibilityError(f"{self._support.label}: {_explain(error)}")
+                wrong = LLMBackendCompatibilityError(f"{self._support.label}: {_explain(error)}")
+                wrong.option = next(map(str, error.absolute_path), None)
+                raise wrong
             if not any(isinstance(value, list | dict) for value in plain.values()):
                 self._last_valid = seen
         return plain

@@ -2,10 +2,12 @@
 
 from voicehub_cli.app import main
 from voicehub_cli.console import show, show_json, tell
+from voicehub_cli.requests.file import RequestFile
 from voicehub_cli.selection import add_model_arguments, read_config, select_model
 from voicehub_cli.speech_options import add_option_arguments, read_options
 
 __all__ = [
+    "RequestFile",
     "add_model_arguments",
     "add_option_arguments",
     "main",

@@ -10,10 +10,18 @@ from importlib.metadata import version
 
 from voicehub import LLMBackendRequestError, VoiceHubError
 from voicehub.plugin import call_hook
-from voicehub_cli.commands import doctor, models, options, say, voices
-from voicehub_cli.console import tell
+from voicehub_cli.commands import doctor, models, options, run, say, validate, voices
+from voicehub_cli.console import explain, tell
 
-_BUILT_IN = {"say": say, "models": models, "options": options, "voices": voices, "doctor": doctor}
+_BUILT_IN = {
+    "say": say,
+    "models": models,
+    "options": options,
+    "voices": voices,
+    "doctor": doctor,
+    "run": run,
+    "validate": validate,
+}
 
 
 def _parser(wanted: str | None) -> argparse.ArgumentParser:
@@ -54,9 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell("interrupted")
         return 130
     except (VoiceHubError, OSError) as error:
-        about_file = (
-            isinstance(error, OSError) and error.filename and f"{error.strerror}: {error.filename}"
-        )
-        tell(f"error: {about_file or error}")
+        for line in explain(error):
+            tell(f"error: {line}")
         return 1 if isinstance(error, LLMBackendRequestError) else 2
     return status

@@ -24,6 +24,13 @@ def tell(line: str) -> None:
     print(_plain(line), file=sys.stderr)
 
 
+def explain(error: Exception) -> list[str]:
+    """An expected error as one line, and a line for each further mistake in its notes."""
+    if isinstance(error, OSError) and error.filename:
+        return [f"{error.strerror}: {error.filename}"]
+    return [str(error), *getattr(error, "__notes__", ())]
+
+
 def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 

@@ -25,7 +25,13 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--codec", help="a token family's codec: a name or a folder")
     group.add_argument("--device", help="for what runs in this process, such as cpu or cuda")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each request")
-    group.add_argument("--config", metavar="FILE", help=f"by default {_DEFAULT_CONFIG}, if present")
+    add_config_argument(group)
+
+
+def add_config_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--config", metavar="FILE", help=f"by default {_DEFAULT_CONFIG}, if present"
+    )
 
 
 def read_config(arguments: argparse.Namespace) -> voicehub.ConfigFile | None:
@@ -41,9 +47,16 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def select_model(
-    arguments: argparse.Namespace, config: voicehub.ConfigFile | None, name: str | None = None
+    arguments: argparse.Namespace,
+    config: voicehub.ConfigFile | None,
+    name: str | None = None,
+    *,
+    ask: bool = True,
 ) -> voicehub.TTSModel:
-    """`name` stands in for `--model`. A `--voice` that the config file names is used up here."""
+    """`name` stands in for `--model`. A `--voice` that the config file names is used up here.
+
+    What the flags leave open is asked of the endpoint, unless `ask` is false.
+    """
     voices, voice = config.voices if config else {}, getattr(arguments, "voice", None)
     if not name and voice in voices and arguments.model in (None, voices[voice]):
         name, arguments.voice = voice, None
@@ -57,6 +70,8 @@ def select_model(
     if not settings["endpoint"]:
         del settings["api_key"]
     elif not (name or model_type):
+        if not ask:
+            raise InvalidInputError("Name the model that the endpoint serves.")
         engine = ask_endpoint(arguments)
         if len(engine.models) != 1:
             raise InvalidInputError(
@@ -75,7 +90,7 @@ def select_model(
         device=arguments.device or "auto",
     )
     try:
-        if settings["endpoint"] and not settings["backend"]:
+        if ask and settings["endpoint"] and not settings["backend"]:
             family = get_family(load().model_type)
             if len(family.records) > 1 and not family.default_backend:
                 settings["backend"] = ask_endpoint(arguments).backend

@@ -1,7 +1,8 @@
 """CosyVoice3, which always speaks in the voice of a recording."""
 
+from voicehub import LLMBackendSupport
 from voicehub import options as o
-from voicehub.plugin import Family, speech_record
+from voicehub.plugin import Family, RequestAlias, speech_record
 
 CHECKPOINT = "FunAudioLLM/Fun-CosyVoice3-0.5B-2512"
 
@@ -27,25 +28,62 @@ _OPTIONS = {
     },
 }
 
+_ON_TRITON = LLMBackendSupport(
+    "cosyvoice",
+    "triton",
+    ("speech",),
+    "speech",
+    "Triton",
+    CHECKPOINT,
+    options=o.schema(
+        reference_audio=o.REFERENCE_AUDIO,
+        reference_text=o.REFERENCE_TEXT,
+        seed=o.SEED | {"description": "Forwarded. The stock server ignores it."},
+        shared_server=o.flag("Other machines use the server: always tag the prompt with its clip."),
+    ),
+    adapter="voicehub_cosyvoice.triton.adapter:CosyVoiceTriton",
+)
+_OMNIRT = RequestAlias(
+    name="cosyvoice3-triton-trtllm",
+    backend="triton",
+    port=8001,
+    keys={
+        "server_addr": "host",
+        "server_port": "port",
+        "model_name": "model",
+        "audio": "reference_audio",
+        **{key: key for key in ("reference_text", "seed", "timeout")},
+    },
+    recorded=(
+        *("token2wav_instances", "vocoder_instances", "kv_cache_free_gpu_memory_fraction"),
+        *("triton_http_port", "triton_metrics_port", "stream_server_url", "zero_shot_cache_id"),
+        *("token_hop_len", "token_max_hop_len", "stream_scale_factor", "flow_n_timesteps"),
+        *("max_token_text_ratio", "min_token_text_ratio", "stop_token_mask"),
+    ),
+)
 FAMILY = Family(
     api=1,
     model_type="cosyvoice",
     claims=r"cosy[-_]?voice",
     default_checkpoint=CHECKPOINT,
-    records=tuple(
-        speech_record(
-            "cosyvoice",
-            backend,
-            CHECKPOINT,
-            options=o.schema(**_COMMON, **options),
-            adapter="voicehub_cosyvoice.omni:CosyVoice",
-            native_only_options=(
-                "flow_steps",
-                "min_new_tokens",
-                "prompt_features",
-                "prompt_speech_tokens",
-            ),
-        )
-        for backend, options in _OPTIONS.items()
+    request_aliases=(_OMNIRT,),
+    records=(
+        *(
+            speech_record(
+                "cosyvoice",
+                backend,
+                CHECKPOINT,
+                options=o.schema(**_COMMON, **options),
+                adapter="voicehub_cosyvoice.omni:CosyVoice",
+                native_only_options=(
+                    "flow_steps",
+                    "min_new_tokens",
+                    "prompt_features",
+                    "prompt_speech_tokens",
+                ),
+            )
+            for backend, options in _OPTIONS.items()
+        ),
+        _ON_TRITON,
     ),
 )

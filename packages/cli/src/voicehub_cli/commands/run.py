@@ -1,0 +1,34 @@
+"""Speak a YAML or JSON request, and save its audio and a report."""
+
+import argparse
+
+from voicehub_cli.console import progress, show_json, tell
+from voicehub_cli.requests.file import RequestFile
+from voicehub_cli.selection import add_config_argument, read_config
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="in VoiceHub's format or OmniRT's")
+    parser.add_argument("-o", "--output", metavar="FILE", help="instead of the request's own")
+    parser.add_argument("--profile", metavar="FILE", help="an OmniRT profile of the service")
+    parser.add_argument("--json", action="store_true", help="print the report")
+    add_config_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    request = RequestFile(
+        arguments.file,
+        profile=arguments.profile,
+        config=read_config(arguments),
+        output=arguments.output,
+    )
+    try:
+        with progress(len(request.text)) as update:
+            output = request.run(update)
+    finally:
+        if arguments.json:
+            show_json(request.report)
+    if not arguments.json:
+        tell(f"{output.file_path}: {output.metadata['audio_seconds']:.1f} s of speech")
+        tell(f"{request.report_path}: the report")
+    return 0

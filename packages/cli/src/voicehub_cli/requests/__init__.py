@@ -1,0 +1,1 @@
+"""Request files, in VoiceHub's format and in OmniRT's."""

@@ -1,0 +1,135 @@
+"""Running a request file."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import voicehub
+from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError, plugin
+from voicehub_cli.requests import native, omnirt, profile, report
+from voicehub_cli.requests.problems import Source, raise_all
+from voicehub_cli.requests.request import Request
+
+StrPath = str | os.PathLike[str]
+
+
+class RequestFile:
+    """A YAML or JSON request. Making one checks it offline, and names each mistake's place."""
+
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        profile: StrPath | None = None,
+        config: voicehub.ConfigFile | None = None,
+        output: StrPath | None = None,
+    ) -> None:
+        problems: list[str] = []
+        request = _read(Source(plugin.Document(path), problems), profile, config)
+        if request:
+            request.output = Path(output).expanduser() if output else request.output
+            request.check()
+        raise_all(problems)
+        assert request
+        self._request = request
+        self.text = request.text
+        #: Of the last run, whether it failed or not. It is also saved, at `report_path`.
+        self.report = report.opening(request)
+        self.report_path = request.output.with_suffix(".report.json")
+
+    def run(self, on_progress: Callable[[int], object] | None = None) -> voicehub.TTSOutput:
+        """Speak, and save the audio and the report. A failure is reported, and then raised."""
+        request, file = self._request, plugin.AtomicFile(self.report_path)
+        self.report, start = report.opening(request), time.perf_counter()
+        try:
+            if request.named_by_engine:
+                request.model = request.named_by_engine(_served(request.model))
+                self.report = report.opening(request)
+            with request.model:
+                output = _speak(request, on_progress)
+            spoken = time.perf_counter()
+            self.report["metadata"] = output.metadata
+            saved = {"path": _save(output, request.output), "sample_rate": output.sample_rate}
+            self.report |= {"ok": True, "outputs": [{"kind": "audio", **saved}]}
+            self.report["timings"] = {
+                "speak_seconds": spoken - start,
+                "save_seconds": time.perf_counter() - spoken,
+            }
+        except (VoiceHubError, OSError) as error:
+            self.report["error"] = report.failure(error)
+            self._finish(file, start)
+            raise
+        self._finish(file, start)
+        if request.recorded.get("sample_rate", output.sample_rate) != output.sample_rate:
+            message = f"sample_rate is only recorded: the speech is at {output.sample_rate} Hz."
+            warnings.warn(message, voicehub.VoiceHubWarning, stacklevel=2)
+        return output
+
+    def _finish(self, file: plugin.AtomicFile, start: float) -> None:
+        self.report["timings"]["total_seconds"] = time.perf_counter() - start
+        with file.open() as opened:
+            text = json.dumps(self.report, indent=2, ensure_ascii=False)
+            opened.write(f"{text}\n".encode(errors="backslashreplace"))
+
+
+def _read(
+    source: Source, profile_path: StrPath | None, config: voicehub.ConfigFile | None
+) -> Request | None:
+    if not (isinstance(source.data, dict) and {"task", "inputs"} & set(source.data)):
+        if profile_path:
+            raise InvalidInputError("A profile goes only with a request in OmniRT's format.")
+        return native.read(source, config)
+    found, service = omnirt.find_alias(source), omnirt.Service()
+    if profile_path:
+        profile.check(described := Source(plugin.Document(profile_path), source.problems))
+        if source.problems:
+            return None
+        if found:
+            service = profile.service(described, found[1], source.data.get("backend", "auto"))
+    return omnirt.read(source, *found, service) if found else None
+
+
+def _served(model: voicehub.TTSModel) -> str:
+    with model:
+        names = model.probe().models
+    if len(names) != 1:
+        raise LLMBackendRequestError(f"Name the model. Served: {', '.join(names) or 'none'}.")
+    return names[0]
+
+
+def _speak(request: Request, on_progress: Callable[[int], object] | None) -> voicehub.TTSOutput:
+    import numpy as np
+
+    model, text, options, chunks = request.model, request.text, request.options, 0
+
+    def heard(done: int) -> None:
+        nonlocal chunks
+        chunks += 1
+        if on_progress:
+            on_progress(done)
+
+    if request.stream:
+        parts = []
+        with model.stream(text, generation_config=options) as stream:
+            for chunk in stream:
+                parts.append(chunk.audio)
+                heard(chunk.span[1])
+        output = voicehub.TTSOutput(np.concatenate(parts), chunk.sample_rate, None, stream.metadata)
+    else:
+        output = model.generate(text, generation_config=options, on_progress=heard)
+    output.metadata["chunks"] = chunks
+    return output
+
+
+def _save(output: voicehub.TTSOutput, path: Path) -> str:
+    if path.suffix.lower() != ".pcm":
+        return output.save(path)
+    with plugin.AtomicFile(path).open() as file:
+        file.write(plugin.pcm16(output.audio))
+    output.file_path = str(path)
+    return output.file_path

@@ -1,0 +1,98 @@
+"""OmniRT's service profiles: which services run where, and with what settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import voicehub
+from voicehub import VoiceHubError
+from voicehub.plugin import RequestAlias, get_family
+from voicehub_cli.requests import omnirt
+from voicehub_cli.requests.problems import MAPPING, PORT, TEXT, Source, closed
+
+_MODEL = closed(
+    "id",
+    "task",
+    id=TEXT,
+    task=TEXT,
+    backend=omnirt.ACCELERATORS,
+    service=TEXT,
+    port=PORT,
+    resources=MAPPING,
+    warmup=MAPPING,
+    concurrency={"type": "integer", "minimum": 1},
+    degrade_to=TEXT,
+    config=MAPPING,
+)
+_SCHEMA = closed(
+    "name",
+    "models",
+    name=TEXT,
+    version={"type": ["string", "number"]},
+    description={"type": "string"},
+    defaults=MAPPING,
+    environment={**MAPPING, "additionalProperties": {"type": ["string", "number", "boolean"]}},
+    models={"type": "array", "items": _MODEL, "minItems": 1},
+)
+
+
+def check(source: Source) -> list[str]:
+    """Note its mistakes. Gives the speech models that no installed plugin could check."""
+    source.check(_SCHEMA, source.data)
+    models = source.data.get("models") if isinstance(source.data, dict) else None
+    installed, unchecked = omnirt.aliases(), []
+    for index, entry in enumerate(models if isinstance(models, list) else ()):
+        if not isinstance(entry, dict) or entry.get("task") != omnirt.TASK:
+            continue
+        if (name := str(entry.get("id"))) not in installed:
+            unchecked.append(name)
+        elif isinstance(config := entry.get("config", {}), dict):
+            model_type, alias = installed[name]
+            source.check(omnirt.config_schema(alias), config, ("models", index, "config"))
+            written = omnirt.placed(source, ("models", index, "config"), config)
+            _check_options(model_type, alias, omnirt.resolve(alias, written))
+    return unchecked
+
+
+def _check_options(model_type: str, alias: RequestAlias, given: omnirt.Written) -> None:
+    """Each alone, since the rules that span options need the request."""
+    model = voicehub.AutoModelForTextToSpeech.from_pretrained(
+        get_family(model_type).default_checkpoint,
+        model_type=model_type,
+        llm_backend_config={"backend": alias.backend, "endpoint": "http://127.0.0.1"},
+    )
+    for name, (value, (source, place)) in given.items():
+        if name in model.support.schema["properties"]:
+            try:
+                model.plan("Hello.", generation_config={name: value})
+            except (VoiceHubError, OSError) as error:
+                if getattr(error, "option", None) == name:
+                    source.add(place, str(error))
+
+
+def service(source: Source, alias: RequestAlias, accelerator: str) -> omnirt.Service:
+    """The settings of a checked profile for this model: its first entry on that accelerator."""
+    data = source.data
+    entries = [
+        (index, entry)
+        for index, entry in enumerate(data["models"])
+        if (entry["id"], entry["task"]) == (alias.name, omnirt.TASK)
+    ]
+    if not entries:
+        source.add(("models",), f"it has no {omnirt.TASK} entry for {alias.name}.")
+        return omnirt.Service()
+    index, entry = min(entries, key=lambda found: found[1].get("backend") != accelerator)
+    schema = omnirt.config_schema(alias)
+    defaults: dict[str, Any] = data.get("defaults", {})
+    usable = {key: value for key, value in defaults.items() if key in schema["properties"]}
+    source.check(schema, usable, ("defaults",))
+    config = omnirt.placed(source, ("defaults",), usable)
+    config |= omnirt.placed(source, ("models", index, "config"), entry.get("config", {}))
+    described = {k: v for k, v in entry.items() if k not in ("id", "task", "port", "config")}
+    unused = {key: value for key, value in defaults.items() if key not in usable}
+    return omnirt.Service(
+        config,
+        {name: str(value) for name, value in data.get("environment", {}).items()},
+        entry.get("port"),
+        {"profile": {"name": data["name"], **unused, **described}},
+    )

@@ -1,0 +1,1 @@
+"""CosyVoice3 on the makers' Triton runtime."""

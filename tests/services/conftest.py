@@ -1,0 +1,80 @@
+"""The real Triton server, from NVIDIA's wheel, on loopback."""
+
+import json
+import shutil
+import socket
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.environments import environment, started
+
+HERE = Path(__file__).parent
+_EXEC = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+
+
+@contextmanager
+def serve_triton(folder, *flags):
+    python = environment(HERE / "triton-server.txt", torch=False)
+    home = next(python.parents[1].glob("lib/*/site-packages/pytriton/tritonserver"))
+    stubs = home / "python_backend_stubs" / "{}.{}".format(*sys.version_info)
+    if not (home / "backends/python/triton_python_backend_stub").exists():
+        shutil.copytree(stubs, home / "backends/python", dirs_exist_ok=True)
+    for name in ("cosyvoice3", "whole"):
+        shutil.copytree(HERE / "cosyvoice3", folder / "models" / name)
+    config = folder / "models/whole/config.pbtxt"
+    config.write_text(config.read_text().replace("decoupled: true", "decoupled: false"))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (log := folder / "model.jsonl").touch()
+
+    def notes():
+        return [json.loads(line) for line in log.read_text().split("\n")[:-1]]
+
+    def wait_for(**facts):
+        give_up = time.monotonic() + 8
+        while not any(facts.items() <= note.items() for note in notes()):
+            assert time.monotonic() < give_up, f"The model never noted {facts}."
+            time.sleep(0.01)
+
+    command = [
+        *("-c", _EXEC, home / "bin/tritonserver", f"--model-repository={folder / 'models'}"),
+        *(f"--backend-directory={home / 'backends'}", "--allow-http=0", "--allow-metrics=0"),
+        *("--grpc-address=127.0.0.1", f"--grpc-port={port}", *flags),
+        f"--backend-config=python,shm-region-prefix-name=voicehub-{port}-",
+    ]
+    try:
+        with started(
+            python,
+            command,
+            folder / "triton.log",
+            lambda output: "Started GRPCInferenceService" in output,
+            PATH=f"{python.parent}:/usr/bin:/bin",
+            LD_LIBRARY_PATH=f"{sys.base_prefix}/lib",
+            MODEL_LOG=str(log),
+        ):
+            address = f"127.0.0.1:{port}"
+            yield SimpleNamespace(
+                port=port, endpoint=f"http://{address}", notes=notes, wait_for=wait_for
+            )
+    finally:  # a killed server leaves its shared memory behind
+        for region in Path("/dev/shm").glob(f"voicehub-{port}-*"):
+            region.unlink()
+
+
+@pytest.fixture(scope="session")
+def triton_server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    with serve_triton(folder) as server:
+        yield server, folder
+
+
+@pytest.fixture
+def triton(triton_server, monkeypatch):
+    server, folder = triton_server
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    return server
