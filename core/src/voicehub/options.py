@@ -23,6 +23,7 @@ from voicehub._schema.options import (
     text,
     token_options,
 )
+from voicehub._schema.validate import canonical
 
 __all__ = [
     "INITIAL_CHUNK",
@@ -36,6 +37,7 @@ __all__ = [
     "STREAM_FORMAT",
     "VOICE",
     "budget",
+    "canonical",
     "clip",
     "flag",
     "integer",

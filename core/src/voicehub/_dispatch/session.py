@@ -8,7 +8,7 @@ import re
 import threading
 import time
 from collections.abc import Generator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -99,7 +99,8 @@ class Session:
             await in_thread(lambda: self.load(options))
         if self.adapter.checks_voice and "voice" in options:
             await self._check_voice(options["voice"])
-        await self.follow(self.adapter.confirm(options))
+        confirm = partial(self.adapter.confirm, options)
+        await self.follow(await in_thread(confirm) if self.adapter.computes else confirm())
         return options
 
     def with_clips(self, options: Options) -> dict[str, Any]:

@@ -165,6 +165,10 @@ class ConfigFile:
         model._options = merge(layers.values())
         return model
 
+    def options(self, name: str) -> dict[str, Any]:
+        """The options of a model or voice, for calls to a model that is already loaded."""
+        return dict(self.load(name, api_key_env="", headers_env={})._options)
+
     @contextmanager
     def _placed(self, place: Place) -> Iterator[None]:
         try:

@@ -33,7 +33,9 @@ class Lifecycle:
         self, checkpoint: str, model_type: str, device: str = "auto", codec: str | None = None
     ) -> None:
         self.checkpoint, self.model_type, self.device = checkpoint, model_type, device
-        self._location, self._codec = _located(checkpoint), codec and _located(codec)
+        self._location = _located(checkpoint)
+        #: A token family's `codec_name_or_path`, if one was given.
+        self.codec = codec and _located(codec)
         self._trained = False
         self._optimization: TTSOptimizationConfig | None = None
         self._lock = threading.RLock()
@@ -51,7 +53,7 @@ class Lifecycle:
             support, transport = get_llm_backend_support(
                 self.model_type, config.backend, transport=config.transport
             )
-        if self._codec and transport is not LLMBackendTransport.TOKENS:
+        if self.codec and transport is not LLMBackendTransport.TOKENS:
             raise LLMBackendCompatibilityError(f"{support.label} would ignore codec_name_or_path.")
         config = replace(config, transport=transport, model=config.model or self.checkpoint)
         self._session = Session(
@@ -61,7 +63,7 @@ class Lifecycle:
                 config,
                 self.device,
                 self._location,
-                self._codec,
+                self.codec,
                 language_model,
             )
         )
@@ -230,7 +232,7 @@ class Lifecycle:
     def _save(
         self, directory: str | os.PathLike[str], export: Callable[[Path], None] | None
     ) -> Path:
-        facts = {"model_type": self.model_type, "codec": self._codec}
+        facts = {"model_type": self.model_type, "codec": self.codec}
         return save(
             Path(directory).expanduser(),
             export,

@@ -7,6 +7,7 @@ from typing import Any
 
 from voicehub._adapter import Audio
 from voicehub._dispatch.call import Call
+from voicehub._dispatch.threads import run_blocking
 from voicehub._model.output import TTSOutput
 from voicehub._schema.options import CONTROLS
 from voicehub._text.pieces import Piece, split
@@ -35,6 +36,10 @@ class Plan:
         """The text of each request."""
         pieces = split(self._text, self.piece_chars)
         return tuple(p for p in pieces if self._call.has_speech(p.text))
+
+    def confirm(self) -> None:
+        """Make the checks that need the engine or a loaded model, such as that the voice exists."""
+        run_blocking(self._call.session.prepare(self._call.options))
 
     def in_voice_of(self, output: TTSOutput, text: str) -> dict[str, Any] | None:
         """Options that clone the voice of this take of `text`; None if that cannot be done."""

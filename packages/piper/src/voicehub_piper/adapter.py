@@ -25,6 +25,7 @@ _OTHER_SCRIPTS = re.findall(
 
 class Piper(Adapter):
     concurrency = 1  # one sentence already uses every core
+    computes = True
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -56,13 +57,16 @@ class Piper(Adapter):
                 self._loaded.popitem(last=False)
             return self._loaded[name]
 
+    def confirm(self, options: Options) -> None:
+        speakers = self._voice(options).config.num_speakers
+        if options.get("speaker_id", 0) >= speakers:
+            self.refuse(f"has speaker_id 0 to {speakers - 1} in this voice.")
+
     def start(self, job: Job) -> Generator[Audio, None, None]:
         from piper import SynthesisConfig
 
         options = job.options
         voice = self._voice(options)
-        if options.get("speaker_id", 0) >= voice.config.num_speakers:
-            self.refuse(f"has speaker_id 0 to {voice.config.num_speakers - 1} in this voice.")
         self._check_script(job.text, voice.config.espeak_voice)
         settings = SynthesisConfig(
             speaker_id=options.get("speaker_id"),

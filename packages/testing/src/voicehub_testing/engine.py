@@ -68,7 +68,7 @@ class FakeEngine:
         self._rules: list[_Rule] = []
         self._active: list[Request] = []
         self._lock = threading.Lock()
-        self._server = Server(self._answer)
+        self._server = Server(self.answer)
         self.endpoint = self._server.endpoint
 
     def model(
@@ -115,7 +115,8 @@ class FakeEngine:
                 raise TimeoutError(f"The condition did not hold within {seconds} s.")
             time.sleep(0.002)
 
-    def _answer(self, request: Request) -> Reply | None:
+    def answer(self, request: Request) -> Reply | None:
+        """The reply to one request, for a server that stands in front of this engine."""
         with self._lock:
             self.requests.append(request)
             self._active = [other for other in self._active if not other.finished] + [request]
