@@ -1,0 +1,57 @@
+// The call as code that can be pasted. `fields` may hold `File`s, which the code reads by name.
+
+const CLIP = "data:audio/wav;base64,";
+const IN_THE_SDK = ["model", "voice", "input", "speed"];
+
+const isClip = (value) => value instanceof File;
+const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+function literal(value) {
+  if (isClip(value)) return `clip(${JSON.stringify(value.name)})`;
+  if (value === null) return "None";
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (typeof value !== "object") return JSON.stringify(value);
+  return `{${Object.entries(value).map((pair) => pair.map(literal).join(": ")).join(", ")}}`;
+}
+
+export function python(base, fields, keyed) {
+  const entries = Object.entries(fields);
+  const extra = entries.filter(([name]) => !IN_THE_SDK.includes(name));
+  const keywords = entries.filter(([name]) => IN_THE_SDK.includes(name));
+  if (extra.length) keywords.push(["extra_body", Object.fromEntries(extra)]);
+  const clips = Object.values(fields).some(isClip);
+  const reader = `import base64, pathlib
+
+def clip(name):
+    return "${CLIP}" + base64.b64encode(pathlib.Path(name).read_bytes()).decode()
+`;
+  return `from openai import OpenAI
+${clips ? reader : ""}
+client = OpenAI(base_url=${literal(base)}${keyed ? ")  # key: OPENAI_API_KEY" : ', api_key="-")'}
+with client.audio.speech.with_streaming_response.create(
+${keywords.map(([name, value]) => `    ${name}=${literal(value)},`).join("\n")}
+) as reply:
+    reply.stream_to_file("speech.mp3")`;
+}
+
+export function curl(base, fields, keyed) {
+  const entries = Object.entries(fields);
+  const plain = JSON.stringify(Object.fromEntries(entries.filter(([, v]) => !isClip(v))), null, 2);
+  const clips = entries.filter(([, value]) => isClip(value));
+  const command = [
+    `curl --fail ${shellWord(`${base}/audio/speech`)} -o speech.mp3`,
+    ...(keyed ? ['-H "Authorization: Bearer $OPENAI_API_KEY"'] : []),
+    '-H "Content-Type: application/json"',
+    clips.length ? "--data-binary @-" : `-d ${shellWord(plain)}`,
+  ].join(" \\\n  ");
+  if (!clips.length) return command;
+  // A clip is too long for an argument, so the body goes through a pipe.
+  const print = (text) => `  printf %s ${shellWord(text)}`;
+  const parts = clips.flatMap(([name, file]) => [
+    print(`, ${JSON.stringify(name)}: "${CLIP}`),
+    `  base64 < ${shellWord(file.name)} | tr -d '\\n'`,
+    print('"'),
+  ]);
+  return ["{", print(plain.slice(0, -2)), ...parts, print("}"), `} | ${command}`].join("\n");
+}

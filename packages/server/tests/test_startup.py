@@ -1,0 +1,117 @@
+"""Settings, resident models, and plugins' routes."""
+
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from conftest import refusal, samples
+
+from voicehub import ConfigFile
+from voicehub.plugin import call_hook
+from voicehub_cli import main
+
+HUMMER = {
+    "models": {"hum": {"model_type": "hummer", "options": {"cache": "here"}}},
+    "voices": {"soft": {"options": {"level": 0.25}}},
+}
+MODEL = "models:\n  main: {model_type: qwen3tts, backend: vllm, endpoint: 'http://127.0.0.1:9'}\n"
+
+
+def test_a_native_model_is_loaded_once_and_warm_before_the_gateway_is_ready(serve, tmp_path):
+    gateway = serve(HUMMER)
+    assert gateway.http.get("/health").status_code == 200
+    assert "hum is not ready. It is loading." in refusal(gateway.http.get("/ready"), 503)
+    assert gateway.http.get("/hum").json() == {"hum": ["hummer", False]}
+    (tmp_path / "weights").touch()
+    gateway.wait_for("(?s)hummer spoke.*hum is ready")
+    assert gateway.http.get("/ready").status_code == 200
+    assert np.median(samples(gateway.speak(voice="soft").content)) == pytest.approx(0.25, abs=0.001)
+    assert (gateway.log.count("hummer loaded"), gateway.metric("slots")) == (1, 1)
+
+
+def test_one_that_fails_to_load_says_why_and_can_recover(serve, tmp_path):
+    (tmp_path / "weights").write_text("damaged")
+    gateway = serve(HUMMER)
+    gateway.wait_for(f"hum failed to load.*{tmp_path}")
+    for reply, status in ((gateway.http.get("/ready"), 503), (gateway.speak(), 502)):
+        assert "cannot read <hidden>" in refusal(reply, status)
+    (tmp_path / "weights").write_text("")
+    assert gateway.speak().status_code == gateway.http.get("/ready").status_code == 200
+
+
+def test_a_plugins_route_has_the_gateways_checks_metrics_and_log(serve, tmp_path):
+    (tmp_path / "weights").touch()
+    gateway = serve(HUMMER)
+    reply = gateway.http.post("/hum", json={"words": "Hi."})
+    assert reply.headers["content-type"] == "audio/L16; rate=16000"
+    assert len(samples(reply.content)) == 16000
+    gateway.wait_for("route=/hum status=200 model=hum")
+    for fields in ({}, {"words": ["Hi."]}, {"words": "Hi.", "cache": "there"}):
+        refusal(gateway.http.post("/hum", json=fields))
+    assert gateway.metric("requests_total", route="/hum", status=400) == 3
+    assert "cache" not in gateway.http.get("/v1/audio/models").json()["models"][0]["options"]
+    paths = gateway.http.get("/openapi.json").json()["paths"]
+    assert paths["/hum"]["post"]["summary"] == "Hum, in an older service's dialect."
+
+
+@pytest.fixture
+def refused(tmp_path, monkeypatch, capsys):
+    def run(section, *flags):
+        monkeypatch.chdir(tmp_path)
+        (tmp_path / "voicehub.yaml").write_text(MODEL + section)
+        assert main(["serve", "--port", "0", *flags]) == 2
+        return capsys.readouterr().err
+
+    monkeypatch.delenv("VOICEHUB_SERVER_KEYS", raising=False)
+    monkeypatch.setattr("voicehub_server.process.serve", lambda *_: pytest.fail("It would serve."))
+    return run
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("prot: 80", "(server.prot): unknown key. Did you mean port?"),
+        ("port: 70000", "(server.port): Input should be less than"),
+        ("keys: [sk-secret]", "(server.keys): secrets are named"),
+        ("keys_env: sk-secret", "(server.keys_env): this must be the name"),
+        (
+            "reference_domains: ['https://a.example']",
+            "(server.reference_domains.0): write a domain",
+        ),
+        ("unknown_models: mane", "(server.unknown_models): no model is named 'mane'"),
+        ("models: {other: {queue: 1}}", "(server.models.other): no model is named"),
+        ("models: {main: {concurrency: 0}}", "(server.models.main.concurrency): Input should be"),
+        ("models: {main: 4}", "(server.models.main): this must be a mapping"),
+    ],
+)
+def test_a_mistake_in_the_section_is_placed(refused, line, problem):
+    message = refused(f"server:\n  {line}\n")
+    assert f"voicehub.yaml, line 4 {problem}" in message
+    assert "sk-secret" not in message
+    (problems,) = call_hook("voicehub_config_problems", config=ConfigFile())
+    assert [f"error: {problem}\n" for problem in problems] == [message]
+
+
+def test_it_does_not_listen_beyond_loopback_without_a_key(refused):
+    assert "Set VOICEHUB_SERVER_KEYS to a key, or pass --no-auth" in refused(
+        "", "--host", "0.0.0.0"
+    )
+    assert "--no-auth" in refused("server: {host: '0'}\n")
+    assert "NO_SUCH_KEYS, which is not set" in refused("server: {keys_env: NO_SUCH_KEYS}\n")
+
+
+def test_a_taken_port_and_a_bad_flag_are_one_line_each(refused):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Choose another" in refused("", "--port", str(taken.getsockname()[1]))
+    assert refused("", "--queue", "-1").startswith("error: queue: Input should be greater")
+
+
+def test_other_commands_do_not_pay_for_the_gateway():
+    program = (
+        "import sys, argparse, voicehub_server\n"
+        "voicehub_server.voicehub_commands(argparse.ArgumentParser().add_subparsers())\n"
+        "assert not {'numpy', 'uvicorn', 'av', 'pydantic'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
