@@ -1,0 +1,159 @@
+"""The PCM service's routes on the gateway, for that service's own clients.
+
+Only the gateway's hook imports this, so the package does not depend on the gateway.
+"""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from voicehub import LLMBackend
+from voicehub_indextts.model import SAMPLE_RATE, SERVICE_RATE
+from voicehub_indextts.options import NATIVE_DEFAULTS, implied
+from voicehub_indextts.wire import KEYS, PATHS, drop_ignored
+from voicehub_server import Gateway, GatewayError, ServedModel, Speech
+
+Fields = dict[str, Any]
+
+_SCHEMA = {"adapter_schema": "text2audio.service.v1"}
+_HEADERS = {
+    "content-type": f"audio/L16; rate={SERVICE_RATE}; channels=1",
+    "x-audio-sample-rate": str(SERVICE_RATE),
+    "x-omnirt-adapter-schema": _SCHEMA["adapter_schema"],
+    "x-omnirt-model": "indextts",
+}
+# The service takes these, and IndexTTS-2 has no use for them.
+_UNUSED = ("model", "stream", "reference_text")
+
+
+def add_routes(gateway: Gateway) -> None:
+    models = {name: m for name, m in gateway.models.items() if m.model.model_type == "indextts"}
+    routes = _Routes(models)
+    gateway.add_route("GET", "/v1/text2audio/models", routes.models)
+    gateway.add_route("GET", "/v1/text2audio/health", routes.health, public=True)
+    gateway.add_route("GET", "/v1/text2audio/metrics", routes.metrics)
+    gateway.add_route("POST", "/v1/text2audio/warmup", routes.warmup)
+    gateway.add_route("POST", "/v1/text2audio/stream", routes.stream)
+    gateway.add_route("POST", "/v1/text2audio/indextts", routes.indextts)
+    if models:  # names too general to take from a gateway that has no use for them
+        gateway.add_route("GET", "/models", routes.models)
+        gateway.add_route("GET", "/healthz", routes.healthz, public=True)
+        gateway.add_route("POST", "/warmup", routes.warmup)
+
+
+class _Routes:
+    def __init__(self, models: Mapping[str, ServedModel]) -> None:
+        self._models = models
+        self._first = next(iter(models.values()), None)
+
+    async def models(self, _: Fields) -> Fields:
+        """IndexTTS's status and settings, as OmniRT's service gives them."""
+        status = self._readiness() | (_settings(self._first) if self._first else {})
+        return {**_SCHEMA, "models": ["indextts"], "statuses": [status]}
+
+    async def health(self, _: Fields) -> Fields:
+        """Whether IndexTTS is ready."""
+        status = self._readiness()
+        return {**_SCHEMA, "ok": status["connected"], "statuses": [status]}
+
+    async def healthz(self, _: Fields) -> Fields:
+        """Whether the gateway is alive."""
+        return {"ok": True}
+
+    async def metrics(self, fields: Fields) -> Fields:
+        """IndexTTS's status, with a count of the models that are ready."""
+        [status] = (await self.models(fields))["statuses"]
+        counts = {"model_count": 1, "ready_count": int(status["connected"])}
+        return {**_SCHEMA, **counts, "statuses": [status], "timestamp": time.time()}
+
+    async def warmup(self, fields: Fields) -> Fields:
+        """Load IndexTTS, and speak `text` to nobody."""
+        served, text, start = self._named(fields), fields.get("text") or "", time.perf_counter()
+        if not isinstance(text, str) or len(text) > 300:
+            raise GatewayError(400, "text must be a string of 300 characters at most.", "text")
+        await (served.warm_up(text) if text.strip() else served.preload())
+        elapsed = round((time.perf_counter() - start) * 1000, 3)
+        return {"ok": True, "model": fields.get("model", "indextts"), "elapsed_ms": elapsed}
+
+    async def stream(self, fields: Fields) -> Speech:
+        """IndexTTS's speech as 16 kHz PCM, with its settings under `config`."""
+        served = self._named(fields)
+        if fields.pop("audio_format", None) not in (None, "pcm_s16le"):
+            raise GatewayError(400, "audio_format must be pcm_s16le.", "audio_format")
+        if not isinstance(config := fields.pop("config", None) or {}, dict):
+            raise GatewayError(400, "config must be an object.", "config")
+        profile = fields.pop("speaker_profile", None)
+        fields["voice"] = fields.get("voice") or profile
+        return _speech(served, _given(config) | _given(fields))
+
+    async def indextts(self, fields: Fields) -> Speech:
+        """IndexTTS's speech as 16 kHz PCM, with its settings beside `text`."""
+        # Here `model` is mostly a checkpoint's name, which the service does not look at.
+        return _speech(
+            self._models.get(str(fields.get("model"))) or self._named({}), _given(fields)
+        )
+
+    def _named(self, fields: Fields) -> ServedModel:
+        name = fields.get("model") or "indextts"
+        if served := self._models.get(str(name)):
+            return served
+        if name != "indextts":
+            raise GatewayError(404, "Unknown text2audio model. Name indextts.", "model")
+        if self._first is None:
+            raise GatewayError(503, "IndexTTS runtime is disabled: no such model is configured.")
+        return self._first
+
+    def _readiness(self) -> Fields:
+        ready = bool(self._first and self._first.ready)
+        reason = "runtime" if ready else "runtime_not_ready" if self._first else "runtime_disabled"
+        return {"id": "indextts", "ready": ready, "connected": ready, "reason": reason}
+
+
+def _given(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if value not in (None, "")}
+
+
+def _speech(served: ServedModel, fields: Fields) -> Speech:
+    for name in PATHS:
+        if name in fields:
+            problem = f"{name} names a file on the server, which a caller cannot do."
+            raise GatewayError(400, f"{problem} Name one of the config file's voices.", name)
+    text, voice = fields.pop("text", ""), fields.pop("voice", None)
+    options = {KEYS.get(key, key): value for key, value in fields.items() if key not in _UNUSED}
+    presets = {name.casefold(): preset for name, preset in served.presets.items()}
+    dropped = drop_ignored(
+        options,
+        presets.get(str(voice).casefold(), served.options),
+        service=served.model.llm_backend is not LLMBackend.NATIVE,
+    )
+    return Speech(
+        text,
+        model=served.name,
+        voice=voice,
+        options=options,
+        format="pcm",
+        sample_rate=SERVICE_RATE,
+        headers=_HEADERS | ({"x-voicehub-ignored": ", ".join(dropped)} if dropped else {}),
+    )
+
+
+def _settings(served: ServedModel) -> Fields:
+    """Unlike the service's, it holds no path."""
+    native = served.model.llm_backend is LLMBackend.NATIVE
+    known = {**served.model.support.defaults, **served.options}
+    known |= implied(known, service=not native)
+    if native:  # a service behind the gateway has settings of its own
+        known = {**NATIVE_DEFAULTS, **known}
+    private = (*PATHS, "voice", "emo_text")
+    status = {
+        key: known[name] for key, name in KEYS.items() if name in known and key not in private
+    }
+    status |= {"model": served.name, "streaming": True}
+    status |= {"sample_rate": SERVICE_RATE, "model_sample_rate": SAMPLE_RATE}
+    if mode := known.get("streaming_mode"):
+        windowed = mode == "token_window"
+        status |= {"streaming_granularity": mode, "model_internal_streaming": windowed}
+        status |= {"streaming_experimental": windowed}
+    if native:
+        status |= {"device": served.model.device, "voices": list(served.presets)}
+    return status

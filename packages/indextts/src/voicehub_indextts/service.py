@@ -1,0 +1,178 @@
+"""The client of OmniRT's PCM service."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from voicehub import LLMBackendRequestError
+from voicehub.plugin import (
+    Audio,
+    EngineInfo,
+    Event,
+    Exchange,
+    Job,
+    Options,
+    Query,
+    Report,
+    Target,
+    read_speech,
+)
+from voicehub_indextts.model import (
+    FRAMES_PER_CODE,
+    SAMPLE_RATE,
+    SAMPLES_PER_FRAME,
+    SERVICE_RATE,
+    IndexTTS,
+)
+
+Status = Mapping[str, Any]
+
+_SPEAKER = ["voice", "prompt_audio"]
+_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
+_NEEDED_FILES = {"model_dir": "model folder", "cfg_path": "config.yaml", "prompt_audio": "clip"}
+# Taken for the service's own hop, which is 96 unless its operator changed it.
+_LEAST_USUAL_HOP = 20
+
+
+class Service(IndexTTS):
+    sample_rate = SERVICE_RATE
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        if target.config.extra_body:
+            self.refuse("would ignore extra_body. Each of its settings is an option.")
+        self._address = urlsplit(target.config.endpoint or "")
+
+    def piece_chars(self, options: Options) -> int:
+        return 200  # even slow speech then ends before the budget's 30 s
+
+    def start(self, job: Job) -> Exchange:
+        options = {**self.target.support.defaults, **job.options}
+        config = dict(options)
+        config["max_mel_tokens"] = config.pop("max_new_tokens")
+        speaker = {name: config.pop(name) for name in _SPEAKER if name in config}
+        return Exchange(
+            "/v1/text2audio/stream",
+            json={"text": job.text, "model": "indextts", **speaker, "config": config},
+            reader=partial(_Reply, options),
+            streamed=True,
+        )
+
+    def diagnose(self, error: LLMBackendRequestError) -> LLMBackendRequestError:
+        if error.status_code == 503 and "is disabled" in str(error):
+            error.retry_after = None
+            error.args = (f"{error} Start it with OMNIRT_INDEXTTS_RUNTIME=1.",)
+        elif "was cut" in str(error):
+            error.args = (
+                f"{error} Only the service's log says why. A clip's path may be wrong there.",
+            )
+        return error
+
+    def confirm(self, options: Options) -> Generator[Query, Any, None]:
+        """The service answers an unknown voice in its default one, and says nothing."""
+        if (voice := options.get("voice")) is None:
+            return
+        voices = self._voices((yield from _status()))
+        if voices is None:
+            self.warn(f"cannot confirm the voice {voice!r}, and uses its default if it has none.")
+        elif voice not in voices:
+            self.refuse(f"has no voice {voice!r}. It has: {', '.join(voices[:20]) or 'none'}.")
+
+    def list_voices(self) -> Generator[Query, Any, list[str]]:
+        voices = self._voices((yield from _status()))
+        if voices is None:
+            self.refuse("has no list of voices, and its voices folder is not on this machine.")
+        return voices
+
+    def _voices(self, status: Status) -> list[str] | None:
+        """None when there is no way to know."""
+        if isinstance(listed := status.get("voices"), list):  # our own gateway does list them
+            return [str(voice) for voice in listed]
+        if not status.get("voices_dir_exists", True):
+            return []
+        folder = Path(str(status.get("voices_dir", "")))
+        if self._address.hostname not in _THIS_MACHINE or not folder.is_absolute():
+            return None
+        try:
+            kinds = [kind for kind in folder.iterdir() if kind.name in ("clones", "system")]
+            found = [v for kind in kinds for v in kind.iterdir() if (v / "prompt.wav").is_file()]
+        except OSError:  # in a container, or another user's
+            return None
+        return sorted({voice.name for voice in found})
+
+    def probe(self) -> Generator[Query, Any, EngineInfo]:
+        status = yield from _status()
+        facts = [
+            wording.format(status[name])
+            for name, wording in [
+                ("device", "device {}"),
+                ("streaming_mode", "{} streaming"),
+                ("sample_rate", "{} Hz"),
+            ]
+            if name in status
+        ]
+        return EngineInfo(
+            f"OmniRT ({', '.join(facts)})" if facts else "OmniRT",
+            (str(status["model"]),) if "model" in status else (),
+            tuple(_problems(status)),
+            backend="omnirt",
+        )
+
+    def launch_command(self) -> str:
+        folder = self.target.location if Path(self.target.location).is_absolute() else "checkpoints"
+        return (
+            f"OMNIRT_INDEXTTS_RUNTIME=1 OMNIRT_INDEXTTS_MODEL_DIR={shlex.quote(folder)} "
+            "OMNIRT_INDEXTTS_PROMPT_AUDIO=voice.wav OMNIRT_INDEXTTS_PRELOAD=1 "
+            f"omnirt serve-text2audio --port {self._address.port or 9012}"
+        )
+
+
+def _status() -> Generator[Query, Any, Status]:
+    answer = yield Query("/v1/text2audio/models")
+    statuses = answer.get("statuses") if isinstance(answer, dict) else None
+    for status in statuses if isinstance(statuses, list) else ():
+        if isinstance(status, dict) and status.get("id") == "indextts":
+            return status
+    raise LLMBackendRequestError("What answers there is not a text2audio service with IndexTTS.")
+
+
+def _problems(status: Status) -> list[str]:
+    if status.get("reason") == "runtime_disabled":
+        return ["Its IndexTTS runtime is off. Start it with OMNIRT_INDEXTTS_RUNTIME=1."]
+    missing = [
+        f"It cannot find its {what}. Set OMNIRT_INDEXTTS_{name.upper()} there."
+        for name, what in _NEEDED_FILES.items()
+        if status.get(f"{name}_exists") is False
+    ]
+    return missing or ([] if status.get("connected") else ["It says that it is not ready."])
+
+
+class _Reply:
+    """The service ends a segment at its budget without a word, so only the length can tell."""
+
+    def __init__(self, options: Options, headers: Mapping[str, str]) -> None:
+        self._pcm, self._seconds = read_speech(headers), 0.0
+        self._budget = options["max_new_tokens"]
+        # It rounds each window down to whole frames.
+        lost = 1 / min(options.get("token_window_hop", _LEAST_USUAL_HOP), _LEAST_USUAL_HOP)
+        frames = self._budget * (FRAMES_PER_CODE - lost) - 2
+        self._budget_seconds = frames * SAMPLES_PER_FRAME / SAMPLE_RATE
+
+    def feed(self, data: bytes) -> Iterator[Event]:
+        return self._counted(self._pcm.feed(data))
+
+    def finish(self) -> Iterator[Event]:
+        yield from self._counted(self._pcm.finish())
+        if self._seconds and self._seconds >= self._budget_seconds:
+            yield Report(truncated=f"it is as long as its budget of {self._budget} tokens")
+
+    def _counted(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if isinstance(event, Audio):
+                self._seconds += len(event.samples) / event.sample_rate
+            yield event
