@@ -13,7 +13,7 @@ from tests import docs
 from voicehub_testing import FakeEngine, Server, tone_wav
 
 sys.path += [str(docs.ROOT / f"packages/{name}/tests") for name in ("soulx", "indextts")]
-from fake_service import FakeService
+from fake_service import Deployment, FakeService
 from fake_soulx import FakeSoulX, voice
 
 
@@ -82,7 +82,7 @@ def test_vllm_omni(folder):
 
 
 def test_indextts(folder):
-    with Server(FakeService()) as server:
+    with Server(FakeService(Deployment(folder))) as server:
         audio, report = run(folder, "indextts.yaml", server.endpoint)
     assert (len(audio) > 16000, report["recorded_only"]["accelerator"]) == (True, "ascend")
 

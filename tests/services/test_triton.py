@@ -11,6 +11,7 @@ import trustme
 
 import voicehub
 from tests.services.conftest import serve_triton
+from voicehub_testing.conformance import FamilyConformance
 
 LETTER = 1920
 
@@ -187,3 +188,15 @@ def test_tls_and_a_key(tmp_path, monkeypatch):
         with connect(endpoint, api_key="open-sesame") as model:
             assert len(model.generate("Hello.", **voice).audio) == 5 * LETTER
         assert server.notes()[-1]["parameters"]["authorization"] == "Bearer open-sesame"
+
+
+class TestConformance(FamilyConformance):
+    model_type, backends = "cosyvoice", ("triton",)
+
+    @pytest.fixture(autouse=True)
+    def _server(self, triton, tmp_path):
+        self.calls = (VOICE | {"reference_text": tmp_path.name},)  # new to the speaker cache
+        self.endpoint, self.notes = triton.endpoint, triton.notes
+
+    def effect(self, audio):
+        return self.notes()[-1]

@@ -208,7 +208,7 @@ class Adapter:
     refused_checkpoints: str | None = None
     #: How many pieces of one call are made at once, unless the caller says.
     concurrency = 4
-    #: Whether `confirm`, `start` and its decoders do heavy work. They are then run on a worker thread.
+    #: Whether `confirm`, `start` and its decoders do heavy work, and so need a worker thread.
     computes = False
     #: Whether line breaks mean something to the model. If not, they are sent as spaces.
     keeps_line_breaks = False

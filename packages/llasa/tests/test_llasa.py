@@ -5,6 +5,7 @@ from transformers import Xcodec2Config, Xcodec2Model
 
 from voicehub import AutoModelForTextToSpeech, GarbledSpeechError, LLMBackendCompatibilityError
 from voicehub_testing import FakeEngine, tone_wav, write_checkpoint
+from voicehub_testing.conformance import FamilyConformance
 
 CODES = [0, 65535, *range(100, 9000, 150)]
 FIRST, STOP = 128264, 128261
@@ -120,3 +121,13 @@ def test_another_familys_checkpoint_or_another_codec_is_refused(engine, codec, t
         connect(engine, write_checkpoint(tmp_path, 156940), codec[0]).load()
     with pytest.raises(LLMBackendCompatibilityError, match="xcodec2-hf"):
         connect(engine, write_checkpoint(tmp_path, 193800), tmp_path).load()
+
+
+class TestLlasa(FamilyConformance):
+    model_type = "llasa"
+    calls = ({}, {"reference_audio": tone_wav(), "reference_text": "Good morning."})
+    tokens = (*(FIRST + code for code in CODES), STOP)
+
+    @pytest.fixture(autouse=True)
+    def _files(self, tmp_path, codec):
+        self.checkpoint, self.codec = write_checkpoint(tmp_path, 193800), codec[0]

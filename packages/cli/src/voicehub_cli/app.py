@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from voicehub import LLMBackendRequestError, VoiceHubError
 from voicehub.plugin import call_hook
-from voicehub_cli.commands import doctor, models, options, run, say, validate, voices
+from voicehub_cli.commands import doctor, models, new_plugin, options, run, say, validate, voices
 from voicehub_cli.console import explain, tell
 
 _BUILT_IN = {
@@ -21,6 +21,7 @@ _BUILT_IN = {
     "doctor": doctor,
     "run": run,
     "validate": validate,
+    "new-plugin": new_plugin,
 }
 
 

@@ -1,0 +1,9 @@
+from voicehub_testing import tone_wav
+from voicehub_testing.conformance import FamilyConformance
+
+CLONE = {"reference_audio": tone_wav(3), "reference_text": "Good morning."}
+
+
+class TestOmniVoice(FamilyConformance):
+    model_type = "omnivoice"
+    calls = ({}, CLONE)

@@ -1,0 +1,9 @@
+from voicehub_testing import tone_wav
+from voicehub_testing.conformance import FamilyConformance
+
+CLONE = {"reference_audio": tone_wav(3), "reference_text": "Good morning."}
+
+
+class TestOpenAI(FamilyConformance):
+    model_type = "openai"
+    calls = ({"stream_format": "sse"}, CLONE)

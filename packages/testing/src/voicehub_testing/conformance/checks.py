@@ -1,0 +1,195 @@
+"""The promises that every family keeps."""
+
+from __future__ import annotations
+
+import gc
+import json
+import logging
+import re
+import subprocess
+import sys
+import threading
+import traceback
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pytest
+from jsonschema import Draft202012Validator
+
+import voicehub
+from voicehub.plugin import get_family
+from voicehub_testing.conformance.subject import Subject
+from voicehub_testing.conformance.values import examples
+from voicehub_testing.conformance.wire import half, in_odd_pieces
+from voicehub_testing.replies import Reply
+
+_HEAVY = {"av", "grpc", "httpx", "numpy", "onnxruntime", "scipy", "torch", "transformers"}
+_KEY, _HEADER = "key-5ecret-0001", "header-5ecret-0002"
+_rigged = pytest.mark.usefixtures("_rig")
+_both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+
+
+class FamilyConformance(Subject):
+    """Subclass this as `TestSomething`, and set `model_type`. `Subject` has the other settings."""
+
+    def test_the_record(self) -> None:
+        family = get_family(self.model_type)
+        backends = [record.backend for record in family.records]
+        assert 0 < len(backends) == len(set(backends)), "There must be one record for each backend."
+        assert family.default_backend in (None, *backends), "default_backend has no record."
+        assert not set(family.blockers) & set(backends), "A backend has a record and a blocker."
+        assert all(alias.backend in backends for alias in family.request_aliases), (
+            "A request alias names a backend that has no record."
+        )
+        if family.claims:
+            default = family.default_checkpoint
+            assert not default or re.search(family.claims, default, re.IGNORECASE), (
+                "The family does not claim its own default checkpoint."
+            )
+            assert not re.search(family.claims, "someone/else-7b", re.IGNORECASE), (
+                "The family claims checkpoints that are not its own."
+            )
+
+    def test_the_schema_is_valid_and_closed(self, backend: str) -> None:
+        schema = voicehub.get_llm_backend_support(self.model_type, backend)[0].schema
+        Draft202012Validator.check_schema(json.loads(json.dumps(schema, allow_nan=False)))
+        for name, rules in schema["properties"].items():
+            assert rules.get("description"), f"{name} has no description."
+            assert _is_closed(rules), f"{name} takes anything: give each part a type, and close it."
+            if "default" in rules:
+                Draft202012Validator(rules).validate(rules["default"])
+
+    def test_listing_it_imports_nothing_heavy(self) -> None:
+        program = (
+            "import sys, voicehub.plugin; voicehub.plugin.get_family(sys.argv[1]); "
+            "print(*sys.modules)"
+        )
+        command = [sys.executable, "-c", program, self.model_type]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        heavy = sorted(_HEAVY & set(done.stdout.split()))
+        assert not heavy, f'The entry point imports {heavy}. Name the adapter as "module:Class".'
+
+    @_rigged
+    def test_the_option_changes_the_request(self, option: str) -> None:
+        if option in self.untestable:
+            pytest.skip(self.untestable[option])
+        tried = False
+        for model, arguments in self._accepted():
+            rules = model.support.schema["properties"][option]
+            values = self.values.get(option) or examples(rules)
+            effects = [self._effects(model, {**arguments, option: value}) for value in values]
+            taken = [effect for effect in effects if effect]
+            if len(taken) > 1:
+                again = self._effects(model, {**arguments, option: values[effects.index(taken[0])]})
+                assert again == taken[0], "One call made twice differs. Make `calls` repeatable."
+                assert taken.count(taken[0]) < len(taken), f"{option} is accepted, and dropped."
+            # Of valid choices, a call may take only one: then refusing the others is the effect.
+            valid = option in self.values or "enum" in rules or rules.get("type") == "boolean"
+            tried |= len(taken) > 1 or (valid and 0 < len(taken) < len(values))
+        assert tried, f"No call takes two values of {option}. Add to `calls` or to `values`."
+
+    def _effects(self, model: voicehub.TTSModel, arguments: dict[str, Any]) -> list[object]:
+        effects = []
+        for stream in (False, True):
+            try:
+                audio = self._speak(model, arguments, stream)
+            except (voicehub.LLMBackendCompatibilityError, voicehub.InvalidInputError):
+                return []
+            except (voicehub.LLMBackendRequestError, voicehub.OptionalDependencyError):
+                audio = np.zeros(0, np.float32)  # the fake need not honour it
+            effects.append(self.effect(audio))
+        return effects
+
+    @_rigged
+    @_both_ways
+    def test_the_audio_is_the_same_however_the_bytes_are_cut(self, stream: bool) -> None:
+        self._need_http()
+        model, arguments = next(self._accepted())
+        whole = self._speak(model, arguments, stream=False)
+        assert whole.any(), "The speech is silent."
+        self._speak(model, arguments, stream)
+        self._wire.spoil = in_odd_pieces
+        cut = self._speak(model, arguments, stream)
+        assert self._wire.spoilt, "No reply was cut."
+        assert len(cut) == len(whole), f"{len(whole)} samples became {len(cut)}."
+        assert np.allclose(cut, whole, atol=1e-4), "The samples changed."
+
+    @_rigged
+    @_both_ways
+    def test_a_cut_reply_raises(self, stream: bool) -> None:
+        self._need_http()
+        model, arguments = next(self._accepted())
+        self._speak(model, arguments, stream)
+        for breaks in (True, False) if self.marks_its_end else (True,):
+            self._wire.spoil = half(breaks=breaks)
+            with pytest.raises(voicehub.LLMBackendRequestError):
+                self._speak(model, arguments, stream)
+
+    @_rigged
+    def test_closing_releases_everything(self) -> None:
+        model, arguments = next(self._accepted())
+        with model:  # libraries start threads of their own on first use
+            self._speak(model, arguments, stream=True)
+        before = set(threading.enumerate())
+        model, arguments = next(self._accepted())
+        self._wire.spoil = half(3600.0)
+        with ThreadPoolExecutor() as pool, model, model.stream(**arguments) as stream:
+            if self._over_http:
+                listening = pool.submit(list, stream)
+                self._eventually(lambda: self._wire.spoilt or listening.done(), "Nothing was sent.")
+                stream.close()
+                listening.result()
+                self._eventually(lambda: self._wire.spoilt[0].aborted, "The request goes on.")
+            else:
+                next(stream)
+        gc.collect()
+        self._eventually(
+            lambda: all(socket.fileno() < 0 for socket in self._wire.sockets),
+            "A connection is still open.",
+        )
+        self._eventually(lambda: set(threading.enumerate()) <= before, "A thread is still running.")
+
+    def _eventually(self, condition: Any, otherwise: str) -> None:
+        try:
+            self._engine.wait_until(condition)
+        except TimeoutError:
+            pytest.fail(otherwise, pytrace=False)
+
+    @_rigged
+    def test_no_secret_shows(
+        self, capfd: pytest.CaptureFixture[str], caplog: pytest.LogCaptureFixture
+    ) -> None:
+        if self._backend == "native":
+            pytest.skip("The native backend is given no secret.")
+        caplog.set_level(logging.DEBUG)
+        with warnings.catch_warnings(record=True) as warned:
+            warnings.simplefilter("always")
+            model, arguments = next(self._accepted(api_key=_KEY, headers={"X-Team": _HEADER}))
+            output = model.generate(**arguments)
+            shown: list[object] = [model, model.llm_backend_config, output.metadata]
+            shown.append(model.launch_command())
+            with suppress(voicehub.LLMBackendRequestError):
+                shown.append(model.probe())
+            shown += [(request.path, request.body[:100_000]) for request in self._wire.requests]
+            for status in (401, 200) if self._over_http else ():
+                echo = Reply.error(status, f"Bad key Bearer {_KEY}, or team {_HEADER}")
+                self._wire.spoil = lambda *_, echo=echo: echo
+                with pytest.raises(voicehub.LLMBackendRequestError) as failure:
+                    model.generate(**arguments)
+                shown += traceback.format_exception(failure.value)
+        for seen in map(str, [*shown, *warned, caplog.text, *capfd.readouterr()]):
+            assert _KEY not in seen, f"The key shows in: {seen[:500]}"
+            assert _HEADER not in seen, f"A header's value shows in: {seen[:500]}"
+
+
+def _is_closed(rules: dict[str, Any]) -> bool:
+    if rules.get("type") == "object":
+        parts = rules.get("properties", {}).values()
+        return rules.get("additionalProperties") is False and all(map(_is_closed, parts))
+    if rules.get("type") == "array":
+        return _is_closed(rules.get("items", {}))
+    return "type" in rules or "enum" in rules

@@ -1,0 +1,117 @@
+"""What a vendor says about a family, and how the checks call it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from os import PathLike
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import pytest
+
+import voicehub
+from voicehub.plugin import Samples, get_family
+from voicehub_testing.conformance.wire import Wire
+from voicehub_testing.engine import FakeEngine
+from voicehub_testing.replies import Reply
+from voicehub_testing.server import Request
+
+_CONTROLS = {"max_audio_seconds", "max_retries", "piece_chars", "concurrency"}
+
+
+class Subject:
+    #: The family, which must be installed. All else is optional.
+    model_type: str
+    #: By default, every backend that it has a record for.
+    backends: Sequence[str] = ()
+    #: By default, the family's own.
+    checkpoint: str | PathLike[str] | None = None
+    #: The options of each kind of call; between them they must admit every option. A `checkpoint`
+    #: among them picks a variant, and a `text` replaces ours.
+    calls: Sequence[Mapping[str, Any]] = ({},)
+    #: Two or more values for any option whose schema does not suggest good ones.
+    values: Mapping[str, Sequence[Any]] = MappingProxyType({})
+    #: Options that no call here can exercise, each with the reason.
+    untestable: Mapping[str, str] = MappingProxyType({})
+    text = "The ferry leaves at six."
+    #: For a token family: its codec, and what the engine answers, the stop token included.
+    codec: str | PathLike[str] | None = None
+    tokens: Sequence[int] = ()
+    #: False if a stream is bare samples, where only a broken connection shows a cut.
+    marks_its_end = True
+    #: For a protocol other than HTTP: an engine that you run. The checks of the wire are skipped.
+    endpoint: str | None = None
+
+    def answer(self, request: Request) -> Reply | None:
+        """The engine's reply. Override this for an HTTP protocol of your own."""
+        return self._engine.answer(request)
+
+    def effect(self, audio: Samples) -> object:
+        """What an option must change: the request, or the audio if there is no HTTP request."""
+        return self._wire.sent() if self._over_http else audio.tobytes()
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        records = voicehub.list_llm_backend_support(model_type=self.model_type)
+        schemas = {r.backend.value: r.schema for r in records}
+        backends = list(self.backends or schemas)
+        if "option" in metafunc.fixturenames:
+            pairs = [
+                (b, o) for b in backends for o in schemas[b]["properties"] if o not in _CONTROLS
+            ]
+            metafunc.parametrize(("backend", "option"), pairs)
+        elif "backend" in metafunc.fixturenames:
+            metafunc.parametrize("backend", backends)
+
+    @pytest.fixture
+    def _rig(self, backend: str) -> Iterator[None]:
+        self._backend, self._over_http = backend, backend != "native" and not self.endpoint
+        with ExitStack() as self._stack, warnings.catch_warnings():
+            warnings.simplefilter("ignore", voicehub.VoiceHubWarning)
+            self._engine = self._stack.enter_context(FakeEngine(backend))
+            self._engine.tokens = list(self.tokens)
+            self._wire = self._stack.enter_context(Wire(self.answer))
+            yield
+
+    def _need_http(self) -> None:
+        if not self._over_http:
+            pytest.skip("There is no HTTP reply to spoil.")
+
+    def _open(self, call: Mapping[str, Any], **config: Any) -> voicehub.TTSModel:
+        if self._backend != "native":
+            config |= {"endpoint": self.endpoint or self._wire.endpoint, "timeout": 60}
+        default = self.checkpoint or get_family(self.model_type).default_checkpoint
+        model = voicehub.AutoModelForTextToSpeech.from_pretrained(
+            call.get("checkpoint", default),
+            model_type=self.model_type,
+            codec_name_or_path=self.codec,
+            llm_backend=self._backend,
+            llm_backend_config=config,
+        )
+        return self._stack.enter_context(model)
+
+    def _arguments(self, model: voicehub.TTSModel, call: Mapping[str, Any]) -> dict[str, Any]:
+        steady = {"seed": 1} if model.uses_llm_token_backend else {}  # else the core draws one
+        arguments = {"text": self.text, "max_retries": 0, **steady, **call}
+        return {name: value for name, value in arguments.items() if name != "checkpoint"}
+
+    def _accepted(self, **config: Any) -> Iterator[tuple[voicehub.TTSModel, dict[str, Any]]]:
+        """A model and the arguments for each of `calls` that this backend takes."""
+        refusals = []
+        for call in self.calls:
+            try:
+                model = self._open(call, **config)
+                model.plan(**(arguments := self._arguments(model, call)))
+            except voicehub.LLMBackendCompatibilityError as refusal:
+                refusals.append(str(refusal))
+            else:
+                yield model, arguments
+        assert len(refusals) < len(self.calls), f"Set `calls` to one that works: {refusals}"
+
+    @staticmethod
+    def _speak(model: voicehub.TTSModel, arguments: Mapping[str, Any], stream: bool) -> Samples:
+        if stream:
+            return np.concatenate([chunk.audio for chunk in model.stream(**arguments)])
+        return model.generate(**arguments).audio

@@ -1,0 +1,91 @@
+"""The kit passes a sound plugin, and each check fails a plugin that is broken in its way alone."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+PLUGIN = """
+import threading
+from voicehub import options as o
+from voicehub.plugin import Adapter, Audio, Exchange, Family, speech_record
+from voicehub import LLMBackendRequestError
+
+class Reader:
+    def __init__(self, headers):
+        self.left, self.spare = int(headers.get("x-bytes", -1)), b""
+    def feed(self, data):
+        import numpy as np
+        self.left -= len(data)
+        data = self.spare + data
+        whole = len(data) // 2 * 2
+        self.spare = data[whole:]
+        return [Audio(np.frombuffer(data[:whole], "<i2").astype("f4") / 32768, 24000)]
+    def finish(self):
+        if self.left:
+            raise LLMBackendRequestError("The reply is cut.")
+        return []
+
+class Wren(Adapter):
+    def start(self, job):
+        body = {"text": job.text, **job.options}
+        return Exchange("/say", json=body, reader=Reader, streamed=True)
+
+OPTIONS = o.schema(pitch=o.number("Higher is higher."))
+RECORD = speech_record("wren", "wren", "acme/wren", options=OPTIONS, adapter=Wren)
+FAMILY = Family(
+    api=1, model_type="wren", claims="acme/wren", default_checkpoint="acme/wren", records=(RECORD,)
+)
+"""
+TESTS = """
+from voicehub_testing import Reply, speech_pcm
+from voicehub_testing.conformance import FamilyConformance
+
+class TestWren(FamilyConformance):
+    model_type = "wren"
+    def answer(self, request):
+        pcm = speech_pcm(request.json["text"], 24000)
+        return Reply(pcm, headers={"X-Bytes": str(len(pcm))})
+"""
+BODY = 'body = {"text": job.text, **job.options}'
+BREAKAGES = {
+    "the_record": ('claims="acme/wren"', 'claims="."'),
+    "the_schema_is_valid_and_closed": (
+        'o.number("Higher is higher.")',
+        '{"description": "Anything."}',
+    ),
+    "listing_it_imports_nothing_heavy": ("import threading", "import numpy, threading"),
+    "the_option_changes_the_request": (", **job.options}", "}"),
+    "the_audio_is_the_same_however_the_bytes_are_cut": ("= data[whole:]", '= b""'),
+    "a_cut_reply_raises": ("if self.left:", "if self.left < 0:"),
+    "closing_releases_everything": (
+        BODY,
+        f"{BODY}; threading.Thread(target=threading.Event().wait, daemon=True).start()",
+    ),
+    "no_secret_shows": (BODY, f"{BODY}; print(self.target.config.api_key)"),
+}
+
+
+def outcomes(folder, plugin):
+    (info := folder / "wren-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: wren\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[voicehub]\nwren = wren:FAMILY\n")
+    (folder / "wren.py").write_text(plugin)
+    (folder / "test_wren.py").write_text(TESTS)
+    command = [sys.executable, "-m", "pytest", "-rA", "--tb=no", "--show-capture=no"]
+    environment = os.environ | {"PYTHONPATH": str(folder)}
+    report = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    found = re.findall(r"^(PASSED|FAILED|ERROR) \S+::test_(\w+)", report.stdout, re.MULTILINE)
+    assert {check for _, check in found} == set(BREAKAGES), report.stdout
+    return {check for outcome, check in found if outcome != "PASSED"}
+
+
+def test_a_sound_plugin_passes(tmp_path):
+    assert outcomes(tmp_path, PLUGIN) == set()
+
+
+@pytest.mark.parametrize("check", BREAKAGES)
+def test_a_broken_plugin_fails_that_check_alone(tmp_path, check):
+    assert outcomes(tmp_path, PLUGIN.replace(*BREAKAGES[check])) == {check}
