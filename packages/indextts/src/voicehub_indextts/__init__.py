@@ -12,6 +12,7 @@ FAMILY = Family(
     model_type="indextts",
     aliases=("indextts2",),
     claims=r"index[-_]?tts",
+    default_backend="omnirt",
     default_checkpoint="IndexTeam/IndexTTS-2",
     request_aliases=(REQUEST_ALIAS,),
     records=(
