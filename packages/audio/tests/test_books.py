@@ -1,0 +1,71 @@
+import errno
+import io
+
+import av
+import numpy as np
+import pytest
+
+from voicehub import InvalidInputError
+from voicehub_audio import books
+from voicehub_audio.books import SUFFIXES, Chapter, write_book
+
+CHAPTERS = [Chapter("Één; a=b\n#c", 0, 1.75), Chapter("雨" * 100, 1.75, 7)]
+
+
+def sweep(count, rate):
+    time = np.arange(count) / rate
+    return (0.3 * np.sin(2 * np.pi * (200 + 40 * time) * time)).astype(np.float32)
+
+
+def written(suffix, samples, rate, **labels):
+    write_book(file := io.BytesIO(), suffix, np.array_split(samples, 9), rate, **labels)
+    return io.BytesIO(file.getvalue())
+
+
+def decoded(file, rate):
+    resampler = av.AudioResampler("flt", rate=rate)
+    frames = [*file.decode(audio=0), None]
+    return np.concatenate([p.to_ndarray()[0] for f in frames for p in resampler.resample(f)])
+
+
+@pytest.mark.parametrize("rate", [22050, 24000, 37000])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_book_decodes_to_its_sound_and_its_chapters(suffix, rate):
+    samples = sweep(7 * rate, rate)
+    with av.open(written(suffix, samples, rate, title="Tides", chapters=CHAPTERS)) as file:
+        sound = decoded(file, rate)
+        found = [(c["metadata"]["title"], c["start"] * c["time_base"]) for c in file.chapters()]
+        tags = {**file.metadata, **file.streams.audio[0].metadata}
+    assert 0 <= len(sound) - len(samples) + 2 <= 1026
+    assert np.corrcoef(sound[: len(samples) - 2], samples[:-2])[0, 1] > 0.99
+    if suffix != ".wav":
+        assert (tags["title"], found) == ("Tides", [("Één; a=b #c", 0), ("雨" * 85, 1.75)])
+
+
+@pytest.mark.parametrize("count", [10, 62 * 1024, 63 * 1024, 63 * 1024 + 1, 300_000])
+def test_an_m4b_has_the_packets_that_ffmpeg_alone_would_index(count, monkeypatch):
+    def packets():
+        with av.open(written(".m4b", sweep(count, 24000), 24000, chapters=CHAPTERS[:1])) as file:
+            return file.duration, [(p.pts, p.duration, bytes(p)) for p in file.demux(audio=0)]
+
+    bundled = packets()
+    monkeypatch.setattr(books, "_Bundler", lambda *_: None)
+    assert bundled == packets()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_full_disk_is_the_systems_own_error(suffix, capfd):
+    class Full(io.BytesIO):
+        def write(self, data):
+            if self.tell() + len(data) > 5000:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data)
+
+    with pytest.raises(OSError, match="No space") as raised:
+        write_book(Full(), suffix, [sweep(240_000, 24000)], 24000)
+    assert (type(raised.value), capfd.readouterr().err) == (OSError, "")
+
+
+def test_another_suffix_is_refused():
+    with pytest.raises(InvalidInputError, match=r"Use \.wav"):
+        written(".xyz", sweep(100, 24000), 24000)
