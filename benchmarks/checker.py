@@ -1,0 +1,47 @@
+"""How often the Whisper check catches a spoiled take, and how often it flags a good one.
+
+python -m benchmarks.checker [tuning|report] [FOLDER]
+
+Takes and transcripts are kept in FOLDER, so that thresholds can be tried again at no cost. They
+are set on the tuning texts alone.
+"""
+
+import json
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from benchmarks.checker_engine import FAULTS, NOISES, spoiler
+from voicehub.plugin import Audio
+from voicehub_whisper.local import LocalWhisper
+from voicehub_whisper.transcript import RATE, Transcript
+
+VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")
+GOOD, ONE_WORD = "none", "drops one word"
+
+
+@cache
+def _tools():
+    return spoiler(), LocalWhisper("openai/whisper-base", "cpu")
+
+
+def takes(texts, folder):
+    """Each text spoken well and with one fault in turn; every fifth also with a word left out."""
+    lines = Path(__file__).with_name(f"checker_{texts}.txt").read_text("utf-8").splitlines()
+    for number, text in enumerate(lines):
+        voice, noise = VOICES[number % 2], NOISES[number // 5 % 5]
+        for fault in (GOOD, FAULTS[number % 5], *[ONE_WORD][: number % 5 == 0]):
+            path = Path(folder, f"{texts} {number} {fault}.json")
+            if not path.exists():
+                engine, whisper = _tools()
+                speech, rate = engine.generate(text, voice=voice, fault=fault, noise=noise)
+                np.save(path.with_suffix(".npy"), samples := soxr.resample(speech, rate, RATE))
+                path.write_text(json.dumps(asdict(whisper(samples, None))))
+            audio = Audio(np.load(path.with_suffix(".npy")), RATE)
+            yield fault, noise, text, audio, Transcript(**json.loads(path.read_text()))

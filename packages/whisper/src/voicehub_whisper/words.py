@@ -1,0 +1,152 @@
+"""Text as a row of words in plain letters, so that two ways to write one sound compare equal."""
+
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import regex
+from anyascii import anyascii
+from unicode_rbnf import FormatPurpose, RbnfEngine
+
+#: Words, as they might be said.
+Reading = tuple[str, ...]
+
+# In scripts without spaces, each character counts as a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED}]\p{{M}}*|(?:[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]|(?<=\p{{L}})['’](?=\p{{L}}))+"
+_TOKEN = regex.compile(
+    r"(?P<tag><[^<>\s][^<>]{0,30}>|\[[^\[\]]{1,20}\])"
+    r"|(?P<currency>\p{Sc})?(?P<number>\d{1,3}(?:[,. ]\d{3}(?!\d)){1,5}|\d{1,18})"
+    r"(?:(?P<ordinal>st|nd|rd|th)\b|(?P<plural>['’]?s\b)|(?P<point>[.,:])(?P<fraction>\d{1,18}))?"
+    rf"|(?P<word>{_WORD})|(?P<sign>[\p{{Sc}}%&+=*×÷@°/#])",
+    regex.V1,
+)
+# Numbers are tried in these when the language is not known.
+_LANGUAGES = ("en", "zh", "es", "de", "fr", "pt", "it", "ru", "ja", "ko", "nl", "pl", "tr", "ar")
+_PURPOSES = (FormatPurpose.CARDINAL, FormatPurpose.YEAR, FormatPurpose.ORDINAL)
+# What else a sign or an abbreviation may be said as.
+_SAID = {
+    "$": "dollars|dollar",
+    "£": "pounds|pound",
+    "€": "euros|euro",
+    "¥": "yen|yuan",
+    "%": "percent|Prozent|pour cent|por ciento|процентов",
+    "&": "and",
+    "+": "plus",
+    "=": "equals",
+    "*": "times|asterisk",
+    "×": "times",
+    "÷": "divided by",
+    "@": "at",
+    "°": "degrees",
+    "/": "slash|per",
+    "#": "number|hash",
+    "mr": "mister",
+    "mrs": "missus",
+    "dr": "doctor|drive",
+    "prof": "professor",
+    "st": "saint|street",
+    "etc": "et cetera",
+    "vs": "versus",
+    "km": "kilometers",
+    "cm": "centimeters",
+    "mm": "millimeters",
+    "m": "meters|million",
+    "kg": "kilograms",
+    "g": "grams",
+    "ml": "milliliters",
+    "mph": "miles per hour",
+    "c": "celsius",
+    "f": "fahrenheit",
+}
+_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
+
+
+@dataclass(frozen=True)
+class Token:
+    written: str
+    #: The likeliest first.
+    readings: tuple[Reading, ...]
+
+
+def tokens(text: str, language: str | None) -> list[Token]:
+    found = _TOKEN.finditer(unicodedata.normalize("NFKC", text))
+    return [Token(match[0], tuple(dict.fromkeys(_readings(match, language)))) for match in found]
+
+
+def _plain(text: str) -> Reading:
+    words = (anyascii(word).lower() for word in regex.findall(_WORD, text, regex.V1))
+    return tuple(filter(None, (regex.sub(r"[^a-z]", "", word) for word in words)))
+
+
+def _others(written: str) -> list[Reading]:
+    return [_plain(said) for said in _SAID.get(written.lower(), "").split("|") if said]
+
+
+def _readings(match: regex.Match[str], language: str | None) -> list[Reading]:
+    if match["number"]:
+        return [r for code in _languages(language) for r in _number(match, code)]
+    if match["tag"]:  # a model that knows <sigh> sighs, and another may read it out
+        return [
+            (),
+            tuple(w for token in tokens(match[0][1:-1], language) for w in token.readings[0]),
+        ]
+    readings = [_plain(match[0]), *_others(match[0])]
+    if regex.fullmatch(r"[IVXLC]{1,8}", match[0]):
+        values = [_ROMAN[letter] for letter in match[0]]
+        value = sum(-v if v < n else v for v, n in zip(values, [*values[1:], 0], strict=True))
+        spelt = [r for code in _languages(language) for r in _spelt(abs(value), code)]
+        readings += [*spelt, ("roman", *spelt[0])]  # as espeak reads it
+    return readings
+
+
+def _number(match: regex.Match[str], language: str) -> list[Reading]:
+    digits, fraction = regex.sub(r"\D", "", match["number"]), match["fraction"]
+    wholes = [*_spelt(int(digits), language), _digit_by_digit(digits, language)]
+    if len(digits) in (3, 4):  # a time or a room: "seven forty-five"
+        wholes.append(_spelt(int(digits[:-2]), language)[0] + _spelt(int(digits[-2:]), language)[0])
+    if match["ordinal"]:
+        wholes = [*_spelt(int(digits), language, (FormatPurpose.ORDINAL,)), *wholes]
+    if match["plural"]:
+        wholes = [(*whole[:-1], f"{whole[-1]}s") for whole in wholes if whole]
+    if language == "en":  # "a hundred and five"
+        wholes += [(*w[:-n], "and", *w[-n:]) for w in wholes[:1] for n in (1, 2) if len(w) > n + 1]
+    units = [*_others(match["currency"] or ""), ()]
+    if not fraction:
+        return [whole + unit for whole in wholes for unit in units]
+    parts = [*_spelt(int(fraction), language)[:1], _digit_by_digit(fraction, language), ()]
+    parts = parts if int(fraction) == 0 else parts[:-1]
+    # Money and clock times have no word between their parts.
+    point = _spelt("0.1", language, (FormatPurpose.CARDINAL,))[:1]
+    links = [(), *(said[1:-1] for said in point), *units]
+    return [w + link + p + u for w in wholes[:2] for link in links for p in parts for u in units]
+
+
+def _digit_by_digit(digits: str, language: str) -> Reading:
+    return tuple(word for digit in digits for word in _spelt(int(digit), language)[0])
+
+
+@cache
+def _engine(language: str) -> RbnfEngine | None:
+    try:
+        return RbnfEngine.for_language(language)
+    except ValueError:
+        return None
+
+
+def _languages(language: str | None) -> tuple[str, ...]:
+    return (language,) if language and _engine(language) else _LANGUAGES
+
+
+@lru_cache(maxsize=4096)
+def _spelt(
+    number: int | str, language: str, purposes: tuple[FormatPurpose, ...] = _PURPOSES
+) -> list[Reading]:
+    engine, readings = _engine(language), []
+    for purpose in purposes if engine else ():
+        # Not every language has rules for every number, and the errors share no narrower base.
+        with suppress(Exception):
+            if engine:
+                readings.append(_plain(engine.format_number(number, purpose).text))
+    return readings or [()]
