@@ -1,0 +1,45 @@
+"""Books and tables, spoken as jobs that resume and whose words can be checked."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+_MODULES = {
+    "Book": "book",
+    "JobSettings": "job.settings",
+    "Outcome": "job.summary",
+    "Pauses": "script",
+    "Progress": "job.progress",
+    "Summary": "job.summary",
+    "Table": "table",
+    "UnfinishedJobError": "job.summary",
+    "Voice": "job.voice",
+}
+
+if TYPE_CHECKING:
+    from voicehub_narrate.book import Book
+    from voicehub_narrate.job.progress import Progress
+    from voicehub_narrate.job.settings import JobSettings
+    from voicehub_narrate.job.summary import Outcome, Summary, UnfinishedJobError
+    from voicehub_narrate.job.voice import Voice
+    from voicehub_narrate.script import Pauses
+    from voicehub_narrate.table import Table
+else:
+
+    def __getattr__(name: str) -> object:
+        """Every command loads this package, and must not pay for its parsers."""
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+__all__ = [
+    "Book",
+    "JobSettings",
+    "Outcome",
+    "Pauses",
+    "Progress",
+    "Summary",
+    "Table",
+    "UnfinishedJobError",
+    "Voice",
+]

@@ -1,0 +1,53 @@
+"""From a row's cells to a call's options. The model's schema says what each cell is."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from voicehub import InvalidInputError, LLMBackendSupport
+from voicehub.options import canonical
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class Cells:
+    def __init__(self, folder: Path) -> None:
+        #: The files that rows name as clips. Their paths are relative to `folder`.
+        self.clips: set[Path] = set()
+        self._folder = folder
+
+    def options(self, cells: Mapping[str, Any], support: LLMBackendSupport) -> dict[str, Any]:
+        known = {"speed": {"type": "number"}, **support.schema["properties"]}
+        options = canonical(cells)
+        if unknown := [name for name in options if name not in known]:
+            raise InvalidInputError(
+                f"{support.label} has no option {unknown[0][:40]!r}. Rename that column, or pass "
+                f"--ignore-column with its name. Its options: {', '.join(sorted(known))}."
+            )
+        return {name: self._value(cell, known[name]) for name, cell in options.items()}
+
+    def _value(self, cell: Any, rules: Mapping[str, Any]) -> Any:
+        """What does not parse is left as it is, for the schema to say what it should be."""
+        kind = rules.get("type", "string")
+        if isinstance(cell, str):
+            if rules.get("format") == "audio-clip" and not re.match(r"\w+://|data:", cell):
+                path = self._folder / Path(cell).expanduser()
+                with suppress(ValueError, RuntimeError):
+                    self.clips.add(path.resolve())
+                return path
+            if kind == "boolean":
+                return _TRUTH.get(cell.lower(), cell)
+            if kind == "number" and re.fullmatch(r"[-+]?\d*,\d{1,2}|[-+]?0,\d+", cell):
+                cell = cell.replace(",", ".")  # a decimal comma; 1,000 could be either
+            for parse in (json.loads, float) if kind != "string" else ():
+                with suppress(ValueError, RecursionError):
+                    cell = parse(cell)
+                    break
+        if isinstance(cell, list) and "items" in rules:
+            return [self._value(item, rules["items"]) for item in cell]
+        if isinstance(cell, dict) and (known := rules.get("properties")):
+            return {name: self._value(item, known.get(name, {})) for name, item in cell.items()}
+        return cell

@@ -1,0 +1,1 @@
+"""The job mechanism under books and tables: pieces in, stored takes out."""

@@ -1,0 +1,244 @@
+"""A run: makes whichever of a job's pieces the folder lacks, several at a time."""
+
+import asyncio
+import random
+import time
+import warnings
+from collections.abc import Callable, Collection, Coroutine, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from voicehub import (
+    InvalidInputError,
+    LLMBackendRequestError,
+    LLMBackendTimeoutError,
+    VoiceHubError,
+    VoiceHubWarning,
+)
+from voicehub.plugin import Audio, Checker, Verdict, get_checker
+from voicehub_narrate.job.folder import JobFolder, Judgement
+from voicehub_narrate.job.progress import Meter
+from voicehub_narrate.job.report import write_report
+from voicehub_narrate.job.samples import VoiceSamples
+from voicehub_narrate.job.settings import DOUBTFUL, JobSettings
+from voicehub_narrate.job.summary import Outcome, Summary
+from voicehub_narrate.job.voice import Piece
+
+#: After this many failures in a row that are no fault of the piece, the rest is not tried.
+GIVE_UP_AFTER = 20
+
+
+class Run:
+    """Use it while the folder is locked. `groups` are other names for pieces: the rows' ids."""
+
+    def __init__(
+        self,
+        pieces: Sequence[Piece],
+        folder: JobFolder,
+        settings: JobSettings,
+        groups: Mapping[str, Sequence[Piece]] | None = None,
+    ) -> None:
+        self._start = time.monotonic()
+        self._pieces = {piece.key: piece for piece in pieces}
+        self._folder, self._settings, self._groups = folder, settings, groups or {}
+        self._redo, self._accept = self._named(settings.redo), self._named(settings.accept)
+        check = settings.check
+        self._checker = get_checker(check) if isinstance(check, str) else check
+        self._samples = VoiceSamples(list(self._pieces.values()), folder, self._settle)
+        self._jobs = settings.jobs or min(piece.speaker.concurrency for piece in pieces)
+        self._engine = asyncio.Semaphore(self._jobs)
+        self._meter = Meter(len(self._pieces), settings.on_progress)
+        self._failures: dict[str, str] = {}
+        self._spoken: set[str] = set()
+        self._takes = self._outages = 0
+        self._gave_up = ""
+
+    def _named(self, names: Collection[str]) -> set[str]:
+        known = {piece.name: piece.key for piece in self._pieces.values()} if names else {}
+        keys: set[str] = set()
+        for name in names:
+            if name in self._groups:
+                keys.update(piece.key for piece in self._groups[name])
+            elif name in known:
+                keys.add(known[name])
+            elif name == DOUBTFUL:
+                keys.update(filter(self._is_doubtful, self._pieces))
+            else:
+                raise InvalidInputError(f"Nothing is named {name!r}. --dry-run lists the names.")
+        return keys
+
+    def _is_doubtful(self, key: str) -> bool:
+        judgement = self._folder.judgement(key)
+        return judgement is not None and not judgement.ok
+
+    def _judgement(self, key: str) -> Judgement | None:
+        """The stored one, unless another checker gave it."""
+        found = self._folder.judgement(key)
+        return found if found and found.checker in (None, repr(self._checker)) else None
+
+    def _is_final(self, judgement: Judgement | None) -> bool:
+        return judgement is not None and (judgement.ok or judgement.takes > self._settings.retakes)
+
+    def make(self, on_piece: Callable[[Piece], None] = lambda _: None) -> None:
+        """`on_piece` is told of each piece once its outcome is known."""
+        for key in self._accept - self._redo:
+            if self._folder.length(key):
+                self._folder.judge(key, Judgement(None, ok=True))
+        wanted = []
+        for key, piece in self._pieces.items():
+            seconds = 0 if key in self._redo else self._folder.seconds(key)
+            if seconds and (self._checker is None or self._is_final(self._judgement(key))):
+                self._meter.skip(seconds)
+                on_piece(piece)
+            else:
+                wanted.append(piece)
+        self._meter.begin(sum(len(piece.text) for piece in wanted))
+        if wanted:
+            _run_loop(self._make_all(iter(wanted), on_piece))
+        if self._checker is None and (count := sum(map(self._is_doubtful, self._pieces))):
+            message = f"{count} piece(s) failed an earlier check, and are used unchecked."
+            warnings.warn(message, VoiceHubWarning, stacklevel=3)
+
+    async def _make_all(self, pieces: Iterator[Piece], on_piece: Callable[[Piece], None]) -> None:
+        async def work() -> None:
+            for piece in pieces:
+                await self._make(piece)
+                await asyncio.to_thread(on_piece, piece)
+                self._meter.advance(len(piece.text), self._folder.seconds(piece.key))
+
+        # With a checker, as many again: the engine need not wait while takes are transcribed.
+        count = self._jobs * (2 if self._checker else 1)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(count + 1))
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(count):
+                    workers.create_task(work())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+    async def _make(self, piece: Piece) -> None:
+        if self._gave_up:
+            self._failures[piece.key] = self._gave_up
+            return
+        try:
+            await self._settle(piece, await self._samples.options_for(piece))
+        except _CheckerError as stop:  # every other piece would meet it too
+            raise stop.error from None
+        except VoiceHubError as error:
+            self._failures[piece.key] = str(error)
+            self._outages = self._outages + 1 if _is_outage(error) else 0
+            if self._outages >= GIVE_UP_AFTER:
+                self._gave_up = f"Not tried, after {GIVE_UP_AFTER} failures in a row: {error}"
+
+    async def _settle(self, piece: Piece, options: Mapping[str, Any]) -> None:
+        """Store a take of the piece that passes the check, or the last one allowed."""
+        key, folder = piece.key, self._folder
+        if key in self._redo:
+            self._redo.remove(key)
+            await self._speak(piece, options, random.getrandbits(30) + 1)
+        elif not folder.length(key):
+            await self._speak(piece, options, 0)
+        if self._checker is None:
+            return
+        judgement = self._judgement(key)
+        while not self._is_final(judgement):
+            takes = judgement.takes if judgement else 0
+            if takes:
+                await self._speak(piece, options, takes)
+            verdict = await asyncio.to_thread(self._check, self._checker, piece)
+            judgement = Judgement(
+                repr(self._checker), verdict.ok, verdict.heard, verdict.reason, takes + 1
+            )
+            await asyncio.to_thread(folder.judge, key, judgement)
+
+    async def _speak(self, piece: Piece, options: Mapping[str, Any], attempt: int) -> None:
+        speaker = piece.speaker
+        if attempt and speaker.takes_seed:  # the caller's seed, or the engine's, would repeat it
+            seed = random.getrandbits(31) if speaker.seed is None else speaker.seed + attempt
+            options = {**options, "seed": seed % 2**63}
+        async with self._engine:
+            output = await speaker.model.agenerate(piece.text, generation_config=options)
+        self._outages = 0
+        self._takes += 1
+        self._spoken.add(piece.key)
+        audio = Audio(output.audio, output.sample_rate)
+        await asyncio.to_thread(self._folder.store, piece.key, audio)
+
+    def _check(self, checker: Checker, piece: Piece) -> Verdict:
+        audio, language = self._folder.audio(piece.key), piece.speaker.language
+        try:
+            verdict = checker.check(audio, piece.text, language)
+            if not verdict.ok and piece.written != piece.text:
+                # A respelt word that is said well may be heard in its usual spelling.
+                second = checker.check(audio, piece.written, language)
+                return second if second.ok else verdict
+        except VoiceHubError as error:
+            raise _CheckerError(error) from None
+        return verdict
+
+    def outcome(self, piece: Piece) -> Outcome:
+        if problem := self._failures.get(piece.key):
+            return Outcome(piece.name, piece.text, "failed", problem=problem)
+        seconds = self._folder.seconds(piece.key)
+        if self._checker and (found := self._judgement(piece.key)) and not found.ok:
+            return Outcome(piece.name, piece.text, "doubtful", seconds, found.reason, found.heard)
+        return Outcome(piece.name, piece.text, "done", seconds)
+
+    def problems(self) -> list[tuple[Piece, Outcome]]:
+        outcomes = ((piece, self.outcome(piece)) for piece in self._pieces.values())
+        return [(piece, outcome) for piece, outcome in outcomes if outcome.status != "done"]
+
+    def report(self, path: Path, title: str) -> str | None:
+        """Write the page of doubtful pieces, if there is a checker."""
+        if self._checker is None:
+            return None
+        ids = {piece.key: name for name, pieces in self._groups.items() for piece in pieces}
+        entries = [(outcome, ids.get(p.key), p.key) for p, outcome in self.problems()]
+        with self._folder.writing(path) as file:
+            write_report(file, title, len(self._pieces), entries, self._folder.audio)
+        return str(path)
+
+    def summary(
+        self, output: Path | None, report: str | None, seconds: float, problems: Sequence[Outcome]
+    ) -> Summary:
+        return Summary(
+            output=str(output) if output else None,
+            job_folder=str(self._folder.path),
+            report=report,
+            audio_seconds=seconds,
+            wall_seconds=time.monotonic() - self._start,
+            pieces=len(self._pieces),
+            takes=self._takes,
+            reused=len(self._pieces.keys() - self._spoken - self._failures.keys()),
+            problems=tuple(problems),
+        )
+
+
+class _CheckerError(Exception):
+    def __init__(self, error: VoiceHubError) -> None:
+        self.error = error
+
+
+def _is_outage(error: VoiceHubError) -> bool:
+    return isinstance(error, LLMBackendTimeoutError) or (
+        isinstance(error, LLMBackendRequestError)
+        and (error.retry_after is not None or error.status_code in (401, 403, 404))
+    )
+
+
+def _run_loop(work: Coroutine[Any, Any, None]) -> None:
+    """On a thread of its own, since the caller's may have a loop already, as in a notebook."""
+    stop: Future[None] = Future()
+
+    async def until_stopped() -> None:
+        task = asyncio.create_task(work)
+        asyncio.wrap_future(stop).add_done_callback(lambda _: task.cancel())
+        await task
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(asyncio.run, until_stopped()).result()
+        except KeyboardInterrupt:
+            stop.set_result(None)
+            raise

@@ -1,0 +1,85 @@
+"""From stored takes to the sound of the output, one take in memory at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import soxr
+
+from voicehub.plugin import Samples
+from voicehub_narrate.job.folder import JobFolder
+from voicehub_narrate.job.voice import Piece
+
+_CEILING = 10 ** (-1 / 20)
+#: More would turn a near-silent take into loud hiss.
+_MOST_GAIN = 10 ** (30 / 20)
+_AUDIBLE_STEP = 0.01
+
+
+class Mix:
+    """Pieces in a row, each with a pause after it. The times are known before any sound is read."""
+
+    def __init__(
+        self,
+        folder: JobFolder,
+        parts: Sequence[tuple[Piece, float]],
+        *,
+        lead: float = 0,
+        loudness: float | None = None,
+    ) -> None:
+        self._folder, self._parts, self._loudness = folder, parts, loudness
+        lengths = [folder.length(piece.key) or (0, 1) for piece, _ in parts]
+        self.rate = rate = max(rate for _, rate in lengths)
+        #: Where each piece starts and ends, in samples.
+        self.spans: list[tuple[int, int]] = []
+        self.length = round(lead * rate)
+        for (piece, pause), (count, own_rate) in zip(parts, lengths, strict=True):
+            end = self.length + round(count * rate / own_rate / piece.speaker.tempo)
+            self.spans.append((self.length, end))
+            self.length = end + round(pause * rate)
+
+    def blocks(self) -> Iterator[Samples]:
+        position = 0
+        for (piece, _), (start, end) in zip(self._parts, self.spans, strict=True):
+            yield from self._silence(start - position)
+            samples = self._sound(piece)
+            # Two roundings may leave it a sample off.
+            samples = np.pad(samples, (0, max(0, end - start - len(samples))))[: end - start]
+            yield _soft_edges(samples, self.rate) if len(self._parts) > 1 else samples
+            position = end
+        yield from self._silence(self.length - position)
+
+    def _silence(self, count: int) -> Iterator[Samples]:
+        for start in range(0, count, self.rate):
+            yield np.zeros(min(self.rate, count - start), np.float32)
+
+    def _sound(self, piece: Piece) -> Samples:
+        audio = self._folder.audio(piece.key)
+        samples = audio.samples
+        if audio.sample_rate != self.rate:
+            samples = soxr.resample(samples, audio.sample_rate, self.rate)
+        if piece.speaker.tempo != 1:
+            from voicehub_audio import Tempo
+
+            tempo = Tempo(piece.speaker.tempo, self.rate)
+            samples = np.concatenate([tempo.feed(samples), tempo.finish()])
+        return samples if self._loudness is None else _levelled(samples, self.rate, self._loudness)
+
+
+def _levelled(samples: Samples, rate: int, decibels: float) -> Samples:
+    """With the RMS of its speech, pauses left out, at this level. A high peak holds it lower."""
+    size = rate // 50
+    powers = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(axis=1)
+    if not powers.any():
+        return samples
+    speech = powers[powers > powers.mean() / 100].mean()
+    gain = min(10 ** (decibels / 20) / speech**0.5, _CEILING / np.abs(samples).max(), _MOST_GAIN)
+    return samples * np.float32(gain)
+
+
+def _soft_edges(samples: Samples, rate: int) -> Samples:
+    """A take that starts or stops away from zero would click. 2 ms take the step out."""
+    ramp = np.linspace(0, 1, min(rate // 500, len(samples)), dtype=np.float32)
+    for edge in (samples, samples[::-1]):
+        if len(edge) and abs(edge[0]) > _AUDIBLE_STEP:
+            edge[: len(ramp)] *= ramp
+    return samples

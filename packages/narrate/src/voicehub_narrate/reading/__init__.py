@@ -1,0 +1,1 @@
+"""From users' files to blocks of text and rows of cells."""
