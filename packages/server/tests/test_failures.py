@@ -1,5 +1,6 @@
 """The engine fails, the caller leaves, or the model is busy."""
 
+import asyncio
 import json
 import signal
 import socket
@@ -8,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import numpy as np
 import pytest
-from conftest import entry, refusal, samples
+from conftest import CUSTOM_VOICE, entry, refusal, samples
 
+from voicehub_server import Gateway
 from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 STORY = "One more sentence of the story. " * 100
@@ -144,14 +146,27 @@ def test_callers_do_not_interfere_and_the_limit_holds(serve):
         assert engine.peak == 2
 
 
-def test_a_caller_who_stops_reading_loses_the_slot_and_no_wait_is_endless(serve, engine):
-    settings = {"concurrency": 1, "idle_seconds": 2, "queue_seconds": 0.1}
-    gateway = serve({"models": {"main": entry(engine)}, "server": settings})
-    with raw_request(gateway, input=STORY * 6):
-        engine.wait_until(lambda: gateway.metric("active_requests"))
+def test_a_wait_in_the_queue_is_bounded(serve, paced):
+    gateway = serve(
+        {"models": {"main": entry(paced)}, "server": {"concurrency": 1, "queue_seconds": 0.1}}
+    )
+    with gateway.stream(STORY):
         assert "no slot came free" in refusal(gateway.speak(), 429)
-        gateway.wait_for("status=408")
-        assert gateway.speak().status_code == 200
+
+
+@pytest.mark.parametrize(("pause", "status"), [(0.2, 200), (3600, 408)])
+def test_a_caller_may_read_as_slowly_as_it_plays_but_may_not_stop(engine, pause, status):
+    gateway = Gateway({"main": engine.model(CUSTOM_VOICE)}, idle_seconds=0.1)
+    body = json.dumps({"input": "Twelve beeps!", "response_format": "pcm", "stream": False})
+
+    async def call():
+        incoming = asyncio.Queue()
+        incoming.put_nowait({"type": "http.request", "body": body.encode()})
+        scope = {"type": "http", "method": "POST", "path": "/v1/audio/speech", "headers": []}
+        await gateway(scope, incoming.get, lambda _: asyncio.sleep(pause))
+
+    asyncio.run(call())
+    assert f'status="{status}"}} 1.0' in gateway.metrics()
 
 
 def test_voices_are_listed_while_the_engine_is_down(serve):

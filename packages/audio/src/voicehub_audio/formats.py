@@ -22,9 +22,16 @@ class Format:
 
 
 FORMATS: Mapping[str, Format] = {
-    # The bit reservoir and Ogg's usual pages would each hold audio back.
+    # The bit reservoir and Ogg's usual pages would each hold audio back. The compression levels
+    # cut the CPU to half or less, and the bit rates leave room for that.
     "mp3": Format(
-        "audio/mpeg", _MPEG, "mp3", "libmp3lame", 64000, {"id3v2_version": "0"}, {"reservoir": "0"}
+        "audio/mpeg",
+        _MPEG,
+        "mp3",
+        "libmp3lame",
+        64000,
+        {"id3v2_version": "0"},
+        {"reservoir": "0", "compression_level": "7"},
     ),
     "opus": Format(
         "audio/ogg",
@@ -33,6 +40,7 @@ FORMATS: Mapping[str, Format] = {
         "libopus",
         48000,
         {"page_duration": "20000"},
+        {"compression_level": "5"},
     ),
     "aac": Format("audio/aac", _MPEG, "adts", "aac", 64000, {}, {"aac_coder": "fast"}),
     "flac": Format("audio/flac", _ANY, "flac", "flac"),

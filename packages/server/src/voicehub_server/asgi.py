@@ -1,6 +1,7 @@
 """What HTTP and WebSocket callers have in common."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from typing import Any
 
@@ -26,12 +27,18 @@ class Caller:
         self.path = path.rstrip("/") or "/"
         #: Whether there is no use in sending more.
         self.gone = False
+        self._plays_until = 0.0
+
+    def will_play(self, seconds: float) -> None:
+        """A caller who reads only as fast as it plays this audio has not stalled."""
+        self._plays_until = max(self._plays_until, time.monotonic()) + seconds
 
     async def send(self, message: Message) -> None:
         if self.gone:
             return
+        unplayed = max(self._plays_until - time.monotonic(), 0)
         try:
-            async with asyncio.timeout(self.idle_seconds):
+            async with asyncio.timeout(unplayed + self.idle_seconds):
                 await self._send(message)
         except TimeoutError:
             self.gone = True

@@ -24,6 +24,7 @@ from voicehub_server.served import ServedModel
 from voicehub_server.settings import read_settings
 from voicehub_server.speaker import Speaker
 from voicehub_server.speech import Speech
+from voicehub_server.tasks import stop
 
 Handler = Callable[[dict[str, Any]], Awaitable[Speech | Mapping[str, Any] | str | Content]]
 _RELOAD_SECONDS = 30
@@ -163,9 +164,7 @@ class Gateway:
         loads = [asyncio.create_task(self._load(served)) for served in self.models.values()]
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        for load in loads:
-            load.cancel()
-        await asyncio.wait(loads)
+        await stop(*loads)
         await self._catalog.aclose()
         await send({"type": "lifespan.shutdown.complete"})
 

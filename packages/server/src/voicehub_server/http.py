@@ -73,7 +73,8 @@ class Request:
         """Send the audio as it is made. A hang-up cancels the work, in the queue too."""
         self._events = speech.delivery == "sse"
 
-        async def listener(data: bytes) -> None:
+        async def listener(data: bytes, seconds: float) -> None:
+            self._caller.will_play(seconds)
             if not self._started:
                 await self._start(200, _audio_headers(speech, speaker, len(data)))
             if self._events:

@@ -76,14 +76,15 @@ class _Server(uvicorn.Server):
 
 def serve(gateway: Gateway, bound: socket.socket, settings: Settings) -> None:
     _set_up_log()
+    server = _Server(gateway, settings)
+    # uvicorn raises the signal again once it has drained, which would spoil the exit status.
+    signal.signal(signal.SIGTERM, server.handle_exit)
     bound.listen(2048)
     host, port = bound.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log.info("Serving %s. Playground: %s  API: %s/v1", ", ".join(gateway.models), url, url)
-    # uvicorn raises the signal again once it has drained, which would spoil the exit status.
-    signal.signal(signal.SIGTERM, lambda *_: None)
     gc.freeze()  # a full collection over all that was imported would stall every stream
-    _Server(gateway, settings).run([bound])
+    server.run([bound])
 
 
 def _set_up_log() -> None:

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable
+from contextlib import aclosing
 from functools import partial
 
 from voicehub import LLMBackendRequestError
 from voicehub.plugin import Audio
 from voicehub_audio import Encoder
 from voicehub_server.admission import admitted
+from voicehub_server.batches import in_batches
 from voicehub_server.catalog import Catalog
 from voicehub_server.errors import GatewayError
 from voicehub_server.journal import Entry
@@ -19,7 +21,8 @@ PCM_RATE = 24000
 #: The most audio in one event or message. Clients bound the size of both.
 MESSAGE_BYTES = 24000
 
-Listener = Callable[[bytes], Awaitable[None]]
+#: Given bytes, and the seconds of speech that went into them.
+Listener = Callable[[bytes, float], Awaitable[None]]
 
 
 class Speaker:
@@ -47,6 +50,7 @@ class Speaker:
             streamed=speech.delivery != "whole",
         )
         entry.format = speech.format
+        self._unsent_seconds = 0.0
         # It starts no work until it is read.
         self._stream = self._choice.model.astream(
             speech.text, generation_config=self._choice.options, **self._options
@@ -55,12 +59,6 @@ class Speaker:
     async def speak(self, listener: Listener) -> None:
         """Give `listener` all of the bytes, or raise. Its first call means that there is audio."""
         entry, served = self._entry, self._choice.served
-
-        async def hand_over(data: bytes) -> None:
-            if data:
-                entry.first_audio_seconds = entry.first_audio_seconds or entry.elapsed()
-                await listener(data)
-
         if served.failed:
             await served.preload()
         arrived = entry.elapsed()
@@ -69,16 +67,15 @@ class Speaker:
             if self._speech.delivery == "whole":
                 await self._generate()
             else:
-                await self._relay(hand_over)
+                await self._relay(listener)
         served.reason = None
-        await hand_over(await self._encode(self.encoder.finish))
+        await self._hand_over(await self._encode(self.encoder.finish), listener)
 
     async def _relay(self, listener: Listener) -> None:
         try:
-            async with self._stream as stream:
-                async for chunk in stream:
-                    audio = Audio(chunk.audio, chunk.sample_rate)
-                    await listener(await self._encode(partial(self.encoder.feed, audio)))
+            async with self._stream as stream, aclosing(in_batches(stream)) as batches:
+                async for audio in batches:
+                    await self._hand_over(await self._feed(audio), listener)
         finally:
             self._entry.metadata = self._stream.metadata
 
@@ -94,8 +91,18 @@ class Speaker:
         self._entry.metadata = output.metadata
         # A second at a time, so that a hang-up stops the encoder too.
         for start in range(0, len(output.audio), step := output.sample_rate):
-            audio = Audio(output.audio[start : start + step], output.sample_rate)
-            await self._encode(partial(self.encoder.feed, audio))
+            await self._feed(Audio(output.audio[start : start + step], output.sample_rate))
+
+    async def _feed(self, audio: Audio) -> bytes:
+        self._unsent_seconds += len(audio.samples) / audio.sample_rate / self._speech.speed
+        return await self._encode(partial(self.encoder.feed, audio))
+
+    async def _hand_over(self, data: bytes, listener: Listener) -> None:
+        if data:
+            entry = self._entry
+            entry.first_audio_seconds = entry.first_audio_seconds or entry.elapsed()
+            seconds, self._unsent_seconds = self._unsent_seconds, 0
+            await listener(data, seconds)
 
     async def _encode(self, step: Callable[[], bytes]) -> bytes:
         return await asyncio.to_thread(step) if self.encoder.computes else step()

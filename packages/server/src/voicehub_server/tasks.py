@@ -1,4 +1,4 @@
-"""Two ways of waiting that asyncio lacks."""
+"""Ways of waiting that asyncio lacks."""
 
 import asyncio
 import threading
@@ -9,15 +9,22 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+async def stop(*tasks: asyncio.Task[None]) -> None:
+    """Cancel them, wait until they have cleaned up, and drop their errors."""
+    if running := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(running)
+    for task in tasks:
+        if not task.cancelled():
+            task.exception()
+
+
 async def race(*rivals: Coroutine[Any, Any, None]) -> None:
-    """Run until one ends, and end as it did. The others are cancelled, and have cleaned up."""
+    """Run until one ends, and end as it did. The others are stopped."""
     tasks = [asyncio.create_task(rival) for rival in rivals]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await stop(*tasks)
     next(task for task in tasks if task in done).result()
 
 

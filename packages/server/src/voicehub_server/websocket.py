@@ -118,8 +118,9 @@ class Session:
         speech = replace(utterance.speech, text=self._text(utterance, entry))
         speaker, started = self._speaker(speech, entry), False
 
-        async def listener(data: bytes) -> None:
+        async def listener(data: bytes, seconds: float) -> None:
             nonlocal started
+            self._caller.will_play(seconds)
             if not started:
                 started, rate = True, speaker.encoder.sample_rate
                 await self._tell("audio.start", format=speech.format, sample_rate=rate)

@@ -18,7 +18,8 @@ function choice(values) {
 function number(rules) {
   const input = element("input", { type: "number", step: rules.type === "integer" ? 1 : "any" });
   if ("minimum" in rules) input.min = rules.minimum;
-  if ("maximum" in rules) input.max = rules.maximum;
+  if (rules.maximum < 2 ** 31) input.max = rules.maximum;
+  if (input.min && input.max) input.placeholder = `${input.min} to ${input.max}`;
   return { input, read: () => input.valueAsNumber };
 }
 
@@ -46,7 +47,26 @@ function json() {
   return { input, wide: true, read };
 }
 
+/** A row for each item, and always an empty one for the next. */
+function list(name, rules) {
+  const rows = [];
+  const control = element("span", { className: "list" });
+  const grow = () => {
+    if (rows.length >= rules.maxItems || rows.some(({ input }) => !input.value)) return;
+    const row = field(name, rules.items);
+    row.input.name = name;
+    row.input.ariaLabel = `${name} ${rows.push(row)}`;
+    control.append(row.control ?? row.input);
+  };
+  grow();
+  control.addEventListener("input", grow);
+  const filled = () => rows.filter(({ input }) => input.value);
+  const read = () => filled().map((row) => row.read());
+  return { input: rows[0].input, control, wide: true, isSet: () => filled().length, read };
+}
+
 function field(name, rules) {
+  if (rules.items?.type === "string") return list(name, rules);
   if (rules.format === "audio-clip") return clip();
   if (rules.enum) return choice(rules.enum);
   if (rules.type === "boolean") return choice([true, false]);
@@ -72,7 +92,7 @@ export function buildForm(parent, schemas) {
   );
   return () => {
     for (const { input } of fields) input.setCustomValidity("");
-    const set = fields.filter(({ input }) => input.value.trim());
+    const set = fields.filter(({ input, isSet }) => (isSet ? isSet() : input.value.trim()));
     return Object.fromEntries(set.map(({ name, read }) => [name, read() ?? null]));
   };
 }
@@ -87,7 +107,16 @@ function dataUrl(file) {
   });
 }
 
+/** The fields with each `File` replaced, in order, by what `next` gives. */
+export function withClips(fields, next) {
+  return JSON.parse(JSON.stringify(fields, (_, value) => (value instanceof File ? next() : value)));
+}
+
+export function clipsIn(fields) {
+  return Object.values(fields).flat().filter((value) => value instanceof File);
+}
+
 export async function withClipsRead(fields) {
-  const read = async ([name, value]) => [name, value instanceof File ? await dataUrl(value) : value];
-  return Object.fromEntries(await Promise.all(Object.entries(fields).map(read)));
+  const urls = await Promise.all(clipsIn(fields).map(dataUrl));
+  return withClips(fields, () => urls.shift());
 }

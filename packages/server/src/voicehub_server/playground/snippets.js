@@ -1,13 +1,14 @@
 // The call as code that can be pasted. `fields` may hold `File`s, which the code reads by name.
 
+import { clipsIn, withClips } from "./form.js";
+
 const CLIP = "data:audio/wav;base64,";
 const IN_THE_SDK = ["model", "voice", "input", "speed"];
 
-const isClip = (value) => value instanceof File;
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 function literal(value) {
-  if (isClip(value)) return `clip(${JSON.stringify(value.name)})`;
+  if (value instanceof File) return `clip(${JSON.stringify(value.name)})`;
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
@@ -20,7 +21,7 @@ export function python(base, fields, keyed) {
   const extra = entries.filter(([name]) => !IN_THE_SDK.includes(name));
   const keywords = entries.filter(([name]) => IN_THE_SDK.includes(name));
   if (extra.length) keywords.push(["extra_body", Object.fromEntries(extra)]);
-  const clips = Object.values(fields).some(isClip);
+  const clips = clipsIn(fields).length;
   const reader = `import base64, pathlib
 
 def clip(name):
@@ -36,22 +37,21 @@ ${keywords.map(([name, value]) => `    ${name}=${literal(value)},`).join("\n")}
 }
 
 export function curl(base, fields, keyed) {
-  const entries = Object.entries(fields);
-  const plain = JSON.stringify(Object.fromEntries(entries.filter(([, v]) => !isClip(v))), null, 2);
-  const clips = entries.filter(([, value]) => isClip(value));
+  const clips = clipsIn(fields);
+  const gap = `clip-${Math.random()}`;
+  const [start, ...rest] = JSON.stringify(withClips(fields, () => CLIP + gap), null, 2).split(gap);
   const command = [
     `curl --fail ${shellWord(`${base}/audio/speech`)} -o speech.mp3`,
     ...(keyed ? ['-H "Authorization: Bearer $OPENAI_API_KEY"'] : []),
     '-H "Content-Type: application/json"',
-    clips.length ? "--data-binary @-" : `-d ${shellWord(plain)}`,
+    clips.length ? "--data-binary @-" : `-d ${shellWord(start)}`,
   ].join(" \\\n  ");
   if (!clips.length) return command;
   // A clip is too long for an argument, so the body goes through a pipe.
-  const print = (text) => `  printf %s ${shellWord(text)}`;
-  const parts = clips.flatMap(([name, file]) => [
-    print(`, ${JSON.stringify(name)}: "${CLIP}`),
-    `  base64 < ${shellWord(file.name)} | tr -d '\\n'`,
-    print('"'),
+  const print = (text) => `printf %s ${shellWord(text)}`;
+  const parts = clips.flatMap((file, index) => [
+    `base64 < ${shellWord(file.name)} | tr -d '\\n'`,
+    print(rest[index]),
   ]);
-  return ["{", print(plain.slice(0, -2)), ...parts, print("}"), `} | ${command}`].join("\n");
+  return ["{", print(start), ...parts, `} | ${command}`].join("\n");
 }

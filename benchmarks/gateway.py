@@ -1,0 +1,123 @@
+"""`voicehub serve` beside the LiteLLM proxy."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from statistics import median
+
+import httpx
+
+from benchmarks.gateway_servers import HEADERS, Server, litellm, voicehub
+from benchmarks.harness import BODY, TEXT, Row, engine
+from benchmarks.streams import _underruns
+
+#: Of TEXT as WAV.
+BYTES = 44 + 2 * 1440 * len(TEXT.replace(" ", ""))
+
+
+def cost() -> Iterator[Row]:
+    """Requests one after another, in five rounds that alternate between the servers."""
+    with engine() as endpoint, voicehub(endpoint) as ours, litellm(endpoint) as theirs:
+        cases = {
+            "LiteLLM": (theirs, {}),
+            "streamed": (ours, {}),
+            "whole": (ours, {"stream": False}),
+        }
+        for server, fields in cases.values():
+            assert {len(server.speak(**fields)) for _ in range(30)} == {BYTES}
+        rounds = [{name: _cpu_ms(*case, 150) for name, case in cases.items()} for _ in range(5)]
+        ms = {name: median(one[name] for one in rounds) for name in cases}
+        mb = ours.megabytes(), theirs.megabytes()
+        others = {}
+        for format in ("mp3", "opus", "aac", "flac"):
+            ours.speak(response_format=format)
+            others[format] = _cpu_ms(ours, {"response_format": format}, 40)
+        with_ffmpeg = ours.megabytes()
+    for name in ("streamed", "whole"):
+        ratio, figures = ms[name] / ms["LiteLLM"], f"{ms[name]:.1f} ms, LiteLLM {ms['LiteLLM']:.1f}"
+        yield f"Gateway CPU, {name} WAV", f"{ratio:.2f}x LiteLLM", "0.33x", ratio <= 1 / 3, figures
+    ratio, figures = mb[0] / mb[1], f"{mb[0]:.0f} MB, LiteLLM {mb[1]:.0f}"
+    yield "Gateway memory, WAV", f"{ratio:.2f}x LiteLLM", "0.25x", ratio <= 0.25, figures
+    figures = ", ".join(f"{name} {cpu:.0f} ms" for name, cpu in others.items())
+    result = f"{others['mp3'] / ms['streamed']:.1f}x WAV"
+    yield "Gateway CPU, MP3", result, "none", True, f"{figures}; {with_ffmpeg:.0f} MB"
+
+
+def _cpu_ms(server: Server, fields: dict[str, object], count: int) -> float:
+    server.connection.close()  # the server may have, while it was idle
+    start = server.cpu_seconds()
+    for _ in range(count):
+        server.speak(**fields)
+    return (server.cpu_seconds() - start) * 1000 / count
+
+
+def first_byte() -> Iterator[Row]:
+    """To the first byte after the header. The engine starts at 25 ms, and ends at 275."""
+    with (
+        engine(latency=0.02, real_time_factor=0.05) as endpoint,
+        voicehub(endpoint) as ours,
+        litellm(endpoint) as theirs,
+    ):
+        cases = {
+            "direct": (Server(httpx.URL(endpoint).port or 0), {"stream_format": "audio"}),
+            "VoiceHub": (ours, {}),
+            "as MP3": (ours, {"response_format": "mp3"}),
+            "LiteLLM": (theirs, {}),
+        }
+        waits: dict[str, list[float]] = {name: [] for name in cases}
+        for _ in range(35):
+            for name, (server, fields) in cases.items():
+                start, reply = time.perf_counter(), server.ask(**fields)
+                reply.read(45)
+                waits[name].append((time.perf_counter() - start) * 1000)
+                assert len(reply.read()) > 10_000
+    ms = {name: median(times[5:]) for name, times in waits.items()}
+    added = ms["VoiceHub"] - ms["direct"]
+    figures = ", ".join(f"{name} {wait:.1f} ms" for name, wait in ms.items())
+    yield "Gateway, added to the first byte", f"{added:+.1f} ms", "5 ms", added <= 5, figures
+
+
+def many_streams() -> Iterator[Row]:
+    """Each is 14 s long, and leaves the engine at the pace of playback in chunks of 80 ms."""
+    text = (TEXT * 3)[:290]
+    body = BODY | {"input": text, "response_format": "pcm"}
+
+    async def measure(port: int) -> int:
+        url, limits = f"http://127.0.0.1:{port}/v1/audio/speech", httpx.Limits(max_connections=None)
+        async with httpx.AsyncClient(headers=HEADERS, limits=limits, timeout=60) as http:
+
+            async def chunks() -> AsyncIterator[float]:
+                async with http.stream("POST", url, json=body) as reply:
+                    async for pcm in reply.aiter_raw():
+                        yield len(pcm) / 48000
+                assert reply.num_bytes_downloaded == 2 * 1440 * len(text.replace(" ", ""))
+
+            return (await _underruns(chunks))[0]
+
+    with engine(real_time_factor=1, chunk_seconds=0.08) as endpoint, voicehub(endpoint) as ours:
+        ours.speak(input="Hi.")
+        cpu, wall = ours.cpu_seconds(), time.perf_counter()
+        starved = asyncio.run(measure(ours.port))
+        load = (ours.cpu_seconds() - cpu) / (time.perf_counter() - wall)
+        figures = f"{load:.0%} of a core, {ours.megabytes():.0f} MB"
+    yield "Gateway, 200 real-time PCM streams", f"{starved} underruns", "0", not starved, figures
+
+
+def memory() -> Iterator[Row]:
+    """Every text differs. Of each 20 requests, one is MP3, one is refused and one is hung up on."""
+    with engine() as endpoint, voicehub(endpoint) as ours:
+        mb = {}
+        for number in range(1, 10_001):
+            text = f"Parcel {number} is here."
+            if number % 20 == 1:
+                assert b"no model" in ours.ask(model=text).read()
+            elif number % 20 == 2:
+                ours.ask(input=f"{text} {TEXT}").close()
+                ours.connection.close()
+            else:
+                ours.speak(input=text, response_format="mp3" if number % 20 == 3 else "wav")
+            if number in (1000, 5000, 10_000):
+                mb[number] = ours.megabytes()
+    ratio = mb[10_000] / mb[1000]
+    figures = ", ".join(f"{size:.1f} MB at {number:,}" for number, size in mb.items())
+    yield "Gateway memory, 10,000 requests", f"{ratio:.2f}x", "flat (1.05x)", ratio <= 1.05, figures
