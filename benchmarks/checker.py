@@ -9,7 +9,7 @@ are set on the tuning texts alone.
 import json
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ import soxr
 
 from benchmarks.checker_engine import FAULTS, NOISES, spoiler
 from voicehub.plugin import Audio
+from voicehub_whisper.judge import judge
 from voicehub_whisper.local import LocalWhisper
 from voicehub_whisper.transcript import RATE, Transcript
 
@@ -45,3 +46,34 @@ def takes(texts, folder):
                 path.write_text(json.dumps(asdict(whisper(samples, None))))
             audio = Audio(np.load(path.with_suffix(".npy")), RATE)
             yield fault, noise, text, audio, Transcript(**json.loads(path.read_text()))
+
+
+def flagged(texts, folder):
+    """For each fault, and each kind of noise: whether each of its takes was flagged."""
+    found = defaultdict(list)
+    for fault, noise, text, audio, transcript in takes(texts, folder):
+        bad = not judge(audio.samples, text, transcript, None).ok
+        found[fault].append(bad)
+        if "noise" in fault:
+            found[noise].append(bad)
+    return found
+
+
+def checker(texts="report", folder=None):
+    with tempfile.TemporaryDirectory() as temporary:
+        found = flagged(texts, folder or temporary)
+
+    def count(name):
+        return f"{name} {sum(found[name])} of {len(found[name])}"
+
+    spoiled = [bad for fault in FAULTS for bad in found[fault]]
+    caught, alarms = np.mean(spoiled), np.mean(found[GOOD])
+    figures = "; ".join(map(count, FAULTS)) + f" ({', '.join(map(count, NOISES))})"
+    yield "Spoiled takes caught", f"{caught:.1%}", "95%", caught >= 0.95, figures
+    yield "Good takes flagged", f"{alarms:.1%}", "3%", alarms <= 0.03, count(GOOD)
+    yield "One lost word caught", f"{np.mean(found[ONE_WORD]):.1%}", "none", True, count(ONE_WORD)
+
+
+if __name__ == "__main__":
+    for row in checker(*sys.argv[1:]):
+        print(*row, sep=" | ")
