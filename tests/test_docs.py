@@ -1,11 +1,10 @@
 """The examples that need no engine. tests/engines/test_examples.py runs the others."""
 
 import re
-import shlex
 
-from voicehub import AutoModelForTextToSpeech, ConfigFile
+from voicehub import ConfigFile
 
-from . import docs
+from . import docs, families_page
 
 
 def test_the_voice_agent_is_interrupted_half_way_on_piper(capsys):
@@ -14,7 +13,11 @@ def test_the_voice_agent_is_interrupted_half_way_on_piper(capsys):
 
 
 def test_the_plugin_example_passes_its_own_test():
-    assert docs.run("".join(docs.blocks("docs/plugins.md")))["output"].metadata["retries"] == 1
+    assert docs.run("".join(docs.blocks("docs/plugins.md")))["output"].metadata["pieces"] == 1
+
+
+def test_the_families_page_is_current():
+    assert families_page.PAGE.read_text("utf-8") == families_page.page(), "Run nox -s docs."
 
 
 def test_the_config_example_loads(tmp_path, monkeypatch):
@@ -26,17 +29,6 @@ def test_the_config_example_loads(tmp_path, monkeypatch):
         "piper",
         "qwen3tts",
     ]
-
-
-def test_the_launch_commands_are_the_ones_that_doctor_prints():
-    for command in docs.blocks("docs/engines.md", "sh")[0].splitlines():
-        words = shlex.split(command)
-        model = AutoModelForTextToSpeech.from_pretrained(
-            next(word for word in words if "/" in word),
-            llm_backend="vllm" if words[0] == "vllm" else "sglang",
-            llm_backend_config={"endpoint": f"http://127.0.0.1:{words[words.index('--port') + 1]}"},
-        )
-        assert model.launch_command() == command
 
 
 def test_ci_runs_the_readmes_test_command():

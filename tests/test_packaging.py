@@ -6,14 +6,19 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import tomllib
 import venv
+import zipfile
+from importlib.metadata import packages_distributions
+from itertools import chain
 
 import pytest
 import soundfile
 from uv import find_uv_bin
 
 from .docs import ROOT
+from .public_api import PUBLIC_MODULES, breaks
 
 MEMBERS = {
     path.parent.name: path.parent
@@ -54,14 +59,16 @@ def test_our_plugins_import_only_what_a_vendor_can(name):
         alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names
     ]
     assert any(module.startswith("voicehub") for module in modules)
-    assert [module for module in modules if module.startswith("voicehub._")] == []
+    theirs = {m for m in modules if re.match(rf"voicehub(?!_{name}\b)\w*\.", m or "")}
+    assert theirs <= PUBLIC_MODULES
 
 
 def test_the_core_names_no_family():
     source = "".join(file.read_text("utf-8") for file in MEMBERS["core"].glob("src/**/*.py"))
     assert (
         re.findall(
-            r"(?i)qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac", source
+            r"(?i)qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac|soulx|indextts|triton",
+            source,
         )
         == []
     )
@@ -83,8 +90,82 @@ def run(*command, **settings):
     return done.stdout
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """Every distribution, each wheel by way of its sdist."""
+    folder = tmp_path_factory.mktemp("built")
+    run(find_uv_bin(), "build", "-q", "--all-packages", "-o", folder, cwd=ROOT)
+    return folder
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_each_distribution_is_complete(built, name):
+    (sdist,), (wheel,) = (built.glob(f"voicehub_{name}-*.{kind}") for kind in ("tar.gz", "whl"))
+    with zipfile.ZipFile(wheel) as archive, tarfile.open(sdist) as tar:
+        files = set(archive.namelist())
+        assert {"LICENSE", "README.md"} <= {path.partition("/")[2] for path in tar.getnames()}
+        metadata = archive.read(next(f for f in files if f.endswith("/METADATA"))).decode()
+    source = MEMBERS[name] / "src"
+    tracked = {
+        path.relative_to(source).as_posix() for path in source.rglob("*.*") if path.suffix != ".pyc"
+    }
+    assert tracked <= files
+    assert all(any(f.endswith(end) for f in files) for end in ("/py.typed", "/licenses/LICENSE"))
+    assert "License-Expression: Apache-2.0" in metadata
+    assert f"# voicehub-{name}" in metadata
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
+    own = project(MEMBERS[name])
+    needs = [*own["dependencies"], *chain(*own.get("optional-dependencies", {}).values())]
+    assert [need for need in needs if ">=" not in need] == []
+    declared = {re.split(r"[^\w-]", need)[0].lower() for need in needs} | {own["name"]}
+    declared |= {"grpcio"} if "tritonclient" in declared else set()
+    providers = packages_distributions()
+    imported = {
+        (node.module if isinstance(node, ast.ImportFrom) else node.names[0].name).split(".")[0]
+        for file in MEMBERS[name].glob("src/**/*.py")
+        for node in ast.parse(file.read_text("utf-8")).body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    }
+    undeclared = [
+        module
+        for module in imported - sys.stdlib_module_names
+        if not module.startswith("voicehub")
+        and not declared & {d.lower().replace("_", "-") for d in providers.get(module, [module])}
+    ]
+    assert undeclared == []
+
+
+def test_the_api_check_reports_each_kind_of_break_and_no_private_change(tmp_path):
+    for part in ("core", "packages"):
+        shutil.copytree(ROOT / part, tmp_path / part, ignore=shutil.ignore_patterns("tests"))
+    edits = {
+        "core/src/voicehub/_model/output.py": ("def to_dict(", "def as_dict("),
+        "core/src/voicehub/_model/auto.py": ("lazy_load", "lazy"),
+        "core/src/voicehub/_dispatch/voice.py": ("_audition", "_try_out"),
+        "packages/cli/src/voicehub_cli/commands/say.py": ('"--encoding"', '"--charset"'),
+        "packages/piper/src/voicehub_piper/__init__.py": ("speaker_id=", "who="),
+        "packages/server/src/voicehub_server/routes/listings.py": ("/v1/audio/models", "/models"),
+        "packages/soulx/src/voicehub_soulx/script.py": ("speakers: int", "speakers: int, /"),
+    }
+    for path, change in edits.items():
+        (tmp_path / path).write_text((ROOT / path).read_text("utf-8").replace(*change), "utf-8")
+    found = breaks(ROOT, tmp_path)
+    expected = [
+        "to_dict",
+        "lazy_load",
+        "say --encoding",
+        "native: speaker_id",
+        "GET /v1/audio/models",
+    ]
+    assert [word for word in expected if word not in str(found)] == []
+    assert [line for line in found if not any(word in line for word in expected)] == []
+
+
 @pytest.mark.parametrize("way", ["wheels", "git"])
-def test_it_installs_and_speaks_outside_the_checkout(tmp_path, way):
+def test_it_installs_and_speaks_outside_the_checkout(tmp_path, built, way):
     source, environment = tmp_path / "source", tmp_path / "environment"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__"))
     venv.create(environment, with_pip=way == "git", symlinks=True)
@@ -96,9 +177,10 @@ def test_it_installs_and_speaks_outside_the_checkout(tmp_path, way):
         bundle = f"voicehub-suite[cli,piper] @ git+file://localhost{source}"
         run(python, "-m", "pip", "install", "--no-compile", bundle, cwd=tmp_path)
     else:
-        for name in ("core", "audio", "cli", "piper"):  # each by way of its sdist
-            run(uv, "build", "--package", f"voicehub-{name}", "-o", tmp_path / "dist", cwd=source)
-        run(uv, "pip", "install", "-p", python, *tmp_path.glob("dist/*.whl"), cwd=tmp_path)
+        wheels = [
+            next(built.glob(f"voicehub_{n}-*.whl")) for n in ("core", "audio", "cli", "piper")
+        ]
+        run(uv, "pip", "install", "-p", python, *wheels, cwd=tmp_path)
     shutil.rmtree(source)
     voicehub = environment / "bin/voicehub"
     assert [record["model_type"] for record in json.loads(run(voicehub, "models", "--json"))] == [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Generator
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -102,9 +101,8 @@ class CosyVoiceTriton(Adapter):
 
     def launch_command(self) -> str:
         port = urlsplit(self.target.config.endpoint or "").port or 8001
-        return shlex.join(
-            ["tritonserver", "--model-repository", "model_repo_cosyvoice3", f"--grpc-port={port}"]
-        )
+        # The makers' script fills in that repository, and starts the language model beside it.
+        return f"tritonserver --model-repository model_repo_cosyvoice3_copy --grpc-port {port}"
 
     def close(self) -> None:
         if self._client:

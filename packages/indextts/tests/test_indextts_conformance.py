@@ -1,0 +1,28 @@
+import pytest
+from fake_service import Deployment, FakeService
+
+from voicehub_testing import tone_wav
+from voicehub_testing.conformance import FamilyConformance
+
+EMOTIONS = ({}, {"emo_text": "Glad."}, {"emo_vector": [0.1] * 8})
+
+
+class TestService(FamilyConformance):
+    model_type, backends = "indextts", ("omnirt",)
+    marks_its_end = False
+
+    @pytest.fixture(autouse=True)
+    def _service(self, tmp_path):
+        self.answer = FakeService(deployment := Deployment(tmp_path))
+        clips = [str(deployment.default_clip), str(deployment.voices / "clones/ada/prompt.wav")]
+        self.values = {"voice": ["ada", "bruno"], "prompt_audio": clips, "emo_audio_prompt": clips}
+        self.calls = (*EMOTIONS, {"streaming_mode": "segment"}, {"token_window_context": 0})
+
+
+class TestNative(FamilyConformance):
+    model_type, backends = "indextts", ("native",)
+    calls = tuple({"reference_audio": tone_wav(1), **more} for more in EMOTIONS)
+
+    @pytest.fixture(autouse=True)
+    def _makers(self, makers):
+        self.checkpoint, self.makers = makers.folder, makers
