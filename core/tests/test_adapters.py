@@ -2,6 +2,8 @@
 
 import asyncio
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -133,3 +135,61 @@ def test_an_engine_without_a_list_judges_for_itself(connect):
     assert model.list_voices() == ["builtin"]
     model.generate("Hi.", voice="anyone")
     assert engine.spoken[0]["voice"] == "anyone"
+
+
+def test_a_failed_poll_is_repeated_and_the_work_is_submitted_once(connect):
+    class Ticket:
+        def feed(self, data):
+            return []
+
+        def finish(self):
+            return [Exchange("/result", method="GET", reader=read_speech)]
+
+    class Tasks(Adapter):
+        def start(self, job):
+            return Exchange("/submit", json={}, reader=lambda _: Ticket())
+
+    engine, model = connect(record={"adapter": Tasks})
+    seen, replies = [], iter([Reply(b"42"), Reply.error(503, "Busy"), Reply(tone_wav(1))])
+    engine._server.answer = lambda request: seen.append(request.path) or next(replies)
+    output = model.generate("Hello.")
+    assert seen == ["/submit", "/result", "/result"]
+    assert (len(output.audio), output.metadata["retries"]) == (24000, 1)
+
+
+def test_an_exclusive_models_calls_take_turns_across_threads_and_loops(connect):
+    speaking, crowd = [], []
+
+    class Alone(Adapter):
+        exclusive = True
+
+        def start(self, job):
+            speaking.append(job)
+            time.sleep(0.02)
+            crowd.append(len(speaking))
+            speaking.remove(job)
+            yield Audio(np.ones(8000, np.float32), 8000)
+
+    _, model = connect(record={"adapter": Alone})
+
+    async def one_gives_up():
+        calls = [asyncio.create_task(model.agenerate(f"Async {n}.")) for n in range(4)]
+        await asyncio.sleep(0)
+        calls.pop().cancel()
+        return await asyncio.gather(*calls)
+
+    with ThreadPoolExecutor() as pool:
+        blocking = pool.map(model.generate, [f"Sync {n}." for n in range(4)])
+        outputs = [*asyncio.run(one_gives_up()), *blocking]
+    assert [len(output.audio) for output in outputs] == [8000] * 7
+    assert set(crowd) == {1}
+
+
+def test_a_probe_over_an_adapters_own_connection_shows_no_secret(connect):
+    class Talkative(Adapter):
+        def probe(self):
+            raise LLMBackendRequestError(f"Bad key {self.target.config.api_key}")
+
+    _, model = connect(record={"adapter": Talkative}, config={"api_key": "open-sesame"})
+    with pytest.raises(LLMBackendRequestError, match="Bad key <redacted>"):
+        model.probe()

@@ -137,3 +137,10 @@ def test_whole_text_is_packed_and_falls_back_to_clauses_words_and_characters():
         set(regex.findall(r"\X", piece.text)) <= {family, "e\u0301"}
         for piece in split(f"e\u0301{family}" * 99, 50)
     )
+
+
+@pytest.mark.parametrize("tag", ["[S2]", "[ S2 ]", "【S2】", "<|laughter|>"])
+@pytest.mark.parametrize("before", range(26, 34))
+def test_a_forced_cut_never_breaks_a_tag(tag, before):
+    pieces = [piece.text for piece in split("好" * before + tag + "你" * 40, 100)]
+    assert any(tag in text for text in pieces), pieces

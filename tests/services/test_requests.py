@@ -10,6 +10,7 @@ import soundfile
 import yaml
 
 from tests import docs
+from voicehub_cli import RequestFile
 from voicehub_testing import FakeEngine, Server, tone_wav
 
 sys.path += [str(docs.ROOT / f"packages/{name}/tests") for name in ("soulx", "indextts")]
@@ -71,6 +72,18 @@ def test_a_podcast_with_lists_of_unequal_length(folder):
     (folder / "bad.yaml").write_text(text.replace("config:", "  audio: host.wav\nconfig:"))
     message = voicehub("validate", "bad.yaml", status=2)
     assert "(config.prompt_audios): prompt_audios has 1 and prompt_texts has 2" in message
+
+
+def test_one_speaker_may_be_a_scalar_beside_the_inputs_transcript(folder):
+    request = {
+        "task": "text2audio",
+        "model": "soulx-podcast-1.7b",
+        "inputs": {"prompt": "Hello.", "audio": "guest.wav", "reference_text": "Welcome."},
+        "config": {"prompt_audios": "host.wav", "prompt_texts": []},
+    }
+    (folder / "one.json").write_text(json.dumps(request))
+    options = RequestFile("one.json").report["request"]["options"]
+    assert options == {"prompt_audios": ["host.wav"], "reference_text": "Welcome."}
 
 
 def test_vllm_omni(folder):

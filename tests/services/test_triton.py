@@ -117,6 +117,20 @@ def test_each_clip_keeps_its_voice_under_one_transcript(triton, transcript):
         assert np.allclose(output.audio, level, atol=0.01)
 
 
+def test_the_guard_holds_when_a_server_has_two_addresses(triton):
+    for level, host in ((0.2, "127.0.0.1"), (0.4, "localhost")):
+        with connect(triton.endpoint.replace("127.0.0.1", host)) as model:
+            output = model.generate("Hello.", reference_audio=clip(level), reference_text="Twice.")
+        assert np.allclose(output.audio, level, atol=0.01)
+
+
+def test_closing_the_model_lets_a_stream_finish(model):
+    with model.stream("A sentence that comes in several chunks.", **VOICE) as stream:
+        first = next(stream)
+        model.close()
+        assert sum(len(chunk.audio) for chunk in [first, *stream]) == 34 * LETTER
+
+
 def test_a_shared_server_is_guarded_without_a_shared_disk(model, monkeypatch, tmp_path):
     def speak(machine, level, **options):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / machine))

@@ -208,6 +208,8 @@ class Adapter:
     refused_checkpoints: str | None = None
     #: How many pieces of one call are made at once, unless the caller says.
     concurrency = 4
+    #: Whether two requests at once would spoil each other. All of a model's calls then take turns.
+    exclusive = False
     #: Whether `confirm`, `start` and its decoders do heavy work, and so need a worker thread.
     computes = False
     #: Whether line breaks mean something to the model. If not, they are sent as spaces.

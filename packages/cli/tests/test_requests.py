@@ -117,7 +117,7 @@ def test_a_profile_gives_the_service_and_the_request_wins(voicehub, engine, writ
     port = int(engine.endpoint.rpartition(":")[2])
     profile = {
         "name": "studio",
-        "defaults": {"workers": 4, "preload": True, "hub_token": "sesame"},
+        "defaults": {"workers": 4, "preload": True, "hub_token": "sesame", "login": "sesame"},
         "models": [
             {"id": "other", "task": "audio2video"},
             {**entry, "backend": "cuda", "config": {"server_url": f"{engine.endpoint}/wrong"}},
@@ -131,6 +131,25 @@ def test_a_profile_gives_the_service_and_the_request_wins(voicehub, engine, writ
     assert engine.requests[-1].path == "/v1/audio/speech"
     recorded = json.loads(out)["recorded_only"]
     assert (recorded["workers"], recorded["profile"]["hub_token"]) == (4, "<redacted>")
+    assert b"sesame" not in out
+
+
+def test_a_requests_clip_takes_no_voice_or_transcript_from_the_profile(voicehub, engine, write):
+    config = {"voice": "ryan", "ref_text": "Another clip's words.", "seed": 1}
+    entry = {"id": "acme-speech", "task": "text2audio", "service": "", "config": config}
+    name = write(json.dumps({"name": "studio", "models": [entry]}), "profile.json")
+    out, _ = voicehub(
+        "run", write(f"{OMNIRT}{URL}  ref_audio: clip.wav"), "--profile", name, "--json"
+    )
+    assert set(json.loads(out)["request"]["options"]) == {"reference_audio", "seed"}
+
+
+def test_omnirts_looser_spellings(voicehub, engine, write):
+    keys = "  api_key: ''\n  format: FLAC\n  stream: yes\n  preset: fast"
+    report = json.loads(voicehub("run", write(OMNIRT + URL + keys), "--json")[0])
+    assert np.array_equal(samples(voicehub, report), engine.speech("Good morning."))
+    assert report["outputs"][0]["path"].endswith(".flac")
+    assert (engine.spoken[0]["stream"], report["recorded_only"]["preset"]) == (True, "fast")
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))

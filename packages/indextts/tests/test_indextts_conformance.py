@@ -21,8 +21,22 @@ class TestService(FamilyConformance):
 
 class TestNative(FamilyConformance):
     model_type, backends = "indextts", ("native",)
-    calls = tuple({"reference_audio": tone_wav(1), **more} for more in EMOTIONS)
+    calls = tuple(
+        {"reference_audio": tone_wav(1), "seed": 1, "max_text_tokens_per_segment": 4, **more}
+        for more in EMOTIONS
+    )
+    values = {
+        "token_window_size": [8, 20],
+        "token_window_hop": [4, 12],
+        "token_window_context": [1, 8],
+        "token_window_overlap_ms": [0, 60],
+    }
 
     @pytest.fixture(autouse=True)
     def _makers(self, makers):
         self.checkpoint, self.makers = makers.folder, makers
+
+    def effect(self, audio):
+        """The stand-in's sound does not depend on the sampling that it is asked for."""
+        settings = self.makers.segments[-1].items()
+        return audio.tobytes(), {k: v for k, v in settings if isinstance(v, int | float | str)}

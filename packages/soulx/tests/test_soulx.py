@@ -74,6 +74,17 @@ def test_a_long_script_goes_as_tasks_and_keeps_its_speakers(model):
     assert np.allclose(output.audio, voice(spoken), atol=1e-3)
 
 
+@pytest.mark.parametrize("route", ["sync", "task"])
+@pytest.mark.parametrize(("speakers", "sizes"), [(2, [17]), (3, [8, 8, 1]), (4, [7, 7, 3])])
+def test_no_request_is_long_enough_to_forget_a_speaker(route, speakers, sizes):
+    script = [(n % speakers + 1, f"Line{n}.") for n in range(17)]
+    with Server(fake := FakeSoulX()) as server, connect(server.endpoint) as model:
+        output = model.generate(dialogue(script), route=route, **cast(speakers))
+    sent = [fields_of(r)["dialogue_text"][0] for r in fake.requests if r.method == "POST"]
+    assert [text.count("[S") for text in sent] == sizes
+    assert np.array_equal(output.audio, voice(script))
+
+
 def test_a_script_that_arrives_in_bits_keeps_its_speakers(model):
     script = iter("[S2]Good morning. It is late. [S1]Indeed.")
     audio = np.concatenate([chunk.audio for chunk in model.stream(script, **cast(2))])
@@ -99,6 +110,8 @@ def test_health(model):
         ("[S1]Hi [S3]Ho", cast(2), r"has \[S3\]"),
         ("[S1]Hi [S2]Ho", cast(1), r"\[S1\] only"),
         ("[S1]Hi [S12]Ho", cast(4), r"has \[S12\]"),
+        ("[S1]Hi [Speaker 2] Ho", cast(2), "would be read aloud"),
+        ("[S1]Hi [S2: no] Ho", cast(2), "would be read aloud"),
         ("[S1] [S2]", cast(2), "nothing to say"),
         ("[S1]Hi", cast(5), "4 at most"),
         ("[S1]Hi", cast(2) | {"prompt_texts": ["a"]}, "has 2 and prompt_texts has 1"),

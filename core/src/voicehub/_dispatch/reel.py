@@ -80,8 +80,9 @@ class Reel:
 
     async def record(self, piece: Piece, options: Options, turn: str, *, part: bool) -> None:
         """Speak the piece. `part` says that it is one of several."""
+        session = self._call.session
         try:
-            async with deadline(self._call.session.config.timeout) as self._timeout:
+            async with session.turn(), deadline(session.config.timeout) as self._timeout:
                 await self._speak(piece, options, turn, part)
         except LLMBackendRequestError as error:
             error.span = self._span
@@ -89,7 +90,7 @@ class Reel:
             if self._unheard and len({audio.sample_rate for audio in self._unheard}) == 1:
                 partial_audio = join(self._unheard)
                 error.audio, error.sample_rate = partial_audio.samples, partial_audio.sample_rate
-            self.end(self._call.session.scrub(error))
+            self.end(session.scrub(error))
         except asyncio.CancelledError:
             self.end(LLMBackendRequestError("The speech was cancelled before its end."))
             raise
@@ -103,7 +104,9 @@ class Reel:
         text, _ = tagged(call, turn, call.spoken(piece.text))
         for retries in count():
             self._delivered = 0
-            take = Take(call, Job(text, options, call.stream), partial(self._put, piece))
+            take = Take(
+                call, Job(text, options, call.stream), partial(self._put, piece), self._timeout
+            )
             self._unheard = take.held
             try:
                 await take.make()
@@ -125,7 +128,7 @@ class Reel:
                     raise error from error.__cause__
                 self._tally["retries"] += 1
             else:
-                self._tally.update(take.tokens, pieces=1)
+                self._tally.update(take.tokens, pieces=1, retries=take.retries)
                 self._delivered = 0
                 self.details = {**take.details, "seed": options.get("seed")}
                 return

@@ -7,7 +7,8 @@ import pkgutil
 import re
 import threading
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import cached_property, partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -16,6 +17,7 @@ from voicehub._adapter import Adapter, Flow, Options, Query, Target
 from voicehub._config.security import redact
 from voicehub._dispatch.retry import MAX_RETRIES, back_off, deadline
 from voicehub._dispatch.threads import in_thread
+from voicehub._dispatch.turnstile import Turnstile
 from voicehub._hints import listing, nearest, shorten
 from voicehub._schema.validate import ClipSource, Validator
 from voicehub.errors import (
@@ -59,6 +61,7 @@ class Session:
         #: The rate of the last reply.
         self.sample_rate: int | None = None
         self._load_lock = threading.Lock()
+        self._turnstile = Turnstile()
         self._voices: list[str] | None = None
         self._voices_expire = 0.0
 
@@ -90,6 +93,10 @@ class Session:
                     problem = f"{self.adapter.target.checkpoint} failed to load, and may be damaged"
                     raise InvalidInputError(f"{problem}: {reason}") from error
                 self.loaded = True
+
+    def turn(self) -> AbstractAsyncContextManager[None]:
+        """The right to send a request."""
+        return self._turnstile.turn() if self.adapter.exclusive else nullcontext()
 
     async def prepare(self, options: dict[str, Any]) -> dict[str, Any]:
         """Do what must precede the first request of a call, and return its final options."""
@@ -138,7 +145,7 @@ class Session:
 
     async def list_voices(self) -> list[str]:
         try:
-            self._voices = await self.follow(await in_thread(self.adapter.list_voices))
+            self._voices = await self.consult(self.adapter.list_voices)
         except LLMBackendRequestError as error:
             if error.status_code not in _NO_SUCH_ROUTE:
                 raise
@@ -151,6 +158,14 @@ class Session:
             await self.follow(flow)
         finally:
             self._voices_expire = 0
+
+    async def consult(self, question: Callable[[], Flow[T]]) -> T:
+        """The answer of an adapter's method that may block on a connection of its own."""
+        try:
+            return await self.follow(await in_thread(question))
+        except LLMBackendRequestError as error:
+            self.scrub(error)
+            raise
 
     async def follow(self, flow: Flow[T]) -> T:
         """Make each query that `flow` yields. A failure is raised inside it."""

@@ -6,12 +6,14 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
 from voicehub._adapter import Audio, Conversation, Event, Exchange, Job, Report
 from voicehub._audio.pcm import AudioError, join, seconds
 from voicehub._checker import Checker
 from voicehub._dispatch.call import Call
+from voicehub._dispatch.retry import back_off
 from voicehub._dispatch.threads import Worker, in_thread
 from voicehub._hints import shorten
 from voicehub._text.measure import is_far_too_short, runaway_seconds
@@ -27,9 +29,15 @@ T = TypeVar("T")
 
 
 class Take:
-    def __init__(self, call: Call, job: Job, deliver: Callable[[Audio], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        call: Call,
+        job: Job,
+        deliver: Callable[[Audio], Awaitable[None]],
+        timeout: asyncio.Timeout,
+    ) -> None:
         self._session, self._job, self._deliver = call.session, job, deliver
-        self._checker = call.checker
+        self._checker, self._max_retries, self._timeout = call.checker, call.max_retries, timeout
         bound = call.max_audio_seconds
         if bound is None:
             bound = call.session.adapter.max_seconds(job)
@@ -44,6 +52,7 @@ class Take:
         self.held: list[Audio] = []
         self.tokens: dict[str, int] = {}
         self.details: dict[str, Any] = {}
+        self.retries = 0
         self._worker: Worker | None = None
 
     async def make(self) -> None:
@@ -103,16 +112,34 @@ class Take:
             raise error
 
     async def _exchange(self, first: Exchange) -> None:
-        self._next = first
+        await self._fetch(first)
         while exchange := self._next:
-            self._next, self._live = None, self._job.stream and exchange.streamed
-            if exchange.delay:
-                await asyncio.sleep(exchange.delay)
-            async with self._session.engine.call(exchange) as reply:
-                decoder = exchange.reader(reply.headers)
-                while data := await reply.read():
-                    await self._decode(partial(decoder.feed, data))
-            await self._decode(decoder.finish)
+            await self._follow_up(exchange)
+
+    async def _follow_up(self, exchange: Exchange) -> None:
+        """A poll that fails is repeated, since another take would submit the work twice."""
+        before = self._seconds
+        for retries in count():
+            try:
+                await self._fetch(exchange)
+                break
+            except LLMBackendRequestError as error:
+                safe = exchange.method == "GET" and self._seconds == before
+                if not safe or retries >= self._max_retries:
+                    raise
+                if not await back_off(error, retries, self._timeout):
+                    raise
+                self.retries += 1
+
+    async def _fetch(self, exchange: Exchange) -> None:
+        self._next, self._live = None, self._job.stream and exchange.streamed
+        if exchange.delay:
+            await asyncio.sleep(exchange.delay)
+        async with self._session.engine.call(exchange) as reply:
+            decoder = exchange.reader(reply.headers)
+            while data := await reply.read():
+                await self._decode(partial(decoder.feed, data))
+        await self._decode(decoder.finish)
 
     async def _converse(self, conversation: Conversation) -> None:
         from voicehub._dispatch.websocket import converse

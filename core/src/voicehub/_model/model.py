@@ -165,7 +165,7 @@ class TTSModel(Lifecycle):
     def probe(self) -> EngineInfo:
         """Ask what is serving at the endpoint, and whether it matches this model."""
         session = self._bound()
-        return run_blocking(session.follow(session.adapter.probe()))
+        return run_blocking(session.consult(session.adapter.probe))
 
     def launch_command(self) -> str | None:
         """The shell command that starts the right engine, in that engine's own environment."""

@@ -181,6 +181,8 @@ class RequestAlias:
     keys: Mapping[str, str] = field(hash=False)
     #: Keys that describe the service. The report records them, and nothing is sent.
     recorded: tuple[str, ...] = ()
+    #: Options that make one choice together. If a request sets any, a profile's are all dropped.
+    groups: tuple[tuple[str, ...], ...] = (("voice", "reference_audio", "reference_text"),)
     #: The service's port on this machine, for a file that names no endpoint.
     port: int
     #: Environment variables that stand in for `endpoint` and `api_key`, by those names.

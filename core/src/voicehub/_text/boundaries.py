@@ -44,7 +44,8 @@ _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.]*\Z")
 _ORDINAL = regex.compile(
     r"(?ri)(?:(?:\A|\n)\s*|\b(?:am|im|vom|zum|zur|bis|de[mnrs]|die|das) )\d{1,2}\Z"
 )
-_IN_TAG = regex.compile(r"(?r)(?:(?<!\x1b)\[[^\s\]][^\]]{0,60}|<[^\s>]{1,60})\Z")
+_IN_TAG = regex.compile(r"(?r)(?:(?<!\x1b)\[(?:[^\s\]][^\]]{0,60}| \w{0,8})?|<[^\s>]{1,60})\Z")
+_TAG_OPENED = regex.compile(r"(?r)[\[<［【][^\]>］】]{0,24}\Z")
 _IN_QUOTE = regex.compile(r"(?r)[\p{Ps}\p{Pi}][^\p{Pe}\p{Pf}]*\Z")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _SPACED_STOPS = ".!?…．"
@@ -99,6 +100,12 @@ def _after_stop(text: str, mark: regex.Match[str]) -> Strength | None:
     if not following:
         return Strength.UNDECIDED
     return None if following.islower() else if_capital
+
+
+def outside_tag(text: str, end: int) -> int:
+    """`end`, or the start of the tag that a cut there would break."""
+    tag = _TAG_OPENED.search(text, max(end - 25, 0), end)
+    return (tag.start() if tag else 0) or end
 
 
 def last_character_end(text: str, most: int) -> int:

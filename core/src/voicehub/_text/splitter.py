@@ -1,6 +1,6 @@
 """Pieces cover a text exactly and in order, and do not depend on how the text arrived."""
 
-from voicehub._text.boundaries import Strength, boundaries, last_character_end
+from voicehub._text.boundaries import Strength, boundaries, last_character_end, outside_tag
 from voicehub._text.measure import is_speakable, reach, weight
 from voicehub._text.pieces import Piece
 
@@ -69,7 +69,7 @@ class Splitter:
         for strength, end in sorted(last.items(), reverse=True):
             if strength is Strength.SENTENCE or end > fits // 4:
                 return end
-        return last.get(Strength.WORD) or last_character_end(window, fits)
+        return last.get(Strength.WORD) or outside_tag(window, last_character_end(window, fits))
 
     def _wants_early(self, text: str, strength: Strength) -> bool:
         if not self._eager or strength < Strength.CLAUSE:

@@ -16,7 +16,7 @@ SAMPLES_PER_FRAME = 256
 class IndexTTS(Adapter):
     refused_checkpoints = r"tts[-_]?v?[12][._]5"
     # The model keeps the current request's prompt in itself, so two at once corrupt each other.
-    concurrency = 1
+    concurrency, exclusive = 1, True
 
     def check(self, options: dict[str, Any]) -> None:
         service = self.target.config.endpoint is not None

@@ -49,5 +49,9 @@ REQUEST_ALIAS = RequestAlias(
     port=9012,
     keys={"audio": "prompt_audio", **KEYS, "server_url": "endpoint", "timeout": "timeout"},
     recorded=("model", "reference_text"),
+    groups=(
+        ("voice", "prompt_audio"),
+        ("emo_vector", "emo_text", "use_emo_text", "emo_audio_prompt"),
+    ),
     adjust=_adjust,
 )

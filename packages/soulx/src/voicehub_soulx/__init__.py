@@ -28,9 +28,10 @@ def _per_speaker(description: str, item: dict[str, Any]) -> dict[str, Any]:
 
 def _prefer_lists(options: dict[str, Any]) -> None:
     """OmniRT demands `inputs.audio` even beside the lists, which then replace it."""
-    if "prompt_audios" in options:
+    if isinstance(options.get("prompt_audios"), list):
         options.pop("reference_audio", None)
-        options.pop("reference_text", None)
+        if "prompt_texts" in options or len(options["prompt_audios"]) > 1:
+            options.pop("reference_text", None)
 
 
 FAMILY = Family(
@@ -73,6 +74,7 @@ FAMILY = Family(
                 **{key: key for key in ("timeout", "reference_text", *_SAMPLING)},
                 **{key: key for key in ("prompt_audios", "prompt_texts")},
             },
+            groups=(("reference_audio", "reference_text", "prompt_audios", "prompt_texts"),),
             adjust=_prefer_lists,
         ),
     ),

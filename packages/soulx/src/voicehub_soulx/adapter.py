@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from voicehub import InvalidInputError
 from voicehub.plugin import Adapter, ClipLimits, EngineInfo, Exchange, Flow, Job, Options, Query
 from voicehub_soulx.replies import Speech, Task
-from voicehub_soulx.script import TAG, dialogue, turns
+from voicehub_soulx.script import TAG, batches, dialogue, turns
 
 _SAMPLING = ("seed", "temperature", "top_k", "top_p", "repetition_penalty")
 # In UTF-8 bytes, which follow the length of speech in English and Chinese alike.
@@ -50,10 +50,15 @@ class SoulX(Adapter):
         return 1000  # the model hears earlier turns only within one request
 
     def start(self, job: Job) -> Exchange:
-        options = job.options
-        script = turns(job.text, len(options["prompt_audios"]))
+        speakers = len(job.options["prompt_audios"])
+        script = turns(job.text, speakers)
         if any(len(words.encode()) > _TURN_BYTES for _, words in script):
             self.refuse("would silently cut a turn as long as this. Lower piece_chars.")
+        return self._request(batches(script, speakers), job.options)
+
+    def _request(self, scripts: list[list[tuple[int, str]]], options: Options) -> Exchange:
+        """The request for the first of these, which leads to those for the rest."""
+        script, *rest = scripts
         text, transcripts = dialogue(script), options["prompt_texts"]
         form = {
             **self.target.config.extra_body,
@@ -67,7 +72,9 @@ class SoulX(Adapter):
                 for number, clip in enumerate(options["prompt_audios"], 1)
             ],
         )
-        speech = partial(Speech, len(script))
+        speech = partial(
+            Speech, len(script), partial(self._request, rest, options) if rest else None
+        )
         if options.get("route", "task" if len(text.encode()) > _SYNC_BYTES else "sync") == "sync":
             return send("/generate", form=form | {"prompt_texts": transcripts}, reader=speech)
         form["prompt_texts"] = json.dumps(transcripts)  # one route repeats the field, one does not

@@ -18,22 +18,29 @@ Reader = Callable[[Mapping[str, str]], Decoder]
 
 
 class Speech:
-    """A WAV file of so many turns."""
+    """A WAV file of so many turns, and `then` the request for more."""
 
-    def __init__(self, turns: int, headers: Mapping[str, str]) -> None:
-        self._decoder, self._left = read_speech(headers), turns * _TURN_SECONDS
+    def __init__(
+        self, turns: int, then: Callable[[], Exchange] | None, headers: Mapping[str, str]
+    ) -> None:
+        self._then = then
+        self._decoder, self._heard, self._most = read_speech(headers), 0.0, turns * _TURN_SECONDS
 
     def feed(self, data: bytes) -> Iterable[Event]:
         return self._watch(self._decoder.feed(data))
 
     def finish(self) -> Iterable[Event]:
-        return self._watch(self._decoder.finish())
+        yield from self._watch(self._decoder.finish())
+        if not self._heard:
+            raise LLMBackendRequestError("The reply is empty: it holds no audio.")
+        if self._then:
+            yield self._then()
 
     def _watch(self, events: Iterable[Event]) -> Iterable[Event]:
         for event in events:
             if isinstance(event, Audio):
-                self._left -= len(event.samples) / event.sample_rate
-            if self._left <= 0:
+                self._heard += len(event.samples) / event.sample_rate
+            if self._heard >= self._most:
                 yield Report(truncated="it reached the server's silent limit of 120 s for a turn")
             yield event
 

@@ -90,7 +90,7 @@ def _read(
         if source.problems:
             return None
         if found:
-            service = profile.service(described, found[1], source.data.get("backend", "auto"))
+            service = profile.service(described, *found, source.data.get("backend", "auto"))
     return omnirt.read(source, *found, service) if found else None
 
 

@@ -25,9 +25,7 @@ _SCHEMA = closed(
     task={"enum": [TASK]},
     model=TEXT,
     backend=ACCELERATORS,
-    inputs=closed(
-        "prompt", prompt={"type": "string"}, audio=TEXT, reference_text={"type": "string"}
-    ),
+    inputs=closed("prompt", **{key: {"type": "string"} for key in ("prompt", *_INPUTS)}),
     config=MAPPING,
     adapters={"type": "array", "maxItems": 0, "description": "be empty"},
 )
@@ -35,6 +33,7 @@ _RECORDED = {
     "sample_rate": {"type": "integer", "minimum": 1},
     "service_accelerator": {"enum": ["auto", "cuda", "ascend", "npu"]},
     "service_profile": {"type": "string"},
+    "preset": {"type": "string"},
 }
 _COMMON: dict[str, Any] = {
     "output_dir": TEXT,
@@ -54,6 +53,7 @@ _SETTINGS: dict[str, Any] = {
     "timeout": SECONDS,
     "format": {"enum": ["wav", "mp3", "flac", "pcm", "aac", "opus"]},
 }
+_TRUTHS = {"yes": True, "on": True, "no": False, "off": False}
 #: Values with the places that they were written in.
 Written = dict[str, tuple[Any, Origin]]
 
@@ -80,6 +80,27 @@ def config_schema(alias: RequestAlias) -> dict[str, Any]:
     return closed(**{key: {} for key in alias.recorded}, **own | _COMMON)
 
 
+def check_config(
+    source: Source, alias: RequestAlias, model_type: str, config: dict[str, Any], place: Place
+) -> bool:
+    """Check it, after taking in place the looser spellings that OmniRT allows."""
+    schema = config_schema(alias)
+    options = voicehub.get_llm_backend_support(model_type, alias.backend)[0].schema["properties"]
+    for key, value in list(config.items()):
+        rules = schema["properties"].get(key) or options.get(alias.keys.get(key), {})
+        if value in ("", []) and key in schema["properties"]:
+            del config[key]
+        elif isinstance(value, str):
+            word = value.strip().lower()
+            if rules.get("type") == "boolean":
+                config[key] = _TRUTHS.get(word, value)
+            elif rules.get("type") == "array":
+                config[key] = [value]
+            elif word in rules.get("enum", ()):
+                config[key] = word
+    return source.check(schema, config, place)
+
+
 def find_alias(source: Source) -> tuple[str, RequestAlias] | None:
     """The model type and alias of a request, if it has the keys that it needs."""
     data, installed = source.data, aliases()
@@ -90,7 +111,8 @@ def find_alias(source: Source) -> tuple[str, RequestAlias] | None:
         known = ", ".join(installed) or "none"
         source.add(("model",), f"no installed plugin has this model. Installed: {known}.")
         return None
-    well_formed &= source.check(config_schema(installed[name][1]), config, ("config",))
+    model_type, alias = installed[name]
+    well_formed &= check_config(source, alias, model_type, config, ("config",))
     return installed[name] if well_formed else None
 
 
@@ -99,7 +121,7 @@ def read(source: Source, model_type: str, alias: RequestAlias, service: Service)
     own = placed(source, ("config",), data.get("config", {}))
     own |= placed(source, ("inputs",), data["inputs"])
     written = service.config | own
-    given = resolve(alias, service.config) | resolve(alias, own)
+    given = _over(alias, resolve(alias, service.config), resolve(alias, own))
     settings = {name: given.pop(name) for name in _SETTINGS if name in given}
     values = {name: value for name, (value, _) in (written | settings).items()}
     connection = _connection(alias, {name: v for name, (v, _) in settings.items()}, service)
@@ -146,6 +168,12 @@ def placed(source: Source, place: Place, values: Mapping[str, Any]) -> Written:
 def resolve(alias: RequestAlias, written: Written) -> Written:
     """By what they set, instead of by key."""
     return {sets: written[key] for key, sets in reversed([*alias.keys.items()]) if key in written}
+
+
+def _over(alias: RequestAlias, profile: Written, own: Written) -> Written:
+    """A request's clip must not get the transcript of the profile's."""
+    replaced = {name for group in alias.groups if own.keys() & group for name in group}
+    return {name: value for name, value in profile.items() if name not in replaced} | own
 
 
 def options_of(alias: RequestAlias, given: Written, schema: Mapping[str, Any]) -> dict[str, Any]:

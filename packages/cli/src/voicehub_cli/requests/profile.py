@@ -16,12 +16,12 @@ _MODEL = closed(
     id=TEXT,
     task=TEXT,
     backend=omnirt.ACCELERATORS,
-    service=TEXT,
+    service={"type": "string"},
     port=PORT,
     resources=MAPPING,
     warmup=MAPPING,
     concurrency={"type": "integer", "minimum": 1},
-    degrade_to=TEXT,
+    degrade_to={"type": "string"},
     config=MAPPING,
 )
 _SCHEMA = closed(
@@ -48,7 +48,7 @@ def check(source: Source) -> list[str]:
             unchecked.append(name)
         elif isinstance(config := entry.get("config", {}), dict):
             model_type, alias = installed[name]
-            source.check(omnirt.config_schema(alias), config, ("models", index, "config"))
+            omnirt.check_config(source, alias, model_type, config, ("models", index, "config"))
             written = omnirt.placed(source, ("models", index, "config"), config)
             _check_options(model_type, alias, omnirt.resolve(alias, written))
     return unchecked
@@ -70,7 +70,9 @@ def _check_options(model_type: str, alias: RequestAlias, given: omnirt.Written) 
                     source.add(place, str(error))
 
 
-def service(source: Source, alias: RequestAlias, accelerator: str) -> omnirt.Service:
+def service(
+    source: Source, model_type: str, alias: RequestAlias, accelerator: str
+) -> omnirt.Service:
     """The settings of a checked profile for this model: its first entry on that accelerator."""
     data = source.data
     entries = [
@@ -85,14 +87,26 @@ def service(source: Source, alias: RequestAlias, accelerator: str) -> omnirt.Ser
     schema = omnirt.config_schema(alias)
     defaults: dict[str, Any] = data.get("defaults", {})
     usable = {key: value for key, value in defaults.items() if key in schema["properties"]}
-    source.check(schema, usable, ("defaults",))
+    omnirt.check_config(source, alias, model_type, usable, ("defaults",))
     config = omnirt.placed(source, ("defaults",), usable)
     config |= omnirt.placed(source, ("models", index, "config"), entry.get("config", {}))
-    described = {k: v for k, v in entry.items() if k not in ("id", "task", "port", "config")}
-    unused = {key: value for key, value in defaults.items() if key not in usable}
+    described = {
+        k: entry[k] for k in ("backend", "service", "concurrency", "degrade_to") if k in entry
+    }
+    free = {key: value for key, value in defaults.items() if key not in schema["properties"]}
+    free |= {key: entry[key] for key in ("resources", "warmup") if key in entry}
     return omnirt.Service(
         config,
         {name: str(value) for name, value in data.get("environment", {}).items()},
         entry.get("port"),
-        {"profile": {"name": data["name"], **unused, **described}},
+        {"profile": {"name": data["name"], **_without_text(free), **described}},
     )
+
+
+def _without_text(value: Any, key: str = "") -> Any:
+    """Under a key that we do not know, any text may be a secret."""
+    if isinstance(value, dict):
+        return {name: _without_text(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_text(item) for item in value]
+    return "<redacted>" if isinstance(value, str) and key != "accelerator" else value

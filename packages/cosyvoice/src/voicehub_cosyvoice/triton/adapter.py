@@ -34,7 +34,8 @@ class CosyVoiceTriton(Adapter):
             self.refuse("takes only strings, numbers and booleans in extra_body.")
         # Unless the caller names Triton's model, this is the checkpoint, which Triton never sees.
         named = target.config.model or ""
-        self._model = "cosyvoice3" if re.search(r"[/\\]|0\.5b", named, re.IGNORECASE) else named
+        unnamed = named == target.checkpoint and re.search(r"[/\\]|0\.5b", named, re.IGNORECASE)
+        self._model = "cosyvoice3" if unnamed else named
         self._client: Client | None = None
 
     def load(self, options: Options) -> None:
@@ -69,7 +70,6 @@ class CosyVoiceTriton(Adapter):
         clip = options["reference_audio"]
         samples = clip.samples(_CLIP_RATE)
         transcript = speaker_key(
-            f"{config.endpoint}/{self._model}",
             options.get("reference_text", ""),
             clip.wav,
             always_tag=options.get("shared_server", False),

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,11 +27,21 @@ class Client:
         self._call = {"metadata": headers, "timeout": config.timeout}
         self._lock = threading.Lock()
         self._channel: Any = None
+        self._calls, self._closing = 0, False
 
-    def _stub(self) -> Any:
+    @contextmanager
+    def _stub(self) -> Iterator[Any]:
         with self._lock:
             self._channel = self._channel or self._open()
-            return service_pb2_grpc.GRPCInferenceServiceStub(self._channel)
+            self._calls += 1
+        try:
+            yield service_pb2_grpc.GRPCInferenceServiceStub(self._channel)
+        except grpc.RpcError as error:
+            raise self._explain(error) from None
+        finally:
+            with self._lock:
+                self._calls -= 1
+                self._close_if_idle()
 
     def _open(self) -> Any:
         url = urlsplit(self._config.endpoint or "")
@@ -53,20 +64,24 @@ class Client:
         )
 
     def close(self) -> None:
+        """Close the channel, once the calls on it have ended."""
         with self._lock:
-            if self._channel:
-                self._channel.close()
-            self._channel = None
+            self._closing = bool(self._channel)
+            self._close_if_idle()
+
+    def _close_if_idle(self) -> None:
+        if self._closing and not self._calls:
+            self._channel.close()
+            self._channel, self._closing = None, False
 
     def stream(
         self, inputs: Mapping[str, Any], output: str, parameters: Mapping[str, Any], end: End
     ) -> Iterator[Samples]:
         """The output of each response, up to the one that is flagged as the last."""
-        request = self._request(inputs, output, parameters)
-        replies = self._stub().ModelStreamInfer(iter([request]), **self._call)
-        end.then(replies.cancel)
-        size = 0
-        try:
+        request, size = self._request(inputs, output, parameters), 0
+        with self._stub() as stub:
+            replies = stub.ModelStreamInfer(iter([request]), **self._call)
+            end.then(replies.cancel)
             for reply in replies:
                 if reply.error_message:
                     raise LLMBackendRequestError(f"Triton failed: {reply.error_message}")
@@ -77,8 +92,6 @@ class Client:
                     yield _samples(tensor.datatype, raw)
                 if response.parameters["triton_final_response"].bool_param:
                     return
-        except grpc.RpcError as error:
-            raise self._explain(error) from None
         raise LLMBackendRequestError("The stream was cut: it has no final response.", retry_after=0)
 
     def _request(
@@ -100,8 +113,7 @@ class Client:
 
     def describe(self) -> tuple[str, tuple[str, ...], set[str] | None]:
         """The server, its ready models, and our model's tensors if it is among them."""
-        stub = self._stub()
-        try:
+        with self._stub() as stub:
             server = stub.ServerMetadata(service_pb2.ServerMetadataRequest(), **self._call)
             index = stub.RepositoryIndex(
                 service_pb2.RepositoryIndexRequest(ready=True), **self._call
@@ -111,14 +123,10 @@ class Client:
                 question = service_pb2.ModelMetadataRequest(name=self._model)
                 model = stub.ModelMetadata(question, **self._call)
                 tensors = {tensor.name for tensor in (*model.inputs, *model.outputs)}
-        except grpc.RpcError as error:
-            raise self._explain(error) from None
         return f"{server.name} {server.version}", ready, tensors
 
     def _explain(self, error: Any) -> LLMBackendRequestError:
         code, reason = error.code(), error.details()
-        for secret in filter(None, (self._config.api_key, *self._config.headers.values())):
-            reason = reason.replace(secret, "<redacted>")
         if code is grpc.StatusCode.DEADLINE_EXCEEDED:
             return LLMBackendTimeoutError(
                 f"The request timed out after {self._config.timeout:g} s. "

@@ -2,7 +2,8 @@
 
 A second clip with the same transcript would get the first one's voice. So the first clip keeps
 the plain transcript, and any other gets a tag of its own in the prompt's unspoken instruction.
-Which clip came first is noted on disk, since the server outlives this process.
+Which clip came first is noted on disk, since the server outlives this process. The note holds for
+every server, since one may have several addresses.
 """
 
 import os
@@ -13,11 +14,11 @@ from pathlib import Path
 _INSTRUCTION, _MARKER = "You are a helpful assistant.", "<|endofprompt|>"
 
 
-def speaker_key(server: str, transcript: str, wav: bytes, *, always_tag: bool) -> str:
+def speaker_key(transcript: str, wav: bytes, *, always_tag: bool) -> str:
     """The `reference_text` under which the server caches this clip, and no other."""
     whole = transcript if _MARKER in transcript else _INSTRUCTION + _MARKER + transcript
     clip = sha256(wav).hexdigest()[:12]
-    if transcript and not always_tag and _first_clip(f"{server}\n{whole}", clip) == clip:
+    if transcript and not always_tag and _first_clip(whole, clip) == clip:
         return transcript
     return whole.replace(_MARKER, f" ({clip}){_MARKER}", 1)
 

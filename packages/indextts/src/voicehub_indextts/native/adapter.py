@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import threading
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from queue import SimpleQueue
@@ -36,6 +37,7 @@ class Native(IndexTTS):
         super().__init__(target)
         self._device = device_name(target.device)
         self._thread = ThreadPoolExecutor(1, "voicehub-indextts")
+        self._speaking = threading.Lock()
         self._engine: Engine
 
     def check(self, options: dict[str, Any]) -> None:
@@ -59,12 +61,19 @@ class Native(IndexTTS):
         pcm = pcm16((np.sin(np.arange(SAMPLE_RATE) / 20) / 4).astype(np.float32))
         tone = Clip("", wav_header(SAMPLE_RATE, len(pcm)) + pcm)
         job = Job("Hello.", {"reference_audio": tone, "max_new_tokens": 16})
-        self._engine.speak(job, lambda _: None)
+        self._speak(job, lambda _: None)
+
+    def _speak(self, job: Job, put: Callable[[Said], None]) -> None:
+        with self._speaking:  # a thread from before `close` may still be at work
+            self._engine.speak(job, put)
+
+    def close(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "voicehub-indextts")  # the old one ends when idle
 
     def start(self, job: Job) -> Generator[Audio | Report, None, None]:
         # Unbounded, so that a slow listener never holds the model. It holds one piece at most.
         said: SimpleQueue[Said | None] = SimpleQueue()
-        speaking = self._thread.submit(self._engine.speak, job, said.put)
+        speaking = self._thread.submit(self._speak, job, said.put)
         speaking.add_done_callback(lambda _: said.put(None))
         job.end.then(speaking.cancel)  # if it is still waiting for its turn
         while (item := said.get()) is not None:
