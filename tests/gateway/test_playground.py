@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -77,13 +78,13 @@ def test_with_no_config_it_speaks_on_a_phone(page, unconfigured):
     page.set_viewport_size({"width": 360, "height": 720})
     page.goto(unconfigured.url)
     assert page.eval_on_selector("#wave", TALLEST_BAR) < 0.1
-    speak(page, "Good morning to you all.")
+    speak(page, "Good morning to all of you here today.")
     audio, rate = saved(page)
-    assert 0.8 < len(audio) / rate < 4
+    assert 1 < len(audio) / rate < 6
     assert page.evaluate("heard") > 0.9 * len(audio)
     assert page.eval_on_selector("#wave", TALLEST_BAR) > 0.6
     expect(page.locator("#length")).to_have_text(f"{len(audio) / rate:.2f} s")
-    expect(page.locator("#first")).to_contain_text(" ms")
+    expect(page.locator("#first")).to_have_text(re.compile(r"\d+ ms|\d\.\d\d s"))
     page.click("summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 

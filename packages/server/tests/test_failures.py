@@ -1,6 +1,7 @@
 """The engine fails, the caller leaves, or the model is busy."""
 
 import asyncio
+import http.client
 import json
 import signal
 import socket
@@ -24,12 +25,12 @@ def failing(engine, fault, **rules):
     return text
 
 
-def raw_request(gateway, **fields):
+def raw_request(gateway, version="1.1", **fields):
     """A connection that has sent a request, and reads nothing."""
     body, url = json.dumps({"response_format": "pcm", **fields}), httpx.URL(gateway.url)
     connection = socket.create_connection((url.host, url.port))
-    head = f"POST /v1/audio/speech HTTP/1.1\r\nhost: x\r\ncontent-length: {len(body)}\r\n\r\n"
-    connection.sendall((head + body).encode())
+    head = f"POST /v1/audio/speech HTTP/{version}\r\nhost: x\r\ncontent-length: {len(body)}"
+    connection.sendall(f"{head}\r\n\r\n{body}".encode())
     return connection
 
 
@@ -84,12 +85,27 @@ def test_unstreamed_a_cut_is_a_502(gateway, engine):
     assert "cut" in refusal(gateway.speak(failing(engine, Fault.CUT), stream=False), 502)
 
 
+def test_http_1_0_cannot_show_a_break_so_it_gets_a_status_or_a_length(gateway, paced):
+    def answer(text):
+        with raw_request(gateway, "1.0", input=text, model="paced") as connection:
+            (reply := http.client.HTTPResponse(connection)).begin()
+            return reply.status, reply.length, reply.read()
+
+    paced.fail(Fault.BROKEN, when="Old proxy.".__eq__)
+    assert answer("Old proxy.")[0] == 502
+    status, length, pcm = answer("Hi.")
+    assert (status, length) == (200, len(pcm))
+    assert np.array_equal(samples(pcm), paced.speech("Hi."))
+
+
 def test_no_key_address_or_path_of_the_engine_reaches_the_caller(gateway, engine):
     assert "sk-engine" not in refusal(gateway.speak(failing(engine, Fault.ECHOES_KEY)), 502)
     assert "127.0.0.1" not in refusal(gateway.speak(failing(engine, Fault.DROP)), 502)
-    reason = "worker gpu-3:9000 (10.1.2.3, [fd00::7]) lost /srv/models/a.bin at http://vault/x"
+    reason = "worker gpu-3:9000 (10.1.2.3, [fd00::7], 'fd00::8') lost /srv/models/a.bin at http://vault/x"
     message = refusal(gateway.speak(failing(engine, Reply.error(500, reason))), 502)
-    assert message.endswith("worker <hidden> (<hidden>, <hidden>) lost <hidden> at <hidden>")
+    assert message.endswith(
+        "worker <hidden> (<hidden>, <hidden>, '<hidden>') lost <hidden> at <hidden>"
+    )
 
 
 def test_the_log_keeps_an_engines_reason_but_not_its_echo_of_the_text(gateway, engine):

@@ -1,5 +1,6 @@
 """Settings, resident models, and plugins' routes."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from conftest import refusal, samples
 from voicehub import ConfigFile
 from voicehub.plugin import call_hook
 from voicehub_cli import main
+from voicehub_server import Gateway
 
 HUMMER = {
     "models": {"hum": {"model_type": "hummer", "options": {"cache": "here"}}},
@@ -20,7 +22,7 @@ MODEL = "models:\n  main: {model_type: qwen3tts, backend: vllm, endpoint: 'http:
 
 
 def test_a_native_model_is_loaded_once_and_warm_before_the_gateway_is_ready(serve, tmp_path):
-    gateway = serve(HUMMER)
+    gateway = serve(HUMMER, "--concurrency", "8")
     assert gateway.http.get("/health").status_code == 200
     assert "hum is not ready. It is loading." in refusal(gateway.http.get("/ready"), 503)
     assert gateway.http.get("/hum").json() == {"hum": ["hummer", False]}
@@ -54,6 +56,27 @@ def test_a_plugins_route_has_the_gateways_checks_metrics_and_log(serve, tmp_path
     assert "cache" not in gateway.http.get("/v1/audio/models").json()["models"][0]["options"]
     paths = gateway.http.get("/openapi.json").json()["paths"]
     assert paths["/hum"]["post"]["summary"] == "Hum, in an older service's dialect."
+
+
+@pytest.mark.parametrize("asked", [None, 8])
+def test_a_limit_for_all_models_does_not_raise_one_that_speaks_one_at_a_time(tmp_path, asked):
+    def remote(model_type, backend, **options):
+        place = {"backend": backend, "endpoint": "http://127.0.0.1:9"}
+        return {"model_type": model_type, **place, "options": options}
+
+    models = {
+        "engine": remote("qwen3tts", "vllm"),
+        "piece_by_piece": remote("qwen3tts", "vllm", concurrency=1),
+        "needs_clips": remote("soulx", "soulx"),
+        "many_pieces": remote("soulx", "soulx", concurrency=4),
+        "replicas": remote("soulx", "soulx"),
+    }
+    server = {"models": {"replicas": {"concurrency": 3}}}
+    (path := tmp_path / "voicehub.yaml").write_text(
+        json.dumps({"models": models, "server": server})
+    )
+    gateway = Gateway(config=ConfigFile(path), concurrency=asked)
+    assert [m.concurrency for m in gateway.models.values()] == [*[asked or 256] * 2, 1, 1, 3]
 
 
 @pytest.fixture

@@ -108,12 +108,14 @@ def test_text_that_stalls_loses_its_slot_and_sigterm_lets_an_utterance_end(serve
         send(socket, "input.text", text="And then")
         assert hear(socket)[1]["status"] == 408
     with session(gateway) as socket:
-        send(socket, "input.text", text=STORY[:25])
+        send(socket, "input.text", text=STORY[:64])
         send(socket, "input.done")
         socket.recv(20)
         gateway.process.send_signal(signal.SIGTERM)
+        gateway.wait_for("Stopping")
+        send(socket, "session.config", voice="vivian")  # for an utterance that will never be
         audio, event = hear(socket)
-        assert (len(samples(audio)), event["type"]) == (len(paced.speech(STORY[:25])), "audio.done")
+        assert (len(samples(audio)), event["type"]) == (len(paced.speech(STORY[:64])), "audio.done")
         with pytest.raises(ConnectionClosed, match="1012"):
             socket.recv(20)
     assert gateway.process.wait(20) == 0

@@ -43,6 +43,5 @@ def check_access(keys: list[bytes], headers: Mapping[bytes, bytes], address: str
         site = origin.partition(b"://")[2]
         name = re.sub(r":\d+$", "", site.decode("latin-1"))
         if site != headers.get(b"host") or (is_loopback(address) and not is_loopback(name)):
-            raise GatewayError(
-                403, f"Another site's page may call only with a key. Set {KEYS_ENV}."
-            )
+            problem = "With no key, only the gateway's own page may call from a browser."
+            raise GatewayError(403, f"{problem} Behind a proxy, set {KEYS_ENV}.")

@@ -22,7 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--host", help="the address to listen on; 127.0.0.1 by default")
     group.add_argument("--port", type=int, help="8000 by default; 0 takes a free one")
     group.add_argument("--no-auth", action="store_true", help="listen beyond loopback with no key")
-    group.add_argument("--concurrency", type=int, metavar="N", help="requests at once, per model")
+    group.add_argument(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help="requests at once, for each model that can do more than one",
+    )
     group.add_argument("--queue", type=int, metavar="N", help="requests that may wait, per model")
     group.add_argument(
         "--reference-domain",

@@ -101,7 +101,8 @@ class Gateway:
                     check_access(self._keys, caller.headers, caller.address)
                 answer = await route.handler(await request.fields(self._settings.max_body_bytes))
                 if isinstance(answer, Speech):
-                    await request.speak(answer, self._speaker(answer, entry))
+                    speech = request.deliverable(answer)
+                    await request.speak(speech, self._speaker(speech, entry))
                 else:
                     await request.reply(
                         answer if isinstance(answer, Content) else Content.of(answer)
@@ -126,7 +127,7 @@ class Gateway:
             return await caller.send({"type": "websocket.close"})
         # Accepted before the key is checked: clients show a message, but not a refusal's body.
         await caller.send({"type": "websocket.accept"})
-        session = websocket.Session(caller, self._settings, self._utterance, self._recorded)
+        session = websocket.Session(caller, self._settings, self._speaker, self._utterance)
         try:
             with self._recorded(Entry("GET", websocket.PATH, status=101)):
                 check_access(self._keys, caller.headers, caller.address)
@@ -137,10 +138,12 @@ class Gateway:
     def _speaker(self, speech: Speech, entry: Entry) -> Speaker:
         return Speaker(speech, entry, self._catalog, self._settings)
 
-    def _utterance(self, speech: Speech, entry: Entry) -> Speaker:
-        if self.draining:
-            raise GatewayError(503, "The gateway is shutting down. Connect again.")
-        return self._speaker(speech, entry)
+    @contextmanager
+    def _utterance(self, entry: Entry) -> Iterator[None]:
+        with self._recorded(entry):
+            if self.draining:
+                raise GatewayError(503, "The gateway is shutting down. Connect again.")
+            yield
 
     @contextmanager
     def _recorded(self, entry: Entry) -> Iterator[None]:
@@ -177,7 +180,8 @@ class Gateway:
                 served.reason = f"It failed to load. {self._explain(error)}"
                 log.error("%s failed to load, and will be tried again: %s", served.name, error)
                 await asyncio.sleep(_RELOAD_SECONDS)
-        log.info("%s is ready, after %.1f s.", served.name, time.monotonic() - start)
+        seconds, limit = time.monotonic() - start, served.concurrency
+        log.info("%s is ready, after %.1f s. Requests at once: %d.", served.name, seconds, limit)
 
 
 def _engine_hosts(models: Mapping[str, TTSModel]) -> set[str]:

@@ -4,7 +4,7 @@ import asyncio
 import json
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -68,6 +68,12 @@ class Request:
         size = {"content-type": content.media_type, "content-length": str(len(content.body))}
         await self._start(status, {**size, **content.headers})
         await self._write(content.body, more=False)
+
+    def deliverable(self, speech: Speech) -> Speech:
+        """HTTP/1.0, which proxies use, ends a stream by closing: a broken one would look whole."""
+        if speech.delivery == "audio" and self._caller.scope.get("http_version") == "1.0":
+            return replace(speech, delivery="whole")
+        return speech
 
     async def speak(self, speech: Speech, speaker: Speaker) -> None:
         """Send the audio as it is made. A hang-up cancels the work, in the queue too."""

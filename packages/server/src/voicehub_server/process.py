@@ -51,6 +51,7 @@ class _Server(uvicorn.Server):
             ws="websockets-sansio",
             ws_max_size=settings.max_body_bytes,
             ws_per_message_deflate=False,
+            ws_ping_timeout=None,  # a ping waits behind all of the audio that is yet to be played
             lifespan="on",
             log_config=None,
             access_log=False,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import pkgutil
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from voicehub import LLMBackend, LLMBackendCompatibilityError, LLMBackendRequestError, TTSModel
+from voicehub.plugin import Adapter
 from voicehub_server.admission import admitted, callers_options
 from voicehub_server.settings import Limits, Settings
 from voicehub_server.slots import Slots
@@ -47,9 +49,8 @@ class ServedModel:
         self._native = model.llm_backend is LLMBackend.NATIVE
         self._sample, pieces = self._first_that_speaks([options, *presets.values()])
         own = settings.models.get(name, Limits())
-        usual = pieces if self._native or pieces == 1 else _ENGINE_CONCURRENCY
         #: The most requests that it works on at once.
-        self.concurrency = own.concurrency or settings.concurrency or usual
+        self.concurrency = own.concurrency or self._concurrency(settings.concurrency, pieces)
         queue = next(size for size in (own.queue, settings.queue, _QUEUE) if size is not None)
         self.slots = Slots(self.concurrency, queue, settings.queue_seconds)
         self._voices: asyncio.Future[list[str]] | None = None
@@ -64,7 +65,16 @@ class ServedModel:
             with suppress(LLMBackendCompatibilityError):
                 plan = self.model.plan(_GREETING, generation_config=options)
                 found.append((options, plan.concurrency))
-        return found[0] if found else (None, 1 if self._native else _ENGINE_CONCURRENCY)
+        return found[0] if found else (None, 1)
+
+    def _concurrency(self, asked: int | None, pieces: int) -> int:
+        """What is `asked` of all models does not raise one that speaks a request at a time."""
+        # The class is asked, since a plan may need a caller's clip, and follows the config file.
+        adapter = self.model.support.adapter or Adapter
+        adapter = pkgutil.resolve_name(adapter) if isinstance(adapter, str) else adapter
+        if adapter.concurrency == 1 or adapter.exclusive or (self._native and pieces == 1):
+            return 1
+        return asked or (pieces if self._native else _ENGINE_CONCURRENCY)
 
     @property
     def ready(self) -> bool:

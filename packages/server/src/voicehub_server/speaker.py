@@ -20,6 +20,7 @@ from voicehub_server.speech import Speech
 PCM_RATE = 24000
 #: The most audio in one event or message. Clients bound the size of both.
 MESSAGE_BYTES = 24000
+_PART_SECONDS = 10
 
 #: Given bytes, and the seconds of speech that went into them.
 Listener = Callable[[bytes, float], Awaitable[None]]
@@ -89,9 +90,10 @@ class Speaker:
             self._entry.metadata = {"retries": error.retries}
             raise
         self._entry.metadata = output.metadata
-        # A second at a time, so that a hang-up stops the encoder too.
-        for start in range(0, len(output.audio), step := output.sample_rate):
+        # In parts, so that other callers get their turns, and a hang-up stops the encoder too.
+        for start in range(0, len(output.audio), step := _PART_SECONDS * output.sample_rate):
             await self._feed(Audio(output.audio[start : start + step], output.sample_rate))
+            await asyncio.sleep(0)
 
     async def _feed(self, audio: Audio) -> bytes:
         self._unsent_seconds += len(audio.samples) / audio.sample_rate / self._speech.speed

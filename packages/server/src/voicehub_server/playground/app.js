@@ -29,6 +29,11 @@ function showFailure(error) {
   else showStatus("failed", player.length ? "Cut short" : "Failed", error.message);
 }
 
+function duration(seconds) {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  return `${seconds.toFixed(seconds < 100 ? 2 : 0)} s`;
+}
+
 function fields() {
   const speed = Math.round(2 ** page.speed.valueAsNumber * 20) / 20;
   const names = { model: page.model.value, voice: page.voice.value || "default" };
@@ -78,12 +83,12 @@ async function speak(signal) {
   for await (const chunk of api.speak(body, signal)) {
     const seconds = (performance.now() - start) / 1000;
     if (!player.length) {
-      page.first.textContent = `${Math.round(seconds * 1000)} ms`;
+      page.first.textContent = duration(seconds);
       showStatus("busy", "Streaming");
     }
     player.add(chunk);
-    page.total.textContent = `${seconds.toFixed(2)} s`;
-    page.length.textContent = `${player.seconds.toFixed(2)} s`;
+    page.total.textContent = duration(seconds);
+    page.length.textContent = duration(player.seconds);
     page.factor.textContent = (seconds / player.seconds).toFixed(2);
   }
 }
