@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_narrate import Book, Pauses
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*emoji are not spoken")
+
 quick = settings(
     max_examples=150, derandomize=True, deadline=None, database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
@@ -45,6 +47,23 @@ def read(model, write):
         ("Tea[^1] time\n\n[^1]: At four", ["Tea time", "1. At four"]),
         ("10<sup>3</sup> ~~m~~ <https://a.org>", ["10³ m https://a.org"]),
         ("> quoted\n\n***\n\n🎉🎉\n\n```\nx = 1\n```", ["quoted", "x = 1"]),
+        ("5 ➕ 3 ✖️ 2", ["5 + 3 × 2"]),
+        ("Put your <title> here if a<b and c>d", ["Put your <title> here if a<b and c>d"]),
+        ("[Tom]: Yes\n\n[a]: https://a.org\n[Tom] saw [it][a]", ["[Tom]: Yes", "[Tom] saw it"]),
+        (
+            "A[^1]\n\n[^1]: one\n\nB[^1]\n\n[^1]: two\n\n[^unmarked]: three",
+            ["A", "1. one", "B", "1. two", "three"],
+        ),
+        (
+            "1914. war\n1918. peace\n\nso\n\n1. a\n1. b",
+            ["1914. war", "1918. peace", "so", "1. a", "2. b"],
+        ),
+        ('Write `<break time="3s"/>` here', ['Write < break time="3s"/> here']),
+        ("---\nTom: Hello\n\n---\nEnd", ["Tom: Hello", "End"]),
+        (
+            '+++\ntitle = "T"\n+++\n# A {#a}\n> [!NOTE]\n> b\n\n::: tip\nc\n:::',
+            ["A", "Note: b", "c"],
+        ),
         ("hot🔥dog, soft\xadly © 5 €", ["hot dog, softly © 5 €"]),
         (
             "Prof. Lind paid $12.75 today. No. He paid nothing. Oh.",
@@ -56,15 +75,50 @@ def test_markup_is_not_spoken_and_meaning_is_kept(read, markdown, spoken):
     assert read(markdown) == spoken
 
 
+@pytest.mark.parametrize(
+    ("html", "spoken"),
+    [
+        ('<h2 class="pagebreak">One</h2><div class="pagebreak">Two</div>', ["One", "Two"]),
+        ('a<span class="pagenum">[Pg 3]</span> b<div epub:type="pagebreak">4</div>', ["a b"]),
+        (
+            '<span role="doc-pagebreak">Words in the wrong place</span>',
+            ["Words in the wrong place"],
+        ),
+        (
+            'In 1990<sup><a href="n#2">2</a></sup> so<a href="#1"><sup>1</sup></a> '
+            '2<sup>n</sup><a href="#3">[3]</a> on page <a href="#4">4</a>',
+            ["In 1990 so 2^n on page 4"],
+        ),
+        ('<img alt="I">t is <math alttext="a half"><mn>1</mn><mn>2</mn></math>', ["It is a half"]),
+        ('a<i style="display:block">b</i><i style="display: none">c</i>', ["a b"]),
+        ("Oh <sigh> <o:p>well</o:p><mspace/><p hidden>no<p>yes", ["Oh <sigh> well", "yes"]),
+    ],
+)
+def test_html_loses_its_marks_and_none_of_its_words(read, html, spoken):
+    assert read(html, "a.html") == spoken
+
+
+def test_a_formula_with_no_words_of_its_own_gets_a_warning(read):
+    with pytest.warns(VoiceHubWarning, match="formula"):
+        assert read("<math><mn>1</mn><mn>2</mn><annotation>x</annotation></math>") == ["1 2"]
+
+
+def test_emoji_are_not_dropped_without_a_word(read):
+    with pytest.warns(VoiceHubWarning, match=r"not spoken \(❤️ ✅\)"):
+        assert read("I ❤️ you ✅") == ["I you"]
+
+
 def test_cleaning_can_be_switched_off_and_plain_text_has_no_markup(read):
     assert read("## A **b** 🐶", raw=True) == ["## A **b** 🐶"]
     assert read("a *b*\r\nc\r\n \r\nd", "a.txt") == ["a *b* c", "d"]
+    assert read("well-\nknown", "a.txt") == ["well-known"]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "chapters"),
     [
         ("a.md", "# T\n## A\n### x\n## B\ny", ["T", "A", None, "B", None]),
+        ("a.txt", "CHAPTER I.\nRain\n\nPart one\nwas over.", ["CHAPTER I. Rain", None]),
         ("a.md", "# A\n## x\n## y\n# B", ["A", None, None, "B"]),
         (
             "a.txt",
@@ -99,6 +153,8 @@ def test_a_break_replaces_the_usual_pause(read):
         ("<div>" * 500 + "deep", "nested more than"),
         ("seen\n\n<!-- never closed\n\nlost", "never closed"),
         ("<div>" + "<a " * 50_000, "never closed"),
+        ('a <video src="v.mp4"> lost', "<video> that is never closed"),
+        ("---\na: b\n---\n| a |\n|-|\n| b |\n| c | lost |", "line 7: more cells"),
         (b"%PDF-1.4", "not a text file"),
         ("Привет, мир".encode("cp1251"), "--encoding"),
         (b"a" * (8 * 2**20 + 1), "limit of 8 MiB"),
@@ -195,7 +251,9 @@ def test_an_epub_is_read_in_spine_order_with_its_contents_as_chapters(read):
     assert read(epub(), "a.epub", "chapter") == ["Low tide", None, None, None, "High"]
     ncx = "<ncx><navPoint><navLabel><text>Old</text></navLabel>"
     ncx += '<content src="a b.xhtml"/></navPoint></ncx>'
-    assert read(epub(**{"O/nav.xhtml": ncx}), "a.epub", "chapter")[3] == "Old"
+    for href in ("a b.xhtml", "a b.xhtml#gone"):
+        changes = {"O/nav.xhtml": f"<nav>{ncx.replace('a b.xhtml', href)}</nav>"}
+        assert read(epub(**changes), "a.epub", "chapter")[3] == "Old"
     assert read(epub(**{"O/nav.xhtml": "<broken"}), "a.epub", "chapter")[0] == "One"
 
 
@@ -213,6 +271,16 @@ def test_an_epub_is_read_in_spine_order_with_its_contents_as_chapters(read):
 def test_a_bad_epub_is_refused(read, changes, message):
     with pytest.raises(InvalidInputError, match=message):
         read(epub(**changes), "a.epub")
+
+
+def test_text_on_the_contents_page_is_spoken_and_pages_set_aside_are_named(read):
+    page = '<html><nav><a href="t/z.xhtml">Low</a></nav><p>Preface</p></html>'
+    assert read(epub(**{"O/nav.xhtml": page}), "a.epub")[:2] == ["Preface", "One"]
+    package = zipfile.ZipFile(io.BytesIO(epub())).read("O/p.opf")
+    aside = {"O/p.opf": package.replace(b'ref="b"', b'ref="b" linear="no"')}
+    assert read(epub(**aside), "a.epub")[-1] == "went out"
+    with pytest.warns(VoiceHubWarning, match="O/a b.xhtml"):
+        read(epub(**aside, **{"O/a b.xhtml": "A note. " * 30}), "a.epub")
 
 
 def test_half_an_epub_is_refused(read):

@@ -5,12 +5,14 @@ import base64
 import re
 import resource
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubWarning
+from voicehub.plugin import Verdict
 from voicehub_narrate import Book, JobSettings, UnfinishedJobError
 from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
@@ -99,6 +101,26 @@ def test_a_full_disk_loses_nothing(voicehub, engine, write, limit, left):
     assert Path("a.wav").read_bytes() == Path("b.wav").read_bytes()
 
 
+def test_a_job_that_has_its_takes_needs_no_engine(voicehub, engine, write):
+    commands = [
+        ["narrate", write("a.txt", TEXT), "-o", "a.mp3", "--voice", "ryan"],
+        ["batch", write("t.csv", "text,voice\nHi,ryan"), "-o", "out"],
+    ]
+    for _ in range(2):
+        engine.requests.clear()
+        for command in commands:
+            voicehub(*command)
+    assert engine.requests == []
+
+
+def test_a_users_own_files_in_the_job_folder_are_left_alone(narrate, write):
+    write("unfinished/draft.txt", "mine")
+    Path("novel").mkdir()
+    Path("unfinished").rename("novel/unfinished")
+    narrate(folder="novel")
+    assert Path("novel/unfinished/draft.txt").read_text() == "mine"
+
+
 def test_a_damaged_take_is_made_again(narrate):
     narrate()
     takes = sorted(Path("a.job/takes").iterdir())
@@ -161,6 +183,36 @@ def test_an_invented_voice_is_one_voice_through_a_resume_and_an_edit(narrate, en
     assert (sample["input"], "ref_audio" in sample, len(clones)) == (SENTENCES[0], False, 10)
     assert len({(body["ref_audio"], body["ref_text"]) for body in clones}) == 1
     assert [body.get("speed", 1) for body in engine.spoken] == [1] + 9 * [2]
+
+
+def test_a_take_that_fails_its_check_is_not_the_voices_sample(narrate, engine, ear):
+    engine.misread("0")
+    with engine.model(model_type="fishtts") as model, pytest.raises(UnfinishedJobError) as raised:
+        narrate(model=model, check=ear)
+    assert [(p.text, p.status) for p in raised.value.summary.problems] == [
+        (SENTENCES[0], "doubtful")
+    ]
+    assert {body["ref_text"] for body in engine.spoken if "ref_text" in body} == {SENTENCES[1]}
+
+
+def test_a_piece_does_not_fail_for_anothers_audition(narrate, engine):
+    engine.fail(Reply.error(400, "no thanks"), when=lambda text: "0" in text)
+    with engine.model(model_type="fishtts") as model, pytest.raises(UnfinishedJobError) as raised:
+        narrate(f"Title\n\n{TEXT}", model=model)
+    assert [problem.text for problem in raised.value.summary.problems] == [SENTENCES[0]]
+
+
+def test_a_checker_is_given_no_more_takes_at_once_than_it_can_use(narrate):
+    class Single:
+        concurrency, busy = 1, threading.Lock()
+
+        def check(self, audio, text, language):
+            assert self.busy.acquire(blocking=False)
+            time.sleep(0.03)
+            self.busy.release()
+            return Verdict(True)
+
+    assert narrate(check=Single(), jobs=8) == SENTENCES
 
 
 def test_a_voice_that_cannot_be_held_gets_a_warning(narrate, engine):

@@ -107,6 +107,7 @@ def test_an_endpoint_is_sent_the_sound_and_never_the_text(server):
     server.replies += [
         Reply.error(503, "busy"),
         Reply.json({"text": " Guten Tag", "segments": segments}),
+        Reply.json({"text": "Guten Tag!"}),
     ]
     checker = get_checker("whisper", endpoint=f"{server.endpoint}/v1", api_key="k-1", model="big")
     found = checker.check(Audio(SPEECH.repeat(3), 48000), "Guten Tag.", "German")
@@ -120,6 +121,14 @@ def test_an_endpoint_is_sent_the_sound_and_never_the_text(server):
         "model": "big", "language": "de", "temperature": "0", "response_format": "verbose_json",
     }  # fmt: skip
     assert 0 < len(request.body) - 2 * len(SPEECH) < 1000
+
+
+@pytest.mark.parametrize("closed", [[], [{"text": "Good morning.", "end": 1.0}]])
+def test_words_that_an_endpoint_leaves_out_of_its_segments_are_still_heard(server, closed):
+    text = "Good morning. Welcome aboard."
+    timed = {"text": "".join(segment["text"] for segment in closed), "segments": closed}
+    server.replies += [Reply.json(timed), Reply.json({"text": text})]
+    assert WhisperChecker(endpoint=server.endpoint).check(Audio(SPEECH, 16000), text).ok
 
 
 def test_an_endpoint_that_gives_no_times_is_asked_for_them_once(server):

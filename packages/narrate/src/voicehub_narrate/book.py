@@ -103,8 +103,10 @@ class Book:
         captioned = [self._writable(name, captions.SUFFIXES) for name in names]
         lines = self._script.lines
         folder = JobFolder(Path(job.folder or path.with_suffix(".job")).expanduser())
-        for line in {line.piece.speaker: line for line in lines}.values():
-            line.piece.speaker.confirm(line.piece.text)
+        # A job whose takes are all there needs no engine.
+        missing = (line.piece for line in lines if not folder.length(line.piece.key))
+        for speaker, text in {piece.speaker: piece.text for piece in missing}.items():
+            speaker.confirm(text)
         with folder.locked():
             run = Run([line.piece for line in lines], folder, job)
             run.make()

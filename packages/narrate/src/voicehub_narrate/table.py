@@ -141,8 +141,8 @@ class Table:
         if directory.exists() and not directory.is_dir():
             raise InvalidInputError(f"{directory} is a file. The output of a table is a folder.")
         AtomicFile(manifest := directory / "manifest.json")
-        self._confirm(directory)
         folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
+        self._confirm(directory, folder)
         with folder.locked():
             pieces = [piece for row in self._rows for piece in row.pieces]
             run = Run(pieces, folder, job, {row.id: row.pieces for row in self._rows})
@@ -160,7 +160,7 @@ class Table:
             raise UnfinishedJobError(summary, "row")
         return summary
 
-    def _confirm(self, directory: Path) -> None:
+    def _confirm(self, directory: Path, folder: JobFolder) -> None:
         """The checks that need the output's place, or an answer from the engine."""
         errors: list[tuple[int, Exception]] = []
         answers: dict[Speaker, Exception | None] = {}
@@ -169,7 +169,7 @@ class Table:
             raise InvalidInputError(f"The manifest would replace {self._path}. Use another folder.")
         for row in self._rows:
             piece = row.pieces[0]
-            if piece.speaker not in answers:
+            if piece.speaker not in answers and not folder.length(piece.key):
                 answers[piece.speaker] = None
                 try:
                     piece.speaker.confirm(piece.text)
@@ -177,7 +177,7 @@ class Table:
                     if isinstance(error, LLMBackendRequestError):
                         raise
                     answers[piece.speaker] = error
-            if refusal := answers[piece.speaker]:
+            if refusal := answers.get(piece.speaker):
                 errors.append((row.line, refusal))
             if (path := place / f"{row.id}.wav") in inputs or path.is_dir():
                 problem = f"{path} is a folder or a clip, and would be replaced. Use another id."

@@ -32,6 +32,8 @@ class WhisperChecker:
         self._language = language and language_code(language)
         if language and not self._language:
             raise InvalidInputError(f"Unknown language {language!r}. Give a name or a code, as de.")
+        #: How many checks are of use at once; None if the checker sets no limit.
+        self.concurrency = 1 if endpoint is None else None
         self._transcribe: Transcriber
         if endpoint is None:
             from voicehub_whisper.local import LocalWhisper

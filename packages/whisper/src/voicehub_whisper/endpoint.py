@@ -8,12 +8,14 @@ import httpx
 
 from voicehub import LLMBackendConfig, LLMBackendRequestError
 from voicehub.plugin import Samples, pcm16, wav_header
+from voicehub_whisper.sound import sound_after
 from voicehub_whisper.transcript import RATE, Transcript
 
 _ROUTE = "/v1/audio/transcriptions"
 _TRANSIENT = (429, 502, 503, 504)
 _WAITS = (0.25, 1.0)
 _MAX_BYTES = 4 * 2**20
+_A_WORD_SECONDS = 0.3
 
 
 class Endpoint:
@@ -32,11 +34,18 @@ class Endpoint:
         status, body = 400, b""
         if self._timed:
             status, body = self._post(form | {"response_format": "verbose_json"}, wav)
-        if status in (400, 422):  # some models give no times
-            status, body = self._post(form | {"response_format": "json"}, wav)
-            self._timed &= status != 200
+        timed = None if status in (400, 422) else self._read(status, body)
+        if timed and timed.text and not _stops_early(timed, samples):
+            return timed
+        plain = self._read(*self._post(form | {"response_format": "json"}, wav))
+        self._timed = timed is not None  # some models give no times
+        # With times, vLLM leaves out a last segment that Whisper did not close.
+        return timed if timed and _letters(plain) <= _letters(timed) else plain
+
+    def _read(self, status: int, body: bytes) -> Transcript:
         if status != 200:
-            raise self._error(f"answered {status}: {body.decode(errors='replace')}", status)
+            problem = f"answered {status} for the model {self._model}"
+            raise self._error(f"{problem}: {body.decode(errors='replace')}", status)
         try:
             return _transcript(json.loads(body))
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -78,6 +87,14 @@ class Endpoint:
         return LLMBackendRequestError(
             f"The transcription endpoint {self._url} {problem[:300]}", status_code=status
         )
+
+
+def _stops_early(transcript: Transcript, samples: Samples) -> bool:
+    return transcript.end is not None and sound_after(samples, transcript.end) > _A_WORD_SECONDS
+
+
+def _letters(transcript: Transcript) -> int:
+    return sum(map(str.isalnum, transcript.text))
 
 
 def _transcript(reply: Any) -> Transcript:

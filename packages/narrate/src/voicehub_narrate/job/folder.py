@@ -67,8 +67,9 @@ class JobFolder:
                     f"{self.path} has format {found}, and this release reads format {FORMAT}. "
                     "Use the release that made it, or name another job folder."
                 )
-            shutil.rmtree(unfinished, ignore_errors=True)
-            unfinished.mkdir()
+            unfinished.mkdir(exist_ok=True)
+            for left_over in unfinished.glob("*.part"):
+                left_over.unlink()
             if not version.exists():
                 self.write_json(version, {"format": FORMAT})
             yield
@@ -76,7 +77,7 @@ class JobFolder:
     @contextmanager
     def writing(self, path: Path) -> Iterator[BinaryIO]:
         """A file that becomes `path` if the block ends well. A kill leaves nothing beside it."""
-        temporary = self.path / "unfinished" / os.urandom(8).hex()
+        temporary = self.path / "unfinished" / f"{os.urandom(8).hex()}.part"
         try:
             with temporary.open("w+b") as file:
                 yield file
@@ -161,7 +162,8 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def _length(path: Path) -> tuple[int, int] | None:
-    with suppress(FileNotFoundError, EOFError, wave.Error), wave.open(str(path)) as file:
+    missing = FileNotFoundError, NotADirectoryError
+    with suppress(*missing, EOFError, wave.Error), wave.open(str(path)) as file:
         if 0 < 2 * file.getnframes() == path.stat().st_size - _HEADER_BYTES:
             return file.getnframes(), file.getframerate()
     return None

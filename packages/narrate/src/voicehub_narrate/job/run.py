@@ -48,6 +48,8 @@ class Run:
         self._samples = VoiceSamples(list(self._pieces.values()), folder, self._settle)
         self._jobs = settings.jobs or min(piece.speaker.concurrency for piece in pieces)
         self._engine = asyncio.Semaphore(self._jobs)
+        # Checks wait here, where an interrupt can cancel them, and not in their threads.
+        self._checks = asyncio.Semaphore(getattr(self._checker, "concurrency", None) or self._jobs)
         self._meter = Meter(len(self._pieces), settings.on_progress)
         self._failures: dict[str, str] = {}
         self._spoken: set[str] = set()
@@ -131,8 +133,8 @@ class Run:
             if self._outages >= GIVE_UP_AFTER:
                 self._gave_up = f"Not tried, after {GIVE_UP_AFTER} failures in a row: {error}"
 
-    async def _settle(self, piece: Piece, options: Mapping[str, Any]) -> None:
-        """Store a take of the piece that passes the check, or the last one allowed."""
+    async def _settle(self, piece: Piece, options: Mapping[str, Any]) -> bool:
+        """Store a take that passes the check; or the last one allowed, and return False."""
         key, folder = piece.key, self._folder
         if key in self._redo:
             self._redo.remove(key)
@@ -140,17 +142,19 @@ class Run:
         elif not folder.length(key):
             await self._speak(piece, options, 0)
         if self._checker is None:
-            return
+            return True
         judgement = self._judgement(key)
-        while not self._is_final(judgement):
+        while judgement is None or not self._is_final(judgement):
             takes = judgement.takes if judgement else 0
             if takes:
                 await self._speak(piece, options, takes)
-            verdict = await asyncio.to_thread(self._check, self._checker, piece)
+            async with self._checks:
+                verdict = await asyncio.to_thread(self._check, self._checker, piece)
             judgement = Judgement(
                 repr(self._checker), verdict.ok, verdict.heard, verdict.reason, takes + 1
             )
             await asyncio.to_thread(folder.judge, key, judgement)
+        return judgement.ok
 
     async def _speak(self, piece: Piece, options: Mapping[str, Any], attempt: int) -> None:
         speaker = piece.speaker

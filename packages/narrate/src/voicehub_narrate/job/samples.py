@@ -2,17 +2,19 @@
 
 import asyncio
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from voicehub import TTSOutput, VoiceHubWarning
+from voicehub import LLMBackendRequestError, TTSOutput, VoiceHubError, VoiceHubWarning
 from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.voice import Piece, Speaker, Voice
 
 #: The text of a take that is to be cloned: a few seconds' worth.
 _ENOUGH_TO_CLONE = 40
+_AUDITIONS = 3
 
 Options = Mapping[str, Any]
 
@@ -27,7 +29,7 @@ class VoiceSamples:
         self,
         pieces: Sequence[Piece],
         folder: JobFolder,
-        settle: Callable[[Piece, Options], Awaitable[None]],
+        settle: Callable[[Piece, Options], Awaitable[bool]],
     ) -> None:
         self._folder, self._settle = folder, settle
         self._candidates: defaultdict[str, list[Piece]] = defaultdict(list)
@@ -35,7 +37,8 @@ class VoiceSamples:
             if piece.speaker.invents_voice:
                 self._candidates[piece.speaker.key].append(piece)
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._attempts: Counter[str] = Counter()
+        self._begun: set[str] = set()
+        self._held: set[str] = set()
         self._clone = lru_cache(maxsize=16)(self._read_clone)
         self._warned = False
 
@@ -44,8 +47,13 @@ class VoiceSamples:
         if not speaker.invents_voice:
             return speaker.options
         async with self._locks[speaker.key]:
-            if self._folder.sample(speaker.key) is None:
-                await self._audition(speaker)
+            if speaker.key not in self._begun:
+                self._begun.add(speaker.key)
+                await self._find_sample(piece)
+            if speaker.key not in self._held and not await self._audition(piece):
+                if speaker.has_own_speed:
+                    raise LLMBackendRequestError("No sample of its voice has passed the check.")
+                return speaker.options  # it has had its takes, and is doubtful
         options = self._clone(speaker)
         if options is None and len(self._candidates[speaker.key]) > 1 and not self._warned:
             self._warned = True
@@ -58,19 +66,30 @@ class VoiceSamples:
             )
         return options or speaker.options
 
-    async def _audition(self, speaker: Speaker) -> None:
-        """The first piece that is long enough; after a failure, the next."""
-        ranked = sorted(
-            self._candidates[speaker.key], key=lambda piece: -min(len(piece.text), _ENOUGH_TO_CLONE)
-        )
-        piece = ranked[self._attempts[speaker.key] % len(ranked)]
-        self._attempts[speaker.key] += 1
+    async def _find_sample(self, asking: Piece) -> None:
+        """An earlier run's, or a take of one of the first pieces that are long enough."""
+        key = asking.speaker.key
+        if self._folder.sample(key):
+            self._held.add(key)
+            return
+        ranked = sorted(self._candidates[key], key=lambda p: -min(len(p.text), _ENOUGH_TO_CLONE))
+        for piece in ranked[:_AUDITIONS] if len(ranked) > 1 else ():
+            with suppress(VoiceHubError):  # it is tried again in its own turn
+                if await self._audition(piece):
+                    return
+
+    async def _audition(self, piece: Piece) -> bool:
+        """A take that fails its check is no sample: its clones would copy the fault."""
+        speaker = piece.speaker
         if speaker.has_own_speed:  # clones of a fast take would be sped up twice
             natural = Voice(speaker.model, {**speaker.options, "speed": 1})
             piece = Speaker(natural, piece.text).piece(piece.text, piece.written)
-        await self._settle(piece, piece.speaker.options)
+        if not await self._settle(piece, piece.speaker.options):
+            return False
         audio = self._folder.audio(piece.key)
         await asyncio.to_thread(self._folder.store_sample, speaker.key, audio, piece.text)
+        self._held.add(speaker.key)
+        return True
 
     def _read_clone(self, speaker: Speaker) -> Options | None:
         if (sample := self._folder.sample(speaker.key)) is None:

@@ -1,10 +1,12 @@
 """A file's suffix says how it is read."""
 
 import unicodedata
+import warnings
 from pathlib import Path
 
 import regex
 
+from voicehub import VoiceHubWarning
 from voicehub_narrate.reading.blocks import Document
 from voicehub_narrate.reading.files import MIB, read_text
 from voicehub_narrate.reading.plain import read_plain
@@ -12,9 +14,11 @@ from voicehub_narrate.reading.plain import read_plain
 #: About 150 hours of English.
 MAX_BYTES = 8 * MIB
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
+_SIGNS = str.maketrans("➕➖✖➗🟰‼⁉", "+−×÷=!?")
+_WRAP_AT_A_HYPHEN = regex.compile(r"(?<=\p{L})-\n(?=\p{Ll})")
 # Emoji with what joins and tints them, and characters that only guide a line's layout.
 _UNSPOKEN = regex.compile(
-    r"(?:(?:\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f)[\ufe0f\u200d]*)+"
+    r"(?P<emoji>(?:(?:\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f)[\ufe0f\u200d]*)+)"
     r"|[\xad\u200b\u2060\ufe0f\u20e3\U000e0020-\U000e007f\0-\x08\x0e-\x1b\x7f]"
 )
 
@@ -37,17 +41,27 @@ def read_document(path: Path, *, raw: bool, encoding: str | None) -> Document:
     else:
         document = read_plain(read_text(path, MAX_BYTES, encoding))
     if not raw:
-        for block in document.blocks:
-            block.text = _UNSPOKEN.sub(_gap, unicodedata.normalize("NFC", block.text))
+        _clean(document, path)
     document.find_chapters()
     return document
 
 
-def _gap(found: regex.Match[str]) -> str:
-    """An emoji between two words keeps them apart."""
-    before, after = (
-        found.string[found.start() - 1 : found.start()],
-        found.string[found.end() : found.end() + 1],
-    )
-    is_emoji = len(found[0]) > 1 or unicodedata.category(found[0]) == "So"
-    return " " if is_emoji and before.isalnum() and after.isalnum() else ""
+def _clean(document: Document, path: Path) -> None:
+    dropped: dict[str, None] = {}
+
+    def gap(found: regex.Match[str]) -> str:
+        """An emoji between two words keeps them apart."""
+        if not found["emoji"]:
+            return ""
+        dropped[found[0][:8]] = None
+        before = found.string[found.start() - 1 : found.start()]
+        after = found.string[found.end() : found.end() + 1]
+        return " " if before.isalnum() and after.isalnum() else ""
+
+    for block in document.blocks:
+        text = unicodedata.normalize("NFC", block.text).translate(_SIGNS)
+        block.text = _UNSPOKEN.sub(gap, _WRAP_AT_A_HYPHEN.sub("-", text))
+    if dropped:
+        shown = " ".join(list(dropped)[:10])
+        message = f"{path}: emoji are not spoken ({shown}). Write any that matter as words."
+        warnings.warn(message, VoiceHubWarning, stacklevel=1)

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+import warnings
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from html.entities import name2codepoint
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,7 +15,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from voicehub import InvalidInputError
+from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_narrate.reading.blocks import Document
 from voicehub_narrate.reading.files import MIB, decode
 from voicehub_narrate.reading.html import read_html
@@ -21,6 +23,9 @@ from voicehub_narrate.reading.html import read_html
 #: Of the pages and lists that are read, unpacked. Images are never unpacked.
 MAX_UNPACKED = 64 * MIB
 MAX_LIST = 4 * MIB
+#: A page with fewer characters is a cover or the like.
+_WORTH_A_WARNING = 200
+_NAV = re.compile(r"<nav\b.*?(?:</nav>|\Z)", re.DOTALL)
 _DECLARED = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 
 
@@ -45,28 +50,35 @@ class _Epub:
         contents = next(
             (i for i in items.values() if "nav" in i.get("properties", "").split()), None
         )
-        pages = []
+        pages: list[str] = []
+        asides: list[str] = []
         for entry in package.iterfind(".//{*}itemref"):
             if (item := items.get(entry.get("idref"))) is None:
                 raise self._error(f"its spine names {entry.get('idref')!r}, which it does not list")
-            is_page = "html" in item.get("media-type", "html")
-            if is_page and item is not contents and entry.get("linear") != "no":
-                pages.append(_resolve(base, item.get("href", ""))[0])
+            if "html" in item.get("media-type", "html"):
+                page = _resolve(base, item.get("href", ""))[0]
+                (asides if entry.get("linear") == "no" else pages).append(page)
         self._refuse_encrypted(pages)
         if contents is None:
             contents = next((i for i in items.values() if "ncx" in i.get("media-type", "")), None)
         chapters: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        if contents is not None:
-            source = _resolve(base, contents.get("href", ""))[0]
+        source = "" if contents is None else _resolve(base, contents.get("href", ""))[0]
+        self._warn_of([page for page in asides if page != source])
+        if source:
             for href, title in self._contents(source):
                 page, anchor = _resolve(source, href)
                 chapters[page].setdefault(anchor, title)
         document = Document(title=package.findtext(".//{*}metadata//{*}title") or "")
         waiting = None
         for page in pages:
-            blocks = read_html(self._text(page), f"{self._name}: {page}", chapters[page])
+            html = _NAV.sub("", self._text(page)) if page == source else self._text(page)
+            blocks = read_html(html, f"{self._name}: {page}", chapters[page])
+            if page == source and all(block.level for block in blocks):
+                continue  # it is only the contents. In a short book it may hold the text too.
             document.blocks += blocks
             if blocks:
+                if not any(block.chapter for block in blocks):  # its anchor may be missing
+                    waiting = next(iter(chapters[page].values()), waiting)
                 blocks[0].chapter = blocks[0].chapter or waiting
             # A chapter may open with a page that is only a picture.
             waiting = None if blocks else chapters[page].get("", waiting)
@@ -86,6 +98,21 @@ class _Epub:
                 for link in nav.iterfind(".//{*}a"):
                     yield link.get("href", ""), "".join(link.itertext())
                 return
+
+    def _warn_of(self, asides: list[str]) -> None:
+        wordy = []
+        for page in asides:
+            with suppress(InvalidInputError):
+                blocks = read_html(self._text(page), page)
+                if sum(len(block.text) for block in blocks) >= _WORTH_A_WARNING:
+                    wordy.append(page)
+        if wordy:
+            warnings.warn(
+                f"{self._name}: {len(wordy)} page(s) outside its reading order are not spoken, "
+                f"such as {wordy[0]}.",
+                VoiceHubWarning,
+                stacklevel=1,
+            )
 
     def _refuse_encrypted(self, pages: list[str]) -> None:
         if "meta-inf/encryption.xml" in self._files:

@@ -10,7 +10,7 @@ _NUMBER = (
 )
 _HEADING = re.compile(
     rf"(?:(?:chapter|part|book|kapitel|chapitre|cap[ií]t[uo]lo|глава) (?:{_NUMBER})|prologue"
-    r"|epilogue)(?:\s*[.:–—-].{0,80})?|第.{1,8}[章回](?:\s.{0,40})?",
+    r"|epilogue)(?:\s*[.:–—-].{0,80})?(?:\n.{0,59}[^.\n])?|第.{1,8}[章回](?:\s.{0,40})?",
     re.IGNORECASE,
 )
 
