@@ -65,7 +65,9 @@ def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
     assert [path.name for path in tmp_path.rglob("*")] == ["voicehub-old"]
 
 
-@pytest.mark.parametrize(("first", "passed"), [(0, 14), (3, 28)], ids=["speech", "tokens"])
+@pytest.mark.parametrize(
+    ("first", "passed"), [(0, 14), (3, 30), (6, 10)], ids=["speech", "tokens", "own"]
+)
 def test_the_tutorial(python, tmp_path, first, passed):
     python("voicehub_cli", "new-plugin", "lark")
     for name, code in zip(FILES, docs.blocks("docs/tutorial.md")[first:], strict=False):

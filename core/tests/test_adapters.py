@@ -193,3 +193,14 @@ def test_a_probe_over_an_adapters_own_connection_shows_no_secret(connect):
     _, model = connect(record={"adapter": Talkative}, config={"api_key": "open-sesame"})
     with pytest.raises(LLMBackendRequestError, match="Bad key <redacted>"):
         model.probe()
+
+
+def test_an_adapter_with_no_probe_claims_no_engine_and_its_bug_has_a_place(connect):
+    class Buggy(Adapter):
+        def start(self, job):
+            return job.options["missing"]
+
+    _, model = connect(record={"adapter": Buggy})
+    assert (model.probe().engine, model.probe().models) == ("", ())
+    with pytest.raises(LLMBackendRequestError, match=r"failed in start, line \d+: KeyError"):
+        model.generate("Hello.")

@@ -31,9 +31,10 @@ def test_a_path_bytes_and_a_data_url_are_the_same_clip_encoded_once(connect, tmp
     (path := tmp_path / "mé too.wav").write_bytes(CLIP)
     decoded, decode = [], clips.decode_clip
     monkeypatch.setattr(clips, "decode_clip", lambda *given: decoded.append(1) or decode(*given))
-    for source in (path, str(path), CLIP, bytearray(CLIP), URL):
+    wrapped = "data:application/octet-stream;base64," + base64.encodebytes(CLIP).decode()
+    for source in (path, str(path), CLIP, bytearray(CLIP), URL, wrapped):
         model.generate("Hi.", speaker_audio_path=source)
-    assert [body["ref_audio"] for body in engine.spoken] == [URL] * 5
+    assert [body["ref_audio"] for body in engine.spoken] == [URL] * 6
     assert len(decoded) == 1
 
 

@@ -112,9 +112,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (b"", "models"),
         (b"- a list", "mapping"),
-        (b"models: {}", "at least one"),
+        (b"voices: {a: {}}", "a voice needs a model"),
         (b"# a\n# caf\xe9\n", "line 2: not UTF-8"),
         (b"#" * (2**20 + 1), "1 MiB"),
         (b"[" * 5000, "nested"),

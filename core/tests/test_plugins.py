@@ -37,7 +37,7 @@ def python(tmp_path):
     )
     install("raises_dist", "raises", "raise RuntimeError('no GPU here')")
     install("exits_dist", "exits", "raise SystemExit(3)")
-    install("future_dist", "future", family("future", api=99))
+    install("future_dist", "future", family("future", api="99, new_field=1"))
     install("misnamed_dist", "misnamed", family("elsewhere"))
     install("junk_dist", "junk", "FAMILY = 42")
     install("twin_a", "twin", family("twin"))
@@ -117,3 +117,13 @@ def test_aliases_claims_and_built_in_records(python):
     assert claimed == aliased == "good"
     assert "claimed by good, other" in ambiguous
     assert "built-in" in built_in
+
+
+def test_an_unclaimed_checkpoint_names_the_plugins_that_might_have_claimed_it(python):
+    printed = python("""
+        try:
+            AutoModelForTextToSpeech.from_pretrained("acme/raises", **EXTERNAL)
+        except UnknownModelError as error:
+            print(error)
+    """)
+    assert "no GPU here" in printed

@@ -171,6 +171,7 @@ Flow: TypeAlias = T | Generator[Query, Any, T]
 class EngineInfo:
     """What answered at an endpoint."""
 
+    #: Empty if the plugin has no way to ask.
     engine: str
     models: tuple[str, ...] = ()
     #: Ways in which it does not match the model's settings.
@@ -292,7 +293,9 @@ class Adapter:
         self.refuse("has no stored voices.")
 
     def probe(self) -> Flow[EngineInfo]:
-        """Find out what is serving, and whether it matches."""
+        """Find out what is serving, and whether it matches. By default, nothing is asked."""
+        if self.target.config.endpoint:
+            return EngineInfo("")
         return EngineInfo(self.target.support.engine, (self.target.checkpoint,))
 
     def launch_command(self) -> str | None:

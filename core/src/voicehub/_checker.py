@@ -34,7 +34,7 @@ def get_checker(name: str, **settings: Any) -> Checker:
     """A new checker of the kind that an installed plugin offers under this name."""
     offered = {k: make for found in call_hook("voicehub_checkers") for k, make in found.items()}
     if not offered:
-        raise OptionalDependencyError("To check speech, install VoiceHub's whisper package.")
+        raise OptionalDependencyError("To check speech, install VoiceHub's whisper extra.")
     if name not in offered:
         raise InvalidInputError(
             f"Unknown checker {name!r}.{nearest(name, offered)} Installed: {listing(offered)}."

@@ -40,13 +40,14 @@ from voicehub._tokens.request import LanguageModel
 
 _LAZY = {
     "Document": "_config.document",
+    "PcmDecoder": "_audio.pcm",
     "pcm16": "_audio.pcm",
     "read_speech": "_speech.replies",
     "wav_header": "_audio.wav",
 }
 
 if TYPE_CHECKING:
-    from voicehub._audio.pcm import pcm16
+    from voicehub._audio.pcm import PcmDecoder, pcm16
     from voicehub._audio.wav import wav_header
     from voicehub._config.document import Document
     from voicehub._speech.replies import read_speech
@@ -73,6 +74,7 @@ __all__ = [
     "Job",
     "LanguageModel",
     "Options",
+    "PcmDecoder",
     "Piece",
     "Prompt",
     "Query",

@@ -88,3 +88,10 @@ def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
     assert voicehub("wave")[0] == b"hello\n"
     voicehub("say", "Hi.", *engine.flags)
     assert len(engine.spoken) == 1
+
+
+def test_a_config_file_need_not_name_a_model(voicehub, engine):
+    (voicehub.folder / "voicehub.yaml").write_text("server: {port: 9000}")
+    voicehub("validate", "voicehub.yaml")
+    voicehub("say", "Hi.", "--endpoint", engine.endpoint)
+    assert [body["model"] for body in engine.spoken] == ["acme/one"]

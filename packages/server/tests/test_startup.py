@@ -33,6 +33,12 @@ def test_a_native_model_is_loaded_once_and_warm_before_the_gateway_is_ready(serv
     assert (gateway.log.count("hummer loaded"), gateway.metric("slots")) == (1, 1)
 
 
+def test_a_config_file_may_hold_only_the_gateways_settings(serve, tmp_path):
+    (tmp_path / "weights").touch()
+    gateway = serve({"server": {"queue": 1}}, "--model-type", "hummer")
+    assert len(samples(gateway.speak().content))
+
+
 def test_one_that_fails_to_load_says_why_and_can_recover(serve, tmp_path):
     (tmp_path / "weights").write_text("damaged")
     gateway = serve(HUMMER)

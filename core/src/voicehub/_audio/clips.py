@@ -20,6 +20,7 @@ from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
 
 MAX_SOURCE_BYTES = 64 * 2**20
 _CACHE_BYTES = 128 * 2**20
+_BREAKS = dict.fromkeys(b"\r\n")
 _TOO_LARGE = f"The reference clip is larger than the limit of {MAX_SOURCE_BYTES // 2**20} MiB."
 
 
@@ -135,12 +136,14 @@ def _read(source: str | bytes | os.PathLike[str]) -> bytes:
 
 
 def _from_data_url(url: str) -> bytes:
-    head = re.match(r"data:audio/[^,]{1,100};base64,", url, re.IGNORECASE)
+    # Browsers label WebM as video, and what they do not know as application/octet-stream.
+    head = re.match(r"data:(?:audio/|video/|application/o)[^,]{1,100};base64,", url, re.IGNORECASE)
     if head is None:
         raise InvalidInputError("A reference data URL must begin like data:audio/wav;base64,")
     if (len(url) - head.end()) * 3 // 4 > MAX_SOURCE_BYTES + 2:
         raise InvalidInputError(_TOO_LARGE)
     try:
-        return binascii.a2b_base64(url[head.end() :], strict_mode=True)
+        # The base64 command breaks its lines.
+        return binascii.a2b_base64(url[head.end() :].translate(_BREAKS), strict_mode=True)
     except ValueError:
         raise InvalidInputError("The reference data URL is not valid base64.") from None

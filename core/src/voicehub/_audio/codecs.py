@@ -98,7 +98,7 @@ def _encode_with_hook(audio: Audio, suffix: str) -> bytes:
         return data
     message = (
         f"Cannot save audio as {suffix or 'a file with no suffix'}. Use .wav, "
-        f"{', '.join(_SOUNDFILE)}, or with VoiceHub's audio package .m4a, .aac or .webm."
+        f"{', '.join(_SOUNDFILE)}, or with VoiceHub's audio extra .m4a, .aac or .webm."
     )
     missing = suffix in (".m4a", ".aac", ".webm")
     raise OptionalDependencyError(message) if missing else InvalidInputError(message)

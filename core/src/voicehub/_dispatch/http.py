@@ -27,7 +27,6 @@ from voicehub.errors import InvalidInputError, LLMBackendRequestError
 _TRANSIENT = (429, 502, 503, 504)
 _MAX_ERROR_BYTES = 65536
 _BROKEN = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError)
-_REMEDIES = {401: " Check the API key.", 403: " Check the API key."}
 
 
 @cache
@@ -42,6 +41,7 @@ def connection_error(
     code = getattr(error, "errno", None)
     plain = isinstance(error, ConnectionError) and code
     reason = os.strerror(code) if plain and code else str(error) or type(error).__name__
+    reason = reason.rstrip(".")
     if answered:
         return LLMBackendRequestError(f"The reply was cut: {reason}.", retry_after=0)
     return LLMBackendRequestError(
@@ -54,7 +54,9 @@ def status_error(status: int, retry_after: str | None, body: bytes) -> LLMBacken
     if 300 <= status < 400:
         reason = "a redirect, which is never followed. Use the final address as the endpoint."
     else:
-        reason = (reason_in(body).strip() or "no reason given.") + _REMEDIES.get(status, "")
+        reason = reason_in(body).strip() or "no reason given."
+        if status in (401, 403):
+            reason = f"{reason.rstrip('.')}. Check the API key."
     wait = _wait(retry_after) if status in _TRANSIENT else None
     message = f"The engine answered {status}: {reason}"
     return LLMBackendRequestError(message, status_code=status, retry_after=wait)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
 from functools import partial
 from itertools import count
+from traceback import extract_tb
 from typing import Any, TypeVar
 
 from voicehub._adapter import Audio, Conversation, Event, Exchange, Job, Report
@@ -78,9 +79,10 @@ class Take:
             if self._worker:
                 self._worker.close()
         if self._truncated:
+            has_budget = "max_new_tokens" in adapter.target.support.schema["properties"]
             raise TruncatedSpeechError(
                 f"The speech was truncated after {self._seconds:.1f} s: {self._truncated}. "
-                "Lower piece_chars, or raise max_new_tokens if you set it."
+                f"Lower piece_chars{', or raise max_new_tokens if you set it' * has_budget}."
             )
         if not self._seconds:
             raise LLMBackendRequestError("The reply is empty: it holds no audio.")
@@ -156,7 +158,11 @@ class Take:
         except (VoiceHubError, AudioError):
             raise
         except Exception as error:
-            raise LLMBackendRequestError(f"The model failed: {error!r}") from error
+            label = self._session.adapter.target.support.label
+            place = extract_tb(error.__traceback__)[-1]
+            raise LLMBackendRequestError(
+                f"{label} failed in {place.name}, line {place.lineno}: {error!r}"
+            ) from error
 
     async def _decode(self, step: Callable[[], Iterable[Event]]) -> None:
         await self._drain(iter(await self._compute(step)))

@@ -47,7 +47,7 @@ class _Voice(_Closed):
 
 class _File(_Closed):
     version: Literal[1] = 1
-    models: dict[str, _Model]
+    models: dict[str, _Model] | None = None
     voices: dict[str, _Voice] | None = None
     server: dict[str, Any] | None = None
 
@@ -64,14 +64,12 @@ class ConfigFile:
         try:
             file = _File.model_validate({} if document.data is None else document.data)
         except ValidationError as error:
-            # A misspelt key is also a missing one, and the misspelling is the cause.
-            problems = sorted(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-            raise together([self._explain(problem) for problem in problems]) from None
-        self._models, self._voices = file.models, file.voices or {}
+            raise together([self._explain(problem) for problem in error.errors()]) from None
+        self._models, self._voices = file.models or {}, file.voices or {}
         #: The gateway's settings, which the gateway checks.
         self.server: dict[str, Any] = file.server or {}
-        if not self._models:
-            raise document.error(("models",), "name at least one model.")
+        if self._voices and not self._models:
+            raise document.error(("voices",), "a voice needs a model. Name one under models.")
         for name, voice in self._voices.items():
             if name in self._models:
                 raise document.error(("voices", name), "a model has this name too.")
@@ -83,7 +81,7 @@ class ConfigFile:
 
     @property
     def models(self) -> tuple[str, ...]:
-        """The models' names. The first is the default."""
+        """The models' names, if it has any. The first is the default."""
         return tuple(self._models)
 
     @property
@@ -105,8 +103,6 @@ class ConfigFile:
                 message = f"secrets are named, never stored. Use {place[-1]}_env."
         elif kind in ("model_type", "dict_type"):
             message = "this must be a mapping of keys to values."
-        elif kind == "missing":
-            message = "this key is missing."
         elif place == ("version",):
             message = "this release reads version 1 only."
         return self._document.error(place, message)
@@ -116,6 +112,8 @@ class ConfigFile:
 
         `overrides` replace keys of the model's entry. `api_key` serves if the entry names none.
         """
+        if not self._models:
+            raise InvalidInputError(f"{self.path} names no model.")
         name = name or self.models[0]
         model_name = self.voices.get(name, name)
         if model_name not in self._models:

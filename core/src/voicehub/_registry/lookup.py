@@ -56,9 +56,10 @@ def claimant(checkpoint: str) -> Family:
     if families:
         names = listing(family.model_type for family in families)
         raise UnknownModelError(f"{checkpoint!r} is claimed by {names}. Name the model type.")
+    broken = "".join(f" {plugin.problem}" for plugin in plugins.load_all() if plugin.problem)
     raise UnknownModelError(
         f"No installed family claims the checkpoint {checkpoint!r}. Name its model type, whose "
-        f"plugin must be installed. Installed: {listing(_installed_names())}."
+        f"plugin must be installed. Installed: {listing(_installed_names())}.{broken}"
     )
 
 
@@ -97,7 +98,7 @@ def get_llm_backend_support(
     record = next((record for record in family.records if record.backend is backend), None)
     if record is None:
         usual = f"it has no verified {backend} backend"
-        remedy = ", so name one with its endpoint" if backend is LLMBackend.NATIVE else ""
+        remedy = ", so it needs an engine's endpoint" if backend is LLMBackend.NATIVE else ""
         reason = family.blockers.get(backend, usual + remedy)
         raise _unsupported(family.model_type, backend, reason, family.records)
     if wanted is LLMBackendTransport.AUTO:

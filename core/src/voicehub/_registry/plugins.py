@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from voicehub._registry.records import API_VERSION, Family, type_key
+from voicehub._registry.records import Family, type_key
 from voicehub.errors import PluginError
 
 if TYPE_CHECKING:
@@ -54,8 +54,6 @@ class Plugin:
             raise PluginError("both claim this name. Uninstall one.")
         value = self.entry_points[0].load()
         if isinstance(value, Family):
-            if value.api != API_VERSION:
-                raise PluginError(f"it is for plugin API {value.api}, and this is {API_VERSION}.")
             if type_key(value.model_type) != type_key(self.name):
                 raise PluginError(f"its entry point must be named {value.model_type!r}.")
         elif not any(name.startswith("voicehub_") for name in dir(value)):

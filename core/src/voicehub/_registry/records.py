@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from voicehub._config.names import LLMBackend, LLMBackendTransport, declare_backend
 from voicehub._schema import options as common
-from voicehub.errors import InvalidInputError
+from voicehub.errors import InvalidInputError, PluginError
 
 if TYPE_CHECKING:
     from voicehub._adapter import Adapter
@@ -209,6 +209,12 @@ class Family:
     #: Why the family is refused on a backend where one would expect it.
     blockers: Mapping[str, str] = field(default_factory=dict, hash=False)
     request_aliases: tuple[RequestAlias, ...] = ()
+
+    def __new__(cls, *, api: int = API_VERSION, **_: Any) -> Family:
+        # Before __init__, which would stumble over another version's fields.
+        if api != API_VERSION:
+            raise PluginError(f"it is for plugin API {api}, and this is {API_VERSION}.")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         if any(record.model_type != self.model_type for record in self.records):

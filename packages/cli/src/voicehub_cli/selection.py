@@ -57,6 +57,7 @@ def select_model(
 
     What the flags leave open is asked of the endpoint, unless `ask` is false.
     """
+    config = config if config and config.models else None
     voices, voice = config.voices if config else {}, getattr(arguments, "voice", None)
     if not name and voice in voices and arguments.model in (None, voices[voice]):
         name, arguments.voice = voice, None
@@ -80,7 +81,7 @@ def select_model(
         name, settings["backend"] = engine.models[0], settings["backend"] or engine.backend
     if not (name or model_type):
         if not voicehub.list_llm_backend_support(model_type=_DEFAULT_MODEL_TYPE):
-            raise InvalidInputError("Name a model with -m, or install VoiceHub's piper package.")
+            raise InvalidInputError("Name a model with -m, or install VoiceHub's piper extra.")
         model_type = _DEFAULT_MODEL_TYPE
     load = partial(
         voicehub.AutoModelForTextToSpeech.from_pretrained,

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _models(arguments: argparse.Namespace, config: ConfigFile | None) -> dict[str, TTSModel]:
     """The one that the flags name, or all of the config file's. Flags change only the first."""
     first = select_model(arguments, config)
-    if config is None:
+    if config is None or not config.models:
         return {first.model_type: first}
     if arguments.model or arguments.model_type:
         named = arguments.model in (*config.models, *config.voices)

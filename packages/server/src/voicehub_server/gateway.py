@@ -54,7 +54,7 @@ class Gateway:
         if config and not models:
             models = {name: config.load(name) for name in config.models}
         if not models:
-            raise InvalidInputError("A gateway needs models, or a config file.")
+            raise InvalidInputError("A gateway needs models, or a config file that names some.")
         self._catalog = Catalog(models, config, self._settings)
         self.models: Mapping[str, ServedModel] = self._catalog.models
         self._journal = Journal(self.models.values())

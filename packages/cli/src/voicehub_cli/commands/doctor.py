@@ -48,6 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
             show("  Runs in this process. Its files are checked only when it first speaks.")
         elif finding.engine:
             show(f"  Answers: {finding.engine}, serving {', '.join(finding.serves) or 'nothing'}")
+        elif finding.engine == "":
+            show("  Not checked: its plugin has no probe.")
         for problem in finding.problems:
             show(f"  PROBLEM {problem}")
         if finding.launch:

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(Template(text).substitute(words), "utf-8")
     (folder / "src" / words["module"] / "py.typed").touch()
-    show(f"Wrote {folder}. In this environment, with VoiceHub's testing package installed:")
+    show(f"Wrote {folder}. In this environment, with VoiceHub's testing extra installed:")
     show(f"  pip install --no-deps -e ./{folder}")
     show(f"  pytest {folder}")
     return 0

@@ -30,7 +30,7 @@ class Voices(Mapping[str, Voice]):
         self._models: dict[str, TTSModel] = {}
         #: The config's model that flags such as --endpoint are about.
         self._flagged = self._model_of.get(chosen, chosen)
-        if config and not (chosen or arguments.model_type):
+        if config and config.models and not (chosen or arguments.model_type):
             self._flagged = config.models[0]
         if config and self._flagged in config.models and chosen not in self._model_of:
             self._models[self._flagged] = model

@@ -72,6 +72,8 @@ class _Epub:
         waiting = None
         for page in pages:
             html = _NAV.sub("", self._text(page)) if page == source else self._text(page)
+            if page == source and "</" not in html:
+                continue  # broken contents, which cost only the chapters' titles
             blocks = read_html(html, f"{self._name}: {page}", chapters[page])
             if page == source and all(block.level for block in blocks):
                 continue  # it is only the contents. In a short book it may hold the text too.
