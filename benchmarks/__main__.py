@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from benchmarks import calls, snac_stream, startup, streams
+from benchmarks import calls, checker, gateway, jobs, snac_stream, startup, streams
 
 ALL = {
     "cpu": calls.cpu,
@@ -16,6 +16,13 @@ ALL = {
     "many-streams": streams.many_streams,
     "memory": streams.memory,
     "snac": snac_stream.snac,
+    "gateway-cost": gateway.cost,
+    "gateway-first-byte": gateway.first_byte,
+    "gateway-streams": gateway.many_streams,
+    "gateway-memory": gateway.memory,
+    "book-memory": jobs.book_memory,
+    "book-jobs": jobs.book_jobs,
+    "checker": checker.checker,
 }
 
 if unknown := set(sys.argv[1:]) - set(ALL):
