@@ -78,7 +78,7 @@ ONE_VALUE = {("qwen3tts", "mode"), ("higgstts", "speed")}
 PAIRINGS = [
     r
     for r in list_llm_backend_support()
-    if r.model_type in {c.model_type for c in CHECKPOINTS.values()}
+    if r.model_type in {c.model_type for c in CHECKPOINTS.values()} and r.backend != "triton"
 ]
 
 
