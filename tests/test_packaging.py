@@ -121,8 +121,7 @@ def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
     needs = [*own["dependencies"], *chain(*own.get("optional-dependencies", {}).values())]
     assert [need for need in needs if ">=" not in need] == []
     declared = {re.split(r"[^\w-]", need)[0].lower() for need in needs} | {own["name"]}
-    declared |= {"grpcio"} if "tritonclient" in declared else set()
-    providers = packages_distributions()
+    providers = {"grpc": ["grpcio"], **packages_distributions()}  # an extra's, so not installed
     imported = {
         (node.module if isinstance(node, ast.ImportFrom) else node.names[0].name).split(".")[0]
         for file in MEMBERS[name].glob("src/**/*.py")

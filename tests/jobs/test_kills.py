@@ -93,6 +93,8 @@ def test_the_result_equals_an_unbroken_runs(engine, tmp_path, command, wanted):
 
 
 def test_a_second_process_is_refused_and_an_interrupt_frees_the_engine(engine, tmp_path):
+    # A suite that runs in the background ignores SIGINT, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     engine.fail(Fault.HANG, times=JOBS)
     with start(engine, tmp_path, "narrate") as first:
         engine.wait_until(lambda: len(engine.spoken) == JOBS, seconds=120)

@@ -88,7 +88,7 @@ def test_a_take_longer_than_whispers_window_is_heard_to_its_end(model, whisper):
     lines = (docs.ROOT / "benchmarks/checker_tuning.txt").read_text("utf-8").splitlines()[5:12]
     speech, rate = model.generate(" ".join(lines), **STEADY)
     assert len(speech) / rate > 35
-    assert "hundred miles" in whisper.check(Audio(speech, rate), " ".join(lines), "en").heard
+    assert whisper.check(Audio(speech, rate), " ".join(lines), "en").heard.endswith("miles.")
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):

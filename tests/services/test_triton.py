@@ -128,7 +128,7 @@ def test_closing_the_model_lets_a_stream_finish(model):
     with model.stream("A sentence that comes in several chunks.", **VOICE) as stream:
         first = next(stream)
         model.close()
-        assert sum(len(chunk.audio) for chunk in [first, *stream]) == 34 * LETTER
+        assert sum(len(chunk.audio) for chunk in [first, *stream]) == 33 * LETTER
 
 
 def test_a_shared_server_is_guarded_without_a_shared_disk(model, monkeypatch, tmp_path):

@@ -111,6 +111,8 @@ def tuned(request, tmp_path_factory):
         loss.backward()
         optimizer.step()
     assert loss < 0.01
+    with torch.no_grad():  # so sure of each token that no sampler picks another
+        network.lm_head.weight *= 10
     export = native.save_pretrained(folder / "export")
     return SimpleNamespace(
         model_type=model_type, native=native, export=export, codec=codec, samples=samples, text=TEXT

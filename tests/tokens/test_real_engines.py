@@ -56,8 +56,10 @@ def test_overlapping_requests_do_not_mix(tuned, external):
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_spent_budget_is_an_error(tuned, external, stream):
+    speak = external.stream if stream else external.generate
     with pytest.raises(TruncatedSpeechError, match="budget of 30 tokens"):
-        list((external.stream if stream else external.generate)(tuned.text, max_new_tokens=30))
+        # A retry would halve the text, and the model has learnt only the whole.
+        list(speak(tuned.text, max_new_tokens=30, max_retries=0))
 
 
 @pytest.mark.parametrize("stream", [False, True])

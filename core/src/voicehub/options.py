@@ -2,6 +2,7 @@
 
 from voicehub._schema.languages import language_code
 from voicehub._schema.options import (
+    CONTROLS,
     INITIAL_CHUNK,
     INSTRUCT,
     OMNI_LANGUAGES,
@@ -23,9 +24,10 @@ from voicehub._schema.options import (
     text,
     token_options,
 )
-from voicehub._schema.validate import canonical
+from voicehub._schema.validate import canonical, merge
 
 __all__ = [
+    "CONTROLS",
     "INITIAL_CHUNK",
     "INSTRUCT",
     "OMNI_LANGUAGES",
@@ -43,6 +45,7 @@ __all__ = [
     "integer",
     "language",
     "language_code",
+    "merge",
     "number",
     "sampling",
     "schema",

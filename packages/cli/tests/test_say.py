@@ -157,6 +157,8 @@ def test_redirected_output_gets_true_sizes_only_when_it_is_whole(voicehub, engin
 
 @pytest.mark.parametrize("output", ["out.wav", "-"])
 def test_ctrl_c_ends_the_request_and_leaves_no_file(voicehub, engine, output):
+    # A suite that runs in the background ignores SIGINT, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     engine.fail(Fault.HANG)
     with voicehub.start(
         "say", "-o", output, *engine.flags, *(["Hi."] if output != "-" else [])

@@ -62,7 +62,7 @@ def test_what_would_be_refused_or_ignored(dialect, name, options, reason):
 
 
 def test_a_set_length_is_one_piece_and_widens_the_runaway_bound():
-    assert len(sent("sglang", "MOSS-TTS-v1.5", LONG, token_count=900)) == 1
+    assert len(sent("sglang", "MOSS-TTS-v1.5", LONG, token_count=900, seconds=72)) == 1
     assert len(sent("sglang", "MOSS-TTS-v1.5", "${token:500} Hi.", seconds=40)) == 1
 
 

@@ -255,6 +255,44 @@ def test_what_still_fails_is_reported_and_passes_only_when_accepted(narrate, eng
     assert narrate(text, check=ear, accept=["doubtful"]) == narrate(text, check=ear) == []
 
 
+@pytest.mark.parametrize(
+    ("named", "rest", "redone"), [("accept", "redo", 5), ("redo", "accept", 3)]
+)
+def test_a_pieces_name_wins_over_all_that_are_doubtful(
+    narrate, model, engine, ear, named, rest, redone
+):
+    for word in "35":
+        engine.misread(word, times=1)
+    with pytest.raises(UnfinishedJobError):
+        narrate(check=ear, retakes=0)
+    name = Book("a.txt", model).preview()[3]["name"]
+    with pytest.raises(InvalidInputError, match="both redone and accepted"):
+        narrate(check=ear, redo=[name], accept=[name])
+    assert narrate(check=ear, **{named: [name], rest: ["doubtful"]}) == [SENTENCES[redone]]
+
+
+def test_a_sample_from_an_unchecked_run_that_fails_is_named(narrate, engine, ear):
+    engine.misread("0", times=1)
+    with engine.model(model_type="fishtts") as model:
+        narrate(model=model)
+        with pytest.warns(VoiceHubWarning, match="the others clone its voice"):
+            assert narrate(model=model, check=ear) == [SENTENCES[0]]
+
+
+def test_a_take_that_the_checker_refuses_does_not_stop_the_rest(narrate):
+    class Choosy:
+        def check(self, audio, text, language):
+            if "3" in text:
+                raise LLMBackendRequestError("Too large.", status_code=413)
+            return Verdict(True)
+
+    with pytest.raises(UnfinishedJobError) as raised:
+        narrate(check=Choosy())
+    assert [(p.text, p.problem) for p in raised.value.summary.problems] == [
+        (SENTENCES[3], "Too large.")
+    ]
+
+
 def test_a_broken_checker_passes_nothing(narrate):
     class Broken:
         def check(self, audio, text, language):

@@ -87,7 +87,8 @@ def test_parts_are_spoken_by_the_cast_and_the_config_files_voices(voicehub, engi
     text = "Note: night.\nTOM: Who is it?\nWitch: Me.\n\n"
     text += '<voice name="witch">\nStill\n\nme</voice> she said'
     flags = ["--endpoint", engine.endpoint, "-j1", "--cast", "tom=ryan", "--voice", "default"]
-    voicehub("narrate", write("a.md", text), "-o", "a.wav", flags=flags)
+    voicehub("narrate", write("a.md", text), "-o", "a.wav", "--seed", "7", flags=flags)
+    assert {body["seed"] for body in engine.spoken} == {7}
     assert [
         (b["input"], b.get("voice", "default"), b.get("instructions")) for b in engine.spoken
     ] == [

@@ -50,6 +50,7 @@ def test_without_keys_another_sites_page_is_refused(gateway):
     [
         *("endpoint", "server_url", "api_key", "output_file", "output_dir", "generation_config"),
         *("on_progress", "check", "self", "text", "extra_body", "concurrency", "max_audio_seconds"),
+        "piece_chars",
     ],
 )
 def test_a_caller_cannot_name_an_endpoint_a_file_or_a_control(gateway, engine, tmp_path, name):
@@ -57,6 +58,11 @@ def test_a_caller_cannot_name_an_endpoint_a_file_or_a_control(gateway, engine, t
     reply = gateway.http.post(SPEECH, json={"input": "Hi.", name: str(tmp_path / "out.wav")})
     assert f"takes no option '{name}'" in refusal(reply)
     assert (len(engine.requests), list(tmp_path.iterdir())) == (before, [])
+
+
+@pytest.mark.parametrize("voice", ["data/private.wav", "/a.wav", "..", "c:a.wav"])
+def test_a_voice_is_never_a_path(gateway, voice):
+    assert "voice must be a name" in refusal(gateway.speak(model="fish", voice=voice))
 
 
 @pytest.mark.parametrize("form", ["{}", "file://{}", " {}", "~/..{}"])

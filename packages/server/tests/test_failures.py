@@ -86,13 +86,14 @@ def test_unstreamed_a_cut_is_a_502(gateway, engine):
 
 
 def test_http_1_0_cannot_show_a_break_so_it_gets_a_status_or_a_length(gateway, paced):
-    def answer(text):
-        with raw_request(gateway, "1.0", input=text, model="paced") as connection:
+    def answer(text, **fields):
+        with raw_request(gateway, "1.0", input=text, model="paced", **fields) as connection:
             (reply := http.client.HTTPResponse(connection)).begin()
             return reply.status, reply.length, reply.read()
 
     paced.fail(Fault.BROKEN, when="Old proxy.".__eq__)
-    assert answer("Old proxy.")[0] == 502
+    assert answer("Old proxy.")[0] == answer("Old proxy.", stream_format="sse")[0] == 502
+    assert b'"speech.audio.done"' in answer("Hi.", stream_format="sse")[2]
     status, length, pcm = answer("Hi.")
     assert (status, length) == (200, len(pcm))
     assert np.array_equal(samples(pcm), paced.speech("Hi."))

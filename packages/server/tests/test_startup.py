@@ -7,12 +7,13 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import refusal, samples
+from conftest import CUSTOM_VOICE, entry, refusal, samples
 
 from voicehub import ConfigFile
 from voicehub.plugin import call_hook
 from voicehub_cli import main
 from voicehub_server import Gateway
+from voicehub_testing import FakeEngine, tone_wav
 
 HUMMER = {
     "models": {"hum": {"model_type": "hummer", "options": {"cache": "here"}}},
@@ -121,6 +122,39 @@ def test_a_mistake_in_the_section_is_placed(refused, line, problem):
     assert "sk-secret" not in message
     (problems,) = call_hook("voicehub_config_problems", config=ConfigFile())
     assert [f"error: {problem}\n" for problem in problems] == [message]
+
+
+def test_a_clip_that_the_model_would_refuse_stops_the_start(refused, tmp_path):
+    (tmp_path / "long.wav").write_bytes(tone_wav(45))
+    voice = {"options": {"reference_audio": "long.wav", "reference_text": "Hm."}}
+    flags = ("--model-type", "fishtts")
+    assert "narrator: The reference clip is too long" in refused(
+        f"voices: {json.dumps({'narrator': voice})}", "-m", "main", *flags
+    )
+
+
+def test_a_flag_may_give_the_endpoint_that_the_file_lacks(serve, engine):
+    main = {"checkpoint": CUSTOM_VOICE, "backend": "vllm"}
+    config = {"models": {"main": main}, "voices": {"tom": {"options": {"voice": "ryan"}}}}
+    assert serve(config, "--endpoint", engine.endpoint).speak(voice="tom").status_code == 200
+    assert engine.spoken[-1]["voice"] == "ryan"
+
+
+def test_a_model_of_the_flags_takes_nothing_from_an_entry_named_as_its_type(serve, engine):
+    config = {"models": {"qwen3tts": entry(engine, options={"instruct": "Loud."})}}
+    flags = ("-m", CUSTOM_VOICE, "--backend", "vllm", "--endpoint", engine.endpoint)
+    assert serve(config, *flags).speak().status_code == 200
+    assert "instructions" not in engine.spoken[-1]
+
+
+def test_stock_voices_reach_only_a_server_that_needs_one(serve):
+    with FakeEngine(voices=["ryan", "Sage"]) as engine:
+        plain = {"model_type": "openai", "endpoint": engine.endpoint}
+        gateway = serve({"models": {"main": entry(engine), "plain": plain}})
+        listed = gateway.http.get("/v1/audio/voices").json()["voices"]
+        assert [voice["id"] for voice in listed] == ["default", "ryan"]
+        assert gateway.speak(model="plain", voice="Sage").status_code == 200
+        assert engine.spoken[-1]["voice"] == "Sage"
 
 
 def test_it_does_not_listen_beyond_loopback_without_a_key(refused):

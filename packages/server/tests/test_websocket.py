@@ -71,6 +71,18 @@ def test_cancelling_or_leaving_ends_the_engines_work(gateway, paced, leaves):
     paced.wait_until(lambda: gateway.metric("active_requests", model="narrow") == 0)
 
 
+def test_an_interrupted_utterance_may_still_be_ended(gateway, engine):
+    with session(gateway) as socket:
+        send(socket, "session.config", response_format=None)
+        send(socket, "input.text", text="Hello")
+        for kind in ("input.cancel", "input.done"):
+            send(socket, kind)
+        send(socket, "input.text", text="Hi.")
+        send(socket, "input.done")
+        assert hear(socket)[1] == {"type": "audio.cancelled"}
+        assert np.array_equal(samples(hear(socket)[0]), engine.speech("Hi."))
+
+
 @pytest.mark.parametrize(
     ("message", "problem"),
     [

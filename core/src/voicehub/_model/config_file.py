@@ -125,9 +125,7 @@ class ConfigFile:
         place: Place = ("models", model_name)
         entry = self._models[model_name].model_dump(exclude_none=True)
         entry |= {key: value for key, value in overrides.items() if value is not None}
-        layers = {(*place, "options"): entry.pop("options", {})}
-        if name in self._voices:
-            layers["voices", name, "options"] = self._voices[name].options or {}
+        entry.pop("options", None)
         if variable := entry.pop("api_key_env", None):
             entry["api_key"] = self._secret(variable, (*place, "api_key_env"))
         elif "endpoint" not in entry:
@@ -147,6 +145,17 @@ class ConfigFile:
                 codec_name_or_path=codec,
                 llm_backend_config=entry,
             )
+        model._options = self.options(name, model)
+        return model
+
+    def options(self, name: str, model: TTSModel) -> dict[str, Any]:
+        """The options of the model or voice of this name, checked for calls to `model`."""
+        model_name = self.voices.get(name, name)
+        place: Place = ("models", model_name)
+        layers = {(*place, "options"): self._models[model_name].options or {}}
+        if name in self._voices:
+            layers["voices", name, "options"] = self._voices[name].options or {}
+        with self._placed(place):
             schema = model.support.schema
         problems = []
         for where, options in layers.items():
@@ -160,12 +169,7 @@ class ConfigFile:
                 layers[where] = self._document.options(options, schema)
         if problems:
             raise together(problems)
-        model._options = merge(layers.values())
-        return model
-
-    def options(self, name: str) -> dict[str, Any]:
-        """The options of a model or voice, for calls to a model that is already loaded."""
-        return dict(self.load(name, api_key_env="", headers_env={})._options)
+        return merge(layers.values())
 
     @contextmanager
     def _placed(self, place: Place) -> Iterator[None]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, VoiceHubError
+from voicehub.options import merge
 from voicehub.plugin import AtomicFile
 from voicehub_audio import books
 from voicehub_narrate import subtitles as captions
@@ -16,7 +17,7 @@ from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Summary, UnfinishedJobError
-from voicehub_narrate.job.voice import Speaker, Voice, overridden
+from voicehub_narrate.job.voice import Speaker, Voice
 from voicehub_narrate.lexicon import Lexicon, LexiconSource
 from voicehub_narrate.mix import Mix
 from voicehub_narrate.reading.documents import read_document
@@ -65,7 +66,7 @@ class Book:
         if name not in self._speakers:
             voice = self._narrator if name is None else self._cast.get(name, name)
             if isinstance(voice, str):
-                options = overridden(self._narrator.options, {"voice": voice})
+                options = merge([self._narrator.options, {"voice": voice}])
                 voice = Voice(self._narrator.model, options)
             self._speakers[name] = Speaker(voice, text)
         return self._speakers[name]

@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
+from voicehub.options import merge
 from voicehub.plugin import AtomicFile, pcm16, wav_header
 from voicehub_narrate.cells import Cells
 from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Outcome, Summary, UnfinishedJobError
-from voicehub_narrate.job.voice import Piece, Speaker, Voice, overridden
+from voicehub_narrate.job.voice import Piece, Speaker, Voice
 from voicehub_narrate.lexicon import Lexicon, LexiconSource
 from voicehub_narrate.mix import Mix
 from voicehub_narrate.reading.rows import column_name, read_rows
@@ -117,7 +118,7 @@ class Table:
             if isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
                 voice = self._voices[cells.pop("voice")]
             own = self._cells.options(cells, voice.model.support)
-            voice = Voice(voice.model, overridden(voice.options, own))
+            voice = Voice(voice.model, merge([voice.options, own]))
             self._speakers[key] = Speaker(voice, spoken)
         speaker = self._speakers[key]
         texts, turn = [], ""

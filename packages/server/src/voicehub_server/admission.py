@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from voicehub import LLMBackendSupport
-from voicehub.options import canonical
+from voicehub.options import CONTROLS, canonical
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.settings import choices
 
 #: The config file may set these. They would multiply a request's work, or lift its bound.
-_OPERATORS = ("concurrency", "max_retries", "max_audio_seconds", "stream_format")
+_OPERATORS = (*CONTROLS, "stream_format")
 # Stricter than any URL parser, so that the engine cannot read another host into it.
 _URL = re.compile(r"https?://([a-z0-9.-]+(?::\d+)?)(?:[/?][!-\[\]-~]*)?", re.IGNORECASE | re.ASCII)
 # Some engines open a voice that looks like a path.
@@ -42,6 +42,8 @@ def admitted(
             raise GatewayError(400, problem + choices(name, schemas), name[:80])
         if name == "voice":
             check_name(value, name)
+            if "/" in value:  # as a model's name may hold, but so does a relative path
+                raise GatewayError(400, f"voice must be a name, and not {quoted(value)}.", name)
         _check_clips(value, schemas[name], name, domains)
     return options
 

@@ -38,7 +38,7 @@ class Catalog:
         self.models: dict[str, ServedModel] = {}
         self.voices: dict[str, Choice] = {}
         for name, model in models.items():
-            options, presets = _configured(config, name)
+            options, presets = _configured(config, name, model)
             served = ServedModel(name, model, settings, options, presets)
             self.models[name] = served
             self.voices |= {v: Choice(v, served, model, preset) for v, preset in presets.items()}
@@ -64,7 +64,9 @@ class Catalog:
         key = voice.casefold()
         preset, stock = self._by_voice.get(key), key in ("", "default", *STOCK_VOICES)
         if preset is None:
-            return choice, None if stock else voice
+            # A server of OpenAI's own shape needs some voice, and has no default to give.
+            needed = choice.model.llm_backend.value == "openai" and "voice" not in choice.options
+            return choice, voice if not stock or (needed and key in STOCK_VOICES) else None
         if stock and choice.name in self.voices:  # clients send some voice, whatever the model
             return choice, None
         if preset.served is choice.served:
@@ -112,9 +114,11 @@ class Catalog:
             await choice.model.aclose()
 
 
-def _configured(config: ConfigFile | None, name: str) -> tuple[Mapping[str, Any], dict[str, Any]]:
+def _configured(
+    config: ConfigFile | None, name: str, model: TTSModel
+) -> tuple[Mapping[str, Any], dict[str, Any]]:
     """The config file's options for this model, and for each of its voices."""
     if config is None or name not in (*config.models, *config.voices):
         return {}, {}
-    voices = (voice for voice, model in config.voices.items() if model == name)
-    return config.options(name), {voice: config.options(voice) for voice in voices}
+    voices = (voice for voice, owner in config.voices.items() if owner == name)
+    return config.options(name, model), {voice: config.options(voice, model) for voice in voices}

@@ -59,9 +59,13 @@ def _models(arguments: argparse.Namespace, config: ConfigFile | None) -> dict[st
     first = select_model(arguments, config)
     if config is None or not config.models:
         return {first.model_type: first}
+    if arguments.model in (names := (*config.models, *config.voices)):
+        return {arguments.model: first}
     if arguments.model or arguments.model_type:
-        named = arguments.model in (*config.models, *config.voices)
-        return {arguments.model if named else first.model_type: first}
+        name = first.model_type
+        while name in names:  # or it would be given that entry's options and voices
+            name += "-2"
+        return {name: first}
     add_model_arguments(parser := argparse.ArgumentParser())
     others = {name: select_model(parser.parse_args([]), config, name) for name in config.models[1:]}
     return {config.models[0]: first, **others}

@@ -16,6 +16,7 @@ from voicehub_server.speech import Speech
 from voicehub_server.tasks import race
 
 _DELTA = b'data: {"type": "speech.audio.delta", "audio": "%b"}\n\n'
+_SECONDS_TO_READ_THE_REASON = 1
 
 
 @dataclass(frozen=True)
@@ -71,24 +72,36 @@ class Request:
 
     def deliverable(self, speech: Speech) -> Speech:
         """HTTP/1.0, which proxies use, ends a stream by closing: a broken one would look whole."""
-        if speech.delivery == "audio" and self._caller.scope.get("http_version") == "1.0":
+        self._events = speech.delivery == "sse"
+        if self._caller.scope.get("http_version") == "1.0":
             return replace(speech, delivery="whole")
         return speech
 
     async def speak(self, speech: Speech, speaker: Speaker) -> None:
         """Send the audio as it is made. A hang-up cancels the work, in the queue too."""
-        self._events = speech.delivery == "sse"
 
         async def listener(data: bytes, seconds: float) -> None:
             self._caller.will_play(seconds)
             if not self._started:
-                await self._start(200, _audio_headers(speech, speaker, len(data)))
+                await self._start(200, self._audio_headers(speech, speaker, len(data)))
             if self._events:
                 data = b"".join(_DELTA % b64encode(part) for part in in_messages(data))
             await self._write(data)
 
         await race(speaker.speak(listener), self._hang_up())
         await self._write(_event(_done(self._entry.metadata)) if self._events else b"", more=False)
+
+    def _audio_headers(self, speech: Speech, speaker: Speaker, size: int) -> dict[str, str]:
+        encoder, is_file = speaker.encoder, speech.delivery == "whole" and not self._events
+        return {
+            "content-type": "text/event-stream" if self._events else encoder.media_type,
+            **({"content-length": str(size)} if is_file else {}),
+            "x-sample-rate": str(encoder.sample_rate),
+            "x-channels": "1",
+            "cache-control": "no-store",
+            "x-accel-buffering": "no",  # or nginx holds the stream back
+            **speech.headers,
+        }
 
     async def _hang_up(self) -> None:
         while (await self._caller.receive())["type"] != "http.disconnect":
@@ -105,6 +118,8 @@ class Request:
             await self.reply(Content.of(error.to_dict()), error.status)
         elif self._events:
             await self._write(_event({"type": "error", **error.to_dict()}))
+            # At a break, a browser drops what its page has not yet read, the reason included.
+            await race(asyncio.sleep(_SECONDS_TO_READ_THE_REASON), self._hang_up())
 
     async def _start(self, status: int, headers: Mapping[str, str]) -> None:
         lines = encoded({**self._headers, **headers})
@@ -113,19 +128,6 @@ class Request:
 
     async def _write(self, data: bytes, *, more: bool = True) -> None:
         await self._caller.send({"type": "http.response.body", "body": data, "more_body": more})
-
-
-def _audio_headers(speech: Speech, speaker: Speaker, size: int) -> dict[str, str]:
-    encoder = speaker.encoder
-    return {
-        "content-type": "text/event-stream" if speech.delivery == "sse" else encoder.media_type,
-        **({"content-length": str(size)} if speech.delivery == "whole" else {}),
-        "x-sample-rate": str(encoder.sample_rate),
-        "x-channels": "1",
-        "cache-control": "no-store",
-        "x-accel-buffering": "no",  # or nginx holds the stream back
-        **speech.headers,
-    }
 
 
 def _done(metadata: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import pkgutil
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 from voicehub import LLMBackend, LLMBackendCompatibilityError, LLMBackendRequestError, TTSModel
@@ -47,7 +46,7 @@ class ServedModel:
         self.failed = False
         self._domains = settings.reference_domains
         self._native = model.llm_backend is LLMBackend.NATIVE
-        self._sample, pieces = self._first_that_speaks([options, *presets.values()])
+        self._sample, pieces = self._first_that_speaks({name: options, **presets})
         own = settings.models.get(name, Limits())
         #: The most requests that it works on at once.
         self.concurrency = own.concurrency or self._concurrency(settings.concurrency, pieces)
@@ -57,13 +56,17 @@ class ServedModel:
         self._voices_expire = 0.0
 
     def _first_that_speaks(
-        self, candidates: Sequence[Mapping[str, Any]]
+        self, candidates: Mapping[str, Mapping[str, Any]]
     ) -> tuple[Mapping[str, Any] | None, int]:
         """Options that need nothing from a caller, and how many pieces they make at once."""
         found = []
-        for options in candidates:  # all of them, so that a bad clip in the config stops the start
-            with suppress(LLMBackendCompatibilityError):
+        for name, options in candidates.items():  # all, so that a bad clip stops the start
+            try:
                 plan = self.model.plan(_GREETING, generation_config=options)
+            except LLMBackendCompatibilityError as error:
+                if "reference_audio" in options:
+                    raise LLMBackendCompatibilityError(f"{name}: {error}") from None
+            else:
                 found.append((options, plan.concurrency))
         return found[0] if found else (None, 1)
 

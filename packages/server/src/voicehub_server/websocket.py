@@ -45,6 +45,8 @@ class Session:
         #: The first is being spoken.
         self._utterances: deque[_Utterance] = deque()
         self._begun = asyncio.Event()
+        #: Whether input.cancel ended an utterance whose input.done may still come.
+        self._interrupted = False
 
     async def run(self) -> None:
         """Until the caller leaves, or something fails. Either raises."""
@@ -60,11 +62,14 @@ class Session:
                     self._configure(fields)
                 case "input.text":
                     self._add(current, fields.get("text"))
+                case "input.done" if self._interrupted:
+                    self._interrupted = False
                 case "input.done":
                     current = current or self._begin()
                     current.open = False
                     current.pieces.put_nowait(None)
                 case "input.cancel":
+                    self._interrupted |= current is not None
                     for utterance in self._utterances:
                         utterance.open = False
                         utterance.cancelled.set()
@@ -80,7 +85,9 @@ class Session:
     def _configure(self, fields: dict[str, Any]) -> None:
         if fields.get("input"):
             raise GatewayError(400, "Send the text in input.text messages.", "input")
-        speech = speech_of({"response_format": "pcm", **fields, "input": ""})
+        speech = speech_of(
+            fields | {"response_format": fields.get("response_format") or "pcm", "input": ""}
+        )
         self._speech, entry = replace(speech, delivery="audio"), Entry("WS", PATH)
         # Checked now, and not when the first words come.
         self._speaker(replace(speech, text=self._text(_Utterance(speech), entry)), entry)
@@ -89,6 +96,7 @@ class Session:
         if len(self._utterances) >= _MOST_UTTERANCES:
             raise GatewayError(429, f"{_MOST_UTTERANCES} utterances are waiting already.")
         self._utterances.append(utterance := _Utterance(self._speech))
+        self._interrupted = False
         self._begun.set()
         return utterance
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from voicehub.options import merge
 from voicehub_cli import read_config, read_options, select_model
-from voicehub_narrate.job.voice import Voice, overridden
+from voicehub_narrate.job.voice import Voice
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -45,8 +46,11 @@ class Voices(Mapping[str, Voice]):
                 key = os.environ.get("VOICEHUB_API_KEY", "").strip() or None
                 model = config.load(model_name, api_key=key)
             self._models[model_name] = self._stack.enter_context(model)
-        pace = {key: value for key, value in self.default.options.items() if key == "speed"}
-        return Voice(self._models[model_name], overridden(pace, config.options(name)))
+        model = self._models[model_name]
+        # The flags that are about the whole text, and not about its narrator.
+        shared = {"speed", *({"seed", "language"} & model.support.schema["properties"].keys())}
+        flags = {key: value for key, value in self.default.options.items() if key in shared}
+        return Voice(model, merge([flags, config.options(name, model)]))
 
     def __contains__(self, name: object) -> bool:
         return name in self._model_of

@@ -27,6 +27,7 @@ from voicehub_narrate.job.voice import Piece
 
 #: After this many failures in a row that are no fault of the piece, the rest is not tried.
 GIVE_UP_AFTER = 20
+_ABOUT_ONE_TAKE = (400, 413, 422)
 
 
 class Run:
@@ -42,7 +43,7 @@ class Run:
         self._start = time.monotonic()
         self._pieces = {piece.key: piece for piece in pieces}
         self._folder, self._settings, self._groups = folder, settings, groups or {}
-        self._redo, self._accept = self._named(settings.redo), self._named(settings.accept)
+        self._redo, self._accept = self._to_redo_and_accept(settings.redo, settings.accept)
         check = settings.check
         self._checker = get_checker(check) if isinstance(check, str) else check
         self._samples = VoiceSamples(list(self._pieces.values()), folder, self._settle)
@@ -55,6 +56,13 @@ class Run:
         self._spoken: set[str] = set()
         self._takes = self._outages = 0
         self._gave_up = ""
+
+    def _to_redo_and_accept(self, *lists: Collection[str]) -> tuple[set[str], set[str]]:
+        """A piece's own name wins over the word for all that are doubtful."""
+        redo, accept = (self._named(set(names) - {DOUBTFUL}) for names in lists)
+        if redo & accept or all(DOUBTFUL in names for names in lists):
+            raise InvalidInputError("A piece cannot be both redone and accepted.")
+        return self._named(lists[0]) - accept, self._named(lists[1]) - redo
 
     def _named(self, names: Collection[str]) -> set[str]:
         known = {piece.name: piece.key for piece in self._pieces.values()} if names else {}
@@ -84,7 +92,7 @@ class Run:
 
     def make(self, on_piece: Callable[[Piece], None] = lambda _: None) -> None:
         """`on_piece` is told of each piece once its outcome is known."""
-        for key in self._accept - self._redo:
+        for key in self._accept:
             if self._folder.length(key):
                 self._folder.judge(key, Judgement(None, ok=True))
         wanted = []
@@ -150,6 +158,8 @@ class Run:
                 await self._speak(piece, options, takes)
             async with self._checks:
                 verdict = await asyncio.to_thread(self._check, self._checker, piece)
+            if not verdict.ok:
+                self._samples.warn_if_sample(piece)
             judgement = Judgement(
                 repr(self._checker), verdict.ok, verdict.heard, verdict.reason, takes + 1
             )
@@ -178,6 +188,8 @@ class Run:
                 second = checker.check(audio, piece.written, language)
                 return second if second.ok else verdict
         except VoiceHubError as error:
+            if getattr(error, "status_code", None) in _ABOUT_ONE_TAKE:
+                raise
             raise _CheckerError(error) from None
         return verdict
 

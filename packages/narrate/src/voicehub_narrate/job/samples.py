@@ -66,6 +66,18 @@ class VoiceSamples:
             )
         return options or speaker.options
 
+    def warn_if_sample(self, failed: Piece) -> None:
+        """An unchecked run may have cloned this take. Another sample would be another voice."""
+        audio, text = self._folder.sample(failed.speaker.key) or (None, None)
+        if audio and text == failed.text:
+            samples = self._folder.audio(failed.key).samples
+            if samples.tobytes() == audio.samples.tobytes():
+                message = (
+                    f"Piece {failed.name} failed the check, and the others clone its voice. "
+                    "If they fail too, recast the voice with another seed."
+                )
+                warnings.warn(message, VoiceHubWarning, stacklevel=1)
+
     async def _find_sample(self, asking: Piece) -> None:
         """An earlier run's, or a take of one of the first pieces that are long enough."""
         key = asking.speaker.key

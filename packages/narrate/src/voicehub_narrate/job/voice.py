@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError
-from voicehub.options import canonical
+from voicehub.options import CONTROLS
 from voicehub.plugin import Clip
 
 if TYPE_CHECKING:
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 
 NAME_LENGTH = 10
 # They decide how a piece is asked for, and not how it sounds.
-_CONTROLS = ("concurrency", "max_audio_seconds", "max_retries", "piece_chars", "stream_format")
-_WHO = {"voice", "reference_audio", "references", "speaker_embedding"}
+_CONTROLS = (*CONTROLS, "stream_format")
 _WEIGHTS = (".onnx", ".safetensors", ".bin", ".pt", ".pth", ".gguf")
 
 
@@ -97,13 +96,6 @@ class Speaker:
 
     def piece(self, text: str, written: str | None = None) -> Piece:
         return Piece(_digest([self.key, text]), text, self, written or text)
-
-
-def overridden(options: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    """`own` on top of `options`. If it says who speaks, it replaces their choice as a whole."""
-    options = canonical(options)
-    replaced = () if _WHO.isdisjoint(own) else {*_WHO, "reference_text"}
-    return {name: value for name, value in options.items() if name not in replaced} | dict(own)
 
 
 def _identity(model: TTSModel) -> list[Any]:

@@ -61,7 +61,9 @@ def add_routes(gateway: Gateway, catalog: Catalog, settings: Settings, explain: 
         # The voices that work are worth listing, even while the engine cannot name its own.
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                names += await served.voices() if "voice" in served.schemas else []
+                own = await served.voices() if "voice" in served.schemas else []
+            # A stock name means the default voice, so one of the engine's cannot be chosen by it.
+            names += [name for name in own if name.casefold() not in STOCK_VOICES]
         except TimeoutError:
             answer["warning"] = "The engine's own voices are missing: it did not answer in time."
         except (VoiceHubError, OSError) as error:

@@ -90,6 +90,7 @@ class FamilyConformance(Subject):
             # Of valid choices, a call may take only one: then refusing the others is the effect.
             valid = option in self.values or "enum" in rules or rules.get("type") == "boolean"
             tried |= len(taken) > 1 or (valid and 0 < len(taken) < len(values))
+            tried |= len(taken) == len(rules.get("enum", ())) == 1  # there is no other to try
         assert tried, f"No call takes two values of {option}. Add to `calls` or to `values`."
 
     def _effects(self, model: voicehub.TTSModel, arguments: dict[str, Any]) -> list[object]:

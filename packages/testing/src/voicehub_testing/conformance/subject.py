@@ -13,13 +13,12 @@ import numpy as np
 import pytest
 
 import voicehub
+from voicehub.options import CONTROLS
 from voicehub.plugin import Samples, get_family
 from voicehub_testing.conformance.wire import Wire
 from voicehub_testing.engine import FakeEngine
 from voicehub_testing.replies import Reply
 from voicehub_testing.server import Request
-
-_CONTROLS = {"max_audio_seconds", "max_retries", "piece_chars", "concurrency"}
 
 
 class Subject:
@@ -59,7 +58,7 @@ class Subject:
         backends = list(self.backends or schemas)
         if "option" in metafunc.fixturenames:
             pairs = [
-                (b, o) for b in backends for o in schemas[b]["properties"] if o not in _CONTROLS
+                (b, o) for b in backends for o in schemas[b]["properties"] if o not in CONTROLS
             ]
             metafunc.parametrize(("backend", "option"), pairs)
         elif "backend" in metafunc.fixturenames:
