@@ -74,7 +74,7 @@ def test_a_markdown_book_that_is_interrupted_comes_out_checked_with_chapters(tmp
     with av.open(str(tmp_path / "book.m4b")) as file:
         chapters = [(c["metadata"]["title"], c["start"] * c["time_base"]) for c in file.chapters()]
         sound = np.concatenate([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
-        rate = file.streams.audio[0].rate
+        rate = file.streams.audio[0].codec_context.sample_rate
     with av.open(str(tmp_path / "book.srt")) as file:
         cues = {bytes(p).decode(): p.pts * p.time_base for p in file.demux() if p.size}
     spoken = [line for title, lines in CHAPTERS.items() for line in (title, *lines)]

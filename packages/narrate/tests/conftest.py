@@ -93,6 +93,6 @@ def decode():
                 (c["metadata"]["title"], round(float(c["start"] * c["time_base"]), 2))
                 for c in file.chapters()
             ]
-            return np.concatenate(parts), file.streams.audio[0].rate, chapters
+            return np.concatenate(parts), file.streams.audio[0].codec_context.sample_rate, chapters
 
     return decode

@@ -68,7 +68,7 @@ def write_book(
         fast = {"aac_coder": "fast"} if format.codec == "aac" else {}
         stream: Any = book.add_stream(format.codec or "pcm_s16le", rate, fast, layout="mono")
         if format.bit_rate:
-            stream.bit_rate = min(format.bit_rate, 4 * rate)
+            stream.codec_context.bit_rate = min(format.bit_rate, 4 * rate)
         _label(book, kind.container, title, chapters)
         bundler = _Bundler(book, stream) if kind.container == "ipod" else None
         mux, position = bundler.mux if bundler else book.mux, 0

@@ -30,7 +30,7 @@ class Compressor:
         )
         self._stream = cast(av.AudioStream, stream)
         if format.bit_rate:
-            self._stream.bit_rate = min(format.bit_rate, 4 * sample_rate)
+            self._stream.codec_context.bit_rate = min(format.bit_rate, 4 * sample_rate)
 
     def feed(self, pcm: bytes) -> bytes:
         if pcm:

@@ -20,8 +20,8 @@ _A_WORD_SECONDS = 0.3
 
 class Endpoint:
     def __init__(self, endpoint: str, model: str, api_key: str | None, timeout: float) -> None:
-        # The core's rules for addresses and keys.
-        config = LLMBackendConfig("openai", endpoint, model=model, api_key=api_key, timeout=timeout)
+        # The core's rules for addresses and keys, which are the same for every backend.
+        config = LLMBackendConfig("vllm", endpoint, model=model, api_key=api_key, timeout=timeout)
         self._url = str(config.endpoint).removesuffix(_ROUTE).removesuffix("/v1") + _ROUTE
         self._model, self._key, self._timeout = model, config.api_key, config.timeout
         self._tls = httpx.create_ssl_context()
