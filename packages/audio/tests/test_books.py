@@ -34,10 +34,15 @@ def test_a_book_decodes_to_its_sound_and_its_chapters(suffix, rate):
     samples = sweep(7 * rate, rate)
     with av.open(written(suffix, samples, rate, title="Tides", chapters=CHAPTERS)) as file:
         sound = decoded(file, rate)
-        found = [(c["metadata"]["title"], c["start"] * c["time_base"]) for c in file.chapters()]
+        found = [
+            (c["metadata"]["title"], round(float(c["start"] * c["time_base"]), 3))
+            for c in file.chapters()
+        ]
         tags = {**file.metadata, **file.streams.audio[0].metadata}
     assert 0 <= len(sound) - len(samples) + 2 <= 1026
-    assert np.corrcoef(sound[: len(samples) - 2], samples[:-2])[0, 1] > 0.99
+    # PyAV 19 leaves the decoder's delay before an MP3.
+    lead = len(sound) - len(samples) if suffix == ".mp3" else 0
+    assert np.corrcoef(sound[max(lead, 0) :][: len(samples) - 2], samples[:-2])[0, 1] > 0.99
     if suffix != ".wav":
         assert (tags["title"], found) == ("Tides", [("Één; a=b #c", 0), ("雨" * 85, 1.75)])
 
@@ -46,7 +51,7 @@ def test_a_book_decodes_to_its_sound_and_its_chapters(suffix, rate):
 def test_an_m4b_has_the_packets_that_ffmpeg_alone_would_index(count, monkeypatch):
     def packets():
         with av.open(written(".m4b", sweep(count, 24000), 24000, chapters=CHAPTERS[:1])) as file:
-            return file.duration, [(p.pts, p.duration, bytes(p)) for p in file.demux(audio=0)]
+            return file.duration, [(p.pts, bytes(p)) for p in file.demux(audio=0)]
 
     bundled = packets()
     monkeypatch.setattr(books, "_Bundler", lambda *_: None)

@@ -67,7 +67,8 @@ def test_a_compressed_stream_holds_little_back(format):
 @pytest.mark.parametrize("format", ["wav", "flac", "mp3"])
 def test_a_whole_file_states_its_length(format):
     data = encode(tone(1, 24000), 24000, format, [5000], streamed=False)
-    assert soundfile.info(io.BytesIO(data)).frames == 24000
+    delay = 529 if format == "mp3" else 0  # the decoder's, which PyAV 19 leaves in
+    assert soundfile.info(io.BytesIO(data)).frames in (24000, 24000 + delay)
 
 
 def test_a_change_of_rate_midway_keeps_the_length_and_the_pitch():

@@ -124,7 +124,8 @@ def test_a_failed_engine_is_exit_1_and_the_old_file_stays(voicehub, engine):
     engine.fail(Fault.ECHOES_KEY)
     _, err = voicehub("say", "Hi.", "-o", "out.wav", *engine.flags, status=1)
     assert (
-        err == "error: The engine answered 401: Invalid key: Bearer <redacted> Check the API key.\n"
+        err
+        == "error: The engine answered 401: Invalid key: Bearer <redacted>. Check the API key.\n"
     )
     assert path.read_bytes() == b"old"
 

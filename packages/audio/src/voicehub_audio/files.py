@@ -7,6 +7,7 @@ import av
 import numpy as np
 
 from voicehub.plugin import Audio
+from voicehub_audio.formats import FORMATS
 
 # Self-contained formats only. A playlist would make FFmpeg open the files or URLs that it names.
 _CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav,w64,aiff,caf,amr,asf,ac3,wv"
@@ -16,7 +17,6 @@ _ENCODINGS = {
     ".aac": ("adts", "aac", None),
     ".webm": ("webm", "libopus", 48000),
 }
-_AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 
 
 def decode(data: bytes, max_seconds: float) -> Audio | None:
@@ -52,7 +52,7 @@ def encode(audio: Audio, suffix: str) -> bytes | None:
     if suffix not in _ENCODINGS:
         return None
     container, codec, rate = _ENCODINGS[suffix]
-    rate = rate or (audio.sample_rate if audio.sample_rate in _AAC_RATES else 48000)
+    rate = rate or (audio.sample_rate if audio.sample_rate in FORMATS["aac"].rates else 48000)
     buffer = io.BytesIO()
     with av.open(buffer, "w", format=container) as file:
         stream = cast(av.AudioStream, file.add_stream(codec, rate=rate, layout="mono"))

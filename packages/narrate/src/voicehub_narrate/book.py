@@ -128,9 +128,9 @@ class Book:
                     chapters=self._chapters(mix),
                 )
                 for name in captioned:
-                    with folder.writing(name.resolve()) as text:
+                    with folder.writing(name.resolve()) as cue_file:
                         cues = captions.subtitles(self._cues(mix), name.suffix.lower())
-                        text.writelines(cue.encode() for cue in cues)
+                        cue_file.writelines(cue.encode() for cue in cues)
             return run.summary(path, report, mix.length / mix.rate, ())
 
     def _writable(self, name: FilePath, suffixes: Sequence[str]) -> Path:
