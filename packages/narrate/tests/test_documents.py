@@ -112,6 +112,7 @@ def test_cleaning_can_be_switched_off_and_plain_text_has_no_markup(read):
     assert read("## A **b** 🐶", raw=True) == ["## A **b** 🐶"]
     assert read("a *b*\r\nc\r\n \r\nd", "a.txt") == ["a *b* c", "d"]
     assert read("well-\nknown", "a.txt") == ["well-known"]
+    assert read("\x1b[1;32mgreen\x1b[0m", "a.txt") == ["green"]
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,10 @@ MAX_BYTES = 8 * MIB
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
 _SIGNS = str.maketrans("➕➖✖➗🟰‼⁉", "+−×÷=!?")
 _WRAP_AT_A_HYPHEN = regex.compile(r"(?<=\p{L})-\n(?=\p{Ll})")
-# Emoji with what joins and tints them, and characters that only guide a line's layout.
+# Emoji with what joins and tints them, a terminal's colours, and what only guides a line's layout.
 _UNSPOKEN = regex.compile(
     r"(?P<emoji>(?:(?:\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f)[\ufe0f\u200d]*)+)"
+    r"|\x1b\[[0-9;]*m"
     r"|[\xad\u200b\u2060\ufe0f\u20e3\U000e0020-\U000e007f\0-\x08\x0e-\x1b\x7f]"
 )
 
