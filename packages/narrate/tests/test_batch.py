@@ -89,6 +89,7 @@ def test_what_a_csv_writer_wrote_is_read_back(model, write, texts, separator):
         ("id,text\né,Hi\ne\u0301,Hi", "same file as that of line 2"),
         ("id,text\n0002,Hi\n,Hi", "same file"),
         ("id,text\na,Hi\nb,", "line 3: it has no text"),
+        ("id,text\na,Hi\nb,#NAME?", "line 3: its text is a spreadsheet's error"),
         ("id,text\na,Hi\nb,🎉", "line 3: There is nothing to say"),
         ("text,speed\nHi,1\nHo,fast", "line 3"),
         ("text,voice\nHi,ryan\nHo,nobody", "line 3"),

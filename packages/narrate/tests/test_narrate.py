@@ -99,6 +99,13 @@ def test_parts_are_spoken_by_the_cast_and_the_config_files_voices(voicehub, engi
     ]
 
 
+@pytest.mark.filterwarnings("always::voicehub.VoiceHubWarning")
+def test_a_part_with_no_line_gets_a_warning(voicehub, write):
+    cast = ("--cast", "anne=ryan", "--cast", "tom=ryan")
+    said = voicehub("narrate", write("a.txt", "Ann: Hello.\nTom: Hi."), "--dry-run", *cast)
+    assert "no line for anne. Check" in said
+
+
 def test_voices_of_different_rates_share_one_file(model, write, decode):
     with FakeEngine(sample_rate=16000) as other, other.model(model.checkpoint) as low:
         Book(

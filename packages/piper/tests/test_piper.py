@@ -45,9 +45,11 @@ def test_brackets_and_control_characters_stay_text(model):
         assert len(model.generate(text, **STEADY).audio) == pytest.approx(plain, rel=0.3)
 
 
-def test_a_script_that_the_voice_cannot_read_warns(model):
+def test_a_script_that_the_voice_cannot_read_warns_and_a_text_in_it_is_refused(model):
     with pytest.warns(VoiceHubWarning, match="cannot read '你'"):
         model.generate("Hello 你好.")
+    with pytest.raises(ValueError, match="cannot read '你'"):
+        model.generate("你好，世界。")
 
 
 def test_a_local_voice_works_as_a_file_or_in_a_folder(model, tmp_path):

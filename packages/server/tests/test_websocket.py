@@ -71,6 +71,15 @@ def test_cancelling_or_leaving_ends_the_engines_work(gateway, paced, leaves):
     paced.wait_until(lambda: gateway.metric("active_requests", model="narrow") == 0)
 
 
+def test_an_utterance_with_no_words_ends_with_no_audio(gateway, engine):
+    with session(gateway) as socket:
+        for text in ("", "\n", "🎉", "Hi."):
+            send(socket, "input.text", text=text)
+            send(socket, "input.done")
+        assert [hear(socket) for _ in range(3)] == 3 * [(b"", {"type": "audio.done"})]
+        assert np.array_equal(samples(hear(socket)[0]), engine.speech("Hi."))
+
+
 def test_an_interrupted_utterance_may_still_be_ended(gateway, engine):
     with session(gateway) as socket:
         send(socket, "session.config", response_format=None)
@@ -90,7 +99,6 @@ def test_an_interrupted_utterance_may_still_be_ended(gateway, engine):
         ({"type": "speak"}, "Unexpected type 'speak'"),
         ({"type": "input.text", "text": 7}, "as a string"),
         ({"type": "input.text", "text": "a" * 5001}, "limit of 5000"),
-        ({"type": "input.done"}, "nothing to say"),
         ({"type": "session.config", "model": "nope"}, "no model 'nope'"),
         ({"type": "session.config", "model": "cloner", "ref_audio": "a.wav"}, "cannot name a file"),
     ],

@@ -57,6 +57,8 @@ def status_error(status: int, retry_after: str | None, body: bytes) -> LLMBacken
         reason = reason_in(body).strip() or "no reason given."
         if status in (401, 403):
             reason = f"{reason.rstrip('.')}. Check the API key."
+        elif status == 404 and reason == "Not Found":
+            reason = "it has no such route. Is this the right endpoint and backend?"
     wait = _wait(retry_after) if status in _TRANSIENT else None
     message = f"The engine answered {status}: {reason}"
     return LLMBackendRequestError(message, status_code=status, retry_after=wait)

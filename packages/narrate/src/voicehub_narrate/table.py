@@ -34,6 +34,7 @@ MANIFEST_FORMAT = 1
 _SHOWN = 10
 # What any usual file system, or a command that is given the name, would take for something else.
 _BAD_ID = re.compile(r'[/\\:*?"<>|]|^[.-]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
+_FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +113,9 @@ class Table:
         text = cells.pop("text", None)
         if type(text) not in (str, int, float):
             raise InvalidInputError("it has no text.")
-        spoken = self._lexicon.respell(text := str(text))
+        if _FORMULA_ERROR.fullmatch(text := str(text)):
+            raise InvalidInputError(f"its text is a spreadsheet's error, {text}.")
+        spoken = self._lexicon.respell(text)
         if (key := json.dumps(cells, sort_keys=True)) not in self._speakers:
             voice = self._default
             if isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:

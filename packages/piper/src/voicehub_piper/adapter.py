@@ -81,15 +81,14 @@ class Piper(Adapter):
 
     def _check_script(self, text: str, language: str) -> None:
         """A voice spells out or drops the letters of a script that is not its own."""
-        if language.partition("-")[0] in _OTHER_SCRIPTS:
+        if language.partition("-")[0] in _OTHER_SCRIPTS or text.isascii():
             return
-        for letter in filter(str.isalpha, "" if text.isascii() else text):
-            script = unicodedata.name(letter, "?").split()[0]
-            if ord(letter) >= 0x400 and script != "LATIN":  # Greek letters have names
-                self.warn(
-                    f"cannot read {letter!r} with a voice for {language}. Choose another voice."
-                )
-                return
+        letters = [letter for letter in text if letter.isalpha()]
+        # Greek letters have names.
+        foreign = [c for c in letters if ord(c) >= 0x400 and "LATIN" not in unicodedata.name(c, "")]
+        if foreign:
+            say = self.refuse if 2 * len(foreign) > len(letters) else self.warn
+            say(f"cannot read {foreign[0]!r} with a voice for {language}. Choose another voice.")
 
     def list_voices(self) -> list[str]:
         return self._voices.names()

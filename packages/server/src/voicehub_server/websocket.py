@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from voicehub import InvalidInputError
 from voicehub_server.asgi import Caller, json_object
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.journal import Entry
@@ -27,6 +28,7 @@ class _Utterance:
     #: None marks the end.
     pieces: asyncio.Queue[str | None] = field(default_factory=asyncio.Queue)
     characters: int = 0
+    has_words: bool = False
     open: bool = True
     cancelled: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -106,6 +108,7 @@ class Session:
         if text:
             utterance = utterance or self._begin()
             utterance.characters += len(text)
+            utterance.has_words |= any(map(str.isalnum, text))
             check_length(utterance.characters, self._settings)
             utterance.pieces.put_nowait(text)
 
@@ -135,7 +138,12 @@ class Session:
             for part in in_messages(data):
                 await self._caller.send({"type": "websocket.send", "bytes": part})
 
-        await speaker.speak(listener)
+        try:
+            await speaker.speak(listener)
+        except InvalidInputError:
+            # An LLM's turn may hold no words, and that must not end the conversation.
+            if utterance.open or utterance.has_words:
+                raise
 
     async def _text(self, utterance: _Utterance, entry: Entry) -> AsyncIterator[str]:
         while True:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 from collections import ChainMap
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from voicehub import InvalidInputError
+from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_cli import show, show_json
 from voicehub_narrate.commands.job import add_job_arguments, require_output, run_job
 
@@ -55,6 +56,11 @@ def run(arguments: argparse.Namespace) -> int:
             raw=arguments.raw,
             encoding=arguments.encoding,
         )
+        if parts:
+            heard = {(line["voice"] or "").casefold() for line in book.preview()}
+            if unheard := [part for part in parts if part.casefold() not in heard]:
+                message = f"The text has no line for {', '.join(unheard)}. Check --cast."
+                warnings.warn(message, VoiceHubWarning, stacklevel=1)
         if arguments.dry_run:
             (show_json if arguments.json else _show)(book.preview())
             return 0
