@@ -1,6 +1,7 @@
 """`voicehub serve` beside the LiteLLM proxy."""
 
 import asyncio
+import gc
 import time
 from collections.abc import AsyncIterator, Iterator
 from statistics import median
@@ -96,6 +97,7 @@ def many_streams() -> Iterator[Row]:
 
     with engine(real_time_factor=1, chunk_seconds=0.08) as endpoint, voicehub(endpoint) as ours:
         ours.speak(input="Hi.")
+        gc.freeze()  # a full collection in the listener would make every stream look late
         cpu, wall = ours.cpu_seconds(), time.perf_counter()
         starved = asyncio.run(measure(ours.port))
         load = (ours.cpu_seconds() - cpu) / (time.perf_counter() - wall)

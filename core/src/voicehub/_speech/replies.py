@@ -1,10 +1,11 @@
 """Replies of the speech route. Each is read as what it is, whatever was asked for."""
 
-import binascii
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
+
+from pybase64 import b64decode  # the standard library's took a fifth of a stream's CPU
 
 from voicehub._adapter import Audio, Decoder, Event, Exchange, Report
 from voicehub._audio.codecs import decode_other
@@ -193,7 +194,7 @@ class _EventReply:
             raise LLMBackendRequestError(f"The engine failed in mid-stream: {reason_of(event)}")
         if kind == "speech.audio.delta":
             try:
-                audio = binascii.a2b_base64(event["audio"], strict_mode=True)
+                audio = b64decode(event["audio"], validate=True)
             except (KeyError, TypeError, ValueError):
                 raise AudioError("has an audio event that is not valid base64") from None
             yield from self._audio.feed(audio)

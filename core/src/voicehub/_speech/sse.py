@@ -14,18 +14,20 @@ class EventParser:
             return []
         skip = self._after_cr and data.startswith(b"\n")  # a CRLF that two reads divided
         self._after_cr = data.endswith(b"\r")
-        events = []
-        for part in data[skip:].splitlines(keepends=True):
-            self._line += part
-            if not part.endswith((b"\n", b"\r")):
-                break
-            line = bytes(self._line).rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")
-            self._line.clear()
+        events, data, start = [], data[skip:], 0
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        while (end := data.find(b"\n", start)) >= 0:  # `splitlines` is many times slower
+            line, start = data[start:end], end + 1
+            if self._line:
+                line, self._line = bytes(self._line) + line, bytearray()
+            line = line.removeprefix(b"\xef\xbb\xbf")
             if line.startswith(b"data:"):
                 self._data.append(line[5:].removeprefix(b" "))
             elif not line and self._data:
                 events.append(b"\n".join(self._data))
                 self._data.clear()
+        self._line += data[start:]
         return events
 
     def finish(self) -> list[bytes]:
