@@ -1,6 +1,7 @@
 """Parses the command line, runs one command, and turns errors into exit codes."""
 
 import argparse
+import atexit
 import logging
 import os
 import sys
@@ -45,8 +46,8 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    arguments = _parser(argv[0] if argv else None).parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    arguments = _parser(words[0] if words else None).parse_args(words)
     log = logging.getLogger("voicehub")
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler()]
@@ -61,6 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         tell("interrupted")
+        if argv is None:  # Python's shutdown can abort while a model loads on another thread
+            atexit.register(os._exit, 130)
         return 130
     except (VoiceHubError, OSError) as error:
         for line in explain(error):
