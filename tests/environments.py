@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+import random
+import socket
 import subprocess
 import sys
 import time
 import venv
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 TORCH = "torch==2.13.0"
@@ -43,6 +45,14 @@ def environment(pins, *flags, torch):
             library.unlink()  # built for CUDA, and not needed
         (folder / "ready").touch()
     return python
+
+
+def free_port():
+    """Below those that the kernel gives out, so that no suite takes it while a server starts."""
+    for port in random.SystemRandom().sample(range(20000, 32000), 100):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("No port is free.")
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import signal
-import socket
 import sys
 from collections import Counter
 from contextlib import ExitStack
@@ -15,6 +14,7 @@ import pytest
 from websockets.sync.client import connect
 
 from tests.docs import ROOT
+from tests.environments import free_port
 from voicehub_testing import speech_pcm
 
 from .processes import answers, gateway, on, running, until
@@ -32,11 +32,6 @@ print(Engine(real_time_factor=1).endpoint, flush=True)
 time.sleep(600)
 """
 CALLERS = 16
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import sys
 import time
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.environments import environment, started
+from tests.environments import environment, free_port, started
 
 HERE = Path(__file__).parent
 _EXEC = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
@@ -28,8 +27,7 @@ def serve_triton(folder, *flags):
         shutil.copytree(HERE / "cosyvoice3", folder / "models" / name)
     config = folder / "models/whole/config.pbtxt"
     config.write_text(config.read_text().replace("decoupled: true", "decoupled: false"))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     (log := folder / "model.jsonl").touch()
 
     def notes():

@@ -1,7 +1,6 @@
 """Real vLLM and real SGLang on a CPU, each started by the command that `doctor` prints."""
 
 import shlex
-import socket
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import httpx
 
 from voicehub import AutoModelForTextToSpeech
 
-from ..environments import environment, started
+from ..environments import environment, free_port, started
 
 HERE = Path(__file__).parent
 #: Shorter than the checkpoints' own, as deployments often are.
@@ -44,8 +43,7 @@ def install(backend):
 def serving(backend, checkpoint):
     """Serve an exported checkpoint. Gives the endpoint."""
     python = install(backend)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        endpoint = f"http://127.0.0.1:{free.getsockname()[1]}"
+    endpoint = f"http://127.0.0.1:{free_port()}"
     model = AutoModelForTextToSpeech.from_pretrained(
         checkpoint, llm_backend=backend, llm_backend_config={"endpoint": endpoint}
     )

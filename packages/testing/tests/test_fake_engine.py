@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import socket
 
 import httpx
 import numpy as np
@@ -67,6 +68,18 @@ def test_a_hang_up_is_noticed():
                 trust_env=False,
             )
         engine.wait_until(lambda: engine.requests[0].aborted)
+
+
+@pytest.mark.parametrize(
+    "rest", [b"Host: a", b"Content-Length: 9\r\n\r\n", b'Content-Length: 9\r\n\r\n{"in']
+)
+def test_a_request_that_is_cut_short_is_not_one(rest):
+    with FakeEngine() as engine:
+        with socket.create_connection(("127.0.0.1", httpx.URL(engine.endpoint).port), 10) as client:
+            client.sendall(b"POST /v1/audio/speech HTTP/1.1\r\n" + rest)
+            client.shutdown(socket.SHUT_WR)
+            assert client.recv(1) == b""
+        assert engine.requests == []
 
 
 def test_a_tone_has_the_shape_that_was_asked_for():

@@ -70,7 +70,11 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def _serve(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", -1 if self.command == "POST" else 0))
+        body = self.rfile.read(max(length, 0))
+        if len(body) != length:  # the client died while it sent, and an engine would see nothing
+            self.close_connection = True
+            return
         request = Request(
             self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body
         )
