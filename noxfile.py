@@ -1,4 +1,4 @@
-"""`nox` runs every check. `nox -l` lists them, and `nox -s "package(piper)"` runs one."""
+"""`nox` runs the checks. `nox -l` lists them all, and `nox -s "package(piper)"` runs one."""
 
 import re
 import shutil
@@ -19,7 +19,8 @@ nox.options.sessions = [
     "area",
     "integration",
     "package",
-    "newer",
+    "newer-3.13",
+    "newer-3.12(core)",  # what passes on 3.11 and 3.13 seldom fails between them
     "lowest",
     "lint",
 ]
@@ -78,7 +79,9 @@ def install_torch(session: nox.Session) -> None:
 
 def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) -> None:
     flags = ["-q", "-ra", "-Werror", "--timeout=900", "-p", "no:cacheprovider"]
-    session.run(*within, "pytest", *flags, *arguments, *session.posargs, external=bool(within))
+    command = [*within, "pytest", *flags, *arguments, *session.posargs]
+    # torch's idle threads spin, which starves the session that runs beside this one.
+    session.run(*command, env={"OMP_NUM_THREADS": "1"}, external=bool(within))
 
 
 def to_test(name: str) -> list[str]:

@@ -56,7 +56,7 @@ def cluster(tmp_path):
 
 async def under_load(url, disturb):
     """The outcomes of the requests that were streaming at the disturbance, and of later ones."""
-    streaming, during, after = set(), Counter(), Counter()
+    streaming, during, after, disturbed = set(), Counter(), Counter(), asyncio.Event()
 
     async def request(http, caller, text):
         body, audio = {"input": text, "response_format": "pcm"}, b""
@@ -72,9 +72,9 @@ async def under_load(url, disturb):
         return "whole" if audio == speech_pcm(text, 24000) else "wrong"
 
     async def call(http, caller):
-        during[
-            await request(http, caller, f"Caller {caller} has a long sentence to be read out.")
-        ] += 1
+        text = f"Caller {caller} has a long sentence to be read out, and it is still going on."
+        during[await request(http, caller, text)] += 1
+        await disturbed.wait()  # on a slow machine, the first callers are done before it
         for turn in range(3):
             after[await request(http, caller, f"Turn {turn}.")] += 1
 
@@ -88,6 +88,7 @@ async def under_load(url, disturb):
             while caller not in streaming:  # one by one, so that every pairing has some
                 await asyncio.sleep(0.005)
         disturb()
+        disturbed.set()
     return during, after
 
 
