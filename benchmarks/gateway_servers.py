@@ -13,7 +13,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from tests.environments import environment
+from tests.environments import environment, free_port
 
 from benchmarks.harness import BODY, CHECKPOINT
 
@@ -58,8 +58,7 @@ class Server:
 
 @contextmanager
 def _started(command: list[Any], config: dict[str, Any], **variables: str) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         Path(folder, "config.yaml").write_text(json.dumps(config))
         flags = ["--config", "config.yaml", "--host", "127.0.0.1", "--port", str(port)]
