@@ -1,6 +1,8 @@
 """The contract carries other wire protocols and in-process models."""
 
 import asyncio
+import os
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +12,13 @@ import pytest
 
 from voicehub import (
     AutoModelForTextToSpeech,
+    InvalidInputError,
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
     LLMBackendSupport,
+    VoiceHubWarning,
 )
-from voicehub.plugin import Adapter, Audio, Exchange, SpeechAdapter, read_speech
+from voicehub.plugin import Adapter, Audio, Exchange, SpeechAdapter, read_speech, speech_record
 from voicehub_testing import Reply, tone_wav
 
 
@@ -68,13 +72,13 @@ def test_closing_a_stream_closes_an_in_process_generator(in_process):
         try:
             for step in range(100):
                 steps.append(step)
-                yield Audio(np.ones(80, np.float32), 8000)
+                yield Audio(np.ones(800, np.float32), 8000)
                 release.wait(10)
         finally:
             cleaned.set()
 
     with in_process(speak).stream("Hello.") as stream:
-        assert len(next(stream).audio) == 80
+        assert len(next(stream).audio) == 800
     release.set()
     assert cleaned.wait(10)
     assert len(steps) <= 2
@@ -82,13 +86,13 @@ def test_closing_a_stream_closes_an_in_process_generator(in_process):
 
 def test_an_in_process_failure_is_a_request_error_with_its_cause(in_process):
     def speak(job):
-        yield Audio(np.ones(80, np.float32), 8000)
+        yield Audio(np.ones(800, np.float32), 8000)
         raise MemoryError("no room")
 
     with pytest.raises(LLMBackendRequestError, match="no room") as raised:
         in_process(speak).generate("Hello.")
     assert isinstance(raised.value.__cause__, MemoryError)
-    assert len(raised.value.audio) == 80
+    assert len(raised.value.audio) == 800
 
 
 @pytest.mark.parametrize("text", ["Hello.", ["One. ", "Two. ", "Three."] * 3], ids=["one", "many"])
@@ -202,5 +206,60 @@ def test_an_adapter_with_no_probe_claims_no_engine_and_its_bug_has_a_place(conne
 
     _, model = connect(record={"adapter": Buggy})
     assert (model.probe().engine, model.probe().models) == ("", ())
-    with pytest.raises(LLMBackendRequestError, match=r"failed in start, line \d+: KeyError"):
+    with pytest.raises(
+        LLMBackendRequestError, match=r"failed in start \(test_adapters, line \d+\): KeyError"
+    ):
         model.generate("Hello.")
+
+
+def test_a_plugin_may_name_the_scheme_of_its_endpoint(register):
+    class Wire(Adapter):
+        def start(self, job):
+            yield Audio(np.full(24000, 0.1, np.float32), 24000)
+
+    record = LLMBackendSupport(
+        "wire", "wire", ["speech"], "speech", "Wire", "any", adapter=Wire, schemes=["tcp"]
+    )
+    register(record)
+
+    def load(endpoint, model_type="wire"):
+        return AutoModelForTextToSpeech.from_pretrained(
+            "x", model_type=model_type, llm_backend_config={"endpoint": endpoint}
+        )
+
+    assert len(load("tcp://127.0.0.1:1").generate("Hi.").audio) == 24000
+    register(speech_record("web", "web", "any"))
+    for endpoint, model_type, reason in [
+        ("http://127.0.0.1:1", "wire", "such as tcp://"),
+        ("tcp://me:pw@127.0.0.1:1", "wire", "credentials"),
+        ("tcp://127.0.0.1:1", "web", "HTTP"),
+    ]:
+        with pytest.raises(InvalidInputError, match=reason):
+            load(endpoint, model_type)
+
+
+@pytest.mark.parametrize("method", ["start", "confirm", "list_voices", "probe"])
+def test_a_plugins_exception_names_its_own_line_and_not_a_librarys(connect, method):
+    def dial(self, *_):
+        socket.create_connection(("127.0.0.1", int(self.target.config.endpoint.split(":")[2])))
+
+    engine, model = connect(record={"adapter": type("Dialling", (Adapter,), {method: dial})})
+    engine.close()
+    place = rf"failed in dial \(test_adapters, line {dial.__code__.co_firstlineno + 1}\)"
+    with pytest.raises(LLMBackendRequestError, match=place + ": ConnectionRefusedError"):
+        getattr(model, method, lambda: model.generate("Hi."))()
+
+
+def test_a_clean_up_that_fails_loses_neither_the_speech_nor_the_other_clean_ups(connect):
+    cleaned = []
+
+    class Untidy(Adapter):
+        def start(self, job):
+            job.end.then(lambda: cleaned.append(True))
+            job.end.then(lambda: os.close(-1))
+            yield Audio(np.full(24000, 0.1, np.float32), 24000)
+
+    _, model = connect(record={"adapter": Untidy})
+    with pytest.warns(VoiceHubWarning, match=r"test_adapters, line \d+\): OSError"):
+        assert len(model.generate("Hi.").audio) == 24000
+    assert cleaned == [True]

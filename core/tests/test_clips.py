@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
-from voicehub._audio import clips
+from voicehub._media.audio import clip_cache as clips
 from voicehub_testing import tone_wav
 
 CLIP = tone_wav(2)
@@ -124,7 +124,7 @@ def test_a_clip_over_the_engines_size_is_resampled_but_never_shortened(connect):
         (b"Dear diary, " * 99, InvalidInputError, "is not"),
         ("data:text/plain;base64,AAAA", InvalidInputError, "data:audio"),
         ("data:audio/wav;base64,!!!!", InvalidInputError, "base64"),
-        ("file:///etc/passwd", InvalidInputError, "HTTP"),
+        ("file://elsewhere/me.wav", InvalidInputError, "HTTP"),
         ("http://", InvalidInputError, "URL"),
         (42, InvalidInputError, "path, bytes"),
         ("no-such-clip.wav", FileNotFoundError, "no-such-clip.wav"),

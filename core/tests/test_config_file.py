@@ -114,7 +114,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(
     [
         (b"- a list", "mapping"),
         (b"voices: {a: {}}", "a voice needs a model"),
-        (b"# a\n# caf\xe9\n", "line 2: not UTF-8"),
+        (b"# caf\xc3\xa9\n# caf\xc3", "line 2: not utf-8"),
         (b"#" * (2**20 + 1), "1 MiB"),
         (b"[" * 5000, "nested"),
         (b"a: &a [*a]", "aliases"),

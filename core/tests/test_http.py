@@ -13,7 +13,7 @@ import pytest
 import trustme
 
 from voicehub import LLMBackendRequestError
-from voicehub._dispatch import http
+from voicehub._dispatch import connections
 from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 KEY = 'sk-se/cr"et+1234'
@@ -180,9 +180,10 @@ def test_https_is_verified(connect, monkeypatch, tmp_path):
     with pytest.raises(LLMBackendRequestError, match="CERTIFICATE_VERIFY_FAILED") as raised:
         model.generate("Hi.")
     assert raised.value.retries == 0
+    model.close()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    monkeypatch.setattr(http, "tls_context", http.tls_context.__wrapped__)
+    monkeypatch.setattr(connections, "tls_context", connections.tls_context.__wrapped__)
     assert (model.generate("Hi.").audio == engine.speech("Hi.")).all()
 
 

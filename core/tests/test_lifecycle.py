@@ -117,7 +117,7 @@ def test_a_token_backend_loads_once_and_then_cannot_be_detached(register):
             loads.append(self.target.device)
 
         def start(self, job):
-            yield Audio(np.ones(len(job.text), np.float32), 8000)
+            yield Audio(np.ones(len(job.text), np.float32), 10)
 
     register(
         LLMBackendSupport("coded", "vllm", ["tokens"], "tokens", "engine", "any", adapter=Codec)

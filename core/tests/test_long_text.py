@@ -9,6 +9,7 @@ from voicehub.plugin import SpeechAdapter, pcm16, wav_header
 from voicehub_testing import Fault, Reply, tone_wav
 
 STORY = " ".join(f"This is sentence number {number} of the story." for number in range(60))
+STORY = STORY.translate(str.maketrans("0123456789", "abcdefghij"))  # a digit would weigh more
 
 
 def test_text_that_fits_is_one_request_with_line_breaks_as_spaces(connect):
@@ -17,9 +18,16 @@ def test_text_that_fits_is_one_request_with_line_breaks_as_spaces(connect):
     assert [body["input"] for body in engine.spoken] == ["One line. Another. A new paragraph."]
 
 
+def test_a_family_may_keep_its_line_breaks(connect):
+    verse = type("Verse", (SpeechAdapter,), {"keeps_line_breaks": True})
+    engine, model = connect(record={"adapter": verse})
+    model.generate("One line.\nAnother.\n")
+    assert engine.spoken[0]["input"] == "One line.\nAnother."
+
+
 def test_long_text_comes_out_whole_and_in_order_four_pieces_at_a_time(connect, dialect):
     engine, model = connect(dialect, latency=0.1)
-    engine.fail(Fault.BUSY, times=1, when=lambda text: "number 0 " in text)  # the first ends last
+    engine.fail(Fault.BUSY, times=1, when=lambda text: "number a " in text)  # the first ends last
     done = []
     output = model.generate(STORY, voice="ryan", seed=3, on_progress=done.append)
     assert np.array_equal(output.audio, engine.speech(STORY))
@@ -69,11 +77,11 @@ def test_splitting_again_has_an_end(connect):
 
 def test_a_failed_piece_stops_the_rest_and_the_error_holds_what_came_before(connect):
     engine, model = connect()
-    engine.fail(Reply.error(500, "boom"), when=lambda text: "number 15 " in text)
+    engine.fail(Reply.error(500, "boom"), when=lambda text: "number bf " in text)
     with pytest.raises(LLMBackendRequestError, match="boom") as raised:
         model.generate(STORY, concurrency=1)
     start, end = raised.value.span
-    assert "number 15 " in STORY[start:end]
+    assert "number bf " in STORY[start:end]
     assert np.array_equal(raised.value.audio, engine.speech(STORY[:start]))
     assert len(engine.spoken) == 3
 
@@ -122,6 +130,14 @@ def test_a_voice_that_cannot_be_held_warns_only_when_there_are_several_pieces(co
         model.generate(STORY)
 
 
+def test_pieces_do_not_wait_for_a_voice_that_cannot_be_held(connect):
+    drifting = type("Drifting", (SpeechAdapter,), {"invents_voice": lambda *_: True})
+    engine, model = connect(record={"adapter": drifting}, latency=0.3)
+    with pytest.warns(VoiceHubWarning, match="voice may change") as caught:
+        model.generate(STORY[:700])
+    assert (len(engine.spoken), engine.peak, len(caught)) == (3, 3, 1)
+
+
 def test_a_piece_that_starts_inside_a_turn_keeps_its_speaker(connect):
     dialogue = type("Dialogue", (SpeechAdapter,), {"turn_tag": re.compile(r"\[S\d\]")})
     engine, model = connect(record={"adapter": dialogue})
@@ -143,7 +159,7 @@ def test_a_heading_is_not_the_sample_and_nothing_is_spoken_twice(connect):
     text = f"One.\n\n{STORY[:700]}"
     assert np.array_equal(model.generate(text).audio, engine.speech(text))
     sample, *rest = engine.spoken
-    assert sample["input"].startswith("This is sentence number 0")
+    assert sample["input"].startswith("This is sentence number a")
     assert [body["ref_text"] for body in rest] == [sample["input"]] * 3
 
 
@@ -162,7 +178,7 @@ def test_a_timeout_after_a_piece_was_split_again_names_only_the_half_that_failed
     engine, model = connect("sglang", config={"timeout": 1})
     text = STORY[:200]
     engine.fail(Fault.TRUNCATED, when=lambda piece: len(piece) > 150)
-    engine.fail(Fault.HANG, when=lambda piece: "number 4" in piece)
+    engine.fail(Fault.HANG, when=lambda piece: "number e" in piece)
     with pytest.raises(LLMBackendRequestError, match="timed out") as raised:
         model.generate(text)
     assert raised.value.span[0] > 0

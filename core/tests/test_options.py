@@ -76,7 +76,7 @@ def test_a_bad_option_is_refused_before_any_request(connect, dialect, options, r
 def test_numbers_of_other_types_become_json_numbers(connect):
     engine, model = connect()
     model.generate("Hi.", seed=np.int64(2**63 - 1), max_new_tokens=50.0, speed=np.float32(2))
-    assert b'"max_new_tokens": 50,' in engine.requests[0].body
+    assert b'"max_new_tokens":50,' in engine.requests[0].body
     assert (engine.spoken[0]["seed"], engine.spoken[0]["speed"]) == (2**63 - 1, 2)
 
 
@@ -132,3 +132,10 @@ def test_text_with_nothing_to_say_is_refused(connect, text):
     with pytest.raises(InvalidInputError):
         model.generate(text)
     assert engine.connections == 0
+
+
+def test_options_that_passed_do_not_vouch_for_equal_ones_of_another_type(connect):
+    _, model = connect()
+    model.plan("Hi.", seed=1)
+    with pytest.raises(LLMBackendCompatibilityError, match="seed"):
+        model.plan("Hi.", seed=True)

@@ -36,6 +36,7 @@ def test_an_output_has_its_audio_its_file_and_its_metadata(connect, tmp_path, di
         "audio_seconds": pytest.approx(0.36),
         "pieces": 1,
         "retries": 0,
+        "warnings": [],
         "seed": 4,
         "input_tokens": 5,
         "output_tokens": 12,

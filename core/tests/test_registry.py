@@ -136,7 +136,6 @@ def test_a_record_can_bring_a_new_backend(register):
         "conversationtts": "depth decoder",
         "csm": "depth decoder",
         "zonos": "CFG",
-        "zonos2": "multi-stream",
         "parler-tts": "delayed",
         "chatterbox": "embeddings",
         "gpt_sovits": "semantic head",

@@ -66,7 +66,7 @@ def test_a_server_that_answers_in_another_format_is_still_understood(connect):
     flac = io.BytesIO()
     soundfile.write(flac, np.frombuffer(PCM, "<i2"), 16000, format="FLAC")
     engine.fail(Reply(flac.getvalue(), headers={"Content-Type": "audio/mpeg"}))
-    audio, rate = model.generate("Hi.")
+    audio, rate = model.generate("Hi.", min_audio_seconds=0)
     assert (pcm16(audio), rate) == (PCM, 16000)
 
 

@@ -1,11 +1,13 @@
+import re
+
 import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voicehub._text.measure import weight
-from voicehub._text.pieces import split
-from voicehub._text.splitter import Splitter
+from voicehub._media.text.cutting import sentences, split
+from voicehub._media.text.measure import weight
+from voicehub._media.text.splitter import Splitter
 
 BITS = [
     *(
@@ -49,12 +51,15 @@ BITS = [
         ">",
     ),
     *("\n", "\n\n", "\r\n\r\n", "\u00a0", " " * 20),
+    *("They", "I", "Maj", "sq", "II", "am", "2", ")", ". ", " .", "•", "- ", "'", "Mai", "Привет"),
+    *("τι", ";", "ինչ", ":", "《", "》", "« ", " »"),
 ]
+languages = st.sampled_from(["", "en", "German", "sk", "Auto", "Klingon"])
 texts = st.lists(st.sampled_from(BITS), max_size=80).map("".join) | st.text(max_size=100)
 
 
-def pieces(parts, limit=300, eager=True):
-    splitter = Splitter(limit, eager=eager)
+def pieces(parts, limit=300, eager=True, language=""):
+    splitter = Splitter(limit, language, eager=eager)
     return [piece for part in parts for piece in splitter.feed(part)] + splitter.finish()
 
 
@@ -63,14 +68,18 @@ def spoken(text, **settings):
 
 
 @settings(max_examples=600)
-@given(texts, st.integers(20, 80), st.booleans(), st.integers(2, 9))
-def test_pieces_cover_the_text_within_the_limit_however_it_arrives(text, limit, eager, step):
-    whole = pieces([text], limit, eager)
+@given(texts, st.integers(20, 80), st.booleans(), st.integers(2, 9), languages)
+def test_pieces_cover_the_text_within_the_limit_however_it_arrives(
+    text, limit, eager, step, language
+):
+    whole = pieces([text], limit, eager, language)
     assert "".join(piece.text for piece in whole) == text
     assert all(text[slice(*piece.span)] == piece.text for piece in whole)
-    assert all(0 < weight(piece.text) <= limit for piece in whole)
-    assert pieces(text, limit, eager) == whole
-    assert pieces([text[i : i + step] for i in range(0, len(text), step)], limit, eager) == whole
+    lone_figure = re.compile(r"\s?\D?\d[!-~]{0,17}").fullmatch  # which is never cut in two
+    assert all(0 < weight(p.text) <= limit or lone_figure(p.text) for p in whole)
+    assert pieces(text, limit, eager, language) == whole
+    parts = [text[i : i + step] for i in range(0, len(text), step)]
+    assert pieces(parts, limit, eager, language) == whole
 
 
 @given(
@@ -102,8 +111,139 @@ def test_no_piece_crosses_a_paragraph(words, paragraphs):
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(sentences):
-    joiner = "" if weight(sentences[0]) > len(sentences[0]) else " "
+    joiner = "" if sentences[0].endswith("。") else " "
     assert spoken(joiner.join(sentences)) == sentences
+
+
+def assert_cut_at_bars(marked, language=""):
+    text, wanted = marked.replace("|", ""), [part.strip() for part in marked.split("|")]
+    assert [piece.text.strip() for piece in sentences(text, 300, language)] == wanted
+    arriving = Splitter(300, language, eager=True, least_first=None)
+    got = [piece for letter in text for piece in arriving.feed(letter)] + arriving.finish()
+    assert [piece.text.strip() for piece in got] == wanted
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Capt. Reed and Lieut. Moss met Maj. Hart and Supt. Ames.| They talked.",
+        "The farm covers 40 sq. mi. of land.| See vol. ii. p. 7, and No. 5.",
+        "He stood 6 ft. 2 in. tall.| He paid 4s. 6d. for it.| Come in.| 12 did.",
+        "Warner Bros. moved to Calif. in 1918.| Louis XIV. of France did not.",
+        "It began after World War II.| Britain was poor.| Read Art. 5 and N°. 12.",
+        "She moved to the U.K.| Her son stayed.| Take vitamin C.| It helps.",
+        "In the U.S. I met J. A. Lind at 5 p.m. Eastern time.",
+        "I don't.| Holmes does.| It is Anne's.| Jane has none.",
+        "डॉ. वर्मा कल आएँगे।| प्रो. राव नहीं।",
+        "ডা. রায় আসবেন।| ดร. สมชาย",
+        "وصل د. سمير.| نعم.",
+    ],
+)
+def test_an_abbreviation_ends_a_sentence_only_before_a_word_that_opens_one(marked):
+    assert_cut_at_bars(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Come with me.| Holmes is here.| OK.| Sure.| It was in May.| Roses bloomed.",
+        "Do ten reps.| Rest a while.| Enter your ID.| Press Go.| We live in VA.| Rent is high.",
+        "It is (mostly).| You know _that_.| I do.",
+        "oh no.| it broke .| try again",
+    ],
+)
+def test_an_ordinary_word_is_not_taken_for_an_abbreviation(marked):
+    assert_cut_at_bars(marked)
+
+
+@pytest.mark.parametrize(
+    ("language", "marked"),
+    [
+        ("", "I am 42.| My sister is older.| I really am 42.| Honest."),
+        ("", "Sie feiert ihren 80. Geburtstag.| Er kommt beim 2. Mal zu seinem 100. Spiel."),
+        ("Auto", "Es war am 3. Mai.| Gut."),
+        ("en", "Then you roll the die 6.| Go on."),
+        ("de-AT", "Kiel, 31. Dezember.| Ich bin 42.| Das freut mich.| Es gibt evtl. Kosten."),
+        ("Danish", "Hun bor på 3. sal.| Hun er 30.| Han er ældre."),
+        ("es", "Vino el Gral. Ruiz.| Compró un auto.| Era rojo."),
+        ("hi", "एम. के. गांधी आए।| वे खुश थे।"),
+        ("Klingon", "Ask Maj. Hart.| Now."),
+    ],
+)
+def test_the_language_brings_its_abbreviations_and_ordinals(language, marked):
+    assert_cut_at_bars(marked, language)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "2. Pay by 3:30 p.m.|\n3. Call Dr. Lee",
+        "Buy:|\n- Milk|\r\n- Eggs on Main St.|\n  * Brown|\n• Tea",
+        "**1.** Open it.| Look inside|\n2) Shut it",
+        "### 1. Start here.|\nA. The plan",
+        "1) Wash it| 2) Dry it (see 1) first",
+        "• Red| • Green",
+        "1. Divide both sides by 2.| This gives x.",
+        "Home • About",
+        "The mill was built in\n1897.| It stood at\n-3 metres, on a\nslope.",
+    ],
+)
+def test_a_list_item_begins_a_sentence_and_a_wrapped_line_does_not(marked):
+    assert_cut_at_bars(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Let me look that up.|Your order ships today.",
+        "One moment!|Found it.| It is $12.50.|I'll send it.|Yes, today.",
+        "Сейчас проверю.|Заказ уже в пути.",
+        "Use os.Path or example.Com or `errors.Is ` or a.b.The end.",
+        "Ask Dr.Who at a.org/x?The or jo@x.It now.",
+    ],
+)
+def test_sentences_that_meet_without_a_space_are_parted_but_names_are_not(marked):
+    assert_cut_at_bars(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Well . . . I wonder . . . if so . . . .| Go on.",
+        "Πού είσαι;| Εδώ.| Let x = α; then stop.",
+        "« Il pleut.| Tu viens ? » dit-elle.| « Oui. »| Il sortit.",
+        "Բարև:| Ինչպես ես:",
+        "他在读《走吧！朋友》呢。|好。",
+    ],
+)
+def test_other_marks(marked):
+    assert_cut_at_bars(marked)
+
+
+def test_marks_after_the_last_sentence_stay_with_it_if_they_fit():
+    assert [piece.text for piece in sentences("It fades. . . .”", 20)] == ["It fades. . . .”"]
+    assert [piece.text for piece in sentences("It fades. . . .”", 12)] == ["It fades.", " . . .”"]
+
+
+def test_figures_in_brackets_weigh_the_same_before_the_bracket_closes():
+    text = "Go (12 34 56 78 90 12 34 56 78) now and then."
+    assert pieces([text], 40) == pieces(text, 40)
+
+
+def test_half_a_surrogate_pair_is_cut_like_any_sign():
+    assert_cut_at_bars("Ask Maj. \ud83d now\ud83d.| Go.")
+
+
+def test_arriving_thai_is_spoken_from_an_early_space_and_then_by_the_sentence():
+    phrase = "วันนี้อากาศดีมากเลยครับ "
+    assert [piece.text for piece in pieces(phrase * 9)] == [phrase, phrase * 4, phrase * 4]
+    assert len(sentences(phrase * 9, 300)) == 1
+
+
+def test_the_text_goes_on_after_it_was_finished():
+    splitter = Splitter(300, eager=True)
+    got = splitter.feed("Ask Dr.") + splitter.finish() + splitter.feed(" Lee came. ")
+    assert [piece.span for piece in got] == [(0, 7), (7, 17)]
 
 
 @pytest.mark.parametrize(
@@ -115,6 +255,12 @@ def test_sentences_end_where_a_reader_would_end_them(sentences):
         ("Well, ", None),
         ("It costs 3.", None),
         ("Ask Dr. ", None),
+        ("Call me. ", "Call me."),
+        ("OK. ", "OK."),
+        ("Ready? ", "Ready?"),
+        ("I am 42. ", "I am 42."),
+        ("Go to the U.S. The", None),
+        ("Go to the U.S. Then ", "Go to the U.S."),
     ],
 )
 def test_speech_starts_as_soon_as_a_clause_has_surely_ended(arrived, first):

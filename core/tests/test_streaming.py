@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from voicehub import (
+    FLUSH,
     InvalidInputError,
     LLMBackendRequestError,
     RunawaySpeechError,
     TruncatedSpeechError,
+    VoiceHubWarning,
 )
-from voicehub.plugin import wav_header
+from voicehub.plugin import SpeechAdapter, wav_header
 from voicehub_testing import Fault, Reply, tone_wav
 
 TEXT = "Fetch six masks for the players."
@@ -118,6 +120,68 @@ def test_the_text_sources_own_error_arrives_after_the_speech_before_it(connect):
     with pytest.raises(ConnectionError, match="the LLM went away"):
         heard.extend(model.stream(tokens()))
     assert np.array_equal(joined(heard), engine.speech("This part is fine."))
+
+
+def texts(engine):
+    return [request["input"] for request in engine.spoken]
+
+
+def test_a_flush_speaks_what_has_arrived_and_the_text_goes_on(connect):
+    engine, model = connect()
+    heard = threading.Event()
+
+    def tokens():
+        yield from (FLUSH, "Let me ", "check.", FLUSH, FLUSH)
+        assert heard.wait(10)
+        yield from (" ", FLUSH, "It", "", " ships today.")
+
+    chunks = []
+    for chunk in model.stream(tokens()):
+        chunks.append(chunk)
+        if len(joined(chunks)) == len(engine.speech("Let me check.")):
+            heard.set()
+    assert texts(engine) == ["Let me check.", "It ships today."]
+    assert sorted({chunk.span for chunk in chunks}) == [(0, 13), (14, 29)]
+    assert "".join(tokens())[14:29] == "It ships today."
+
+
+def test_async_text_can_flush(connect):
+    engine, model = connect()
+
+    async def main():
+        heard = asyncio.Event()
+
+        async def tokens():
+            yield "One moment"
+            yield FLUSH
+            await asyncio.wait_for(heard.wait(), 10)
+            yield " please."
+
+        async for _ in model.astream(tokens()):
+            heard.set()
+
+    asyncio.run(main())
+    assert texts(engine) == ["One moment", "please."]
+
+
+def test_a_flush_warns_if_the_text_must_not_be_split(connect, monkeypatch):
+    engine, model = connect()
+    monkeypatch.setattr(SpeechAdapter, "piece_chars", lambda self, options: None)
+    stream = model.stream(["One. ", FLUSH, "Two."])
+    with pytest.warns(VoiceHubWarning, match="a flush does nothing"):
+        list(stream)
+    assert texts(engine) == ["One. Two."]
+    assert "a flush does nothing" in stream.metadata["warnings"][0]
+
+
+def test_the_calls_language_decides_where_sentences_end(connect):
+    engine, model = connect()
+    wanted = ["Das ist ein erster Satz.", "Es war 31. Dezember und sehr kalt."]
+    text, options = " ".join(wanted), {"language": "de", "piece_chars": 50, "concurrency": 1}
+    list(model.stream(iter(text), **options))
+    model.generate(text, **options)
+    assert texts(engine) == wanted * 2
+    assert [piece.text.strip() for piece in model.plan(text, **options).pieces] == wanted
 
 
 def test_the_next_piece_is_made_while_this_one_plays_but_no_more_than_a_few(connect):

@@ -21,7 +21,7 @@ from voicehub import (
     VoiceHubWarning,
     options,
 )
-from voicehub._tokens.engines import ENGINES, TokenReader
+from voicehub._engines.tokens.engines import ENGINES, TokenReader
 from voicehub.llm_serving import LLMServingClient
 from voicehub.plugin import Audio, Prompt, TokenAdapter, token_record
 from voicehub_testing import FakeEngine, Fault, Reply, write_checkpoint
@@ -305,3 +305,12 @@ def test_the_direct_client_gives_the_tokens(setup):
     assert (list(result.token_ids), result.finish_reason) == (engine.tokens[:5], "length")
     with pytest.raises(ValueError, match="prompt_token_ids"):
         TokenGenerationRequest([-1], 5)
+
+
+def test_the_launch_command_asks_for_no_more_context_than_the_checkpoint_has(setup, monkeypatch):
+    engine, model = setup
+    flag = {"vllm": "--max-model-len", "sglang": "--context-length"}[engine.dialect]
+    assert model.launch_command().endswith(f"{flag} 200")
+    assert flag not in engine.model("acme/remote", "counting").launch_command()
+    monkeypatch.setattr(Counting, "context_length", 100)
+    assert model.launch_command().endswith(f"{flag} 100")

@@ -10,8 +10,8 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicehub._audio.pcm import AudioError
-from voicehub._audio.wav import WavDecoder
+from voicehub._media.audio.pcm import AudioError
+from voicehub._media.audio.wav import WavDecoder
 from voicehub.plugin import pcm16, wav_header
 
 TONE = (0.5 * np.sin(np.arange(2000) / 9)).astype(np.float32)

@@ -8,11 +8,11 @@ from itertools import chain, repeat
 import pytest
 
 from voicehub import (
+    CutReplyError,
     LLMBackendRequestError,
     LLMBackendTimeoutError,
     RunawaySpeechError,
     TruncatedSpeechError,
-    VoiceHubWarning,
 )
 from voicehub._dispatch.http import status_error
 from voicehub_testing import Fault, Reply, tone_wav
@@ -22,26 +22,29 @@ TEXT = "Your parcel has arrived."
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
-    ("fault", "reason"),
+    ("fault", "reason", "retried"),
     [
-        (Fault.EMPTY, "empty"),
-        (Fault.NO_SAMPLES, "empty"),
-        (Fault.NOT_AUDIO, "not audio: the model is not loaded"),
-        (Fault.CUT, "cut"),
-        (Fault.BROKEN, "cut"),
-        (Fault.FAILS_MIDWAY, "cut|the vocoder died"),
-        (Fault.TRUNCATED, "truncated"),
-        (Fault.RUNAWAY, "ran away"),
-        (Fault.DROP, "connection to .* failed"),
-        (Fault.BUSY, "503: the queue is full"),
+        (Fault.EMPTY, "empty", False),
+        (Fault.NO_SAMPLES, "empty", False),
+        (Fault.NOT_AUDIO, "not audio: the model is not loaded", False),
+        (Fault.CUT, "cut", None),
+        (Fault.BROKEN, "cut", None),
+        (Fault.FAILS_MIDWAY, "cut|the vocoder died", None),
+        (Fault.TRUNCATED, "truncated", False),
+        (Fault.RUNAWAY, "ran away", False),
+        (Fault.DROP, "connection to .* failed", True),
+        (Fault.BUSY, "503: the queue is full", True),
     ],
 )
-def test_a_failure_is_never_a_success(connect, dialect, fault, reason, stream):
+def test_a_failure_is_never_a_success(connect, dialect, fault, reason, retried, stream):
+    """With a budget set, a bad take is not redone. A cut one is, if none of it was heard."""
     engine, model = connect(dialect)
     engine.fail(fault)
-    with pytest.raises(LLMBackendRequestError, match=reason):
+    with pytest.raises(LLMBackendRequestError, match=reason) as raised:
         list((model.stream if stream else model.generate)(TEXT, max_new_tokens=100))
-    assert len(engine.spoken) <= 3
+    if retried is None:
+        retried = isinstance(raised.value, CutReplyError) and not raised.value.discard
+    assert len(engine.spoken) == (3 if retried else 1)
 
 
 @pytest.mark.parametrize("dialect", ["vllm", "sglang", "openai"])
@@ -52,6 +55,14 @@ def test_truncation_carries_the_partial_audio(connect, dialect):
         model.generate(TEXT, max_new_tokens=100)
     assert (raised.value.audio == engine.speech(TEXT[:12])).all()
     assert (raised.value.sample_rate, raised.value.span) == (24000, (0, len(TEXT)))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_usual_limit_counts_as_truncation_where_the_models_own_is_unknown(connect, stream):
+    engine, model = connect("vllm")
+    engine.fail(Fault.TRUNCATED)
+    with pytest.raises(TruncatedSpeechError, match="exactly 4096 tokens"):
+        list((model.stream if stream else model.generate)(TEXT))
 
 
 def test_a_clean_stop_on_the_last_token_is_not_truncation(connect):
@@ -77,18 +88,6 @@ def test_a_bad_take_is_not_redone_when_the_caller_fixed_it(connect, fault, fixed
     with pytest.raises((RunawaySpeechError, TruncatedSpeechError)):
         model.generate(TEXT, **fixed)
     assert len(engine.spoken) == 1
-
-
-@pytest.mark.parametrize(
-    ("reply", "doubt"),
-    [(tone_wav(0.05), "words are missing"), (tone_wav(2, pitch=0), "silence")],
-    ids=["short", "silent"],
-)
-def test_a_take_that_is_silent_or_impossibly_short_warns(connect, reply, doubt):
-    engine, model = connect()
-    engine.fail(Reply(reply))
-    with pytest.warns(VoiceHubWarning, match=doubt):
-        model.generate(TEXT)
 
 
 def test_an_endless_reply_is_cut_off_at_the_bound(connect):
@@ -181,3 +180,20 @@ def test_an_engine_that_is_not_there_is_named(connect):
     ) as raised:
         model.generate(TEXT)
     assert raised.value.retries == 2
+
+
+def test_the_log_tells_each_retry_new_seed_and_split_without_the_text(connect, caplog):
+    engine, model = connect("sglang")
+    engine.fail(Reply.error(503, f"too busy for {TEXT}"), times=1)
+    engine.fail(Fault.RUNAWAY, times=1)
+    engine.fail(Fault.TRUNCATED, times=1)
+    with caplog.at_level("INFO", "voicehub"):
+        model.generate(f"{TEXT} " * 4, max_retries=3)
+    retry, seed, split = (r.getMessage() for r in caplog.records if r.name == "voicehub")
+    assert retry.startswith("Retry 1 of 3") and retry.endswith("HTTP 503.")  # noqa: PT018
+    assert seed == (
+        f"Characters 0 to 100: RunawaySpeechError. Making another take, with seed "
+        f"{engine.spoken[2]['seed']}."
+    )
+    assert split == "Characters 0 to 100: TruncatedSpeechError. Splitting them into 2 pieces."
+    assert "parcel" not in caplog.text

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from voicehub._config.backend import LLMBackendConfig
 from voicehub._config.generation import TTSGenerationConfig, TTSOptimizationConfig
 from voicehub._config.names import LLMBackend, LLMBackendTransport
+from voicehub._contract.tokens import TokenGenerationRequest, TokenGenerationResult
 from voicehub._lazy import lazy_names
+from voicehub._media.text.pieces import FLUSH
 from voicehub._registry.architectures import ModelSpec, register_model_spec
 from voicehub._registry.lookup import (
     get_llm_backend_support,
@@ -14,28 +16,15 @@ from voicehub._registry.lookup import (
     unregister_llm_backend_support,
 )
 from voicehub._registry.records import LLMBackendSupport
-from voicehub._tokens.request import TokenGenerationRequest, TokenGenerationResult
-from voicehub.errors import (
-    GarbledSpeechError,
-    InvalidInputError,
-    LLMBackendCompatibilityError,
-    LLMBackendError,
-    LLMBackendRequestError,
-    LLMBackendTimeoutError,
-    OptionalDependencyError,
-    PluginError,
-    RunawaySpeechError,
-    TruncatedSpeechError,
-    UnknownModelError,
-    VoiceHubError,
-    VoiceHubWarning,
-    WrongWordsError,
-)
+from voicehub._types import Word
+from voicehub.errors import *
+
+__version__ = "0.1.0"
 
 # These import numpy, asyncio or pydantic, which listing capabilities must not pay for.
 _LAZY = {
     "AsyncSpeechStream": "_model.stream",
-    "AudioChunk": "_dispatch.run",
+    "AudioChunk": "_dispatch.pipeline",
     "AutoModelForTextToSpeech": "_model.auto",
     "ConfigFile": "_model.config_file",
     "Plan": "_model.plan",
@@ -45,7 +34,7 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
-    from voicehub._dispatch.run import AudioChunk
+    from voicehub._dispatch.pipeline import AudioChunk
     from voicehub._model.auto import AutoModelForTextToSpeech
     from voicehub._model.config_file import ConfigFile
     from voicehub._model.model import TTSModel
@@ -61,10 +50,12 @@ def __dir__() -> list[str]:
 
 
 __all__ = [
+    "FLUSH",
     "AsyncSpeechStream",
     "AudioChunk",
     "AutoModelForTextToSpeech",
     "ConfigFile",
+    "CutReplyError",
     "GarbledSpeechError",
     "InvalidInputError",
     "LLMBackend",
@@ -75,7 +66,9 @@ __all__ = [
     "LLMBackendSupport",
     "LLMBackendTimeoutError",
     "LLMBackendTransport",
+    "MissingSpeechError",
     "ModelSpec",
+    "NothingToSayError",
     "OptionalDependencyError",
     "Plan",
     "PluginError",
@@ -91,6 +84,7 @@ __all__ = [
     "UnknownModelError",
     "VoiceHubError",
     "VoiceHubWarning",
+    "Word",
     "WrongWordsError",
     "get_llm_backend_support",
     "list_llm_backend_support",

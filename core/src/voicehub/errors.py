@@ -3,34 +3,11 @@
 Problems with the caller's own files stay the `OSError`s that Python gives them.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from voicehub._adapter import Samples
-    from voicehub._checker import Verdict
-
-__all__ = [
-    "GarbledSpeechError",
-    "InvalidInputError",
-    "LLMBackendCompatibilityError",
-    "LLMBackendError",
-    "LLMBackendRequestError",
-    "LLMBackendTimeoutError",
-    "OptionalDependencyError",
-    "PluginError",
-    "RunawaySpeechError",
-    "TruncatedSpeechError",
-    "UnknownModelError",
-    "VoiceHubError",
-    "VoiceHubWarning",
-    "WrongWordsError",
-]
+from voicehub._types import Samples, Verdict
 
 
 class VoiceHubError(Exception):
-    """The base of them all."""
+    """The base class of VoiceHub's errors."""
 
     #: The option at fault, under its canonical name, where it is one alone.
     option: str | None = None
@@ -42,6 +19,10 @@ class VoiceHubWarning(UserWarning):
 
 class InvalidInputError(ValueError, VoiceHubError):
     """A text, clip, setting or config file that no engine could use."""
+
+
+class NothingToSayError(InvalidInputError):
+    """The text has no letter or digit, once its markup is taken out, and no pause."""
 
 
 class UnknownModelError(ValueError, VoiceHubError):
@@ -68,7 +49,7 @@ class LLMBackendRequestError(RuntimeError, LLMBackendError):
     """The engine failed, or what it sent is not the speech that was asked for."""
 
     #: Audio that arrived before the failure and was not handed over, and its rate.
-    audio: Samples | None = None
+    audio: "Samples | None" = None
     sample_rate: int | None = None
     #: The part of the text that failed. Everything before it was spoken whole.
     span: tuple[int, int] | None = None
@@ -90,8 +71,16 @@ class LLMBackendTimeoutError(LLMBackendRequestError):
     """The request outlasted the configured `timeout`."""
 
 
+class CutReplyError(LLMBackendRequestError):
+    """The reply broke off: its connection or its stream of events ended early."""
+
+
 class TruncatedSpeechError(LLMBackendRequestError):
     """The engine stopped before the end of the text."""
+
+
+class MissingSpeechError(LLMBackendRequestError):
+    """The engine answered with silence, hiss, or far too little sound for the text."""
 
 
 class GarbledSpeechError(LLMBackendRequestError):

@@ -1,8 +1,11 @@
 """Backends, their settings and the registry of pairings."""
 
+from typing import TYPE_CHECKING
+
 from voicehub._config.backend import LLMBackendConfig
 from voicehub._config.names import LLMBackend, LLMBackendTransport
-from voicehub._model.client import LLMServingClient
+from voicehub._contract.tokens import TokenGenerationRequest, TokenGenerationResult
+from voicehub._lazy import lazy_names
 from voicehub._registry.lookup import (
     get_llm_backend_support,
     list_llm_backend_support,
@@ -10,7 +13,11 @@ from voicehub._registry.lookup import (
     unregister_llm_backend_support,
 )
 from voicehub._registry.records import LLMBackendSupport
-from voicehub._tokens.request import TokenGenerationRequest, TokenGenerationResult
+
+if TYPE_CHECKING:
+    from voicehub._model.serving_client import LLMServingClient
+else:
+    __getattr__ = lazy_names(__name__, {"LLMServingClient": "_model.serving_client"})
 
 __all__ = [
     "LLMBackend",

@@ -1,1 +1,1 @@
-"""Settings: the backend and its secrets, generation defaults, and reading YAML."""
+"""Settings: the backend, generation defaults and the config file."""

@@ -1,70 +1,62 @@
 """How to reach an engine."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from voicehub._config import security
 from voicehub._config.names import LLMBackend, LLMBackendTransport
 from voicehub._hints import nearest
+from voicehub._security import settings as security
+from voicehub._security.redaction import REDACTED
 from voicehub.errors import InvalidInputError
 
 
-@dataclass(frozen=True, repr=False, init=False)
+@dataclass(frozen=True, repr=False)
 class LLMBackendConfig:
     """A backend and its connection settings. They live in memory only, and print redacted."""
 
-    backend: LLMBackend
-    endpoint: str | None
-    transport: LLMBackendTransport
-    model: str | None
-    api_key: str | None
-    timeout: float
-    headers: Mapping[str, str] = field(hash=False)
-    extra_body: Mapping[str, Any] = field(hash=False)
-    max_response_bytes: int
+    backend: LLMBackend | Any  # `| Any`: it also takes a name, and converts it
+    endpoint: str | None = None
+    transport: LLMBackendTransport | Any = "auto"
+    model: str | None = None
+    api_key: str | None = None
+    timeout: float = 300.0
+    headers: Mapping[str, str] | Any = field(default=None, hash=False)
+    extra_body: Mapping[str, Any] | Any = field(default=None, hash=False)
+    max_response_bytes: int = 512 * 2**20
+    #: An `httpx.AsyncBaseTransport` for every request. Its owner closes it.
+    http_transport: Any = field(default=None, hash=False)
 
-    def __init__(
-        self,
-        backend: str,
-        endpoint: str | None = None,
-        transport: str = "auto",
-        model: str | None = None,
-        api_key: str | None = None,
-        timeout: float = 300.0,
-        headers: Mapping[str, str] | None = None,
-        extra_body: Mapping[str, Any] | None = None,
-        max_response_bytes: int = 512 * 2**20,
-    ) -> None:
-        backend = LLMBackend(backend)
+    def __post_init__(self) -> None:
+        backend, endpoint, key = LLMBackend(self.backend), self.endpoint, self.api_key
         if backend is not LLMBackend.NATIVE:
-            endpoint = security.checked_endpoint(endpoint)
-        elif endpoint or api_key or headers or extra_body:
+            schemes = ("http", "https") if backend in list(LLMBackend) else None
+            endpoint = security.checked_endpoint(endpoint, schemes)
+        elif endpoint or key or self.headers or self.extra_body:
             raise InvalidInputError(
                 "The native backend runs in this process: it takes no endpoint, api_key, "
                 "headers or extra_body."
             )
-        if model is not None and not (isinstance(model, str) and model.strip()):
+        if self.model is not None and not (isinstance(self.model, str) and self.model.strip()):
             raise InvalidInputError("model must be a non-empty string.")
-        if api_key is not None and not (api_key := security.checked_secret(api_key, "api_key")):
+        if key is not None and not (key := security.checked_secret(key, "api_key")):
             raise InvalidInputError("api_key is empty. Leave it out if the engine needs none.")
-        if not _positive(timeout, int | float):
+        if not _positive(self.timeout, int | float):
             raise InvalidInputError("timeout must be a positive, finite number of seconds.")
-        if not _positive(max_response_bytes, int):
+        if not _positive(self.max_response_bytes, int):
             raise InvalidInputError("max_response_bytes must be a positive integer.")
+        if self.http_transport and not hasattr(self.http_transport, "handle_async_request"):
+            raise InvalidInputError("http_transport must be an httpx.AsyncBaseTransport.")
         vars(self).update(
             backend=backend,
             endpoint=endpoint,
-            transport=LLMBackendTransport(transport),
-            model=model,
-            api_key=api_key,
-            timeout=float(timeout),
-            headers=security.checked_headers(headers or {}, has_key=api_key is not None),
-            extra_body=security.checked_extra_body(extra_body or {}),
-            max_response_bytes=max_response_bytes,
+            transport=LLMBackendTransport(self.transport),
+            model=self.model and self.model.strip(),
+            api_key=key,
+            timeout=float(self.timeout),
+            headers=security.checked_headers(self.headers or {}, has_key=bool(key)),
+            extra_body=security.checked_extra_body(self.extra_body or {}),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,9 +66,9 @@ class LLMBackendConfig:
             "endpoint": self.endpoint,
             "transport": self.transport.value,
             "model": self.model,
-            "api_key": self.api_key and security.REDACTED,
+            "api_key": self.api_key and REDACTED,
             "timeout": self.timeout,
-            "headers": dict.fromkeys(self.headers, security.REDACTED),
+            "headers": dict.fromkeys(self.headers, REDACTED),
             "extra_body_keys": sorted(self.extra_body),
             "max_response_bytes": self.max_response_bytes,
         }
@@ -84,6 +76,10 @@ class LLMBackendConfig:
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.to_dict().items())
         return f"LLMBackendConfig({settings})"
+
+
+def secrets_of(config: LLMBackendConfig) -> list[str]:
+    return [secret for secret in (config.api_key, *config.headers.values()) if secret]
 
 
 def _positive(value: Any, kind: Any) -> bool:

@@ -9,9 +9,10 @@ from typing import Any
 
 import yaml
 
-from voicehub._schema.options import CLIP_FORMAT
+from voicehub._media.text.encodings import decode_text
+from voicehub._schema.options import CLIP_FORMAT, FILE_FORMAT
+from voicehub._schema.problems import Place
 from voicehub._schema.validate import canonical
-from voicehub._text.encodings import decode_text
 from voicehub.errors import InvalidInputError, VoiceHubError
 
 MAX_BYTES = 2**20
@@ -28,8 +29,6 @@ _SCALARS = {
 }
 
 _PASTED_SPACES = re.compile(r"(?m)(?:^|(?<=:))[ \xa0]+")
-
-Place = tuple[str | int, ...]
 
 
 class _Loader(yaml.SafeLoader):
@@ -113,11 +112,13 @@ class Document:
                 self._walk(value, (*place, key.value))
 
     def describe(self, place: Place) -> str:
+        """The file, line and key path of a place, as a message names them."""
         lines = (self._lines.get(place[:end]) for end in range(len(place), 0, -1))
         where = f"{self.path}, line {next(filter(None, lines), 1)}"
         return f"{where} ({'.'.join(map(str, place))})" if place else where
 
     def error(self, place: Place, problem: str) -> InvalidInputError:
+        """An error that names this place."""
         return InvalidInputError(f"{self.describe(place)}: {problem}")
 
     def local(self, name: str) -> str:
@@ -126,12 +127,12 @@ class Document:
         return str(path) if name and os.access(path, os.F_OK) else name
 
     def options(self, written: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
-        """Options under their canonical names, with each clip's path taken from the document."""
+        """Options under their canonical names, with each file's path taken from the document."""
         options: dict[str, Any] = self._with_paths(canonical(written), schema)
         return options
 
     def _with_paths(self, value: Any, rules: Mapping[str, Any]) -> Any:
-        if rules.get("format") == CLIP_FORMAT and isinstance(value, str):
+        if rules.get("format") in (CLIP_FORMAT, FILE_FORMAT) and isinstance(value, str):
             is_path = value.strip() and not re.match(r"\w+://|data:", value)
             return self.folder / os.path.expanduser(value) if is_path else value  # noqa: PTH111
         if isinstance(value, dict):

@@ -1,7 +1,5 @@
 """Reusable sets of options, and in-process optimization settings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -22,6 +20,7 @@ class TTSGenerationConfig(SimpleNamespace):
     max_new_tokens: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """The options that are set."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
 

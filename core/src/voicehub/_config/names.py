@@ -6,6 +6,7 @@ import re
 from enum import StrEnum
 
 from voicehub._hints import listing
+from voicehub._plugins.discovery import load_all
 from voicehub.errors import InvalidInputError
 
 _BACKEND_ALIASES = {"voicehub": "native", "vllm-omni": "vllm", "sglang-omni": "sglang"}
@@ -28,8 +29,6 @@ class LLMBackend(StrEnum):
     def _missing_(cls, value: object) -> LLMBackend:
         name = _spell(value, _BACKEND_ALIASES)
         if name not in _BACKENDS:
-            from voicehub._registry.plugins import load_all
-
             load_all()
         if name not in _BACKENDS:
             raise InvalidInputError(f"Unknown backend {value!r}. Known: {listing(_BACKENDS)}.")

@@ -1,1 +1,1 @@
-"""The one async driver. A run has pieces, a piece has takes, and a take is one request."""
+"""The one async driver. A call is cut into pieces, and each is requested in one or more takes."""

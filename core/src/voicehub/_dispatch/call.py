@@ -1,34 +1,45 @@
 """A call: what the caller asked for, checked before anything is sent."""
 
-from __future__ import annotations
-
+import asyncio
 import random
 import re
+from collections import Counter
 from collections.abc import AsyncIterable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, cast
 
+from voicehub._contract.checker import Aligner, Checker, get_aligner
+from voicehub._contract.text_stage import Cutter
+from voicehub._dispatch.backend import BoundBackend
 from voicehub._dispatch.retry import MAX_RETRIES
+from voicehub._media.text.cutting import split
+from voicehub._media.text.languages import language_code
+from voicehub._media.text.measure import ENOUGH_TO_CLONE, is_speakable
+from voicehub._media.text.pieces import Piece
+from voicehub._plugins.hooks import plugin_manager
+from voicehub._schema.options import TEXT_OPTIONS
 from voicehub._schema.validate import checked_unicode
-from voicehub._text.measure import is_speakable
-from voicehub.errors import InvalidInputError
-
-if TYPE_CHECKING:
-    from voicehub._checker import Checker
-    from voicehub._dispatch.session import Session
+from voicehub._types import Audio, Options
+from voicehub._warnings import call_warnings
+from voicehub.errors import (
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    NothingToSayError,
+    OptionalDependencyError,
+)
 
 Text = str | Iterable[str] | AsyncIterable[str]
 
-NOTHING_TO_SAY = "There is nothing to say: the text is empty, or has no letter or digit."
+_NOTHING_TO_SAY = "There is nothing to say: the text is empty, or has no words outside its markup."
 _LINE_BREAK = re.compile(r"[^\S\n\r\v\f\x85\u2028\u2029]?[\n\r\v\f\x85\u2028\u2029]\s*")
+TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours, from a piped program
 
 
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours, from a piped program
-
-
-class Call:
+class CheckedCall:
     def __init__(
         self,
-        session: Session,
+        backend: BoundBackend,
         text: Text,
         options: Mapping[str, Any],
         stream: bool,
@@ -38,15 +49,20 @@ class Call:
             text, Iterable | AsyncIterable
         ):
             raise InvalidInputError("The text must be a string, or an iterable of strings.")
-        self.session, self.text, self.stream, self.checker = session, text, stream, checker
-        self._adapter = adapter = session.adapter
+        self.backend, self.text, self.stream, self.checker = backend, text, stream, checker
+        self._adapter = adapter = backend.adapter
         #: The options as the caller gave them, validated; `options` is what the adapter gets.
-        self.given = session.validator.validate(options)
+        self.given = backend.validator.validate(options)
         self.options = options = dict(self.given)
         self.max_audio_seconds: float | None = options.pop("max_audio_seconds", None)
+        self.min_audio_seconds: float | None = options.pop("min_audio_seconds", None)
         self.max_retries: int = options.pop("max_retries", MAX_RETRIES)
         self.concurrency: int = options.pop("concurrency", adapter.concurrency)
+        #: Held while a checked take is being made, and not while it is listened to.
+        self.making = asyncio.Semaphore(self.concurrency)
+        self.word_timings: bool = options.pop("word_timings", False)
         piece_chars = options.pop("piece_chars", None)
+        text_options = {name: options.pop(name) for name in TEXT_OPTIONS if name in options}
         adapter.check(options)
         limit = adapter.piece_chars(options)
         if limit is None and piece_chars:
@@ -54,20 +70,90 @@ class Call:
         self.piece_chars: int | None = piece_chars or limit
         self.needs_text = adapter.needs_text(options)
         #: Whether the caller chose the seed or the budget, so that a bad take is not redone.
-        self.fixed = any(
-            name in options or name in session.config.extra_body
+        self.caller_fixed_sampling = any(
+            name in options or name in backend.config.extra_body
             for name in ("seed", "max_new_tokens")
         )
+        #: Whether a retake may be given a seed of VoiceHub's choosing.
+        self.takes_seed = backend.validator.accepts("seed") and adapter.reseeds
         self.requested_seed: int | None = options.get("seed")
-        if session.config.transport == "tokens" and session.validator.accepts("seed"):
-            options.setdefault("seed", random.SystemRandom().getrandbits(63))  # so it can be told
-        if isinstance(text, str):
-            if not self.has_speech(text):
-                raise InvalidInputError(NOTHING_TO_SAY)
-            self.check_text(text)
+        if backend.config.transport == "tokens" and self.takes_seed:
+            # Chosen here and not by the engine, so that the metadata can report it.
+            options.setdefault("seed", random.SystemRandom().getrandbits(63))
+        self.turn_tag = adapter.turn_tag
+        #: The pieces, retries and tokens so far.
+        self.counts: Counter[str] = Counter()
+        language = adapter.voice_language(options) or language_code(options.get("language", ""))
+        self.language = None if language == "auto" else language
+        self.warnings = call_warnings.get()
+        if self.word_timings and not adapter.times_words(options):
+            self.aligner()
+        self.split = partial(split, limit=self.piece_chars, language=self.language)
+        self.stage = self._stage_for(text_options) if self.needs_text else None
+        self._pieces: list[Piece] | None = None
+        #: Whether `pieces` takes too little time to be worth a thread.
+        self.cuts_quickly = isinstance(text, str) and len(text) < (1000 if self.stage else 20_000)
+        if isinstance(text, str) and not self.stage:
+            self._check_whole(text)
+        elif isinstance(text, str) and self.cuts_quickly:
+            self.pieces(text)
+
+    def _stage_for(self, options: dict[str, Any]) -> Cutter | None:
+        asked = next((name for name, value in options.items() if value and value != "plain"), None)
+        if not (asked or options.setdefault("spoken_forms", not self._adapter.reads_figures)):
+            return None
+        text = self.text if isinstance(self.text, str) else None
+        options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
+        splitter = self.new_splitter() if text is None else None
+        stage: Cutter | None = plugin_manager().hook.voicehub_text_stage(
+            settings=options, adapter=self._adapter, split=self.split, splitter=splitter
+        )
+        if asked and not stage:
+            raise OptionalDependencyError(f"The option {asked} needs VoiceHub's text extra.")
+        return stage
+
+    def aligner(self) -> Aligner:
+        own = cast(Aligner, self.checker) if hasattr(self.checker, "align") else None
+        if (found := own or get_aligner(self.language)) is None:
+            raise OptionalDependencyError(
+                f"{self.backend.support.label} gives no word timings, so word_timings needs "
+                f"VoiceHub's align extra, with a model for {self.language or 'the language'}."
+            )
+        return found
+
+    def pieces(self, text: str) -> list[Piece]:
+        """Those of the call's whole text. A stage's are checked as they will be spoken."""
+        if self._pieces is None and self.stage:
+            pieces = self.stage.feed(checked_unicode(text, "The text")) + self.stage.finish()
+            spoken = "".join(piece.spoken for piece in pieces)
+            if self.has_speech(spoken) or not any(piece.pause for piece in pieces):
+                self._check_whole(spoken)
+            self._pieces = pieces
+        self._pieces = self._pieces or self.split(text)
+        return self._pieces
+
+    def new_splitter(self) -> Cutter | None:
+        """For arriving text, unless it must not be split."""
+        from voicehub._media.text.splitter import Splitter
+
+        cloning = self._adapter.holds_voice and self._adapter.invents_voice(self.options)
+        least, limit, language = ENOUGH_TO_CLONE * cloning, self.piece_chars, self.language or ""
+        return Splitter(limit, language, eager=True, least_first=least) if limit else None
+
+    def _check_whole(self, text: str) -> None:
+        if not self.has_speech(text):
+            raise self.nothing_to_say()
+        self.check_text(text)
+
+    def nothing_to_say(self) -> NothingToSayError:
+        return NothingToSayError(" ".join([_NOTHING_TO_SAY, *self.warnings]))
+
+    def is_whole(self, piece: Piece) -> bool:
+        """Whether the piece is all of the text, and not one of several."""
+        return piece.text == self.text
 
     def has_speech(self, text: str) -> bool:
-        tag = self._adapter.turn_tag
+        tag = self.turn_tag
         return not self.needs_text or is_speakable(tag.sub("", text) if tag else text)
 
     def check_text(self, text: str) -> None:
@@ -75,5 +161,19 @@ class Call:
 
     def spoken(self, text: str) -> str:
         """A piece's text as the engine receives it."""
-        text = _TERMINAL_CODE.sub("", text).strip()
+        text = TERMINAL_CODE.sub("", text).strip()
         return text if self._adapter.keeps_line_breaks else _LINE_BREAK.sub(" ", text)
+
+    def cloning(self, options: Options, take: Audio, text: str) -> Options | None:
+        """`options`, changed to clone this take of `text`; None if the model cannot clone it."""
+        with suppress(LLMBackendCompatibilityError):
+            if self._adapter.holds_voice:
+                clip = self.backend.clips.from_take(take)
+                return self._adapter.hold_voice(options, clip, self.spoken(text))
+        return None
+
+    def warn_voice_may_change(self, reason: str) -> None:
+        self._adapter.warn(
+            f"{reason}, so the voice may change between pieces. For one steady voice, save a "
+            "short take and use it as reference_audio with a model that clones."
+        )

@@ -1,53 +1,31 @@
 """HTTP to one engine. Redirects are never followed, and bodies are bounded."""
 
-from __future__ import annotations
-
-import asyncio
-import json
 import os
 import ssl
 import time
-import urllib.request
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Generator
 from contextlib import aclosing, asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import cache
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
-import httpcore
 import httpx
 
-from voicehub._adapter import Query
-from voicehub._config.backend import LLMBackendConfig
-from voicehub._dispatch import threads
-from voicehub._dispatch.sockets import Sockets
-from voicehub._speech.reasons import reason_in
-from voicehub.errors import InvalidInputError, LLMBackendRequestError
+from voicehub._config.backend import LLMBackendConfig, secrets_of
+from voicehub._contract.messages import Query
+from voicehub._dispatch.connections import Connections
+from voicehub._dispatch.retry import MAX_RETRIES, back_off, deadline
+from voicehub._dispatch.supervisor import supervising
+from voicehub._hints import reason_in
+from voicehub._security.redaction import scrub
+from voicehub._security.strict_json import loads
+from voicehub.errors import CutReplyError, InvalidInputError, LLMBackendRequestError
+
+T = TypeVar("T")
 
 _TRANSIENT = (429, 502, 503, 504)
 _MAX_ERROR_BYTES = 65536
-_BROKEN = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError)
-
-
-@cache
-def tls_context() -> ssl.SSLContext:
-    """One for the process, since loading the certificates takes tens of milliseconds."""
-    return httpx.create_ssl_context()
-
-
-def connection_error(
-    error: BaseException, endpoint: str, *, answered: bool
-) -> LLMBackendRequestError:
-    code = getattr(error, "errno", None)
-    plain = isinstance(error, ConnectionError) and code
-    reason = os.strerror(code) if plain and code else str(error) or type(error).__name__
-    reason = reason.rstrip(".")
-    if answered:
-        return LLMBackendRequestError(f"The reply was cut: {reason}.", retry_after=0)
-    return LLMBackendRequestError(
-        f"The connection to {endpoint} failed: {reason}. Is the engine running there?",
-        retry_after=None if isinstance(error, ssl.SSLCertVerificationError) else 0,
-    )
+_parsed_url = lru_cache(maxsize=64)(httpx.URL)
 
 
 def status_error(status: int, retry_after: str | None, body: bytes) -> LLMBackendRequestError:
@@ -72,177 +50,128 @@ def _wait(retry_after: str | None) -> float:
     return 0.0
 
 
-class Reply:
-    """A reply whose headers have arrived."""
-
-    def __init__(self, response: httpcore.Response, limit: int) -> None:
-        self._response, self._limit = response, limit
-        self.headers = {
-            k.decode("latin-1").lower(): v.decode("latin-1") for k, v in response.headers
-        }
-        self._body: Any = response.aiter_stream()
-        self._received = 0
-
-    async def read(self) -> bytes:
-        """The next bytes of the body; none at its end."""
-        try:
-            data: bytes = await anext(self._body, b"")
-        except _BROKEN as error:
-            raise connection_error(error, "", answered=True) from None
-        self._received += len(data)
-        self._check_size(self._received)
-        return data
-
-    async def read_all(self, most: float = float("inf")) -> bytes:
-        body = bytearray()
-        while len(body) < most and (data := await self.read()):
-            body += data
-        return bytes(body)
-
-    async def check(self) -> None:
-        status = self._response.status
-        if not 200 <= status < 300:
-            body = b""
-            with suppress(LLMBackendRequestError):
-                body = await self.read_all(_MAX_ERROR_BYTES)
-            raise status_error(status, self.headers.get("retry-after"), body)
-        if (encoding := self.headers.get("content-encoding", "identity")) != "identity":
-            raise LLMBackendRequestError(f"The reply is compressed with {encoding}, unasked.")
-        self._check_size(int(self.headers.get("content-length", 0)))
-
-    def _check_size(self, size: int) -> None:
-        if size > self._limit:
-            raise LLMBackendRequestError(f"The reply exceeds max_response_bytes ({self._limit}).")
-
-    async def aclose(self) -> None:
-        await self._response.aclose()
-        await self._body.aclose()
-
-
-class _Idle:
-    """One event loop's idle connections.
-
-    A request takes one for itself. A shared httpx pool rescans every connection for every
-    request, which costs ten times the CPU with 200 in flight.
-    """
-
-    def __init__(self) -> None:
-        self.connections: list[httpcore.AsyncConnectionInterface] = []
-        # The loop finalises async generators, both at its shutdown and when they are dropped.
-        self.keeper = self._keep(self.connections)
-        self.open = True
-
-    @staticmethod
-    async def _keep(connections: list[Any]) -> AsyncGenerator[None, None]:
-        try:
-            yield
-        finally:
-            while connections:
-                await connections.pop().aclose()
-
-    async def take(self) -> httpcore.AsyncConnectionInterface | None:
-        while self.connections:
-            connection = self.connections.pop()
-            if not connection.has_expired():
-                return connection
-            await connection.aclose()
-        return None
-
-
-class Engine:
-    """The HTTP side of a backend: its address, its credentials and its open connections."""
+class HttpClient:
+    """Makes the requests that adapters describe, with one backend's address and credentials."""
 
     def __init__(self, config: LLMBackendConfig) -> None:
-        self._config = config
+        self.config = config
+        self.base = (config.endpoint or "").removesuffix("/v1")
         try:
-            self._base = httpx.URL((config.endpoint or "").removesuffix("/v1"))
+            self.connections = Connections(httpx.URL(self.base), config.http_transport)
         except httpx.InvalidURL as error:
             raise InvalidInputError(f"The endpoint is not a valid URL: {error}") from None
-        self.headers = {"user-agent": "voicehub", "accept": "*/*", "accept-encoding": "identity"}
-        self.headers |= {name.lower(): value for name, value in config.headers.items()}
+        self._headers = {"user-agent": "voicehub", "accept": "*/*", "accept-encoding": "identity"}
+        self._headers |= {name.lower(): value for name, value in config.headers.items()}
+        self._headers.pop("content-type", None)  # each request has its own
         if config.api_key:
-            self.headers["authorization"] = f"Bearer {config.api_key}"
-        base = self._base
-        self._address = base.raw_scheme, base.raw_host, base.port, base.raw_path.rstrip(b"/")
-        self._fixed_headers = [(b"host", base.netloc)] + [
-            (name.encode(), value.encode())
-            for name, value in self.headers.items()
-            if name != "content-type"
-        ]
-        self.proxy = self._proxy_from_environment()
-        self._idle: dict[asyncio.AbstractEventLoop, _Idle] = {}
+            self._headers["authorization"] = f"Bearer {config.api_key}"
 
-    def _proxy_from_environment(self) -> str | None:
-        host, proxies = self._base.host, urllib.request.getproxies()
-        proxy = proxies.get(self._base.scheme) or proxies.get("all")
-        local = host in ("localhost", "::1") or host.startswith("127.")
-        if not proxy or local or urllib.request.proxy_bypass(self._base.netloc.decode()):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"
-
-    def url(self, path: str) -> httpcore.URL:
-        scheme, host, port, prefix = self._address
-        return httpcore.URL(scheme=scheme, host=host, port=port, target=prefix + path.encode())
-
-    def _connection(self) -> httpcore.AsyncConnectionInterface:
-        proxy = httpx.Proxy(self.proxy) if self.proxy else None
-        return httpcore.AsyncConnectionPool(
-            ssl_context=tls_context() if self._base.scheme == "https" else None,
-            proxy=httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth) if proxy else None,
-            keepalive_expiry=30,
-            network_backend=Sockets(),
-        ).create_connection(self.url("/").origin)
-
-    def _request(self, query: Query) -> httpcore.Request:
-        headers, body = list(self._fixed_headers), b""
-        if query.json is not None:
-            body = json.dumps(query.json, allow_nan=False).encode()
-            headers.append((b"content-type", b"application/json"))
-        elif query.form or query.files:
-            encoded = httpx.Request("POST", self._base, data=query.form, files=query.files)
-            body = encoded.read()
-            headers.append((b"content-type", encoded.headers["content-type"].encode()))
-        if query.method != "GET":
-            headers.append((b"content-length", b"%d" % len(body)))
-        return httpcore.Request(query.method, self.url(query.path), headers=headers, content=body)
-
-    async def _idle_here(self) -> _Idle:
-        loop = asyncio.get_running_loop()
-        if (idle := self._idle.get(loop)) is None:
-            for closed in [other for other in list(self._idle) if other.is_closed()]:
-                self._idle.pop(closed, None)
-            idle = self._idle[loop] = _Idle()
-            await anext(idle.keeper)
-        return idle
+    @property
+    def headers(self) -> dict[str, str]:
+        request_id = supervising.get().request_id
+        return {"x-request-id": request_id} | self._headers if request_id else self._headers
 
     @asynccontextmanager
-    async def call(self, query: Query) -> AsyncIterator[Reply]:
-        """A successful reply. Leaving before its end closes the socket, which stops the engine."""
-        idle = await self._idle_here()
-        connection = await idle.take() or self._connection()
+    async def call(
+        self, query: Query
+    ) -> AsyncIterator[tuple[dict[str, str], AsyncIterator[bytes]]]:
+        """A successful reply's headers and body. Leaving early hangs up, which stops the engine."""
+        request = httpx.Request(
+            query.method,
+            _parsed_url(f"{self.base}/{query.path.removeprefix('/')}"),
+            headers=self.headers,
+            json=query.json,
+            data=query.form,
+            files=query.files,
+        )
+        reply = None
         try:
-            try:
-                response = await connection.handle_async_request(self._request(query))
-            except _BROKEN as error:
-                raise connection_error(error, str(self._base), answered=False) from None
-            async with aclosing(Reply(response, self._config.max_response_bytes)) as reply:
-                await reply.check()
-                yield reply
-        finally:
-            if idle.open and connection.is_available():
-                idle.connections.append(connection)
-            else:
-                await connection.aclose()
+            async with (
+                self.connections.client() as client,
+                aclosing(reply := await client.send(request, stream=True)),
+                aclosing(self._body(reply)) as body,
+            ):
+                if reply.status_code == 407:
+                    raise httpx.ProxyError("the proxy refused its credentials (407)")
+                if not reply.is_success:
+                    reason = bytearray()
+                    with suppress(LLMBackendRequestError, httpx.RequestError):
+                        while len(reason) < _MAX_ERROR_BYTES and (data := await anext(body, b"")):
+                            reason += data[:_MAX_ERROR_BYTES]
+                    wait = reply.headers.get("retry-after")
+                    raise status_error(reply.status_code, wait, bytes(reason))
+                yield dict(reply.headers.items()), body
+        except httpx.DecodingError:
+            raise LLMBackendRequestError("The reply's gzip or deflate coding is damaged.") from None
+        except (httpx.RequestError, ssl.SSLError) as error:
+            answered = reply is not None and reply.is_success
+            raise self.connection_error(error, answered=answered) from None
 
-    async def aclose(self) -> None:
-        if idle := self._idle.pop(asyncio.get_running_loop(), None):
-            idle.open = False
-            await idle.keeper.aclose()
-            await asyncio.sleep(0)  # asyncio closes a socket on its next turn
+    async def _body(self, reply: httpx.Response) -> AsyncGenerator[bytes, None]:
+        limit, size = self.config.max_response_bytes, 0
+        too_large = f"The reply exceeds max_response_bytes ({limit})."
+        if int(reply.headers.get("content-length", 0)) > limit:
+            raise LLMBackendRequestError(too_large)
+        # Any other coding, or two at once, could expand a single read beyond all memory.
+        coding = reply.headers.get("content-encoding", "identity").lower()
+        if coding not in ("identity", "gzip", "deflate"):
+            raise LLMBackendRequestError(f"The reply is compressed with {coding}, unasked.")
+        async for data in reply.aiter_bytes():
+            if (size := size + len(data)) > limit:
+                raise LLMBackendRequestError(too_large)
+            yield data
 
-    def close(self) -> None:
-        """Close idle connections now, and those in use when their requests end."""
-        if any(map(threads.is_private, list(self._idle))):
-            threads.run_blocking(self.aclose())
-        while self._idle:
-            self._idle.popitem()[1].open = False
+    def connection_error(self, error: BaseException, *, answered: bool) -> LLMBackendRequestError:
+        """The error to show for one of httpx or websockets, with the system's own reason."""
+        reason, retry_after = str(error) or type(error).__name__, cast(float | None, 0)
+        cause: BaseException | None = error
+        while cause:
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                retry_after = None
+            elif isinstance(cause, ConnectionError) and cause.errno:
+                reason = os.strerror(cause.errno)
+            group = cause.exceptions if isinstance(cause, BaseExceptionGroup) else [None]
+            cause = group[0] or cause.__cause__ or cause.__context__
+        reason = "no answer within 10 s" if isinstance(error, httpx.ConnectTimeout) else reason
+        if answered:
+            return CutReplyError(f"The reply was cut: {reason.rstrip('.')}.", retry_after=0)
+        hint = "Is the engine running there?"
+        if self.connections.proxy:
+            hint = f"It goes through the proxy that {self.connections.proxy_setting} names."
+        message = f"The connection to {self.base} failed: {reason.rstrip('.')}. {hint}"
+        return LLMBackendRequestError(message, retry_after=retry_after)
+
+    async def ask(self, query: Query, *, repeatable: bool = False) -> Any:
+        """The JSON answer. After a passing failure, a GET or a `repeatable` query is made again."""
+        retries, most = 0, MAX_RETRIES if repeatable or query.method == "GET" else 0
+        async with deadline(self.config.timeout) as timeout:
+            while True:
+                try:
+                    async with self.call(query) as (_, body):
+                        return _json(b"".join([data async for data in body]), query)
+                except LLMBackendRequestError as error:
+                    if not await back_off(error, retries, most, timeout):
+                        raise scrub(error, secrets_of(self.config)) from None
+                retries += 1
+
+    async def follow(self, flow: Generator[Query, Any, T]) -> T:
+        """Make each query that `flow` yields. A failure is raised inside it."""
+        try:
+            query = next(flow)
+            while True:
+                try:
+                    answer = await self.ask(query)
+                except LLMBackendRequestError as error:
+                    query = flow.throw(error)
+                else:
+                    query = flow.send(answer)
+        except StopIteration as end:
+            return cast(T, end.value)
+
+
+def _json(body: bytes, query: Query) -> Any:
+    try:
+        return loads(body or "null")
+    except (ValueError, RecursionError):
+        message = f"The answer to {query.path} is not JSON, or is ambiguous."
+        raise LLMBackendRequestError(message, status_code=200) from None

@@ -1,64 +1,75 @@
-"""A take: one request for one piece of text, and the judgement of what came back."""
-
-from __future__ import annotations
+"""A take: one request for one piece of text, and the decoding of its reply."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, aclosing
 from functools import partial
-from itertools import count
-from traceback import extract_tb
 from typing import Any, TypeVar
 
-from voicehub._adapter import Audio, Conversation, Event, Exchange, Job, Report
-from voicehub._audio.pcm import AudioError, join, seconds
-from voicehub._checker import Checker
-from voicehub._dispatch.call import Call
-from voicehub._dispatch.retry import back_off
-from voicehub._dispatch.threads import Worker, in_thread
-from voicehub._hints import shorten
-from voicehub._text.measure import is_far_too_short, runaway_seconds
+from voicehub._contract.messages import Conversation, Decoder, Event, Exchange, Job, Report
+from voicehub._dispatch.call import CheckedCall
+from voicehub._dispatch.judge import Judge
+from voicehub._dispatch.retry import back_off, clock_stopped
+from voicehub._dispatch.threads import Worker
+from voicehub._dispatch.words import TakeWords
+from voicehub._media.audio.pcm import AudioError, join
+from voicehub._media.text.pieces import Piece
+from voicehub._types import Audio, Word
+from voicehub._warnings import warn
 from voicehub.errors import (
+    CutReplyError,
     LLMBackendRequestError,
-    RunawaySpeechError,
-    TruncatedSpeechError,
     VoiceHubError,
-    WrongWordsError,
+    VoiceHubWarning,
 )
 
 T = TypeVar("T")
+
+# With word timings a stream keeps this many samples back, to carry words that are known last.
+_TAIL = 256
 
 
 class Take:
     def __init__(
         self,
-        call: Call,
+        call: CheckedCall,
+        piece: Piece,
         job: Job,
-        deliver: Callable[[Audio], Awaitable[None]],
+        put: Callable[[Audio, asyncio.Timeout], Awaitable[None]],
         timeout: asyncio.Timeout,
+        *,
+        keep_audio: bool,
     ) -> None:
-        self._session, self._job, self._deliver = call.session, job, deliver
-        self._checker, self._max_retries, self._timeout = call.checker, call.max_retries, timeout
-        bound = call.max_audio_seconds
-        if bound is None:
-            bound = call.session.adapter.max_seconds(job)
-        if bound is None:
-            bound = runaway_seconds(job.text, job.options.get("speed", 1))
-        self._bound = bound or float("inf")
-        self._live = job.stream
-        self._seconds, self._sounded = 0.0, False
-        self._truncated: str | None = None
+        self._backend, self._job, self._put = call.backend, job, put
+        self._words = TakeWords(piece, job.text, call.turn_tag) if job.word_timings else None
+        self._keep_audio = keep_audio or job.word_timings
+        self._making = call.making if call.checker else None
+        self._max_retries, self._timeout = call.max_retries, timeout
+        self._judge, self._live = Judge(call, job), job.stream
         self._next: Exchange | None = None
         #: Audio that is not delivered until the take is known to be good.
         self.held: list[Audio] = []
-        self.tokens: dict[str, int] = {}
+        #: With `keep_audio` or word timings, what was delivered.
+        self.kept: list[Audio] = []
+        self.counts = {"retries": 0}
         self.details: dict[str, Any] = {}
-        self.retries = 0
         self._worker: Worker | None = None
 
     async def make(self) -> None:
         """Deliver all of the piece's speech, or raise."""
-        adapter = self._session.adapter
+        async with AsyncExitStack() as turn:
+            if self._making:
+                with clock_stopped(self._timeout):
+                    await turn.enter_async_context(self._making)
+                    await turn.enter_async_context(self._backend.right_to_send())
+            await self._request()
+        words, take = self._words, self.kept + self.held
+        for word in await self._judge.conclude(take, needs_words=bool(words and not words.timed)):
+            await self._accept(word)
+        await self._deliver_held(last=True)
+
+    async def _request(self) -> None:
+        adapter = self._backend.adapter
         self._worker = Worker() if adapter.computes else None
         try:
             work = await self._compute(partial(adapter.start, self._job))
@@ -75,124 +86,113 @@ class Take:
         except AudioError as error:
             raise LLMBackendRequestError(f"The reply {error}.") from None
         finally:
-            self._job.end.reach()
             if self._worker:
                 self._worker.close()
-        if self._truncated:
-            has_budget = "max_new_tokens" in adapter.target.support.schema["properties"]
-            raise TruncatedSpeechError(
-                f"The speech was truncated after {self._seconds:.1f} s: {self._truncated}. "
-                f"Lower piece_chars{', or raise max_new_tokens if you set it' * has_budget}."
-            )
-        if not self._seconds:
-            raise LLMBackendRequestError("The reply is empty: it holds no audio.")
-        self._doubt()
-        if self._checker:
-            await self._check(self._checker)
-        held, self.held = self.held, []
-        for audio in held:
-            await self._deliver(audio)
+            try:
+                self._job.end.reach()
+            except Exception as error:  # a failed clean-up is no reason to lose the speech
+                warn(str(self._backend.plugin_failure(error)))
 
-    def _doubt(self) -> None:
-        """No engine reports these, and neither proves a fault, so they are warnings."""
-        adapter, text = self._session.adapter, self._job.text
-        if not self._sounded:
-            adapter.warn(f"answered {shorten(text)!r} with silence.")
-        elif is_far_too_short(text, self._seconds * self._job.options.get("speed", 1)):
-            adapter.warn(
-                f"made only {self._seconds:.2f} s of {shorten(text)!r}: words are missing."
-            )
-
-    async def _check(self, checker: Checker) -> None:
-        text, language = self._job.text, self._job.options.get("language")
-        verdict = await in_thread(
-            lambda: checker.check(join(self.held), text, language), guarded=True
-        )
-        if not verdict.ok:
-            error = WrongWordsError(f"The speech is not {shorten(text)!r}: {verdict.reason}")
-            error.verdict = verdict
-            raise error
-
-    async def _exchange(self, first: Exchange) -> None:
-        await self._fetch(first)
-        while exchange := self._next:
-            await self._follow_up(exchange)
-
-    async def _follow_up(self, exchange: Exchange) -> None:
-        """A poll that fails is repeated, since another take would submit the work twice."""
-        before = self._seconds
-        for retries in count():
+    async def _exchange(self, exchange: Exchange | None) -> None:
+        """Make the request and its follow-ups."""
+        first, retries = exchange, 0
+        while exchange:
+            # A poll that fails is repeated, since another take would submit the work twice.
+            poll, before = exchange is not first and exchange.method == "GET", self._judge.seconds
             try:
                 await self._fetch(exchange)
-                break
+                exchange, retries = self._next, 0
             except LLMBackendRequestError as error:
-                safe = exchange.method == "GET" and self._seconds == before
-                if not safe or retries >= self._max_retries:
+                most = self._max_retries if poll and self._judge.seconds == before else 0
+                if not await back_off(error, retries, most, self._timeout):
                     raise
-                if not await back_off(error, retries, self._timeout):
-                    raise
-                self.retries += 1
+                retries += 1
+                self.counts["retries"] += 1
 
     async def _fetch(self, exchange: Exchange) -> None:
         self._next, self._live = None, self._job.stream and exchange.streamed
         if exchange.delay:
             await asyncio.sleep(exchange.delay)
-        async with self._session.engine.call(exchange) as reply:
-            decoder = exchange.reader(reply.headers)
-            while data := await reply.read():
-                await self._decode(partial(decoder.feed, data))
-        await self._decode(decoder.finish)
+        unread: list[bytes] = []
+        try:
+            async with self._backend.http.call(exchange) as (headers, body):
+                decoder = await self._compute(partial(exchange.reader, headers))
+                # A finished file that nobody hears yet costs less to decode many reads at a time.
+                reads = 16 if "content-length" in headers and not self._live else 0
+                async for data in body:
+                    unread.append(data)
+                    if len(unread) > reads:
+                        await self._decode(decoder, unread)
+        except CutReplyError:
+            if unread:  # so that the error has the audio that arrived
+                await self._decode(decoder, unread)
+            raise
+        if unread:
+            await self._decode(decoder, unread)
+        await self._drain(await self._compute(decoder.finish))
+        framed = "content-length" in headers or "transfer-encoding" in headers
+        framed |= (
+            self._backend.config.http_transport is not None
+        )  # which frames replies its own way
+        if not framed and getattr(decoder, "open_ended", False):
+            self._backend.adapter.warn(
+                "got a reply that marks no end and has no length, so a cut would go unnoticed. "
+                "Have the engine, and any proxy before it, answer in HTTP/1.1."
+            )
 
     async def _converse(self, conversation: Conversation) -> None:
         from voicehub._dispatch.websocket import converse
 
-        session = self._session
-        async with aclosing(converse(session.engine, session.config, conversation)) as events:
-            async for event in events:
-                await self._accept(event)
+        async with aclosing(converse(self._backend.http, conversation)) as messages:
+            async for message in messages:
+                if (events := await self._compute(partial(conversation.receive, message))) is None:
+                    return
+                await self._drain(events)
 
     async def _compute(self, work: Callable[[], T]) -> T:
         """Run a plugin's code, on this take's worker if it has one."""
         try:
             return await self._worker.run(work) if self._worker else work()
-        except (VoiceHubError, AudioError):
+        except (VoiceHubError, VoiceHubWarning, AudioError):
             raise
         except Exception as error:
-            label = self._session.adapter.target.support.label
-            place = extract_tb(error.__traceback__)[-1]
-            raise LLMBackendRequestError(
-                f"{label} failed in {place.name}, line {place.lineno}: {error!r}"
-            ) from error
+            raise self._backend.plugin_failure(error) from error
 
-    async def _decode(self, step: Callable[[], Iterable[Event]]) -> None:
-        await self._drain(iter(await self._compute(step)))
+    async def _decode(self, decoder: Decoder, unread: list[bytes]) -> None:
+        data = b"".join(unread)
+        unread.clear()
+        await self._drain(await self._compute(partial(decoder.feed, data)))
 
-    async def _drain(self, events: Iterator[Event]) -> None:
-        while (event := await self._compute(partial(next, events, None))) is not None:
+    async def _drain(self, events: Iterable[Event]) -> None:
+        step = partial(next, iter(events), None)
+        while (event := await self._compute(step)) is not None:
             await self._accept(event)
 
     async def _accept(self, event: Event) -> None:
         if isinstance(event, Exchange):
             self._next = event
         elif isinstance(event, Report):
-            self._truncated = self._truncated or event.truncated
+            self._judge.truncated = self._judge.truncated or event.truncated
             self.details |= event.details
             for name in ("input_tokens", "output_tokens", "audio_tokens"):
                 if tokens := getattr(event, name):
-                    self.tokens[name] = tokens
+                    self.counts[name] = tokens
+        elif isinstance(event, Word):
+            if self._words:
+                self._words.add(event)
         elif len(event.samples):
-            await self._accept_audio(event)
+            self.held.append(event)
+            self._judge.hear(event)
+            if self._live and self._judge.may_play:
+                await self._deliver_held()
 
-    async def _accept_audio(self, audio: Audio) -> None:
-        self._seconds += seconds(audio)
-        self._sounded = self._sounded or bool(audio.samples[::64].any() or audio.samples.any())
-        if self._seconds > self._bound:
-            self.held.append(audio)
-            raise RunawaySpeechError(
-                f"The speech ran away: over {self._bound:.1f} s of audio for "
-                f"{len(self._job.text)} characters. If that is meant, raise max_audio_seconds."
-            )
-        if self._live and not self._truncated:
-            await self._deliver(audio)
-        else:
-            self.held.append(audio)
+    async def _deliver_held(self, *, last: bool = False) -> None:
+        held, self.held = self.held, []
+        if self._words and len({audio.sample_rate for audio in held}) == 1:  # else `Seams` raises
+            samples, rate = join(held).samples, held[0].sample_rate
+            cut = len(samples) if last else max(0, len(samples) - _TAIL)
+            self.held = [] if last else [Audio(samples[cut:], rate)]
+            held = [self._words.attach(Audio(samples[:cut], rate), last=last)] if cut else []
+        self.kept += held if self._keep_audio else ()
+        for audio in held:
+            await self._put(audio, self._timeout)

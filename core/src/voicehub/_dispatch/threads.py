@@ -5,25 +5,29 @@ import atexit
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+UNTIL_DONE = 1e6
 _THREAD_NAME = "voicehub-loop"
 
 _lock = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
-_guarded: set["Worker"] = set()
+_workers: set["Worker"] = set()
 _exiting = False
 
 
 def _forget_loop() -> None:
     global _lock, _loop
     _lock, _loop = threading.Lock(), None
-    _guarded.clear()
+    _workers.clear()
 
 
 if hasattr(os, "register_at_fork"):
@@ -75,26 +79,32 @@ async def _contained(work: Coroutine[Any, Any, T]) -> T | SystemExit | KeyboardI
 class Worker:
     """A thread of its own for blocking code. In a shared pool, a few stalls would starve the rest.
 
-    Python's exit waits for a `guarded` worker's current job, since native code that is running
-    then can abort the process. It never waits for an idle one, nor for a stalled text source.
+    Python's exit waits up to `exit_wait` seconds for the job in progress, because native code
+    that is running during the exit can abort the process.
     """
 
-    def __init__(self, *, guarded: bool = True) -> None:
+    def __init__(self, exit_wait: float = UNTIL_DONE) -> None:
         self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
-        self._busy = threading.Lock()
-        if guarded:
-            _guarded.add(self)
+        self._busy, self._exit_wait = threading.Lock(), exit_wait
+        _workers.add(self)
         threading.Thread(target=self._serve, name="voicehub-worker", daemon=True).start()
 
     def _serve(self) -> None:
         while job := self._jobs.get():
+            work, future = job
             with self._busy:
-                work, future = job
-                _settle(_too_late if _exiting and self in _guarded else work, future)
-        _guarded.discard(self)
+                if not future.set_running_or_notify_cancel():
+                    continue
+                try:
+                    if _exiting and self._exit_wait:
+                        raise RuntimeError("Python is exiting.")
+                    future.set_result(work())
+                except BaseException as error:
+                    future.set_exception(error)
+        _workers.discard(self)
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        self._jobs.put((work, future := Future[T]()))
+        self._jobs.put((partial(copy_context().run, work), future := Future[T]()))
         return future
 
     async def run(self, work: Callable[[], T]) -> T:
@@ -105,29 +115,18 @@ class Worker:
         self._jobs.put(None)
 
 
-def _too_late() -> None:
-    raise RuntimeError("Python is exiting.")
-
-
-def _settle(work: Callable[[], T], future: Future[T]) -> None:
-    if future.set_running_or_notify_cancel():
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-
 @atexit.register
 def _wait_for_workers() -> None:
     global _exiting
     _exiting = True
-    for worker in list(_guarded):
-        with worker._busy:
-            pass
+    start = time.monotonic()
+    for worker in list(_workers):
+        if worker._busy.acquire(timeout=max(start + worker._exit_wait - time.monotonic(), 0)):
+            worker._busy.release()
 
 
-async def in_thread(work: Callable[[], T], *, guarded: bool = False) -> T:
-    with contextlib.closing(Worker(guarded=guarded)) as worker:
+async def in_thread(work: Callable[[], T], *, exit_wait: float = 0) -> T:
+    with contextlib.closing(Worker(exit_wait)) as worker:
         return await worker.run(work)
 
 

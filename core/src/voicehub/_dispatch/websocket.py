@@ -4,14 +4,14 @@ import json
 import logging
 from collections.abc import AsyncGenerator
 
-from voicehub._adapter import Audio, Conversation, Report
-from voicehub._config.backend import LLMBackendConfig
-from voicehub._dispatch.http import Engine, connection_error, status_error, tls_context
-from voicehub.errors import LLMBackendRequestError, OptionalDependencyError
+from voicehub._contract.messages import Conversation
+from voicehub._dispatch.connections import tls_context
+from voicehub._dispatch.http import HttpClient, status_error
+from voicehub.errors import InvalidInputError, LLMBackendRequestError, OptionalDependencyError
 
 try:
+    from websockets import exceptions
     from websockets.asyncio.client import connect
-    from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 except ImportError:
     raise OptionalDependencyError(
         "WebSocket streaming needs the websockets package: pip install websockets"
@@ -28,39 +28,41 @@ class _Connect(connect):
 
 
 async def converse(
-    engine: Engine, config: LLMBackendConfig, conversation: Conversation
-) -> AsyncGenerator[Audio | Report, None]:
-    endpoint = (config.endpoint or "").removesuffix("/v1")
-    secure = endpoint.lower().startswith("https")
-    socket, room = None, config.max_response_bytes
+    http: HttpClient, conversation: Conversation
+) -> AsyncGenerator[str | bytes, None]:
+    """Send the conversation's messages, and give the engine's until the caller stops."""
+    if http.config.http_transport:
+        raise InvalidInputError("A WebSocket cannot go through http_transport.")
+    scheme, address = http.base.split(":", 1)
+    secure, socket, room = scheme.lower() == "https", None, http.config.max_response_bytes
     try:
         socket = await _Connect(
-            f"ws{endpoint[4:].lower()[:1]}{endpoint[5:]}{conversation.path}",
-            additional_headers=engine.headers,
+            f"{'wss' if secure else 'ws'}:{address}{conversation.path}",
+            additional_headers=http.headers,
             user_agent_header=None,
-            ssl=tls_context() if secure else None,
-            proxy=engine.proxy,
+            ssl=tls_context(True) if secure else None,
+            proxy=http.connections.proxy_url if http.connections.proxy else None,
             compression=None,
             max_size=room,
             ping_interval=None,
             logger=_SILENT,
         )
         try:
-            for message in conversation.messages:
-                await socket.send(json.dumps(message))
-        except ConnectionClosed:
+            for sent in conversation.messages:
+                await socket.send(json.dumps(sent))
+        except exceptions.ConnectionClosed:
             pass  # its reason is waiting to be read
-        while (events := conversation.receive(data := await socket.recv())) is not None:
-            if (room := room - len(data)) < 0:
-                raise LLMBackendRequestError("The reply exceeds max_response_bytes.")
-            for event in events:
-                yield event
-    except InvalidStatus as error:
+        while (room := room - len(message := await socket.recv())) >= 0:
+            yield message
+        raise LLMBackendRequestError("The reply exceeds max_response_bytes.")
+    except exceptions.InvalidStatus as error:
         reply = error.response
         wait = next(iter(reply.headers.get_all("retry-after")), None)
         raise status_error(reply.status_code, wait, bytes(reply.body or b"")) from None
-    except (WebSocketException, OSError) as error:
-        raise connection_error(error, endpoint, answered=socket is not None) from None
+    except exceptions.InvalidProxy as error:  # its own message repeats the password
+        raise LLMBackendRequestError(f"{http.connections.proxy_setting}: {error.msg}.") from None
+    except (exceptions.WebSocketException, OSError, ImportError) as error:
+        raise http.connection_error(error, answered=socket is not None) from None
     finally:
         if socket:
             socket.transport.abort()  # a closing handshake would wait behind unread audio

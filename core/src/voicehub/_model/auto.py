@@ -1,7 +1,5 @@
 """Making a model from a checkpoint's name."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +17,8 @@ from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
 
 
 class AutoModelForTextToSpeech:
+    """Makes a `TTSModel` of the family that a checkpoint belongs to."""
+
     @staticmethod
     def from_pretrained(
         pretrained_model_name_or_path: str | os.PathLike[str] | None = None,
@@ -39,28 +39,27 @@ class AutoModelForTextToSpeech:
         `model_type` may be left out when one installed family claims the checkpoint, and the
         checkpoint when the family has a default one.
         """
-        checkpoint = _expanded(pretrained_model_name_or_path or "")
-        model_type = model_type or _model_type_in(config) or _model_type_in(config_kwargs)
+        given = _values_of(config) | _values_of(config_kwargs)
+        checkpoint = _expanded(pretrained_model_name_or_path or given.get("name_or_path") or "")
+        codec_name_or_path = codec_name_or_path or given.get("codec_name_or_path")
         has_trainer_state = checkpoint and os.access(Path(checkpoint, TRAINER_STATE), os.F_OK)
         saved = read_mark(Path(checkpoint)) if checkpoint else {}
-        checkpoint, model_type = (
-            saved.get("checkpoint") or checkpoint,
-            model_type or saved.get("model_type"),
-        )
+        checkpoint = saved.get("checkpoint") or checkpoint
+        model_type = model_type or given.get("model_type") or saved.get("model_type")
         codec = _expanded(codec_name_or_path) if codec_name_or_path else saved.get("codec")
         settings = backend_settings(llm_backend, llm_backend_config)
         if not (checkpoint or model_type):
             raise InvalidInputError("Name a checkpoint or a model type.")
-        family = (
-            get_family(model_type, settings.get("backend")) if model_type else claimant(checkpoint)
-        )
+        backend = settings.get("backend")
+        family = get_family(model_type, backend) if model_type else claimant(checkpoint)
         checkpoint = checkpoint or settings.get("model") or family.default_checkpoint or ""
         if not checkpoint:
             raise InvalidInputError(f"{family.model_type} has no default checkpoint. Name one.")
 
         model = TTSModel(checkpoint, family.model_type, str(device), codec)
+        model.generation_config = given.get("generation_config") or model.generation_config
         if settings:
-            settings["backend"] = settings.get("backend") or _backend_for(family, settings)
+            settings["backend"] = backend or _backend_for(family, settings)
             # A refused pairing matters more than a missing endpoint, so it is said first.
             if LLMBackend(settings["backend"]) is not LLMBackend.NATIVE:
                 get_llm_backend_support(family.model_type, settings["backend"])
@@ -73,9 +72,7 @@ class AutoModelForTextToSpeech:
             if model.llm_backend is not LLMBackend.NATIVE:
                 raise InvalidInputError(f"An external backend cannot be combined with {conflict}.")
         if has_trainer_state:
-            raise InvalidInputError(
-                "A trainer state (model_state.pt) cannot be restored. Name an export."
-            )
+            raise InvalidInputError(f"Name an export, not a trainer state ({TRAINER_STATE}).")
         model.set_inference_strategy(inference_strategy)
         if optimization_config is not None:
             model.set_optimization_config(optimization_config)
@@ -87,15 +84,16 @@ def _expanded(name: str | os.PathLike[str]) -> str:
     return str(Path(name).expanduser()) if name.startswith("~") else name
 
 
-def _model_type_in(config: Any) -> str | None:
-    """A model's own config can name its type. The rest of it is the engine's business."""
+def _values_of(config: Any) -> dict[str, Any]:
+    """What a model's config can set here. The rest of an object describes its checkpoint."""
+    known = ("model_type", "name_or_path", "codec_name_or_path", "generation_config")
     if not isinstance(config, Mapping):
-        return getattr(config, "model_type", None)
-    if unused := sorted(set(config) - {"model_type"}):
+        return {name: getattr(config, name) for name in known if hasattr(config, name)}
+    if unused := sorted(map(str, set(config) - set(known))):
         raise LLMBackendCompatibilityError(
-            f"The checkpoint decides {listing(unused)}, so this would be ignored."
+            f"The checkpoint decides {listing(unused)}. A config sets only {listing(known)}."
         )
-    return config.get("model_type")
+    return dict(config)
 
 
 def _backend_for(family: Family, settings: Mapping[str, Any]) -> str:

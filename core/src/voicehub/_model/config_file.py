@@ -1,58 +1,20 @@
 """`voicehub.yaml`: named models and voices."""
 
-from __future__ import annotations
-
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
-from voicehub._config.document import Document, Place, together
+from voicehub._config.document import Document, together
+from voicehub._config.file import read_entries
 from voicehub._hints import listing, nearest
 from voicehub._model.auto import AutoModelForTextToSpeech
 from voicehub._model.model import TTSModel
+from voicehub._schema.problems import Place
 from voicehub._schema.validate import canonical, merge
 from voicehub.errors import InvalidInputError, VoiceHubError
-
-
-class _Closed(BaseModel):
-    model_config = ConfigDict(extra="forbid", protected_namespaces=())
-
-
-class _Model(_Closed):
-    checkpoint: str | None = None
-    model_type: str | None = None
-    device: str = "auto"
-    codec: str | None = None
-    backend: str | None = None
-    endpoint: str | None = None
-    transport: str | None = None
-    model: str | None = None
-    timeout: float | None = None
-    max_response_bytes: int | None = None
-    extra_body: dict[str, Any] | None = None
-    api_key_env: str | None = None
-    headers_env: dict[str, str] | None = None
-    options: dict[str, Any] | None = None
-
-
-class _Voice(_Closed):
-    model: str | None = None
-    options: dict[str, Any] | None = None
-
-
-class _File(_Closed):
-    version: Literal[1] = 1
-    models: dict[str, _Model] | None = None
-    voices: dict[str, _Voice] | None = None
-    server: dict[str, Any] | None = None
-
-
-_SECTIONS: dict[object, type[BaseModel]] = {"models": _Model, "voices": _Voice}
 
 
 class ConfigFile:
@@ -61,23 +23,10 @@ class ConfigFile:
     def __init__(self, path: str | os.PathLike[str] = "voicehub.yaml") -> None:
         self.path = Path(path).expanduser()
         self._document = document = Document(self.path)
-        try:
-            file = _File.model_validate({} if document.data is None else document.data)
-        except ValidationError as error:
-            raise together([self._explain(problem) for problem in error.errors()]) from None
+        file = read_entries(document)
         self._models, self._voices = file.models or {}, file.voices or {}
         #: The gateway's settings, which the gateway checks.
         self.server: dict[str, Any] = file.server or {}
-        if self._voices and not self._models:
-            raise document.error(("voices",), "a voice needs a model. Name one under models.")
-        for name, voice in self._voices.items():
-            if name in self._models:
-                raise document.error(("voices", name), "a model has this name too.")
-            if voice.model is not None and voice.model not in self._models:
-                hint = nearest(voice.model, self._models)
-                raise document.error(
-                    ("voices", name, "model"), f"no model is named {voice.model!r}.{hint}"
-                )
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -92,20 +41,6 @@ class ConfigFile:
     def error(self, place: Place, problem: str) -> InvalidInputError:
         """An error that names the line of this key, given as its path: `("server", "port")`."""
         return self._document.error(place, problem)
-
-    def _explain(self, problem: Mapping[str, Any]) -> InvalidInputError:
-        place, kind = problem["loc"], problem["type"]
-        message = f"{problem['msg']}."
-        if kind == "extra_forbidden":
-            known = (_SECTIONS[place[0]] if len(place) > 1 else _File).model_fields
-            message = f"unknown key.{nearest(place[-1], known) or f' Known: {listing(known)}.'}"
-            if place[-1] in ("api_key", "headers"):
-                message = f"secrets are named, never stored. Use {place[-1]}_env."
-        elif kind in ("model_type", "dict_type"):
-            message = "this must be a mapping of keys to values."
-        elif place == ("version",):
-            message = "this release reads version 1 only."
-        return self._document.error(place, message)
 
     def load(self, name: str | None = None, **overrides: Any) -> TTSModel:
         """The model or voice of this name; by default, the first model.

@@ -1,31 +1,48 @@
 """Which backend a model is tied to, and when that may change."""
 
-from __future__ import annotations
-
 import os
+import pkgutil
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, NoReturn, Self
 
-from voicehub._adapter import Target
 from voicehub._config.backend import LLMBackendConfig, backend_settings
 from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._config.names import LLMBackend, LLMBackendTransport
-from voicehub._dispatch.session import Session
-from voicehub._model.saved import save
-from voicehub._registry.lookup import get_family, get_llm_backend_support
+from voicehub._contract.adapter import Adapter, Target
+from voicehub._contract.tokens import LanguageModel
+from voicehub._dispatch.backend import BoundBackend
+from voicehub._engines.speech.adapter import SpeechAdapter
+from voicehub._plugins.hooks import plugin_manager
+from voicehub._registry.lookup import get_family, get_llm_backend_support, require_extra
 from voicehub._registry.records import LLMBackendSupport
-from voicehub._tokens.adapter import TokenAdapter
-from voicehub._tokens.request import LanguageModel
-from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, OptionalDependencyError
+from voicehub._security.settings import checked_endpoint
+from voicehub.errors import (
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    OptionalDependencyError,
+    PluginError,
+)
 
 
 def _located(name: str) -> str:
     """A local folder's absolute path, which outlasts a change of directory; else the name."""
     return str(Path(name).absolute()) if os.access(name, os.F_OK) else name
+
+
+def _adapter_class(target: Target) -> type[Adapter]:
+    support = target.support
+    if support.adapter is None and target.config.transport == "tokens":
+        raise LLMBackendCompatibilityError(
+            f"{support.label} has no adapter. The tokens transport needs one for its codec."
+        )
+    adapter = support.adapter or SpeechAdapter
+    try:
+        return pkgutil.resolve_name(adapter) if isinstance(adapter, str) else adapter
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"The adapter of {support.label} failed to load: {error!r}") from error
 
 
 class Lifecycle:
@@ -36,12 +53,11 @@ class Lifecycle:
         self._location = _located(checkpoint)
         #: A token family's `codec_name_or_path`, if one was given.
         self.codec = codec and _located(codec)
-        self._trained = False
         self._optimization: TTSOptimizationConfig | None = None
         self._lock = threading.RLock()
-        self._session: Session | None = None
+        self._backend: BoundBackend | None = None
 
-    def _bind(self, config: LLMBackendConfig) -> Session:
+    def _bind(self, config: LLMBackendConfig) -> BoundBackend:
         language_model = None
         records = get_family(self.model_type).records
         tokens = [r for r in records if r.default_transport is LLMBackendTransport.TOKENS]
@@ -53,25 +69,18 @@ class Lifecycle:
             support, transport = get_llm_backend_support(
                 self.model_type, config.backend, transport=config.transport
             )
+        require_extra(support)
         if self.codec and transport is not LLMBackendTransport.TOKENS:
             raise LLMBackendCompatibilityError(f"{support.label} would ignore codec_name_or_path.")
-        config = replace(config, transport=transport, model=config.model or self.checkpoint)
-        self._session = Session(
-            Target(
-                self.checkpoint,
-                support,
-                config,
-                self.device,
-                self._location,
-                self.codec,
-                language_model,
-            )
-        )
-        return self._session
+        if config.endpoint:
+            checked_endpoint(config.endpoint, support.schemes)
+        config = replace(config, transport=transport, model=config.model or self.checkpoint or None)
+        place = self.device, self._location, self.codec
+        target = Target(self.checkpoint, support, config, *place, language_model)
+        self._backend = BoundBackend(_adapter_class(target)(target))
+        return self._backend
 
     def _new_language_model(self) -> LanguageModel:
-        from voicehub._registry.hooks import plugin_manager
-
         model: LanguageModel | None = plugin_manager().hook.voicehub_language_model(
             checkpoint=self._location,
             device=self.device,
@@ -84,14 +93,14 @@ class Lifecycle:
             )
         return model
 
-    def _bound(self) -> Session:
-        """The session; with no external backend, the native one or an error that lists others."""
+    def _bound(self) -> BoundBackend:
+        """The backend; if none was chosen, the native one or an error that lists others."""
         with self._lock:
-            return self._session or self._bind(LLMBackendConfig(LLMBackend.NATIVE))
+            return self._backend or self._bind(LLMBackendConfig(LLMBackend.NATIVE))
 
-    def _external(self) -> Session | None:
-        session = self._session
-        return session if session and session.config.backend is not LLMBackend.NATIVE else None
+    def _external(self) -> BoundBackend | None:
+        bound = self._backend
+        return bound if bound and bound.config.backend is not LLMBackend.NATIVE else None
 
     @property
     def support(self) -> LLMBackendSupport:
@@ -100,37 +109,54 @@ class Lifecycle:
 
     @property
     def llm_backend_config(self) -> LLMBackendConfig | None:
-        return session.config if (session := self._external()) else None
+        """The external backend's settings; None for the native one."""
+        return bound.config if (bound := self._external()) else None
 
     @property
     def llm_backend(self) -> LLMBackend:
+        """Where the model runs."""
         return config.backend if (config := self.llm_backend_config) else LLMBackend.NATIVE
 
     @property
     def llm_backend_transport(self) -> LLMBackendTransport:
+        """What the external backend gives back; `auto` for the native one."""
         return config.transport if (config := self.llm_backend_config) else LLMBackendTransport.AUTO
 
     @property
     def uses_llm_speech_backend(self) -> bool:
+        """Whether an engine gives it finished speech."""
         return self.llm_backend_transport is LLMBackendTransport.SPEECH
 
     @property
     def uses_llm_token_backend(self) -> bool:
+        """Whether an engine gives it tokens, which are decoded here."""
         return self.llm_backend_transport is LLMBackendTransport.TOKENS
 
     @property
     def is_loaded(self) -> bool:
-        return bool(self._session and self._session.loaded)
+        """Whether it has been loaded or used."""
+        return bool(self._backend and self._backend.loaded)
 
     @property
     def sample_rate(self) -> int | None:
         """The rate of the last reply; before that, the family's usual one, if it has one."""
-        session = self._session
-        return session.sample_rate or session.adapter.sample_rate if session else None
+        bound = self._backend
+        return bound.sample_rate or bound.adapter.sample_rate if bound else None
+
+    @property
+    def concurrency_limit(self) -> int | None:
+        """1 for a model that speaks one request at a time; else None."""
+        adapter = self._bound().adapter
+        return 1 if adapter.exclusive or adapter.concurrency == 1 else None
 
     def load(self) -> Self:
         """Load what runs in this process. The first call does so anyway. Contacts no engine."""
-        self._bound().load({})
+        self._bound().load_now({})
+        return self
+
+    async def aload(self) -> Self:
+        """`load`, on a thread that never keeps Python from exiting for a whole download."""
+        await self._bound().load({})
         return self
 
     def set_llm_backend(
@@ -163,91 +189,31 @@ class Lifecycle:
     def clear_llm_backend(self) -> LLMBackendConfig | None:
         """Detach the external backend, and return its config."""
         with self._lock:
-            if (session := self._external()) is None:
+            if (bound := self._external()) is None:
                 return None
             self._require_idle("clear")
-            if self.uses_llm_token_backend and session.loaded:
+            if self.uses_llm_token_backend and bound.loaded:
                 raise RuntimeError(
                     "Cannot detach a token backend once its tokenizer and codec are loaded. "
                     "Create a new native model."
                 )
-            self._session = None
-        session.close()
-        return session.config
+            self._backend = None
+        bound.close()
+        return bound.config
 
     def _require_idle(self, action: str) -> None:
-        if self._session and self._session.active:
+        if self._backend and self._backend.active:
             raise RuntimeError(f"Cannot {action} the LLM backend while requests are active.")
-
-    def _native_model(self, action: str, remedy: str) -> LanguageModel:
-        if self._external():
-            raise RuntimeError(f"A model on an external backend cannot {action}. {remedy}")
-        if (model := self._bound().adapter.target.language_model) is None:
-            raise LLMBackendCompatibilityError(f"{self.support.label} cannot {action}.")
-        return model
-
-    def set_inference_strategy(self, strategy: str | None) -> Self:
-        if strategy not in (None, "eager"):
-            self._native_model("use an inference strategy other than eager", "Tune the engine.")
-            raise InvalidInputError("The only strategy is eager. See TTSOptimizationConfig.")
-        return self
-
-    def set_optimization_config(
-        self, config: TTSOptimizationConfig | Mapping[str, Any] | None
-    ) -> Self:
-        """Choose how the native backend runs the language model, before it is loaded."""
-        with self._lock:
-            self._native_model("take an optimization config", "Set those options in the engine.")
-            if self.is_loaded or self._bound().active:
-                raise RuntimeError("Set the optimization config before loading or using the model.")
-            self._optimization = (
-                TTSOptimizationConfig(**config) if isinstance(config, Mapping) else config
-            )
-            self._bind(self._bound().config)
-        return self
-
-    def load_for_training(self) -> Any:
-        """The language model, for a training loop. This model then speaks with its weights."""
-        model = self._native_model("be loaded for training", "Tune a native one; serve its export.")
-        self.load()
-        self._trained = True
-        return model.for_training()
-
-    def export_native_pretrained(self, directory: str | os.PathLike[str]) -> Path:
-        """Write the language model and its tokenizer as a checkpoint that the engines load."""
-        model = self._native_model("export weights", "Pass include_native_export=False to save.")
-        adapter = cast(TokenAdapter, self.load()._bound().adapter)
-        return self._save(directory, partial(adapter.export, model))
-
-    def save_pretrained(
-        self, directory: str | os.PathLike[str], *, include_native_export: bool = True
-    ) -> Path:
-        """Write a folder that `from_pretrained` opens. Backend settings are never written."""
-        if include_native_export:
-            return self.export_native_pretrained(directory)
-        if self._trained:
-            self._bound().adapter.warn("saved only its checkpoint's name, and not the tuning.")
-        return self._save(directory, None)
-
-    def _save(
-        self, directory: str | os.PathLike[str], export: Callable[[Path], None] | None
-    ) -> Path:
-        facts = {"model_type": self.model_type, "codec": self.codec}
-        return save(
-            Path(directory).expanduser(),
-            export,
-            checkpoint=None if export else self._location,
-            **facts,
-        )
 
     def close(self) -> None:
         """Close the model's connections. Using it again opens new ones."""
-        if self._session:
-            self._session.close()
+        if self._backend:
+            self._backend.close()
 
     async def aclose(self) -> None:
-        if self._session:
-            await self._session.aclose()
+        """`close`, for async code."""
+        if self._backend:
+            await self._backend.aclose()
 
     def __enter__(self) -> Self:
         return self
@@ -260,6 +226,16 @@ class Lifecycle:
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+    def __copy__(self) -> Self:
+        vars(copy := object.__new__(type(self))).update(vars(self))
+        return copy
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError(
+            "A model holds connections and keys, so it cannot be pickled or deep-copied. Share it "
+            "between threads, and call from_pretrained in each process."
+        )
 
     def __repr__(self) -> str:
         return (

@@ -1,32 +1,32 @@
 """The model: one checkpoint on one backend, safe to share between threads and tasks."""
 
-from __future__ import annotations
-
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from voicehub._adapter import Audio, EngineInfo
-from voicehub._checker import Checker, as_checker
+import numpy as np
+
 from voicehub._config.generation import TTSGenerationConfig
-from voicehub._dispatch.call import Call, Text
-from voicehub._dispatch.threads import in_thread, run_blocking
+from voicehub._contract.checker import Checker, as_checker
+from voicehub._contract.messages import EngineInfo
+from voicehub._dispatch.call import CheckedCall, Text
+from voicehub._dispatch.pipeline import Pipeline
+from voicehub._dispatch.supervisor import Supervisor
+from voicehub._dispatch.threads import UNTIL_DONE, in_thread, run_blocking
 from voicehub._hints import listing
-from voicehub._model.lifecycle import Lifecycle
+from voicehub._media.audio.files import OutputFile
+from voicehub._model.compat import Trainable
 from voicehub._model.output import TTSOutput
+from voicehub._model.plan import Plan
+from voicehub._model.stream import AsyncSpeechStream, SpeechStream
 from voicehub._schema.options import PER_CALL
 from voicehub._schema.validate import canonical, merge
-from voicehub.errors import InvalidInputError, LLMBackendRequestError, VoiceHubWarning
-
-if TYPE_CHECKING:
-    from voicehub._audio.files import OutputFile
-    from voicehub._model.plan import Plan
-    from voicehub._model.stream import AsyncSpeechStream, SpeechStream
+from voicehub._types import Audio, Samples, Word
+from voicehub._warnings import collecting, warn
+from voicehub.errors import InvalidInputError, LLMBackendRequestError
 
 GenerationConfig = TTSGenerationConfig | Mapping[str, Any] | None
-#: Told how many of the text's characters have been spoken. It must return quickly.
 Progress = Callable[[int], object] | None
 
 
@@ -38,8 +38,8 @@ def _as_options(config: GenerationConfig) -> Mapping[str, Any]:
     return config or {}
 
 
-class TTSModel(Lifecycle):
-    """What `AutoModelForTextToSpeech` returns."""
+class TTSModel(Trainable):
+    """One checkpoint on one backend, as `AutoModelForTextToSpeech` returns it."""
 
     def __init__(
         self, checkpoint: str, model_type: str, device: str = "auto", codec: str | None = None
@@ -59,15 +59,25 @@ class TTSModel(Lifecycle):
         check: Checker | str | None = None,
         **options: Any,
     ) -> TTSOutput:
-        """All of the speech, or an error that says why. `output_file=` saves it too.
+        """All of the speech, or an error that says why.
 
-        With `check`, a take that does not say its text is redone.
+        Args:
+            text: Of any length: a string, or a sync or async iterable of strings.
+            generation_config: Defaults for `options`.
+            on_progress: Told how many characters have been spoken. It must return quickly.
+            check: A checker or its name. A take that does not say its text is then redone.
+            **options: Those of `support.schema`, and `output_file` to save the speech too.
+
+        Raises:
+            InvalidInputError: The text or a clip is unusable.
+            LLMBackendCompatibilityError: This pairing would refuse or ignore an option.
+            LLMBackendRequestError: The engine failed, or its speech was wrong after retries.
         """
         call, file = self._call(text, generation_config, options, stream=False, check=check)
-        output = run_blocking(_collect(call, on_progress))
+        output = run_blocking(_collect(Pipeline(call), on_progress))
         return _saved(output, file) if file else output
 
-    __call__ = generate
+    __call__ = forward = generate
 
     async def agenerate(
         self,
@@ -76,35 +86,48 @@ class TTSModel(Lifecycle):
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
         check: Checker | str | None = None,
+        supervisor: Supervisor | None = None,
         **options: Any,
     ) -> TTSOutput:
+        """`generate`, on the caller's event loop. Cancelling it ends the engine's work."""
         call, file = self._call(text, generation_config, options, stream=False, check=check)
-        output = await _collect(call, on_progress)
-        return await in_thread(partial(_saved, output, file), guarded=True) if file else output
+        output = await _collect(Pipeline(call, supervisor), on_progress)
+        return (
+            await in_thread(partial(_saved, output, file), exit_wait=UNTIL_DONE) if file else output
+        )
 
     def stream(
-        self, text: Text, *, generation_config: GenerationConfig = None, **options: Any
+        self,
+        text: Text,
+        *,
+        generation_config: GenerationConfig = None,
+        check: Checker | str | None = None,
+        **options: Any,
     ) -> SpeechStream:
-        """Speech as it is made. `text` may be a sync or async iterable, such as an LLM's tokens."""
-        from voicehub._dispatch.run import Run
-        from voicehub._model.stream import SpeechStream
+        """`generate`'s speech in chunks, as it is made. Iterating raises its request errors.
 
-        return SpeechStream(Run(self._call(text, generation_config, options, stream=True)[0]))
+        With `check`, a piece is handed over only once it has passed.
+        """
+        call, _ = self._call(text, generation_config, options, stream=True, check=check)
+        return SpeechStream(Pipeline(call))
 
     def astream(
-        self, text: Text, *, generation_config: GenerationConfig = None, **options: Any
+        self,
+        text: Text,
+        *,
+        generation_config: GenerationConfig = None,
+        check: Checker | str | None = None,
+        supervisor: Supervisor | None = None,
+        **options: Any,
     ) -> AsyncSpeechStream:
-        from voicehub._dispatch.run import Run
-        from voicehub._model.stream import AsyncSpeechStream
-
-        return AsyncSpeechStream(Run(self._call(text, generation_config, options, stream=True)[0]))
+        """`stream`, on the caller's event loop."""
+        call, _ = self._call(text, generation_config, options, stream=True, check=check)
+        return AsyncSpeechStream(Pipeline(call, supervisor))
 
     def plan(
         self, text: str, *, generation_config: GenerationConfig = None, **options: Any
     ) -> Plan:
         """Check a call as `generate` would and read its clips, but send nothing."""
-        from voicehub._model.plan import Plan
-
         if not isinstance(text, str):
             raise InvalidInputError("Only a whole text can be planned: give a string.")
         return Plan(self._call(text, generation_config, options, stream=False)[0], text)
@@ -117,14 +140,13 @@ class TTSModel(Lifecycle):
         *,
         stream: bool,
         check: Checker | str | None = None,
-    ) -> tuple[Call, OutputFile | None]:
-        from voicehub._audio.files import OutputFile
-
-        merged = merge([self._defaults(), self._options, _as_options(config), options])
+    ) -> tuple[CheckedCall, OutputFile | None]:
+        context = collecting({})
+        merged = merge([context.run(self._defaults), self._options, _as_options(config), options])
         path = merged.pop("output_file", None)
         if path is not None and (stream or not isinstance(path, str | os.PathLike)):
             raise InvalidInputError("output_file is a path, and only generate takes it.")
-        call = Call(self._bound(), text, merged, stream, as_checker(check))
+        call = context.run(CheckedCall, self._bound(), text, merged, stream, as_checker(check))
         return call, None if path is None else OutputFile(path)
 
     def _defaults(self) -> dict[str, Any]:
@@ -133,13 +155,16 @@ class TTSModel(Lifecycle):
             {*self.support.schema["properties"], "output_file"} - set(PER_CALL) if defaults else ()
         )
         if dropped := [name for name in defaults if name not in taken]:
-            message = f"{self.support.label} takes no default for {listing(dropped)}."
-            warnings.warn(message, VoiceHubWarning, stacklevel=4)
+            warn(f"{self.support.label} takes no default for {listing(dropped)}.")
         return {name: value for name, value in defaults.items() if name in taken}
 
     def list_voices(self) -> list[str]:
         """The names that `voice` takes: the engine's list, or else the family's."""
-        return run_blocking(self._bound().list_voices())
+        return run_blocking(self.alist_voices())
+
+    async def alist_voices(self) -> list[str]:
+        """`list_voices`, for async code."""
+        return await self._bound().list_voices()
 
     def upload_voice(
         self,
@@ -151,47 +176,63 @@ class TTSModel(Lifecycle):
         description: str | None = None,
     ) -> None:
         """Store a voice on the engine, replacing any of that name. It is checked first."""
-        session = self._bound()
-        clip = session.clips.load(reference_audio)
-        flow = session.adapter.upload_voice(
-            name, clip, consent=consent, transcript=reference_text, description=description
-        )
-        run_blocking(session.change_voices(flow))
+        backend = self._bound()
+        clip = backend.clips.load(reference_audio)
+        details = {"transcript": reference_text, "description": description}
+        upload = partial(backend.adapter.upload_voice, name, clip, consent=consent, **details)
+        run_blocking(backend.change_voices(upload))
 
     def delete_voice(self, name: str) -> None:
-        session = self._bound()
-        run_blocking(session.change_voices(session.adapter.delete_voice(name)))
+        """Remove a stored voice from the engine."""
+        backend = self._bound()
+        run_blocking(backend.change_voices(partial(backend.adapter.delete_voice, name)))
 
     def probe(self) -> EngineInfo:
         """Ask what is serving at the endpoint, and whether it matches this model."""
-        session = self._bound()
-        return run_blocking(session.consult(session.adapter.probe))
+        return run_blocking(self.aprobe())
+
+    async def aprobe(self) -> EngineInfo:
+        """`probe`, for async code."""
+        backend = self._bound()
+        return await backend.consult(backend.adapter.probe)
+
+    def install_commands(self) -> list[str]:
+        """The shell commands that install the tested engine, in an environment of its own."""
+        return list(self._bound().adapter.install_commands)
 
     def launch_command(self) -> str | None:
         """The shell command that starts the right engine, in that engine's own environment."""
         return self._bound().adapter.launch_command()
 
 
-async def _collect(call: Call, on_progress: Progress) -> TTSOutput:
-    from voicehub._audio.pcm import join
-    from voicehub._dispatch.run import Run
-
-    run, parts = Run(call), []
+async def _collect(pipeline: Pipeline, on_progress: Progress) -> TTSOutput:
+    rate = 0
+    speech: bytearray | memoryview = bytearray()
+    words: list[Word] = []
     try:
-        while chunk := await run.next():
-            parts.append(Audio(chunk.audio, chunk.sample_rate))
+        while chunk := await pipeline.next():
+            speech, rate = _extended(speech, chunk.audio), chunk.sample_rate
+            words += chunk.words
             if on_progress:
                 on_progress(chunk.span[1])
     except LLMBackendRequestError as error:
-        if error.audio is not None and error.sample_rate:
-            parts.append(Audio(error.audio, error.sample_rate))
-        if parts:
-            error.audio, error.sample_rate = join(parts).samples, parts[0].sample_rate
+        if rate:
+            speech = speech if error.audio is None else _extended(speech, error.audio)
+            error.audio, error.sample_rate = np.frombuffer(speech, np.float32), rate
         raise
     finally:
-        await run.aclose()
-    audio = join(parts)
-    return TTSOutput(audio.samples, audio.sample_rate, metadata=run.metadata)
+        await pipeline.aclose()
+    return TTSOutput(np.frombuffer(speech, np.float32), rate, None, pipeline.metadata, tuple(words))
+
+
+def _extended(speech: bytearray | memoryview, samples: Samples) -> bytearray | memoryview:
+    """One growing buffer, since joining chunks would need twice the memory. One is not copied."""
+    more = np.ascontiguousarray(samples, np.float32).data
+    if not speech:
+        return more
+    speech = speech if isinstance(speech, bytearray) else bytearray(speech)
+    speech += more
+    return speech
 
 
 def _saved(output: TTSOutput, file: OutputFile) -> TTSOutput:

@@ -1,7 +1,5 @@
 """The result of `generate`."""
 
-from __future__ import annotations
-
 import base64
 import os
 from collections.abc import Iterator
@@ -10,7 +8,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from voicehub._adapter import Audio, Samples
+import numpy as np
+
+from voicehub._media.audio.files import OutputFile, encode
+from voicehub._types import Audio, Samples, Word
 from voicehub.errors import InvalidInputError
 
 
@@ -22,10 +23,10 @@ class TTSOutput:
     sample_rate: int
     file_path: str | os.PathLike[str] | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    #: With `word_timings`, each word of the text that is spoken.
+    words: tuple[Word, ...] = ()
 
     def __post_init__(self) -> None:
-        import numpy as np
-
         rate: object = self.sample_rate
         if isinstance(rate, bool) or not isinstance(rate, Integral) or int(rate) <= 0:
             raise InvalidInputError("sample_rate must be a positive integer.")
@@ -36,18 +37,17 @@ class TTSOutput:
 
     @property
     def path(self) -> Path | None:
+        """`file_path` as a `Path`, if the speech was saved."""
         return Path(self.file_path) if self.file_path else None
 
     def save(self, file_path: str | os.PathLike[str]) -> str:
         """Write the format that the suffix names, replacing any file there atomically."""
-        from voicehub._audio.files import OutputFile
-
         self.file_path = OutputFile(file_path).write(Audio(self.audio, self.sample_rate))
         return self.file_path
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set."""
-        optional = {"file_path": self.file_path, "metadata": self.metadata}
+        optional = {"file_path": self.file_path, "metadata": self.metadata, "words": self.words}
         return {"audio": self.audio, "sample_rate": self.sample_rate} | {
             name: value for name, value in optional.items() if value
         }
@@ -59,8 +59,6 @@ class TTSOutput:
         return self.to_dict()[key] if isinstance(key, str) else tuple(self)[key]
 
     def _repr_html_(self) -> str:
-        from voicehub._audio.files import encode
-
         blocks = encode(Audio(self.audio, self.sample_rate), ".wav")
         wav = base64.b64encode(b"".join(blocks)).decode()
         return f'<audio controls src="data:audio/wav;base64,{wav}"></audio>'

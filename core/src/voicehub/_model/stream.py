@@ -1,24 +1,22 @@
 """The results of `stream` and `astream`."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
-from voicehub._dispatch.run import AudioChunk, Run
+from voicehub._dispatch.pipeline import AudioChunk, Pipeline
 from voicehub._dispatch.threads import on_private_loop, run_blocking
 
 
 class _Stream:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Pipeline) -> None:
+        self._pipeline = run
 
     @property
     def metadata(self) -> dict[str, Any]:
         """As `TTSOutput.metadata`, for what has been handed over so far."""
-        return self._run.metadata
+        return self._pipeline.metadata
 
     def __del__(self) -> None:
-        self._run.cancel()  # so that `break` ends the engine's work
+        self._pipeline.cancel()  # so that `break` ends the engine's work
 
 
 class SpeechStream(_Stream):
@@ -28,15 +26,15 @@ class SpeechStream(_Stream):
         return self
 
     def __next__(self) -> AudioChunk:
-        if (chunk := run_blocking(self._run.next())) is None:
+        if (chunk := run_blocking(self._pipeline.next())) is None:
             raise StopIteration
         return chunk
 
     def close(self) -> None:
         """End the engine's requests at once. Another thread may call this to interrupt."""
-        self._run.cancel()
+        self._pipeline.cancel()
         if not on_private_loop():
-            run_blocking(self._run.aclose())
+            run_blocking(self._pipeline.aclose())
 
     def __enter__(self) -> Self:
         return self
@@ -52,16 +50,17 @@ class AsyncSpeechStream(_Stream):
         return self
 
     async def __anext__(self) -> AudioChunk:
-        if (chunk := await self._run.next()) is None:
+        if (chunk := await self._pipeline.next()) is None:
             raise StopAsyncIteration
         return chunk
 
     def close(self) -> None:
         """Interrupt from any thread or callback, without waiting."""
-        self._run.cancel()
+        self._pipeline.cancel()
 
     async def aclose(self) -> None:
-        await self._run.aclose()
+        """End the engine's requests, and wait until they have ended."""
+        await self._pipeline.aclose()
 
     async def __aenter__(self) -> Self:
         return self

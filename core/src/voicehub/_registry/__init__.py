@@ -1,1 +1,1 @@
-"""What is installed: capability records, plugin discovery and hooks."""
+"""Capability records: which family runs on which backend, with which options."""

@@ -1,14 +1,12 @@
 """Architectures and model types that are known, whether or not they can be served."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from voicehub._registry.records import type_key
+from voicehub._plugins.discovery import type_key
 from voicehub.errors import InvalidInputError
 
 BLOCKER = "external_llm_backend_blocker"
@@ -43,7 +41,8 @@ def _architectures() -> dict[str, ArchitectureSpec]:
     import tomllib
 
     blockers = tomllib.loads(Path(__file__).with_name("blockers.toml").read_text("utf-8"))
-    return {name: ArchitectureSpec(name, metadata={BLOCKER: why}) for name, why in blockers.items()}
+    reasons = {name: f"no token server can run it, since {why}" for name, why in blockers.items()}
+    return {name: ArchitectureSpec(name, metadata={BLOCKER: why}) for name, why in reasons.items()}
 
 
 def _register(table: dict[str, Any], spec: object, names: list[str], exist_ok: bool) -> None:
@@ -56,6 +55,7 @@ def _register(table: dict[str, Any], spec: object, names: list[str], exist_ok: b
 def register_architecture_spec(
     spec: ArchitectureSpec, *, aliases: Iterable[str] = (), exist_ok: bool = False
 ) -> None:
+    """Make an architecture known, so that asking for it gives its reason."""
     _register(_architectures(), spec, [spec.architecture_id, *aliases], exist_ok)
 
 
@@ -71,6 +71,7 @@ def unregister_architecture_spec(architecture_id: str) -> ArchitectureSpec:
 def register_model_spec(
     spec: ModelSpec, *, aliases: Iterable[str] = (), exist_ok: bool = False
 ) -> None:
+    """Link a model type to its architecture."""
     _register(_models, spec, [spec.model_type, *aliases], exist_ok)
 
 

@@ -1,16 +1,21 @@
 """The registry of pairings: those that plugins bring, and those registered by hand."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
+from importlib.util import find_spec
 
 from voicehub._config.names import LLMBackend, LLMBackendTransport
-from voicehub._hints import listing, nearest
-from voicehub._registry import plugins
+from voicehub._hints import ANY_MODEL, listing, nearest
+from voicehub._plugins.discovery import installed, load_all, type_key
 from voicehub._registry.architectures import blocker
-from voicehub._registry.records import Family, LLMBackendSupport, type_key
-from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, UnknownModelError
+from voicehub._registry.records import Family, LLMBackendSupport
+from voicehub.errors import (
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    OptionalDependencyError,
+    PluginError,
+    UnknownModelError,
+)
 
 _registered: dict[tuple[str, LLMBackend], LLMBackendSupport] = {}
 
@@ -19,15 +24,36 @@ class _UnknownPairingError(UnknownModelError, LLMBackendCompatibilityError):
     """An unknown model type is an unverified pairing too, and callers catch either."""
 
 
+class _MissingExtraError(OptionalDependencyError, LLMBackendCompatibilityError):
+    """A pairing is unsupported until its extra is installed, and callers catch either."""
+
+
+def list_families() -> tuple[Family, ...]:
+    """The families of every plugin that loads."""
+    return tuple(plugin.value for plugin in load_all() if isinstance(plugin.value, Family))
+
+
+def installed_family(model_type: str) -> Family | None:
+    """The family of this name or alias. Only an alias makes other plugins load."""
+    key = type_key(model_type)
+    if plugin := installed().get(key):
+        plugin.load()
+        if plugin.problem:
+            raise PluginError(plugin.problem)
+        return plugin.value if isinstance(plugin.value, Family) else None
+    return next((f for f in list_families() if key in map(type_key, f.aliases)), None)
+
+
 def find_family(model_type: str) -> Family | None:
     """The family with all of its records, from its plugin and from `register_...`."""
-    family = plugins.installed_family(model_type)
+    family = installed_family(model_type)
     key = type_key(family.model_type if family else model_type)
     added = tuple(record for (name, _), record in list(_registered.items()) if name == key)
     if not added:
         return family
     family = family or Family(api=1, model_type=added[0].model_type, records=())
-    added = tuple(replace(record, model_type=family.model_type) for record in added)
+    name = family.model_type
+    added = tuple(r if r.model_type == name else replace(r, model_type=name) for r in added)
     return replace(family, records=family.records + added)
 
 
@@ -36,11 +62,11 @@ def get_family(model_type: str, backend: str | None = None) -> Family:
     if family := find_family(model_type):
         return family
     if reason := blocker(model_type):
-        raise _unsupported(model_type, backend or "any backend", reason, ())
+        raise _unsupported(model_type, backend or "any installed backend", reason, ())
     names = _installed_names()
     raise _UnknownPairingError(
         f"Unknown model type {model_type!r}.{nearest(model_type, names)} Its plugin must be "
-        f"installed first. Installed: {listing(names)}."
+        f"installed first. Installed: {listing(names)}.{ANY_MODEL}"
     )
 
 
@@ -48,7 +74,7 @@ def claimant(checkpoint: str) -> Family:
     """The one installed family that claims this checkpoint."""
     families = [
         family
-        for family in plugins.list_families()
+        for family in list_families()
         if family.claims and re.search(family.claims, checkpoint, re.IGNORECASE)
     ]
     if len(families) == 1:
@@ -56,10 +82,10 @@ def claimant(checkpoint: str) -> Family:
     if families:
         names = listing(family.model_type for family in families)
         raise UnknownModelError(f"{checkpoint!r} is claimed by {names}. Name the model type.")
-    broken = "".join(f" {plugin.problem}" for plugin in plugins.load_all() if plugin.problem)
+    broken = "".join(f" {plugin.problem}" for plugin in load_all() if plugin.problem)
     raise UnknownModelError(
         f"No installed family claims the checkpoint {checkpoint!r}. Name its model type, whose "
-        f"plugin must be installed. Installed: {listing(_installed_names())}.{broken}"
+        f"plugin must be installed. Installed: {listing(_installed_names())}.{ANY_MODEL}{broken}"
     )
 
 
@@ -70,10 +96,20 @@ def _installed_names() -> list[str]:
 def _unsupported(
     model_type: str, backend: str, reason: str, records: tuple[LLMBackendSupport, ...]
 ) -> LLMBackendCompatibilityError:
+    hint = "" if backend == LLMBackend.NATIVE and records else ANY_MODEL
     return LLMBackendCompatibilityError(
         f"{model_type} is not supported on {backend}: {reason.rstrip('.')}. "
-        f"Available backends: {listing(record.backend for record in records)}."
+        f"Available backends: {listing(record.backend for record in records)}.{hint}"
     )
+
+
+def require_extra(record: LLMBackendSupport) -> None:
+    """Refuse a pairing whose extra is not installed."""
+    if not all(map(find_spec, record.extra_modules)):
+        others = tuple(r for r in get_family(record.model_type).records if r != record)
+        reason = f"install VoiceHub's {record.extra} extra, or give an engine's endpoint"
+        refusal = _unsupported(record.model_type, record.backend, reason, others)
+        raise _MissingExtraError(str(refusal))
 
 
 def list_llm_backend_support(
@@ -81,7 +117,7 @@ def list_llm_backend_support(
 ) -> tuple[LLMBackendSupport, ...]:
     """The installed pairings. No engine is imported or contacted."""
     if model_type is None:
-        records = [record for family in plugins.list_families() for record in family.records]
+        records = [record for family in list_families() for record in family.records]
         records += _registered.values()
     else:
         family = find_family(model_type)
@@ -118,7 +154,7 @@ def register_llm_backend_support(support: LLMBackendSupport, *, exist_ok: bool =
         if exist_ok and other == support:
             return
         raise InvalidInputError(f"{other.model_type} on {other.backend} is already registered.")
-    family = plugins.installed_family(support.model_type)
+    family = installed_family(support.model_type)
     _registered[type_key((family or support).model_type), support.backend] = support
 
 
@@ -126,7 +162,7 @@ def unregister_llm_backend_support(
     model_type: str, backend: str, *, missing_ok: bool = False
 ) -> LLMBackendSupport | None:
     """Remove a pairing that was registered by hand, and return it."""
-    backend, family = LLMBackend(backend), plugins.installed_family(model_type)
+    backend, family = LLMBackend(backend), installed_family(model_type)
     if record := _registered.pop(
         (type_key(family.model_type if family else model_type), backend), None
     ):

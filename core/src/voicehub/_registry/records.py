@@ -1,29 +1,21 @@
 """Capability records: what a plugin says about itself before any of its work is imported."""
 
-from __future__ import annotations
-
+import json
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, Self
 
 from voicehub._config.names import LLMBackend, LLMBackendTransport, declare_backend
 from voicehub._schema import options as common
+from voicehub._schema.engine_options import ENGINE_OPTIONS
 from voicehub.errors import InvalidInputError, PluginError
-
-if TYPE_CHECKING:
-    from voicehub._adapter import Adapter
 
 #: The version of the plugin contract. A `Family` written for another one is not loaded.
 API_VERSION = 1
 
 
-def type_key(model_type: str) -> str:
-    """Model types match in any case, and with or without hyphens and underscores."""
-    return re.sub(r"[-_\s]", "", str(model_type).lower())
-
-
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class LLMBackendSupport:
     """One family on one backend: a pairing that has an adapter.
 
@@ -33,68 +25,54 @@ class LLMBackendSupport:
     """
 
     model_type: str
-    backend: LLMBackend
-    transports: tuple[LLMBackendTransport, ...]
-    default_transport: LLMBackendTransport
+    # `| Any` marks a field that converts a looser form, such as a name or a list.
+    backend: LLMBackend | Any
+    transports: tuple[LLMBackendTransport, ...] | Any
+    default_transport: LLMBackendTransport | Any
     engine: str
     checkpoint_family: str
-    notes: str
-    task_type_without_reference: str | None
-    task_type_with_reference: str | None
-    task_type_aliases: tuple[tuple[str, str], ...]
-    reference_format: str
-    speech_string_options: tuple[str, ...]
-    options: Mapping[str, Any] | None = field(hash=False, repr=False)
-    adapter: type[Adapter] | str | None = field(repr=False)
+    notes: str = ""
+    task_type_without_reference: str | None = None
+    task_type_with_reference: str | None = None
+    task_type_aliases: tuple[tuple[str, str], ...] | Any = ()
+    reference_format: str = "flat"
+    speech_string_options: tuple[str, ...] | Any = ()
+    _: KW_ONLY
+    options: Mapping[str, Any] | None = field(default=None, hash=False, repr=False)
+    adapter: type[Any] | str | None = field(default=None, repr=False)
     #: Options of the model's own runtime that this engine has no field for.
-    native_only_options: tuple[str, ...] = field(repr=False)
+    native_only_options: tuple[str, ...] | Any = field(default=(), repr=False)
+    #: The URL schemes that its endpoint may have, such as `("tcp",)`.
+    schemes: Sequence[str] = field(default=("http", "https"), repr=False)
+    #: Whether the server has no default voice, so that every request must name one.
+    needs_voice: bool = field(default=False, repr=False)
+    #: The extra that this pairing needs, and the top-level modules by which it is seen to be there.
+    extra: str = field(default="", repr=False)
+    extra_modules: Sequence[str] = field(default=(), repr=False)
 
-    def __init__(
-        self,
-        model_type: str,
-        backend: str,
-        transports: Iterable[str],
-        default_transport: str,
-        engine: str,
-        checkpoint_family: str,
-        notes: str = "",
-        task_type_without_reference: str | None = None,
-        task_type_with_reference: str | None = None,
-        task_type_aliases: Iterable[tuple[str, str]] | Mapping[str, str] = (),
-        reference_format: str = "flat",
-        speech_string_options: Iterable[str] = (),
-        *,
-        options: Mapping[str, Any] | None = None,
-        adapter: type[Adapter] | str | None = None,
-        native_only_options: Iterable[str] = (),
-    ) -> None:
-        for name in (model_type, engine, checkpoint_family):
-            if not isinstance(name, str) or not name.strip():
+    def __post_init__(self) -> None:
+        own = vars(self)
+        for name in ("model_type", "engine", "checkpoint_family"):
+            if not isinstance(own[name], str) or not own[name].strip():
                 raise InvalidInputError(
                     "A record needs a model_type, engine and checkpoint_family."
                 )
-        if isinstance(transports, str) or isinstance(speech_string_options, str):
-            raise InvalidInputError("transports and speech_string_options are tuples of names.")
-        vars(self).update(
-            model_type=model_type.strip().lower(),
-            backend=declare_backend(backend),
-            transports=tuple(map(LLMBackendTransport, transports)),
-            default_transport=LLMBackendTransport(default_transport),
-            engine=engine,
-            checkpoint_family=checkpoint_family,
-            notes=notes,
-            task_type_without_reference=task_type_without_reference,
-            task_type_with_reference=task_type_with_reference,
-            task_type_aliases=tuple(dict(task_type_aliases).items()),
-            reference_format=reference_format,
-            speech_string_options=tuple(speech_string_options),
-            options=options,
-            adapter=adapter,
-            native_only_options=tuple(native_only_options),
+        for name in ("transports", "speech_string_options", "native_only_options", "schemes"):
+            if isinstance(own[name], str):
+                raise InvalidInputError(f"{name} and its like are tuples of names, not strings.")
+            own[name] = tuple(own[name])
+        own.update({name: value.strip() for name, value in own.items() if type(value) is str})
+        for name in ("task_type_without_reference", "task_type_with_reference"):
+            own[name] = own[name] or None
+        own.update(
+            model_type=self.model_type.lower(),
+            backend=declare_backend(self.backend),
+            transports=tuple(map(LLMBackendTransport, self.transports)),
+            default_transport=LLMBackendTransport(self.default_transport),
+            task_type_aliases=tuple(
+                (a, t.strip()) for a, t in dict(self.task_type_aliases).items()
+            ),
         )
-        self._check()
-
-    def _check(self) -> None:
         if "auto" in self.transports or self.default_transport not in self.transports:
             raise InvalidInputError("transports must be concrete, and include default_transport.")
         if self.reference_format not in ("flat", "references"):
@@ -107,7 +85,7 @@ class LLMBackendSupport:
         for name in names:
             if not (isinstance(name, str) and name.isidentifier()) or names.count(name) > 1:
                 raise InvalidInputError(f"speech_string_options: {name!r} is not a unique name.")
-            if name in common.RESERVED:
+            if name in common.RESERVED.union(*(s["properties"] for s in ENGINE_OPTIONS.values())):
                 raise InvalidInputError(f"speech_string_options cannot redefine {name!r}.")
 
     @property
@@ -118,7 +96,7 @@ class LLMBackendSupport:
     @property
     def schema(self) -> dict[str, Any]:
         """The JSON Schema of every option that `generate` and `stream` take on this pairing."""
-        own = self.options or common.engine_options(self.backend)
+        own = self.options or ENGINE_OPTIONS.get(self.backend, ENGINE_OPTIONS[""])
         strings = {name: common.text("Sent as it is.") for name in self.speech_string_options}
         return {**own, "properties": {**strings, **own["properties"], **common.CONTROLS}}
 
@@ -141,6 +119,7 @@ class LLMBackendSupport:
 
     @property
     def speech_native_only_options(self) -> tuple[str, ...]:
+        """The keywords that only the model's own runtime takes."""
         return self._spellings(set(self.native_only_options) - set(self.schema["properties"]))
 
     def _spellings(self, names: Iterable[str]) -> tuple[str, ...]:
@@ -150,23 +129,10 @@ class LLMBackendSupport:
 
     def to_dict(self) -> dict[str, Any]:
         """The record as JSON data."""
-        return {
-            "model_type": self.model_type,
-            "backend": self.backend.value,
-            "transports": [transport.value for transport in self.transports],
-            "default_transport": self.default_transport.value,
-            "engine": self.engine,
-            "checkpoint_family": self.checkpoint_family,
-            "notes": self.notes,
-            "task_type_without_reference": self.task_type_without_reference,
-            "task_type_with_reference": self.task_type_with_reference,
-            "task_type_aliases": dict(self.task_type_aliases),
-            "reference_format": self.reference_format,
-            "speech_string_options": list(self.speech_string_options),
-            "speech_input_options": list(self.speech_input_options),
-            "speech_default_options": list(self.speech_default_options),
-            "speech_native_only_options": list(self.speech_native_only_options),
-        }
+        names = [stated.name for stated in fields(self) if stated.repr]
+        names += ["speech_input_options", "speech_default_options", "speech_native_only_options"]
+        data = json.loads(json.dumps({name: getattr(self, name) for name in names}))
+        return {**data, "task_type_aliases": dict(self.task_type_aliases)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,7 +176,7 @@ class Family:
     blockers: Mapping[str, str] = field(default_factory=dict, hash=False)
     request_aliases: tuple[RequestAlias, ...] = ()
 
-    def __new__(cls, *, api: int = API_VERSION, **_: Any) -> Family:
+    def __new__(cls, *, api: int = API_VERSION, **_: Any) -> Self:
         # Before __init__, which would stumble over another version's fields.
         if api != API_VERSION:
             raise PluginError(f"it is for plugin API {api}, and this is {API_VERSION}.")

@@ -7,6 +7,7 @@ Schema = dict[str, Any]
 
 CLIP_FORMAT = "audio-clip"
 LANGUAGE_FORMAT = "language"
+FILE_FORMAT = "mapping-or-file"
 
 
 def schema(**options: Mapping[str, Any]) -> Schema:
@@ -15,18 +16,22 @@ def schema(**options: Mapping[str, Any]) -> Schema:
 
 
 def text(description: str, **rules: Any) -> Schema:
+    """A string option that is not blank. `rules` are JSON Schema keywords."""
     return {"type": "string", "pattern": r"\S", "description": description, **rules}
 
 
 def number(description: str, **rules: Any) -> Schema:
+    """A numeric option. `rules` are JSON Schema keywords."""
     return {"type": "number", "description": description, **rules}
 
 
 def integer(description: str, **rules: Any) -> Schema:
+    """A whole-number option. `rules` are JSON Schema keywords."""
     return {"type": "integer", "description": description, **rules}
 
 
 def flag(description: str) -> Schema:
+    """A true-or-false option."""
     return {"type": "boolean", "description": description}
 
 
@@ -78,14 +83,27 @@ OMNI_LANGUAGES = (
     *("Japanese", "Korean", "Portuguese", "Russian", "Spanish"),
 )
 
+#: The options of every pairing that a text stage acts on.
+TEXT_OPTIONS = {
+    "text_format": text("How the text is marked up.", enum=["plain", "markdown", "ssml"]),
+    "spoken_forms": flag("Say figures and abbreviations as a reader would."),
+    "lexicon": {"type": ["object", "string"], "format": FILE_FORMAT, "description": "Respellings."},
+}
+
 #: Options of every pairing. The core acts on them, and adapters never see them.
 CONTROLS = {
     "max_audio_seconds": number(
         "The runaway bound for each piece; 0 lifts it. By default it follows the text.", minimum=0
     ),
+    "min_audio_seconds": number(
+        "A shorter take is missing speech; 0 allows silence too. By default it follows the text.",
+        minimum=0,
+    ),
     "max_retries": integer("More tries for each piece; 2 by default.", minimum=0, maximum=10),
     "piece_chars": integer("The most text in one request.", minimum=20, maximum=4096),
     "concurrency": integer("Pieces in the making at once; usually 4.", minimum=1, maximum=256),
+    "word_timings": flag("Also give each word, and when it is said."),
+    **TEXT_OPTIONS,
 }
 
 #: The ways to write an option. Where two may be given at once, the first here wins.
@@ -104,32 +122,6 @@ ONE_SPELLING_ONLY = ("instruct", "reference_audio")
 PER_CALL = ("reference_audio", "reference_text")
 
 
-def engine_options(backend: str) -> Schema:
-    """Every option that an engine's speech route has a field for, whatever the model."""
-    options = {
-        "voice": VOICE,
-        "mode": text("The task, as the model names it."),
-        "language": language(),
-        "instruct": INSTRUCT,
-        "reference_audio": REFERENCE_AUDIO,
-        "reference_text": REFERENCE_TEXT,
-        "x_vector_only_mode": flag("Clone the timbre only, which needs no transcript."),
-        "speed": SPEED,
-        "seed": SEED,
-        "max_new_tokens": budget(),
-        **sampling(),
-        "initial_codec_chunk_frames": INITIAL_CHUNK,
-        "stream_format": STREAM_FORMAT,
-    }
-    if backend == "sglang":
-        options["repetition_penalty"] = REPETITION_PENALTY
-        options["token_count"] = integer("The length to aim for, in audio tokens.", minimum=1)
-        options["duration_tokens"] = integer("Another name for token_count.", minimum=1)
-    else:
-        options["non_streaming_mode"] = flag("Show the model all of the text before it speaks.")
-    return schema(**options)
-
-
 def token_options(**defaults: float) -> dict[str, Schema]:
     """The sampling options of a token family, with the values to send unasked."""
     options = {
@@ -145,8 +137,6 @@ def token_options(**defaults: float) -> dict[str, Schema]:
 
 #: Names that a record's own string options must not take.
 RESERVED = {
-    *engine_options("vllm")["properties"],
-    *engine_options("sglang")["properties"],
     *(spelling for spellings in SPELLINGS.values() for spelling in spellings),
     *CONTROLS,
     *("input", "input_ids", "prompt", "text", "model", "stream", "response_format", "references"),

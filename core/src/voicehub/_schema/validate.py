@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from voicehub._adapter import Clip
 from voicehub._hints import listing, nearest, shorten
-from voicehub._schema.languages import language_name
+from voicehub._media.audio.clip import Clip
+from voicehub._media.text.languages import language_name
 from voicehub._schema.options import (
     CLIP_FORMAT,
     CONTROLS,
+    FILE_FORMAT,
     LANGUAGE_FORMAT,
     ONE_SPELLING_ONLY,
     SPELLINGS,
 )
+from voicehub._schema.problems import broken_rule
 from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError, VoiceHubError
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
-
-    from voicehub._registry.records import LLMBackendSupport
 
 _CANONICAL = {spelling: name for name, spellings in SPELLINGS.items() for spelling in spellings}
 # Ways to say who speaks. A call that uses one replaces its defaults' choice as a whole.
@@ -67,17 +67,17 @@ def merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 class Validator:
     """Checks options against one pairing's schema."""
 
-    def __init__(self, support: LLMBackendSupport) -> None:
+    def __init__(self, schema: Mapping[str, Any], label: str, native_only: Container[str]) -> None:
         from jsonschema import Draft202012Validator, validators
 
-        self._support = support
-        self._last_valid: object = None
-        self._schema = support.schema
+        self._schema, self._label, self._native_only = schema, label, native_only
         types = Draft202012Validator.TYPE_CHECKER.redefine(
             "string", lambda _, value: isinstance(value, str | ClipSource)
         )
         extend: Any = validators.extend
         self._validator = extend(Draft202012Validator, type_checker=types)(self._schema)
+        #: The options that passed last, since most calls repeat them and the schema is slow.
+        self._passed: list[tuple[str, type, Any]] | None = None
 
     def accepts(self, name: str) -> bool:
         return name in self._schema["properties"]
@@ -92,29 +92,28 @@ class Validator:
             except VoiceHubError as refusal:
                 refusal.option = name
                 raise
-        # Callers mostly repeat their options. The types are compared too, since True == 1.
-        seen = [(name, type(value), value) for name, value in plain.items()]
-        if seen != self._last_valid:
-            for error in self._validator.iter_errors(plain):
-                wrong = LLMBackendCompatibilityError(f"{self._support.label}: {_explain(error)}")
-                wrong.option = next(map(str, error.absolute_path), None)
-                raise wrong
-            if not any(isinstance(value, list | dict) for value in plain.values()):
-                self._last_valid = seen
+        if (typed := [(name, type(value), value) for name, value in plain.items()]) == self._passed:
+            return plain
+        for error in self._validator.iter_errors(plain):
+            wrong = LLMBackendCompatibilityError(f"{self._label}: {_explain(error)}")
+            wrong.option = next(map(str, error.absolute_path), None)
+            raise wrong
+        if all(kind in (str, int, float, bool) for _, kind, _ in typed):
+            self._passed = typed
         return plain
 
     def _unknown(self, name: str) -> LLMBackendCompatibilityError:
         known = self._schema["properties"]
         own = sorted(option for option in known if option not in CONTROLS)
         spellings = [s for option in known for s in SPELLINGS.get(option, (option,))]
-        if name in self._support.native_only_options:
+        if name in self._native_only:
             hint = " It is native-only: the engine has no field for it."
         else:
             hint = "" if name in SPELLINGS else nearest(name, spellings)
         others = SPELLINGS.get(name, ())[1:]
         also = f" (also written {', '.join(others)})" if others else ""
         return LLMBackendCompatibilityError(
-            f"{self._support.label} does not take the option {name!r}{also}.{hint} "
+            f"{self._label} does not take the option {name!r}{also}.{hint} "
             f"Accepted: {listing(own)}."
         )
 
@@ -125,6 +124,8 @@ def _plain(value: Any, rules: Mapping[str, Any], name: str) -> Any:
         if not isinstance(value, str | bytes | bytearray | memoryview | os.PathLike | Clip):
             raise InvalidInputError(f"{name} must be a path, bytes, or an HTTP(S) or data URL.")
         return ClipSource(bytes(value) if isinstance(value, bytearray | memoryview) else value)
+    if rules.get("format") == FILE_FORMAT and isinstance(value, os.PathLike | Mapping):
+        return dict(value) if isinstance(value, Mapping) else os.fspath(value)
     if hasattr(value, "tolist"):  # numpy and torch: scalars, vectors and batches of one
         value = (value[0] if getattr(value, "shape", ())[:-1] == (1,) else value).tolist()
     if isinstance(value, list | tuple) and "items" in rules:
@@ -159,16 +160,6 @@ def checked_unicode(text: str, name: str) -> str:
 
 def _explain(error: ValidationError) -> str:
     name = ".".join(map(str, error.absolute_path))
-    rule: Any = error.validator_value
-    need = {
-        "type": lambda: f"be {'an' if str(rule)[0] in 'aeiou' else 'a'} {rule}",
-        "enum": lambda: f"be one of {listing(map(str, rule))}",
-        "minimum": lambda: f"be at least {rule}",
-        "exclusiveMinimum": lambda: f"be above {rule}",
-        "maximum": lambda: f"be at most {rule}",
-        "maxLength": lambda: f"be at most {rule} characters",
-        "pattern": lambda: "be a non-empty string" if rule == r"\S" else f"match {rule}",
-    }.get(str(error.validator))
-    if need is None:
+    if (need := broken_rule(error)) is None:
         return shorten(f"{name}: {error.message}" if name else error.message, 300)
-    return f"{name} must {need()}, not {shorten(repr(error.instance))}."
+    return f"{name} must {need}, not {shorten(repr(error.instance))}."

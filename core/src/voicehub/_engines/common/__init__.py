@@ -1,0 +1,1 @@
+"""What the speech and token routes share."""

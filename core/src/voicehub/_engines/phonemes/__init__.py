@@ -1,0 +1,1 @@
+"""What the families share that speak phonemes through onnxruntime, in this process."""

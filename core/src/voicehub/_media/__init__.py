@@ -1,0 +1,1 @@
+"""Audio and text, apart from any engine."""

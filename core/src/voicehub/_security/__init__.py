@@ -1,0 +1,1 @@
+"""What may go into a request, and what may come out in a message."""
