@@ -68,17 +68,22 @@ BREAKAGES = {
 }
 
 
-def outcomes(folder, plugin):
+OVERRIDES = "no_check_is_overridden_without_a_reason"
+
+
+def outcomes(folder, plugin, settings=""):
     (info := folder / "wren-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: wren\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[voicehub]\nwren = wren:FAMILY\n")
     (folder / "wren.py").write_text(plugin)
-    (folder / "test_wren.py").write_text(TESTS)
+    (folder / "test_wren.py").write_text(TESTS + settings)
     command = [sys.executable, "-m", "pytest", "-rA", "--tb=no", "--show-capture=no"]
+    command.append("--junit-xml=report.xml")
     environment = os.environ | {"PYTHONPATH": str(folder)}
     report = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     found = re.findall(r"^(PASSED|FAILED|ERROR) \S+::test_(\w+)", report.stdout, re.MULTILINE)
-    assert {check for _, check in found} == set(BREAKAGES), report.stdout
+    removed = set(re.findall(r"test_(\w+) = None", settings))
+    assert {check for _, check in found} == {*BREAKAGES, OVERRIDES} - removed, report.stdout
     return {check for outcome, check in found if outcome != "PASSED"}
 
 
@@ -89,3 +94,28 @@ def test_a_sound_plugin_passes(tmp_path):
 @pytest.mark.parametrize("check", BREAKAGES)
 def test_a_broken_plugin_fails_that_check_alone(tmp_path, check):
     assert outcomes(tmp_path, PLUGIN.replace(*BREAKAGES[check])) == {check}
+
+
+@pytest.mark.parametrize(
+    ("settings", "failed"),
+    [
+        ("def test_the_record(self): pass", {OVERRIDES}),
+        ("test_the_record = None; overridden = {'test_the_record': ' '}", {OVERRIDES}),
+        ("overridden = {'test_the_record': 'It has two.'}", {OVERRIDES}),
+        ("test_the_record = None; overridden = {'test_the_record': 'It has two.'}", set()),
+    ],
+    ids=["replaced", "removed", "stale", "explained"],
+)
+def test_overriding_a_check_takes_a_reason(tmp_path, settings, failed):
+    assert outcomes(tmp_path, PLUGIN, f"    {settings}") == failed
+
+
+def test_a_plugin_with_its_own_scheme_must_give_an_endpoint(tmp_path):
+    record = (
+        'LLMBackendSupport("wren", "wren", ("speech",), "speech", "Wren", "acme/wren", '
+        'schemes=("tcp",), '
+    )
+    plugin = PLUGIN.replace('speech_record("wren", "wren", "acme/wren", ', record)
+    failed = outcomes(tmp_path, f"from voicehub import LLMBackendSupport\n{plugin}")
+    assert failed == set(list(BREAKAGES)[3:])  # those that speak
+    assert "set `endpoint` to its tcp:// URL" in (tmp_path / "report.xml").read_text()

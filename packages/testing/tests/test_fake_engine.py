@@ -4,6 +4,8 @@ import base64
 import io
 import json
 import socket
+import subprocess
+import sys
 
 import httpx
 import numpy as np
@@ -55,6 +57,58 @@ def test_a_connection_can_break(fault):
         engine.fail(fault)
         with pytest.raises(httpx.RemoteProtocolError):
             post(engine)
+
+
+@pytest.mark.parametrize("dialect", ["vllm", "sglang", "openai"])
+@pytest.mark.parametrize("form", [{}, {"stream_format": "audio"}, {"stream_format": "sse"}])
+def test_speech_can_be_missing_from_a_clean_reply(dialect, form):
+    def samples(fault):
+        engine.fail(fault, times=1)
+        reply = post(engine, **form)
+        data = reply.raise_for_status().content
+        if form.get("stream_format") == "sse":
+            lines = reply.text.splitlines()
+            *deltas, done = (json.loads(line[5:]) for line in lines if line.startswith("data:"))
+            assert (done["type"], done.get("finish_reason", "stop")) == (
+                "speech.audio.done",
+                "stop",
+            )
+            data = b"".join(base64.b64decode(delta["audio"]) for delta in deltas)
+        return np.frombuffer(data[44:] if data.startswith(b"RIFF") else data, "<i2")
+
+    with FakeEngine(dialect) as engine:
+        silent, hiss, short = map(samples, (Fault.SILENT, Fault.HISS, Fault.TOO_SHORT))
+    good = engine.speech("Two words") * 32768
+    assert (len(silent), set(silent)) == (len(good), {0})
+    assert (len(hiss), set(hiss)) == (len(good), {-1, 0, 1})
+    assert np.array_equal(short, good[: len(good) // 20])
+
+
+def test_a_token_route_stops_early_and_refuses_to_stage_silence():
+    def complete(fault):
+        engine.fail(fault, times=1)
+        body = {"prompt": [1], "max_tokens": 99}
+        return httpx.post(f"{engine.endpoint}/v1/completions", json=body, trust_env=False)
+
+    with FakeEngine() as engine:
+        engine.tokens = list(range(41))
+        (choice,) = complete(Fault.TOO_SHORT).json()["choices"]
+        assert (choice["token_ids"], choice["finish_reason"]) == ([0, 1, 40], "stop")
+        assert [complete(fault).status_code for fault in (Fault.SILENT, Fault.HISS)] == [501, 501]
+
+
+def test_the_program_takes_a_port_and_answers_a_health_check():
+    with FakeEngine() as first:
+        port = str(httpx.URL(first.endpoint).port)
+        command = [sys.executable, "-m", "voicehub_testing", "--port", port]
+        taken = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (taken.returncode, f"Cannot listen on port {port}" in taken.stderr) == (2, True)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as second:
+        try:
+            assert second.stdout.readline().strip() == first.endpoint
+            assert httpx.get(f"{first.endpoint}/health", trust_env=False).status_code == 200
+        finally:
+            second.kill()
 
 
 def test_a_hang_up_is_noticed():

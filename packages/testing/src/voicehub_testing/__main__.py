@@ -1,4 +1,4 @@
-"""`python -m voicehub_testing [DIALECT [MODEL]]` runs the fake engine until Ctrl-C."""
+"""`python -m voicehub_testing [DIALECT [MODEL]] [--port N]` runs the fake engine until Ctrl-C."""
 
 import argparse
 import threading
@@ -9,7 +9,12 @@ from voicehub_testing import FakeEngine
 parser = argparse.ArgumentParser(prog="python -m voicehub_testing", description="A fake engine.")
 parser.add_argument("dialect", nargs="?", default="vllm", choices=["vllm", "sglang", "openai"])
 parser.add_argument("model", nargs="?", default="fake/model", help="what it claims to serve")
+parser.add_argument("--port", type=int, default=0, help="on loopback (default: a free one)")
 arguments = parser.parse_args()
-with FakeEngine(arguments.dialect, served=arguments.model) as engine, suppress(KeyboardInterrupt):
+try:
+    engine = FakeEngine(arguments.dialect, served=arguments.model, port=arguments.port)
+except (OSError, OverflowError) as error:
+    parser.error(f"Cannot listen on port {arguments.port}: {error}")
+with engine, suppress(KeyboardInterrupt):
     print(engine.endpoint, flush=True)
     threading.Event().wait()

@@ -1,4 +1,4 @@
-"""The fake engine."""
+"""`FakeEngine`: a speech server for tests, which needs no model."""
 
 from __future__ import annotations
 
@@ -37,7 +37,8 @@ class FakeEngine:
     """A speech server on loopback, in the dialect "vllm", "sglang" or "openai".
 
     It accepts any options, records every request, and speaks each character as a beep. Speech
-    takes `latency` seconds, plus `real_time_factor` seconds for each second of audio.
+    takes `latency` seconds, plus `real_time_factor` seconds for each second of audio. `port` 0
+    picks a free one.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class FakeEngine:
         latency: float = 0,
         real_time_factor: float = 0,
         chunk_seconds: float = 0.1,
+        port: int = 0,
     ) -> None:
         self.dialect, self.served = dialect, served
         #: None for an engine that has no list of voices.
@@ -68,7 +70,7 @@ class FakeEngine:
         self._rules: list[_Rule] = []
         self._active: list[Request] = []
         self._lock = threading.Lock()
-        self._server = Server(self.answer)
+        self._server = Server(self.answer, port)
         self.endpoint = self._server.endpoint
 
     def model(
@@ -93,7 +95,7 @@ class FakeEngine:
         self._rules.append(_Rule(fault, times, when))
 
     def speech(self, text: str) -> NDArray[np.float32]:
-        """The samples that a sound take of `text` decodes to. Spaces make no sound."""
+        """The samples that a good take of `text` decodes to. Spaces make no sound."""
         pcm = speech_pcm(text, self._speaker.sample_rate)
         return np.asarray(np.frombuffer(pcm, "<i2") / 32768, dtype=np.float32)
 
@@ -126,6 +128,8 @@ class FakeEngine:
             return self._speak(request)
         if path.startswith(f"{_SPEECH}/"):  # a raw stream's id is its finish reason
             return Reply.json({"finish_reason": path.rpartition("/")[2]})
+        if request.path == "/health":
+            return Reply.json({"status": "healthy"})
         if path == "/v1/models":
             owner = {"sglang": "sglang-omni"}.get(self.dialect, self.dialect)
             return Reply.json({"data": [{"id": self.served, "owned_by": owner}]})
@@ -170,6 +174,7 @@ class FakeEngine:
         return token_reply(body, self.tokens, fault, cumulative=self.cumulative)
 
     def close(self) -> None:
+        """Stop listening, and break the open connections."""
         self._server.stop()
 
     def __enter__(self) -> Self:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from voicehub_testing.sound import speech_pcm, wav
+from voicehub_testing.sound import hiss_pcm, speech_pcm, wav
 
 
 class Fault(Enum):
@@ -41,6 +41,12 @@ class Fault(Enum):
     BUSY = auto()
     #: 401, with the request's Authorization header in the message.
     ECHOES_KEY = auto()
+    #: Zeros, as long as the speech would be. The token routes cannot stage it, and answer 501.
+    SILENT = auto()
+    #: Noise of one bit, as long as the speech would be. On the token routes, as SILENT.
+    HISS = auto()
+    #: The first twentieth of the speech, with a clean finish.
+    TOO_SHORT = auto()
 
 
 @dataclass
@@ -55,6 +61,7 @@ class Reply:
 
     @classmethod
     def json(cls, value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Reply:
+        """A reply whose body is `value` as JSON."""
         return cls(
             json.dumps(value).encode(),
             status,
@@ -63,6 +70,7 @@ class Reply:
 
     @classmethod
     def error(cls, status: int, message: str, headers: Mapping[str, str] | None = None) -> Reply:
+        """An error reply, shaped as OpenAI's."""
         return cls.json({"error": {"message": message, "code": status}}, status, headers)
 
 
@@ -78,6 +86,7 @@ class Speaker:
     chunk_seconds: float
 
     def reply(self, body: Mapping[str, Any], fault: Fault | None) -> Reply:
+        """The answer to one speech request, in the form that it asks for, spoilt by `fault`."""
         pcm = self._pcm(body.get("input") or "sound effect", fault)
         tokens = int(body.get("max_new_tokens", 4096)) if fault is Fault.TRUNCATED else 12
         finish = "length" if fault is Fault.TRUNCATED else "stop"
@@ -104,9 +113,18 @@ class Speaker:
             text += "blah" * 2500
         elif fault is Fault.TRUNCATED or fault in _DYING:
             text = text[: len(text) // 2]
-        return speech_pcm(
-            "" if fault is Fault.NO_SAMPLES else text, self.sample_rate, self.channels
-        )
+        pcm = speech_pcm(text, self.sample_rate, self.channels)
+        match fault:
+            case Fault.NO_SAMPLES:
+                return b""
+            case Fault.SILENT:
+                return bytes(len(pcm))
+            case Fault.HISS:
+                return hiss_pcm(len(pcm) // 2)
+            case Fault.TOO_SHORT:
+                frame = 2 * self.channels
+                return pcm[: len(pcm) // frame // 20 * frame]
+        return pcm
 
     def _seconds(self, pcm: bytes) -> float:
         return len(pcm) / (2 * self.channels * self.sample_rate)

@@ -18,17 +18,21 @@ from voicehub_testing.replies import Reply
 
 @dataclass
 class Request:
+    """An HTTP request that a `Server` received."""
+
     method: str
     path: str
-    #: Names in lower case.
+    #: Its headers, with their names in lower case.
     headers: dict[str, str]
     body: bytes
     #: Whether the client hung up before the reply was complete.
     aborted: bool = False
+    #: Whether the server is done with it.
     finished: bool = False
 
     @property
     def json(self) -> Any:
+        """The body, parsed as JSON."""
         return json.loads(self.body)
 
 
@@ -38,18 +42,20 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 1024
     daemon_threads = False  # so that closing waits for them
 
-    def __init__(self, answer: Callable[[Request], Reply | None]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, answer: Callable[[Request], Reply | None], port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
         self.answer = answer
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.sockets: list[socket.socket] = []
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
+        """Accept every connection, and record it for `stop`."""
         self.sockets.append(request)
         return True
 
     def stop(self) -> None:
+        """Stop listening, break the open connections, and wait for their threads."""
         self.shutdown()
         for open_socket in self.sockets:
             with suppress(OSError):

@@ -24,7 +24,13 @@ def speech_pcm(text: str, sample_rate: int, channels: int = 1) -> bytes:
     return pcm if channels == 1 else np.frombuffer(pcm, "<i2").repeat(channels).tobytes()
 
 
+def hiss_pcm(samples: int) -> bytes:
+    """16-bit PCM of noise in the lowest bit, the same at every call."""
+    return bytes(np.random.default_rng(0).integers(-1, 2, samples).astype("<i2").tobytes())
+
+
 def wav(pcm: bytes, sample_rate: int, channels: int = 1) -> bytes:
+    """16-bit PCM as a WAV file."""
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((channels, 2, sample_rate, 0, "NONE", ""))

@@ -43,6 +43,13 @@ def write_checkpoint(
 def token_reply(
     body: Mapping[str, Any], tokens: Sequence[int], fault: Fault | None, *, cumulative: bool
 ) -> Reply:
+    """The answer of a token route: `tokens`, whole or as events, spoilt by `fault`."""
+    if fault in (Fault.SILENT, Fault.HISS):
+        return Reply.error(
+            501, f"Only the codec knows which tokens are {fault.name}: set `tokens`."
+        )
+    if fault is Fault.TOO_SHORT:
+        tokens = [*tokens[: len(tokens) // 20], *tokens[-1:]]
     vllm = "prompt" in body
     budget = body["max_tokens"] if vllm else body["sampling_params"]["max_new_tokens"]
     dying = fault in (Fault.CUT, Fault.BROKEN, Fault.FAILS_MIDWAY)

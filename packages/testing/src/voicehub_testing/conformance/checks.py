@@ -1,4 +1,4 @@
-"""The promises that every family keeps."""
+"""The checks that every family must pass."""
 
 from __future__ import annotations
 
@@ -35,7 +35,20 @@ _both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "str
 class FamilyConformance(Subject):
     """Subclass this as `TestSomething`, and set `model_type`. `Subject` has the other settings."""
 
+    def test_no_check_is_overridden_without_a_reason(self) -> None:
+        """A subclass that replaces or removes a check says why, in `overridden`."""
+        checks = {n: f for n, f in vars(FamilyConformance).items() if n.startswith("test_")}
+        replaced = {name for name in checks if getattr(type(self), name) is not checks[name]}
+        explained = {name for name, reason in self.overridden.items() if reason.strip()}
+        assert replaced <= explained, (
+            f"Say in `overridden` why you replace {', '.join(sorted(replaced - explained))}."
+        )
+        assert explained <= replaced, (
+            f"`overridden` names no replaced check: {', '.join(sorted(explained - replaced))}."
+        )
+
     def test_the_record(self) -> None:
+        """Each backend has one record, and the family claims only its own checkpoints."""
         family = get_family(self.model_type)
         backends = [record.backend for record in family.records]
         assert 0 < len(backends) == len(set(backends)), "There must be one record for each backend."
@@ -54,6 +67,7 @@ class FamilyConformance(Subject):
             )
 
     def test_the_schema_is_valid_and_closed(self, backend: str) -> None:
+        """Every option has a type and a description, and no object takes unknown keys."""
         schema = voicehub.get_llm_backend_support(self.model_type, backend)[0].schema
         Draft202012Validator.check_schema(json.loads(json.dumps(schema, allow_nan=False)))
         for name, rules in schema["properties"].items():
@@ -63,6 +77,7 @@ class FamilyConformance(Subject):
                 Draft202012Validator(rules).validate(rules["default"])
 
     def test_listing_it_imports_nothing_heavy(self) -> None:
+        """Loading the entry point does not import numpy, torch or the like."""
         program = (
             "import sys, voicehub.plugin; voicehub.plugin.get_family(sys.argv[1]); "
             "print(*sys.modules)"
@@ -75,6 +90,7 @@ class FamilyConformance(Subject):
 
     @_rigged
     def test_the_option_changes_the_request(self, option: str) -> None:
+        """Two values of an option have different effects, so it is not dropped."""
         if option in self.untestable:
             pytest.skip(self.untestable[option])
         tried = False
@@ -87,7 +103,7 @@ class FamilyConformance(Subject):
                 again = self._effects(model, {**arguments, option: values[effects.index(taken[0])]})
                 assert again == taken[0], "One call made twice differs. Make `calls` repeatable."
                 assert taken.count(taken[0]) < len(taken), f"{option} is accepted, and dropped."
-            # Of valid choices, a call may take only one: then refusing the others is the effect.
+            # If a call accepts only one of the valid values, refusing the others counts too.
             valid = option in self.values or "enum" in rules or rules.get("type") == "boolean"
             tried |= len(taken) > 1 or (valid and 0 < len(taken) < len(values))
             tried |= len(taken) == len(rules.get("enum", ())) == 1  # there is no other to try
@@ -108,6 +124,7 @@ class FamilyConformance(Subject):
     @_rigged
     @_both_ways
     def test_the_audio_is_the_same_however_the_bytes_are_cut(self, stream: bool) -> None:
+        """The samples do not depend on the size of the reads, or on streaming."""
         self._need_http()
         model, arguments = next(self._accepted())
         whole = self._speak(model, arguments, stream=False)
@@ -122,6 +139,7 @@ class FamilyConformance(Subject):
     @_rigged
     @_both_ways
     def test_a_cut_reply_raises(self, stream: bool) -> None:
+        """Half of a reply is an error, whether the connection breaks or ends cleanly."""
         self._need_http()
         model, arguments = next(self._accepted())
         self._speak(model, arguments, stream)
@@ -132,6 +150,7 @@ class FamilyConformance(Subject):
 
     @_rigged
     def test_closing_releases_everything(self) -> None:
+        """No request, connection or thread outlives a closed stream and model."""
         model, arguments = next(self._accepted())
         with model:  # libraries start threads of their own on first use
             self._speak(model, arguments, stream=True)
@@ -164,6 +183,7 @@ class FamilyConformance(Subject):
     def test_no_secret_shows(
         self, capfd: pytest.CaptureFixture[str], caplog: pytest.LogCaptureFixture
     ) -> None:
+        """The key and the headers' values are in no error, log, output, URL or metadata."""
         if self._backend == "native":
             pytest.skip("The native backend is given no secret.")
         caplog.set_level(logging.DEBUG)

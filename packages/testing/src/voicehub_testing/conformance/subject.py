@@ -1,4 +1,4 @@
-"""What a vendor says about a family, and how the checks call it."""
+"""The settings of the conformance kit, and the helpers that call the family under test."""
 
 from __future__ import annotations
 
@@ -22,11 +22,13 @@ from voicehub_testing.server import Request
 
 
 class Subject:
+    """The family under test. A subclass of `FamilyConformance` sets these attributes."""
+
     #: The family, which must be installed. All else is optional.
     model_type: str
-    #: By default, every backend that it has a record for.
+    #: The backends to check. By default, all that the family has a record for.
     backends: Sequence[str] = ()
-    #: By default, the family's own.
+    #: The checkpoint to load. By default, the family's own.
     checkpoint: str | PathLike[str] | None = None
     #: The options of each kind of call; between them they must admit every option. A `checkpoint`
     #: among them picks a variant, and a `text` replaces ours.
@@ -35,13 +37,17 @@ class Subject:
     values: Mapping[str, Sequence[Any]] = MappingProxyType({})
     #: Options that no call here can exercise, each with the reason.
     untestable: Mapping[str, str] = MappingProxyType({})
+    #: The checks that the subclass replaces or sets to None, by name, each with the reason.
+    overridden: Mapping[str, str] = MappingProxyType({})
+    #: What the checks ask the model to say.
     text = "The ferry leaves at six."
     #: For a token family: its codec, and what the engine answers, the stop token included.
     codec: str | PathLike[str] | None = None
     tokens: Sequence[int] = ()
     #: False if a stream is bare samples, where only a broken connection shows a cut.
     marks_its_end = True
-    #: For a protocol other than HTTP: an engine that you run. The checks of the wire are skipped.
+    #: For a protocol other than HTTP: the URL of an engine that you run, as `tcp://127.0.0.1:9`.
+    #: The two checks that spoil an HTTP reply are then skipped.
     endpoint: str | None = None
 
     def answer(self, request: Request) -> Reply | None:
@@ -53,6 +59,7 @@ class Subject:
         return self._wire.sent() if self._over_http else audio.tobytes()
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        """Run each check for each backend, and the check of options for each option."""
         records = voicehub.list_llm_backend_support(model_type=self.model_type)
         schemas = {r.backend.value: r.schema for r in records}
         backends = list(self.backends or schemas)
@@ -67,6 +74,10 @@ class Subject:
     @pytest.fixture
     def _rig(self, backend: str) -> Iterator[None]:
         self._backend, self._over_http = backend, backend != "native" and not self.endpoint
+        schemes = voicehub.get_llm_backend_support(self.model_type, backend)[0].schemes
+        if self._over_http and "http" not in schemes:
+            problem = f"Run an engine, and set `endpoint` to its {schemes[0]}:// URL."
+            pytest.fail(problem, pytrace=False)
         with ExitStack() as self._stack, warnings.catch_warnings():
             warnings.simplefilter("ignore", voicehub.VoiceHubWarning)
             self._engine = self._stack.enter_context(FakeEngine(backend))
@@ -93,7 +104,8 @@ class Subject:
 
     def _arguments(self, model: voicehub.TTSModel, call: Mapping[str, Any]) -> dict[str, Any]:
         steady = {"seed": 1} if model.uses_llm_token_backend else {}  # else the core draws one
-        arguments = {"text": self.text, "max_retries": 0, **steady, **call}
+        # A stand-in engine's reply need not be as long, or as loud, as speech.
+        arguments = {"text": self.text, "max_retries": 0, "min_audio_seconds": 0, **steady, **call}
         return {name: value for name, value in arguments.items() if name != "checkpoint"}
 
     def _accepted(self, **config: Any) -> Iterator[tuple[voicehub.TTSModel, dict[str, Any]]]:

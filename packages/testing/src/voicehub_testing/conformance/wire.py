@@ -12,6 +12,8 @@ Answer = Callable[[Request], Reply | None]
 
 
 class Wire(Server):
+    """Relays `answer`'s replies, and spoils the one with the speech once `spoil` is set."""
+
     def __init__(self, answer: Answer) -> None:
         self._engine = answer
         self.requests: list[Request] = []
@@ -36,7 +38,7 @@ class Wire(Server):
         return replace(reply, body=body if isinstance(reply.body, bytes) else [body])
 
     def sent(self) -> list[object]:
-        """What was asked for since the last call of this, less what differs by chance."""
+        """The requests since the last call, without their random multipart boundaries."""
         requests, self.requests = self.requests, []
         return [(r.path, *_without_boundary(r)) for r in requests if r.method != "GET"]
 
@@ -49,6 +51,8 @@ def _without_boundary(request: Request) -> tuple[object, ...]:
 
 
 def in_odd_pieces(reply: Reply, body: bytes) -> Reply:
+    """The same bytes, sent in parts of awkward sizes."""
+
     def parts() -> Iterator[bytes | float]:
         start, sizes = 0, chain([1] * 48, cycle([3, 7, 2, 509, 1, 4093]))
         for number, size in enumerate(sizes):
