@@ -1,0 +1,113 @@
+"""Signs of mathematics and print, and numbers that are raised, lowered or circled."""
+
+import re
+import unicodedata
+
+from voicehub_text.forms.english import words
+from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule, table
+
+_SYMBOLS = table("""
+    ∈ ∊=is in; ∉=is not in; ∋=contains; ⊂ ⊆=is a subset of; ⊃ ⊇=is a superset of; ∪=union
+    ∩=intersection; ∅=the empty set; ∀=for all; ∃=there exists; ∄=there is no; ¬=not; ∧=and; ∨=or
+    ≤ ⩽ ≦=less than or equal to; ≥ ⩾ ≧=greater than or equal to; ≠=is not equal to
+    ≈ ≃=approximately; ≡=is equivalent to; ≅=is congruent to; ∝=is proportional to
+    ≪=much less than; ≫=much greater than; ±=plus or minus; ∓=minus or plus; × ⋅=times
+    ÷=divided by; −=minus; √=the square root of; ∛=the cube root of; ∞=infinity; ∑=the sum of
+    ∏=the product of; ∫=the integral of; ∂=partial; ∇=del; ∆=delta; ∠=angle; ∴=therefore
+    ∵=because; ⊥=is perpendicular to; ∥=is parallel to; ⇒ ⟹=implies; ⇔ ⟺=if and only if
+    §=section; §§=sections; ¶=paragraph; №=number; ℃ °C=degrees Celsius; ℉ °F=degrees Fahrenheit
+    ℝ=R; ℕ=N; ℤ=Z; ℚ=Q; ℂ=C
+""")
+_OPERATORS = table("""
+    -=minus; +=plus; *=times; x=by; ^=to the power of; = ===equals; !==is not equal to
+    <=is less than; >=is greater than; &=and; → ->=to
+""")
+_OPERATORS |= {"<=": "is less than or equal to", ">=": "is greater than or equal to"}
+_PREFIXES = table("#=number; ~=about; <=less than; >=more than; +=plus")
+_COMPARISONS = {"<": "less than", ">": "greater than", "!=": "not equal to"}
+_COMPARISONS |= {"<=": "less than or equal to", ">=": "greater than or equal to"}
+#: The rest of an equation: no word and no end of a clause.
+_TERMS = r"(?:(?![A-Za-z]{3}|[.,;] ).)+"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+
+
+@rule(any_of(_SYMBOLS))
+def symbol(found: Match, style: Style) -> Reading:
+    """`∈`, `≤`, `§`."""
+    if found[0] == "¶" and not after(found, r" ?\d"):  # a heading's link
+        return None
+    is_clause = "than" in _SYMBOLS[found[0]] and before(found, r"(?:\d|\b[A-Za-z]|\)) ?")
+    return "is " * bool(is_clause) + _SYMBOLS[found[0]]
+
+
+@rule(
+    r"(?<=[\w)%])(?P<left> ?)(?P<sign>[<>!=]=|->|[-+*/^=<>&→]|(?<=\d )x(?= \d))"
+    r"(?P<right> ?)(?=[\w($£€√.−-])"
+)
+def operator(found: Match, style: Style) -> Reading:
+    """`6 * 7`, `x=2`, "Tom & Ann". An operand is a number or a single letter."""
+    sign, is_spaced = found["sign"], bool(found["left"] and found["right"])
+    if sign in ("&", "→", "->"):
+        return {"sign": _OPERATORS[sign]} if is_spaced else None
+    operand = r"\d" if sign in ("x", "/") else r"\d|(?<![A-Za-z])[A-Za-z]\b|[()%²³]"
+    if not (before(found, operand) and after(found, rf"[-−$£€√.]?(?:{operand})")):
+        return None
+    if sign == "-" and not (is_spaced and _is_in_a_formula(found)):
+        return None
+    if sign in ("x", "/", "*") and bool(found["left"]) != bool(found["right"]):
+        return None
+    if not is_spaced and (sign in ("x", "/") or (sign == "*" and not after(found, r"\d"))):
+        return None
+    if sign in ("x", "/") and after(found, r"[\d.,]+ ?="):
+        return {"sign": "divided by" if sign == "/" else "times"}
+    if sign == "/":  # it may only part two things
+        return None
+    return {"sign": _OPERATORS[sign]}
+
+
+def _is_in_a_formula(found: Match) -> bool:
+    return bool(after(found, rf"{_TERMS} =|[xyzn]\b") or before(found, rf"= {_TERMS}|\b[xyzn]"))
+
+
+@rule(r"(?<![^\s(\0])[#~<>+](?=[$£€]?\d)")
+def prefix(found: Match, style: Style) -> Reading:
+    """`#1`, `~5`, `<10`. A colour, such as `#00ff00`, has no number."""
+    return None if found[0] == "#" and after(found, r"\d+[A-Za-z]") else _PREFIXES[found[0]]
+
+
+@rule(
+    r"(?<![<>=!-])(?:[<>]=?|!=)(?= ?[-−$£€.]?\d)"
+    r"|(?<=\w )(?:<=?|[>!]=)(?= [A-Za-z]+\b(?![:@]|\.\w))"  # not "Ann < ann@example.org >"
+)
+def comparison(found: Match, style: Style) -> Reading:
+    """`age > 18`, `count <= limit`. A voice would drop the sign, or say only "equals"."""
+    # `>` also quotes a line, and parts the steps of "File > Open".
+    is_step = not (before(found, r"[\w,:(] ?") and after(found, r" ?[-−$£€]?[\d.,]++(?![A-Z]| >)"))
+    return None if found[0] == ">" and is_step else _COMPARISONS[found[0]]
+
+
+@rule(r"(?<=\b[A-G])(?:#(?![\w#])|[♯♭])")
+def sharp(found: Match, style: Style) -> Reading:
+    """`C#`, `B♭`."""
+    return "flat" if found[0] == "♭" else "sharp"
+
+
+@rule(rf"[⁺⁻]?[{_RAISED}]++|ⁿ")
+def power(found: Match, style: Style) -> Reading:
+    """`x²`, `10⁻³`. After a word or a stop, a raised number is a note's mark."""
+    if before(found, r"[A-Za-z][.!?][\"”’]?") and found[0][0] in _RAISED:
+        # Left in place, it would make a voice say the stop: "cheap dot one".
+        return f" Note {words.cardinal(unicodedata.normalize('NFKC', found[0]), style)}."
+    if not before(found, r"\d|\)|(?<![A-Za-z'’])[A-Za-zα-ω]{1,2}"):
+        return None
+    plain = unicodedata.normalize("NFKC", found[0])
+    said = plain if plain == "n" else words.cardinal(plain, style)
+    return {"2": "squared", "3": "cubed"}.get(plain, f"to the power of {said}")
+
+
+@rule(r"[₀-₉]++|[①-⒛⓪-⓿❶-➓㉑-㉟㊱-㊿]")
+def enclosed_number(found: Match, style: Style) -> Reading:
+    """`①`, `⑵`, and the lowered number of `H₂O`."""
+    if re.match("[₀-₉]", found[0]):
+        return words.cardinal(unicodedata.normalize("NFKC", found[0]), style)
+    return words.cardinal(str(int(unicodedata.numeric(found[0]))), style)

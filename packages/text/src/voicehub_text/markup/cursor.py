@@ -1,0 +1,81 @@
+"""A place in text that is still arriving.
+
+A reader looks ahead only through `Cursor.peek`, which answers only when more text cannot change
+its answer. That is why the result does not depend on where the text was cut.
+"""
+
+import regex
+
+from voicehub_text.traced import Event, Traced
+
+
+class Undecided(Exception):
+    """The answer depends on text that has not arrived. Nothing has been consumed."""
+
+
+class Cursor:
+    """Moves over the text, and collects what is to be said for it in `events`."""
+
+    def __init__(self, events: list[Event], offset: int = 0) -> None:
+        self.events = events
+        #: The last character that was consumed, and then those that were not.
+        self.text, self.index = "\n", 1
+        self._offset, self._size = offset - 1, 1
+        #: Whether no more text is waited for.
+        self.ended = False
+
+    def extend(self, text: str, *, ended: bool) -> None:
+        """Add text. If it has `ended`, patterns see a line's end after it."""
+        done = self.index - 1
+        self.text = self.text[done : self._size] + text
+        self.index, self._offset, self._size = 1, self._offset + done, len(self.text)
+        self.ended = ended
+        self.text += "\n" * ended
+
+    def part(self, start: int, end: int) -> "Cursor":
+        """A cursor over `text[start:end]` alone, which adds to the same events."""
+        part = Cursor(self.events, self._offset + start)
+        part.extend(self.text[start : min(end, self._size)], ended=True)
+        return part
+
+    @property
+    def left(self) -> int:
+        """How many characters have not been consumed."""
+        return self._size - self.index
+
+    @property
+    def position(self) -> int:
+        """Where it is in the caller's text."""
+        return self._offset + self.index
+
+    def peek(self, pattern: regex.Pattern[str]) -> regex.Match[str] | None:
+        """The match here. A pattern must have a bounded length, and end on a character it needs.
+
+        Raises:
+            Undecided: The text so far is only the start of a match.
+        """
+        found = pattern.match(self.text, self.index, partial=not self.ended)
+        if found and found.partial:
+            raise Undecided
+        return found
+
+    def distance(self, pattern: regex.Pattern[str]) -> int:
+        """How far it is to where the pattern matches, or may yet match."""
+        found = pattern.search(self.text, self.index, partial=not self.ended)
+        return min(found.start() - self.index, self.left) if found else self.left
+
+    def keep(self, count: int) -> None:
+        """Say the next characters as they are."""
+        count = min(count, self.left)
+        self.events.append(Traced.copy(self.text[self.index : self.index + count], self.position))
+        self.index += count
+
+    def drop(self, count: int) -> None:
+        """Say nothing for the next characters."""
+        self.index += min(count, self.left)
+
+    def replace(self, count: int, words: str) -> None:
+        """Say `words` for the next characters."""
+        start = self.position
+        self.drop(count)
+        self.events.append(Traced.instead(words, start, self.position))

@@ -1,0 +1,74 @@
+"""The core's hook. Only the parts that a call's text and options need are imported."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from voicehub.plugin import Adapter, Cutter, Piece, hookimpl, warn
+
+if TYPE_CHECKING:
+    from voicehub_text.rules import Lexicon, LexiconSource
+    from voicehub_text.stage import Reader
+
+# A whole text with none of these is the same in Markdown and in plain text.
+_MAY_BE_MARKDOWN = re.compile(
+    r"""\A(?:[^\w"'“‘(]|\d+[.)])|://|[\n*_~`\[<&\\"""
+    r"\xa9\xad\xae\u200b\u203c-\u2bff\u3030\u303d\u3297\u3299\ufe0f\U0001f000-\U000e007f]"
+)
+
+
+@hookimpl
+def voicehub_text_stage(
+    settings: Mapping[str, Any],
+    adapter: Adapter,
+    split: Callable[[str], list[Piece]],
+    splitter: Cutter | None,
+) -> Cutter:
+    """The stage for one call."""
+    from voicehub_text.stage import Stage
+    from voicehub_text.wording import Wording
+
+    text, language = settings["text"], settings["language"]
+    text_format = settings.get("text_format")
+    has_forms = settings.get("spoken_forms", not adapter.reads_figures)
+    reader: Reader
+    if text_format == "ssml":
+        from voicehub_text.markup.ssml import SsmlReader
+
+        reader = SsmlReader(language, warn)
+    elif text_format == "markdown" and (text is None or _MAY_BE_MARKDOWN.search(text)):
+        from voicehub_text.markup.markdown import MarkdownReader
+
+        reader = MarkdownReader(adapter.html_like_tags, warn)
+    else:
+        from voicehub_text.markup.plain import PlainReader
+
+        reader = PlainReader()
+    if has_forms and not language and adapter.reads_figures:  # so it was asked for
+        warn("Figures are left to the model: spoken_forms needs a language, and none is known.")
+    forms_in = language if has_forms else None
+    wording = Wording(_lexicon(settings.get("lexicon")), forms_in, adapter.turn_tag, warn)
+    return Stage(reader, wording, split if settings["piece_chars"] else None, splitter)
+
+
+def _lexicon(source: LexiconSource) -> Lexicon | None:
+    if not source:
+        return None
+    if isinstance(source, Mapping):
+        from voicehub_text.rules import Lexicon
+
+        return Lexicon(source)
+    status = (path := Path(source).expanduser()).stat()
+    return _lexicon_file(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=8)
+def _lexicon_file(path: Path, version: object) -> Lexicon:
+    """A gateway's lexicon is read once, and again when the file changes."""
+    from voicehub_text.rules import Lexicon
+
+    return Lexicon(path)

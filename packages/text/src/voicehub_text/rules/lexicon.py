@@ -1,0 +1,89 @@
+"""Respellings, which work on every model because they change the text."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping
+
+import regex
+
+from voicehub import InvalidInputError
+from voicehub.plugin import Document
+
+MAX_ENTRY = 100
+MAX_RESPELLING = 500
+# Letters of scripts that put spaces between words: a match neither starts nor ends among them.
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+_INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
+_START = regex.compile(rf"(?P<tag><[^<>\s][^<>]{{0,30}}>)|{_LETTER}+|\S", regex.V1)
+_AS_IN_ENTRIES = str.maketrans("’\n\t", "'  ")
+
+LexiconSource = Mapping[str, str] | str | os.PathLike[str] | None
+
+
+class Lexicon:
+    """An entry in lower case matches any case. One with a capital matches only as written.
+
+    An empty respelling drops the word.
+    """
+
+    def __init__(self, source: LexiconSource) -> None:
+        self._entries: dict[str, str] = {}
+        document = None if isinstance(source, Mapping | None) else Document(source)
+        entries = (document.data if document else source) or {}
+        if not isinstance(entries, Mapping):
+            raise InvalidInputError(f"{source}: write one entry a line, as Siobhán: Shivawn")
+        for written, spoken in entries.items():
+            word = unicodedata.normalize("NFC", " ".join(str(written).split()))
+            if problem := _problem(word, spoken):
+                raise (
+                    document.error((written,), problem)
+                    if document
+                    else InvalidInputError(f"{written!r:.120}: {problem}")
+                )
+            self._entries[word.translate(_AS_IN_ENTRIES)] = " ".join(spoken.split())
+        self._lengths = sorted({len(word) for word in self._entries}, reverse=True)
+        self._phrase_words = {
+            word for entry in self._entries for word in entry.lower().split()[:-1]
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def may_continue(self, word: str) -> bool:
+        """Whether an entry of several words goes on after this one."""
+        return word.lower().translate(_AS_IN_ENTRIES) in self._phrase_words
+
+    def matches(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """Each (start, end, respelling) in a text in NFC. The longest entry wins."""
+        done, plain = 0, text.translate(_AS_IN_ENTRIES)
+        for found in _START.finditer(text) if self._entries else ():
+            if (start := found.start()) < done or found["tag"]:
+                continue
+            for length in self._lengths:
+                word = plain[start : start + length]
+                spoken = self._entries.get(word, self._entries.get(word.lower()))
+                if spoken is not None and not _INSIDE_A_WORD.match(text, start + len(word)):
+                    done = start + len(word)
+                    yield start, done, spoken
+                    break
+
+    def respell(self, text: str) -> str:
+        """The text with its matches replaced. A respelling is not respelt."""
+        if not self._entries:
+            return text
+        text, parts, done = unicodedata.normalize("NFC", text), [], 0
+        for start, end, spoken in self.matches(text):
+            parts += [text[done:start], spoken]
+            done = end
+        return "".join([*parts, text[done:]])
+
+
+def _problem(word: str, spoken: object) -> str | None:
+    if not (0 < len(word) <= MAX_ENTRY and isinstance(spoken, str)):
+        return (
+            f"an entry is up to {MAX_ENTRY} characters, and its respelling is text. "
+            'To drop the word, write "".'
+        )
+    if len(spoken) > MAX_RESPELLING:
+        return f"a respelling is up to {MAX_RESPELLING} characters."
+    return None

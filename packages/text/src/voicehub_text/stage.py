@@ -1,0 +1,179 @@
+"""The stage: from written text, whole or arriving, to pieces that know what is said for them.
+
+A reader takes the markup out, the core's splitter finds the sentences in what is left, and each
+is then worded. Pieces cover the written text in order, and their spoken text fits the limit.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from voicehub import InvalidInputError, LLMBackendCompatibilityError
+from voicehub.plugin import Cutter, Piece
+from voicehub_text.piece import SpokenPiece
+from voicehub_text.traced import Break, Event, Traced
+from voicehub_text.wording import Wording
+
+#: The most seconds that the `<break>` tags of one call may add up to.
+MAX_TOTAL_PAUSE = 600
+# Text is read this much at a time, so that no step's cost grows with the text's length.
+_BLOCK = 2048
+# How often in a row a piece may wait for the next, to be worded with it.
+_MAX_WAITS = 2
+
+
+class Reader(Protocol):
+    """Takes one format's markup out of arriving text."""
+
+    def feed(self, text: str, /) -> list[Event]: ...
+    def flush(self) -> list[Event]: ...
+    def finish(self) -> list[Event]: ...
+
+
+class Stage:
+    """Cuts one call's text.
+
+    Args:
+        split: Cuts a whole spoken text into pieces that fit; None if it must not be cut.
+        splitter: Finds each sentence's end as text arrives; None to wait for all of the text.
+    """
+
+    def __init__(
+        self,
+        reader: Reader,
+        wording: Wording,
+        split: Callable[[str], list[Piece]] | None,
+        splitter: Cutter | None,
+    ) -> None:
+        self._reader, self._wording, self._split, self._splitter = reader, wording, split, splitter
+        self._written = _Written()
+        #: Text without its markup that is in no piece yet, and how much of it the splitter has cut.
+        self._pending: list[Traced] = []
+        self._cut = self._waits = 0
+        self._pieces: list[Piece] = []
+        self._heading = self._spoke = self._after_break = False
+        #: The pause that the layout puts before the next speech.
+        self._owed = 0.0
+        self._paused = 0.0
+
+    def feed(self, text: str) -> list[Piece]:
+        """The pieces that this text completes."""
+        self._written.add(text)
+        for start in range(0, len(text), _BLOCK):
+            self._read(self._reader.feed(text[start : start + _BLOCK]))
+        return self._give() if self._splitter else []
+
+    def flush(self) -> list[Piece]:
+        """All that is held, as pieces. More text may follow."""
+        if not self._splitter:
+            return []
+        self._read(self._reader.flush())
+        self._end_piece(self._written.length)
+        return self._give()
+
+    def finish(self) -> list[Piece]:
+        """The last pieces."""
+        self._read(self._reader.finish())
+        self._end_piece(self._written.length)
+        start, rest = self._written.take(self._written.length)
+        if self._pieces and not self._splitter:
+            self._pieces[-1] = replace(self._pieces[-1], text=self._pieces[-1].text + rest)
+        elif rest:  # the piece before it may be playing already
+            self._pieces.append(SpokenPiece(start, rest))
+        return self._give()
+
+    def _give(self) -> list[Piece]:
+        pieces, self._pieces = self._pieces, []
+        return pieces
+
+    def _read(self, events: list[Event]) -> None:
+        texts: list[Traced] = []
+        for event in events:
+            if isinstance(event, Traced):
+                texts.append(event)
+            elif event.explicit or self._split:
+                self._add(texts)
+                self._break(event)
+                texts = []
+            else:
+                texts.append(Traced.instead(" ", event.start, event.end))
+        self._add(texts)
+
+    def _add(self, texts: list[Traced]) -> None:
+        if not texts:
+            return
+        self._pending.append(added := Traced.join(texts))
+        if self._splitter:
+            self._say_each(self._splitter.feed(added.text))
+
+    def _say_each(self, sentences: list[Piece]) -> None:
+        for sentence in sentences:
+            self._cut += len(sentence.text)
+            if self._waits < _MAX_WAITS and self._wording.needs_more(sentence.text):
+                self._waits += 1
+                continue
+            pending = Traced.join(self._pending)
+            done, rest = pending[: self._cut], pending[self._cut :]
+            self._pending, end = [rest], done.ends[-1]
+            # Marks that close a sentence, such as **, stay with it. But the splitter cuts after
+            # a space or a Chinese stop whether or not the next character has come.
+            if rest.text[:1].isspace() and " " < done.text[-1] < "\u3000":
+                end = max(end, rest.starts[0])
+            self._say(done, end)
+
+    def _end_piece(self, end: int) -> None:
+        if self._splitter:
+            self._say_each(self._splitter.flush()[:-1])
+        pending, self._pending = Traced.join(self._pending), []
+        self._say(pending, end)
+
+    def _break(self, event: Break) -> None:
+        self._end_piece(event.start)
+        if not event.explicit:
+            self._heading = event.heading
+            self._owed = max(self._owed, event.seconds)
+            return
+        self._paused += event.seconds
+        if self._paused > MAX_TOTAL_PAUSE:
+            raise InvalidInputError(f"The text's pauses add up to more than {MAX_TOTAL_PAUSE} s.")
+        self._after_break = True
+        if event.seconds:
+            self._pieces.append(SpokenPiece(*self._written.take(event.end), pause=event.seconds))
+
+    def _say(self, text: Traced, end: int) -> None:
+        """Make pieces of this text, and of what is written up to `end`."""
+        self._cut = self._waits = 0
+        said = self._wording.of(text, heading=self._heading) if text.text.strip() else text
+        if not said.text.strip():
+            return  # what was written for it joins the next piece
+        if self._spoke and not self._split:
+            raise LLMBackendCompatibilityError(
+                "With these options the text cannot be split, so no <break> can stand inside it."
+            )
+        start, written = self._written.take(end)
+        if any(map(str.isalnum, said.text)):
+            if self._spoke and self._owed and not self._after_break:
+                self._pieces.append(SpokenPiece(start, "", pause=self._owed))
+            self._spoke, self._after_break, self._owed = True, False, 0
+        piece = SpokenPiece(start, written, 0, said.text, said.starts, said.ends)
+        self._pieces += piece.divided(self._split(said.text)) if self._split else [piece]
+
+
+class _Written:
+    """The caller's text, from where the last piece ended."""
+
+    def __init__(self) -> None:
+        self.length = self._taken = self._base = 0
+        self._parts = [""]
+
+    def add(self, text: str) -> None:
+        self._parts.append(text)
+        self.length += len(text)
+
+    def take(self, end: int) -> tuple[int, str]:
+        """Where the next piece starts, and its text up to `end`."""
+        start, self._taken = self._taken, max(end, self._taken)
+        if len(self._parts) > 1:
+            self._parts = ["".join([self._parts[0][start - self._base :], *self._parts[1:]])]
+            self._base = start
+        return start, self._parts[0][start - self._base : self._taken - self._base]

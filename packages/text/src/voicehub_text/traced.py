@@ -1,0 +1,72 @@
+"""What a format's reader gives: text that knows where it was written, and the breaks in it."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Traced:
+    """Text, with the span of the caller's text that each of its characters came from."""
+
+    text: str
+    starts: array[int]
+    ends: array[int]
+    #: 1 for each character that is to be said as it is, with no respelling or spoken form.
+    fixed: bytes
+
+    @classmethod
+    def copy(cls, text: str, start: int) -> Traced:
+        """Text just as it was written at `start`."""
+        edges = array("q", range(start, start + len(text) + 1))
+        return cls(text, edges[:-1], edges[1:], bytes(len(text)))
+
+    @classmethod
+    def instead(cls, text: str, start: int, end: int, *, fixed: bool = False) -> Traced:
+        """Text that stands, as a whole, for what was written from `start` to `end`."""
+        size = len(text)
+        return cls(
+            text, array("q", [start]) * size, array("q", [end]) * size, bytes([fixed]) * size
+        )
+
+    @classmethod
+    def join(cls, parts: Iterable[Traced]) -> Traced:
+        """The parts, one after another."""
+        texts, starts, ends, fixed = [], array("q"), array("q"), bytearray()
+        for part in parts:
+            texts.append(part.text)
+            starts += part.starts
+            ends += part.ends
+            fixed += part.fixed
+        return cls("".join(texts), starts, ends, bytes(fixed))
+
+    def __getitem__(self, part: slice) -> Traced:
+        return Traced(self.text[part], self.starts[part], self.ends[part], self.fixed[part])
+
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> Traced:
+        """With each (start, end, words) put in. They are in order, and do not overlap."""
+        parts: list[Traced] = []
+        done = 0
+        for start, end, words in edits:
+            parts += self[done:start], self.instead(words, self.starts[start], self.ends[end - 1])
+            done = end
+        return self.join([*parts, self[done:]]) if parts else self
+
+
+@dataclass(frozen=True, slots=True)
+class Break:
+    """The end of a piece, with the silence that follows it."""
+
+    start: int
+    end: int
+    seconds: float
+    #: Whether the caller wrote it. One that only follows from the layout yields to such a break,
+    #: and is heard only between speech.
+    explicit: bool = False
+    #: Whether the text up to the next break is a heading.
+    heading: bool = False
+
+
+Event = Traced | Break
