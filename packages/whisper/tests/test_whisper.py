@@ -1,8 +1,11 @@
 """The comparison and the endpoint. tests/jobs at the top level listens to real speech."""
 
+import json
 import re
 import subprocess
 import sys
+import traceback
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -147,9 +150,9 @@ def test_an_endpoint_that_gives_no_times_is_asked_for_them_once(server):
     [
         ([Reply.error(401, "bad key k-123")], "answered 401"),
         ([Reply(b"", 307, {"Location": "/other"})], "answered 307"),
-        ([Reply(b"<html>")], "transcript in JSON"),
+        ([Reply(b"<html>")], "is not JSON"),
         ([Reply.json({"text": None})], "transcript in JSON"),
-        ([Reply(b" " * (5 * 2**20))], "too long"),
+        ([Reply(b" " * (5 * 2**20))], "exceeds"),
         ([None] * 3, "failed"),
     ],
 )
@@ -158,6 +161,25 @@ def test_a_failed_endpoint_is_an_error_and_no_verdict(server, replies, message):
     with pytest.raises(LLMBackendRequestError, match=message) as raised:
         WhisperChecker(endpoint=server.endpoint, api_key="k-123").check(Audio(SPEECH, 16000), "Hi")
     assert ("k-123" in str(raised.value), server.replies) == (False, [])
+
+
+KEY = 'sk-se/cr"et+1234'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply.error(401, f"bad {quote(KEY, safe='')}"),
+        Reply(json.dumps({"seen": KEY}).encode(), 500),
+        Reply(("\x1b[2J" + "x" * 650 + KEY).encode(), 500),
+    ],
+)
+def test_a_key_that_an_endpoint_echoes_is_hidden(server, reply):
+    server.replies.append(reply)
+    with pytest.raises(LLMBackendRequestError, match="<redac") as raised:
+        WhisperChecker(endpoint=server.endpoint, api_key=KEY).check(Audio(SPEECH, 16000), "Hi")
+    assert "sk-se" not in "".join(traceback.format_exception(raised.value))
+    assert str(raised.value).isprintable()
 
 
 def test_an_endpoint_needs_no_torch(server):

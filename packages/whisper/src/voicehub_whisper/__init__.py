@@ -11,3 +11,8 @@ __all__ = ["WhisperChecker"]
 @hookimpl
 def voicehub_checkers() -> dict[str, Callable[..., Checker]]:
     return {"whisper": WhisperChecker}
+
+
+@hookimpl
+def voicehub_checker_fitness() -> dict[str, float]:
+    return {"whisper": 1}

@@ -47,6 +47,7 @@ class WhisperChecker:
             self._transcribe = Endpoint(endpoint, self._model, api_key, timeout)
 
     def check(self, audio: Audio, text: str, language: str | None = None) -> Verdict:
+        """Transcribe `audio`, and judge whether it says `text` in `language`."""
         import soxr
 
         from voicehub_whisper.judge import judge

@@ -1,0 +1,74 @@
+"""The verdict on a take: each word's time, and each fault with its place."""
+
+from collections.abc import Iterator, Sequence
+
+from voicehub import Word
+from voicehub.plugin import Samples, Verdict
+from voicehub_align.ending import breaks_off, has_noise_after
+from voicehub_align.faults import is_fault
+from voicehub_align.letters import RATE, Letters
+from voicehub_align.script import asides, terms
+from voicehub_align.stretches import MISHEARD, Stretch, stretches
+from voicehub_align.timing import timed, when
+
+
+def judge(samples: Samples, letters: Letters, text: str, language: str | None) -> Verdict:
+    found = _best_account(letters, text, language)
+    seconds = len(samples) / RATE
+    words = timed(text, found, letters, seconds)
+    faults = list(_wrong_words(text, found, letters, seconds))
+    if not faults and words:
+        faults = list(_wrong_ending(samples, words[-1], found[-1]))
+    reason = "; ".join(reason for reason, _ in faults[:3]) + "." * bool(faults)
+    wrong = tuple(word for _, word in faults)
+    return Verdict(not faults, letters.read(), reason, tuple(words), wrong)
+
+
+def _best_account(letters: Letters, text: str, language: str | None) -> list[Stretch]:
+    """An aside is taken to be read out if most of its words are heard."""
+    spans = asides(text)
+    found = stretches(letters, terms(text, language, letters.alphabet, spans))
+    heard = {t.span: not s.is_missing and s.cost <= MISHEARD for s in found for t in s.terms}
+
+    def is_read(start: int, end: int) -> bool:
+        own = [is_heard for span, is_heard in heard.items() if start <= span[0] < end]
+        return 2 * sum(own) > len(own)
+
+    if (read_out := [span for span in spans if is_read(*span)]) == spans:
+        return found
+    return stretches(letters, terms(text, language, letters.alphabet, read_out))
+
+
+def _wrong_words(
+    text: str, found: Sequence[Stretch], letters: Letters, seconds: float
+) -> Iterator[tuple[str, Word]]:
+    place = 0
+    for index, stretch in enumerate(found):
+        heard = letters.read(stretch.first, stretch.last)
+        spans = [term.span for term in stretch.terms if term.kind != "tag"] or [(place, place)]
+        span, place = (spans[0][0], spans[-1][1]), max([place, *(t.span[1] for t in stretch.terms)])
+        if is_fault(stretch, heard, [*found[index - 1 : index], *found[index + 1 : index + 2]]):
+            times = (when(frame, letters, seconds) for frame in (stretch.first, stretch.last))
+            word = Word(text[slice(*span)], span, *times)
+            yield _describe(word.text, heard), word
+
+
+def _wrong_ending(samples: Samples, word: Word, last: Stretch) -> Iterator[tuple[str, Word]]:
+    if any(term.kind == "tag" for term in last.terms):  # it may ask for any sound
+        return
+    if has_noise_after(samples, word.end):
+        noise = Word("", (word.span[1], word.span[1]), word.end, len(samples) / RATE)
+        yield "there is noise after the last word", noise
+    elif breaks_off(samples, is_misheard=last.cost > MISHEARD):
+        yield f"it breaks off in {_quoted(word.text)}", word
+
+
+def _describe(written: str, heard: str) -> str:
+    if not written:
+        return f"{_quoted(heard)} was added"
+    return _quoted(written) + (f" was heard as {_quoted(heard)}" if heard else " is missing")
+
+
+def _quoted(words: str) -> str:
+    parts = words.split()
+    return '"' + " ".join(parts if len(parts) < 10 else [*parts[:5], "...", *parts[-3:]]) + '"'

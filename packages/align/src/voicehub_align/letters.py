@@ -1,0 +1,33 @@
+"""What a CTC model hears: how likely each letter is, in each frame of a take."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 16000
+#: The first two letters of every alphabet: nothing new is heard, and a word ends.
+BLANK, SPACE = 0, 1
+
+Floats: TypeAlias = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Letters:
+    #: In lower case.
+    alphabet: str
+    #: By frame and letter: the log of how much less likely it is than the frame's likeliest.
+    costs: Floats
+    #: The seconds from one frame to the next, and when the first begins.
+    step: float
+    start: float
+
+    def time(self, frame: float) -> float:
+        return self.start + frame * self.step
+
+    def read(self, first: int = 0, last: int | None = None) -> str:
+        """The likeliest letters of these frames, whatever the text says."""
+        best = self.costs[first:last].argmin(axis=1)
+        new = best[(best != BLANK) & (np.diff(best, prepend=BLANK) != 0)]
+        return " ".join("".join(self.alphabet[letter] for letter in new).split())

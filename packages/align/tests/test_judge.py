@@ -1,0 +1,134 @@
+"""The search and its verdict, on the letters that a sure model would give for a transcript."""
+
+import string
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from voicehub_align.judge import judge
+from voicehub_align.letters import RATE, Letters
+
+ALPHABET = f"\0 '{string.ascii_lowercase}"
+
+
+def verdict(text, heard, language="en", alphabet=ALPHABET):
+    """Each letter and space takes 60 ms, from 0.1 s."""
+    frames = "\0" * 5 + "".join(f"{letter}\0\0" for letter in heard) + "\0" * 5
+    costs = np.full((len(frames), len(alphabet)), 12, np.float32)
+    costs[range(len(frames)), [alphabet.index(letter) for letter in frames]] = 0
+    silence = np.zeros(len(frames) * RATE // 50, np.float32)
+    return judge(silence, Letters(alphabet, costs, 0.02, 0), text, language)
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ('"Well—it’s a light-house!"', "well it's a lighthouse|well its a light house"),
+        ("1874", "eighteen seventy four|one thousand eight hundred and seventy four"),
+        ("in 2019", "in twenty nineteen|in two thousand and nineteen|in two thousand nineteen"),
+        ("1,200 men", "twelve hundred men|a thousand two hundred men"),
+        ("105", "a hundred and five|one oh five|one hundred five|one zero five"),
+        ("$12.50", "twelve fifty|twelve dollars fifty|twelve dollars and fifty cents"),
+        ("£1.2 million", "one point two million pounds"),
+        ("at 9:45", "at nine forty five|at a quarter to ten"),
+        ("8:00 a.m.", "eight a m|eight o'clock a m"),
+        ("March 3", "march third|march the third|the third of march|march three"),
+        ("0.5%", "point five percent|zero point five per cent|nought point five percent"),
+        ("3/4 cup", "three quarters cup|three fourths cup|three quarters of a cup"),
+        ("555-0142", "five five five oh one four two|five five five zero one four two"),
+        ("Henry VIII", "henry the eighth"),
+        ("Dr. Nguyen met Siobhan", "doctor win met shivon|doctor new yen met she vaughan"),
+        ("the BBC said", "the bee bee see said|the b b c said"),
+        ("a fuchsia by the quay", "a future by the key"),
+        ("ate his hors d'oeuvres", "ate his orderves"),
+        ("[S1] Oh <laugh> no [pause 2s] way", "oh no way|oh ha ha ha no way"),
+        ("(a calm old man) Sit down. <sigh>", "sit down|sit down ah"),
+        ("Say [Kokoro](/kˈOkəɹO/) 🎉 now", "say cocaro now"),
+    ],
+)
+def test_any_fair_reading_passes(text, readings):
+    found = {heard: verdict(text, heard).reason for heard in readings.split("|")}
+    assert found == dict.fromkeys(found, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "heard", "reason", "wrong"),
+    [
+        ("Do not press it", "do press it", '"not" is missing', "not"),
+        ("Take a seat", "take seat", '"a" is missing', "a"),
+        ("Turn it off", "turn it", '"off" is missing', "off"),
+        ("Ask Siobhan now", "ask now", '"Siobhan" is missing', "Siobhan"),
+        ("Ask old Captain Okafor", "ask opifer", '"old Captain" is missing', "old Captain"),
+        ("Pay $40 <sigh> now", "pay now", '"$40" is missing', "$40"),
+        ("Do press it", "do not press it", '"not" was added', ""),
+        ("Turn it off", "turn it off turn it off", '"turn it off" was added', ""),
+        ("Turn left here", "turn around here", '"left" was heard as "around"', "left"),
+        ("Take 15 pills", "take fifty pills", '"15" was heard as "fifty"', "15"),
+        ("Pay 112 now", "pay one hundred now", '"112" was heard as "one hundred"', "112"),
+        ("You can't go", "you can go", '"can\'t" was heard as "can"', "can't"),
+        ("On May 3rd then", "on may then", '"May 3rd" was heard as "may"', "May 3rd"),
+        ("Okafor did not go", "opifer did go", '"not" is missing', "not"),
+        ("You could go", "you couldn't go", '"could" was heard as "couldn\'t"', "could"),
+    ],
+)
+def test_a_fault_is_named_and_located(text, heard, reason, wrong):
+    found = verdict(text, heard)
+    assert (found.ok, found.reason, found.heard) == (False, f"{reason}.", heard)
+    assert [(word.text, text[slice(*word.span)]) for word in found.wrong] == [(wrong, wrong)]
+
+
+def test_a_tags_sound_does_not_excuse_a_sentence():
+    heard = "wait and then the model went on to say a great many other things here"
+    assert "was added" in verdict("Wait <sigh> here", heard).reason
+
+
+def test_words_are_timed_as_written_and_tags_are_not_words():
+    words = verdict("[S1] Pay $5, Jo!", "pay five dollars jo").words
+    assert [(word.text, word.span, word.start) for word in words] == [
+        ("Pay", (5, 8), 0.1),
+        ("$5", (9, 11), 0.34),
+        ("Jo", (13, 15), 1.12),
+    ]
+    assert [word.end for word in words[:2]] == [0.34, 1.12]
+
+
+def test_another_language_has_its_own_letters_and_any_reading_of_a_figure():
+    def german(heard):
+        return verdict("Sie wäre nicht 21 Jahre alt", heard, "de", f"{ALPHABET}äöü")
+
+    assert german("sie wäre nicht einundzwanzig jahre alt").ok
+    assert german("sie wäre einundzwanzig jahre alt").reason == '"nicht" is missing.'
+    assert german("sie wäre nicht jahre alt").reason == '"21" is missing.'
+    chinese = verdict("不要按3次。", "要按三次", "zh", "\0 不要按三次")
+    assert (chinese.reason, len(chinese.words)) == ('"不" is missing.', 5)
+
+
+def test_a_fault_is_located_far_into_a_long_piece():
+    generator = np.random.default_rng(0)
+    words = ["".join(generator.choice(list(string.ascii_lowercase), 5)) for _ in range(400)]
+    heard = words[:150] + words[180:350] + words[351:]
+    found = verdict(" ".join(words), " ".join(heard))
+    assert [word.text for word in found.wrong] == [" ".join(words[150:180]), words[350]]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.lists(st.text(max_size=4) | st.sampled_from(["no ", "$5", "9:30", "<a>", "Jo", " 1" * 9])),
+    st.text("ano j", max_size=30),
+)
+def test_words_are_in_order_whatever_is_written_or_heard(parts, heard):
+    found = verdict(text := "".join(parts), heard)
+    assert found.ok == (not found.wrong) == (not found.reason)
+    assert all(word.text == text[slice(*word.span)] for word in found.words + found.wrong)
+    for edges in ([w.span for w in found.words], [(w.start, w.end) for w in found.words]):
+        flat = [edge for pair in edges for edge in pair]
+        assert flat == sorted(flat)
+
+
+@pytest.mark.parametrize("text", ["(She had not seen it.) Go", "[She had not seen it.] Go"])
+def test_an_aside_that_is_read_out_is_timed_and_checked(text):
+    assert len(verdict(text, "she had not seen it go").words) == 6
+    assert verdict(text, "she had seen it go").reason == '"not" is missing.'
+    assert [word.text for word in verdict(text, "go").words] == ["Go"]
