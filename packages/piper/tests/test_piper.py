@@ -1,6 +1,8 @@
 """With the real voice, which downloads on first use."""
 
+import re
 import shutil
+import warnings
 
 import numpy as np
 import pytest
@@ -12,10 +14,11 @@ from voicehub import (
     LLMBackendRequestError,
     VoiceHubWarning,
 )
+from voicehub.plugin import Audio, missing_speech
 from voicehub_piper.voices import DEFAULT_VOICE, REPOSITORY, voices_of
 
 STEADY = {"noise_scale": 0, "noise_w_scale": 0}
-TEXT = "The rain has stopped. We can go home now."
+TEXT = "The rain has stopped at last. We can go home now."
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +26,14 @@ def model():
     return AutoModelForTextToSpeech.from_pretrained(model_type="piper")
 
 
-def test_it_speaks_and_a_stream_is_the_same_a_sentence_at_a_time(model):
+def test_it_speaks_and_a_stream_is_the_same_a_window_at_a_time(model):
     output = model.generate(TEXT, **STEADY)
     chunks = list(model.stream(TEXT, **STEADY))
-    assert (output.sample_rate, output.metadata["backend"], len(chunks)) == (22050, "native", 2)
+    assert (output.sample_rate, output.metadata["backend"]) == (22050, "native")
+    assert len(chunks[0].audio) < 0.3 * 22050
     assert 1.5 < len(output.audio) / 22050 < 5
     assert output.audio.std() > 0.05
-    np.testing.assert_allclose(
-        np.concatenate([chunk.audio for chunk in chunks]), output.audio, atol=1e-3
-    )
+    np.testing.assert_array_equal(np.concatenate([chunk.audio for chunk in chunks]), output.audio)
 
 
 def test_speed_changes_the_length(model):
@@ -45,11 +47,97 @@ def test_brackets_and_control_characters_stay_text(model):
         assert len(model.generate(text, **STEADY).audio) == pytest.approx(plain, rel=0.3)
 
 
+def test_the_end_of_one_text_is_not_spoken_with_the_next(model):
+    alone = len(model.generate("Hello.", **STEADY).audio)
+    model.generate("Well..", **STEADY)
+    assert len(model.generate("Hello.", **STEADY).audio) == alone
+
+
 def test_a_script_that_the_voice_cannot_read_warns_and_a_text_in_it_is_refused(model):
     with pytest.warns(VoiceHubWarning, match="cannot read '你'"):
         model.generate("Hello 你好.")
     with pytest.raises(ValueError, match="cannot read '你'"):
         model.generate("你好，世界。")
+
+
+@pytest.mark.parametrize("word", ["λόγος", "山", "да", "חן"])
+def test_a_dry_run_warns_of_a_foreign_word(model, word):
+    with pytest.warns(VoiceHubWarning, match=f"cannot read '{word[0]}'"):
+        assert model.plan(f"The sign over the door said {word} in faded paint.").warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "voice"),
+    [
+        ("Take π and ΔT to the café in Hawaiʻi.", DEFAULT_VOICE),
+        ("Ο λόγος, in Greek.", "el_GR-rapunzelina-low"),
+        ("Она сказала да.", "ru_RU-irina-medium"),
+    ],
+)
+def test_a_named_letter_and_the_script_of_the_voice_do_not_warn(model, text, voice):
+    assert model.plan(text, voice=voice).warnings == []
+
+
+@pytest.mark.parametrize("spoken_forms", [True, False])
+def test_each_written_word_is_timed_though_espeak_joins_some_and_spreads_others(
+    model, spoken_forms
+):
+    text = "In the end of a day, it cost $42.50 — for a well-known book... Why? Ask."
+    output = model.generate(text, word_timings=True, spoken_forms=spoken_forms, **STEADY)
+    assert [word.text for word in output.words] == re.findall(r"\$42.50|\w[\w-]*", text)
+    edges = [edge for word in output.words for edge in (word.start, word.end)]
+    assert edges == sorted(edges)
+    lengths = {word.text: word.end - word.start for word in output.words}
+    assert 0 < lengths["a"] < lengths["cost"] < 0.6 < 1.2 < lengths["$42.50"]
+    assert 0 < len(output.audio) / 22050 - edges[-1] < 0.4
+
+
+def test_the_words_lie_where_the_sound_is_and_stream_before_it(model):
+    options = {"word_timings": True, "speed": 0.8, **STEADY}
+    output, heard, words = model.generate(TEXT, **options), 0, []
+    for chunk in model.stream(TEXT, **options):
+        assert all(word.end >= heard for word in chunk.words)
+        heard, words = heard + len(chunk.audio) / 22050, words + list(chunk.words)
+    assert tuple(words) == output.words
+    inside = np.zeros(len(output.audio), bool)
+    for word in words:
+        inside[round(word.start * 22050) : round(word.end * 22050)] = True
+    assert (output.audio[inside] ** 2).sum() > 0.85 * (output.audio**2).sum()
+
+
+@pytest.mark.parametrize("sign", ["１２３", "٣", "①", "∈", "₿", "℃"])
+def test_a_sign_that_the_phonemiser_drops_is_spoken_or_reported(model, sign):
+    with warnings.catch_warnings(action="ignore"):
+        output = model.generate(f"The price is {sign} dollars.", **STEADY)
+    longer = len(output.audio) > len(model.generate("The price is dollars.", **STEADY).audio)
+    assert longer != any(sign[0] in message for message in output.metadata["warnings"])
+
+
+def test_a_comparison_that_no_spoken_form_reads_is_reported(model):
+    with pytest.warns(VoiceHubWarning, match="cannot read <"):
+        model.generate("If x < 5.", spoken_forms=False)
+    assert model.generate("If x < 5 <laugh> 6.").metadata["warnings"] == []
+
+
+@pytest.mark.parametrize("speed", [0.5, 1, 2, 4])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A.",
+        "Shh.",
+        "Through thick thoughts, she sought straight strengths.",
+        "[S1] <laugh> (sighs) *** Nooooooo!!!!!! ---------- ... ___ ### ((( )))",
+    ],
+)
+def test_real_speech_is_never_taken_for_missing_speech(model, text, speed):
+    output = model.generate(text, speed=speed, max_retries=0, **STEADY)
+    assert output.metadata["warnings"] == []
+    assert missing_speech(Audio(output.audio / 10, output.sample_rate), text, speed) is None
+
+
+def test_speech_that_peaks_at_minus_54_dbfs_is_not_missing(model):
+    output = model.generate(TEXT, **STEADY)
+    assert missing_speech(Audio(output.audio / 500, output.sample_rate), TEXT) is None
 
 
 def test_a_local_voice_works_as_a_file_or_in_a_folder(model, tmp_path):
@@ -89,3 +177,16 @@ def test_a_cached_voice_needs_no_network_and_a_failed_download_says_what_to_do(m
     assert AutoModelForTextToSpeech.from_pretrained(DEFAULT_VOICE).load().sample_rate == 22050
     with pytest.raises(LLMBackendRequestError, match=r"no route to host.*local \.onnx"):
         AutoModelForTextToSpeech.from_pretrained("acme/piper-voices").load()
+
+
+@pytest.mark.parametrize(
+    ("options", "spoken"),
+    [
+        ({}, "It is twelve dollars."),
+        ({"voice": "en_GB-alan-low"}, "It is twelve dollars."),
+        ({"voice": "de_DE-thorsten-low"}, "It is $12."),
+        ({"spoken_forms": False}, "It is $12."),
+    ],
+)
+def test_figures_are_read_in_the_language_of_the_voice(model, options, spoken):
+    assert model.plan("It is $12.", **options).pieces[0].spoken == spoken

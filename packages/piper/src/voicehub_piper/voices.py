@@ -6,7 +6,7 @@ import re
 from difflib import get_close_matches
 from pathlib import Path
 
-from voicehub import LLMBackendCompatibilityError, LLMBackendRequestError
+from voicehub import LLMBackendCompatibilityError, LLMBackendRequestError, VoiceHubError
 
 REPOSITORY = "rhasspy/piper-voices"
 DEFAULT_VOICE = "en_US-ljspeech-medium"
@@ -35,6 +35,14 @@ class LocalVoices:
             raise _unknown(voice or "", list(files))
         return matches[0], Path(f"{matches[0]}.json")
 
+    def language(self, voice: str | None) -> str | None:
+        """From the voice's settings. A voice that has none is reported when it is loaded."""
+        try:
+            settings = json.loads(self.find(voice)[1].read_bytes())
+            return str(settings.get("language", {}).get("code") or settings["espeak"]["voice"])
+        except (OSError, ValueError, LookupError, AttributeError, TypeError, VoiceHubError):
+            return None
+
 
 class HubVoices:
     def __init__(self, repository: str, default: str) -> None:
@@ -62,6 +70,11 @@ class HubVoices:
         if same:
             return self.find(same)
         raise _unknown(voice, names)
+
+    def language(self, voice: str | None) -> str | None:
+        """From the voice's name, so that nothing is downloaded."""
+        parts = _NAME.fullmatch(voice or self._default)
+        return parts and f"{parts[1].lower()}_{parts[2].upper()}"
 
     def _download(self, file: str, announce: str | None = None) -> Path:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache

@@ -1,0 +1,91 @@
+"""Speaks a sentence at a time."""
+
+import json
+import threading
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from voicehub import InvalidInputError, VoiceHubError
+from voicehub.options import language_code
+from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Samples, Target, Word, WordTimer
+from voicehub_kokoro.files import Files
+from voicehub_kokoro.graph import SAMPLE_RATE, Graph
+from voicehub_kokoro.phonemes import LANGUAGES, Reader
+from voicehub_kokoro.voices import blend, language_of, read_styles
+
+
+class Kokoro(PhonemeAdapter):
+    concurrency = 1  # one sentence already uses every core
+    sample_rate = SAMPLE_RATE
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._files = Files(target.location)
+        self._alphabet: dict[str, int] = {}
+        self._graphs: dict[str, Graph] = {}
+        self._lock = threading.Lock()
+
+    def check(self, options: dict[str, Any]) -> None:
+        if (language := self.voice_language(options)) not in LANGUAGES:
+            self.refuse(
+                f"has no phonemiser for {language}, the language of this voice. "
+                "Choose another voice, or set language for this one to speak."
+            )
+
+    def voice_language(self, options: Options) -> str:
+        own = language_of(next(iter(self._blend(options))))
+        code = language_code(options.get("language", "")) or own
+        return next((name for name in (own, *LANGUAGES) if name.startswith(code)), code)
+
+    def load(self, options: Options) -> None:
+        tokenizer = json.loads(self._files.find("tokenizer.json").read_bytes())
+        self._alphabet = tokenizer["model"]["vocab"]
+        self.confirm(options)
+
+    def confirm(self, options: Options) -> None:
+        self._styles(options)
+        self._graph(options)
+
+    def start(self, job: Job) -> Generator[Audio | Word, None, None]:
+        options, position = job.options, 0
+        graph, styles = self._graph(options), self._styles(options)
+        reader = Reader(self.voice_language(options), self._alphabet)
+        utterances = reader.utterances(job.text)
+        if reader.lost:
+            self.warn(f"has no sound for {' '.join(sorted(reader.lost))}, and leaves it out.")
+        self.check_signs(job.text, reader.utterances)
+        timer = WordTimer(job.text, reader.utterances) if job.word_timings else None
+        for phonemes in utterances:
+            ids = [self._alphabet[phoneme] for phoneme in phonemes]
+            edges, samples = graph.speak(ids, styles, options.get("speed", 1), job.end)
+            if timer:
+                yield from timer.advance([(position + edge) / SAMPLE_RATE for edge in edges])
+            position += len(samples)
+            yield Audio(samples, SAMPLE_RATE)
+
+    def list_voices(self) -> list[str]:
+        return self._files.voices()
+
+    def _blend(self, options: Options) -> dict[str, float]:
+        return blend(options.get("voice", "default"), self._files.voices())
+
+    def _styles(self, options: Options) -> Samples:
+        shares = self._blend(options)
+        each = [read_styles(self._files.find(f"voices/{name}.bin")) for name in shares]
+        styles: Samples = np.average(each, 0, list(shares.values())).astype(np.float32)
+        return styles
+
+    def _graph(self, options: Options) -> Graph:
+        name = self._files.graph(options.get("quantized"))
+        with self._lock:
+            if name not in self._graphs:
+                file = self._files.find(name)
+                try:
+                    self._graphs[name] = Graph(file)
+                except (OSError, ImportError, VoiceHubError):
+                    raise
+                except Exception as error:  # onnxruntime's errors share no narrower base
+                    raise InvalidInputError(f"{file} is not Kokoro's graph: {error}") from error
+            return self._graphs[name]

@@ -1,0 +1,59 @@
+"""Where the graphs and the voices come from: a Hugging Face repository, or a folder like it."""
+
+import logging
+from pathlib import Path
+
+from voicehub import LLMBackendRequestError
+from voicehub.plugin import checkpoint_file
+
+REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
+# The makers' own repository has the same weights, but only for torch.
+_OTHER_NAMES = ("kokoro", "kokoro-82m", "hexgrad/kokoro-82m")
+_GRAPHS = {False: "onnx/model.onnx", True: "onnx/model_quantized.onnx"}
+# The published voices, so that naming one needs no network.
+_VOICES = """
+af alloy aoede bella heart jessica kore nicole nova river sarah sky;
+am adam echo eric fenrir liam michael onyx puck santa; bf alice emma isabella lily;
+bm daniel fable george lewis; ef dora; em alex santa; ff siwis; hf alpha beta; hm omega psi;
+if sara; im nicola; jf alpha gongitsune nezumi tebukuro; jm kumo; pf dora; pm alex santa;
+zf xiaobei xiaoni xiaoxiao xiaoyi; zm yunjian yunxi yunxia yunyang
+"""
+
+log = logging.getLogger("voicehub.kokoro")
+
+
+class Files:
+    def __init__(self, location: str) -> None:
+        self._location = REPOSITORY if location.lower() in _OTHER_NAMES else location
+        path = Path(location)
+        self._folder = path if path.is_absolute() or location.startswith(".") else None
+
+    def voices(self) -> list[str]:
+        if not self._folder:
+            rows = map(str.split, _VOICES.split(";"))
+            return [f"{kind}_{name}" for kind, *names in rows for name in names]
+        if names := sorted(file.stem for file in self._folder.glob("voices/*.bin")):
+            return names
+        raise FileNotFoundError(f"There is no Kokoro voice (voices/NAME.bin) in {self._folder}.")
+
+    def graph(self, quantized: bool | None) -> str:
+        """Its name. With no choice it is the full one, unless a folder has only the other."""
+        if quantized is None and self._folder:
+            quantized = not (self._folder / _GRAPHS[False]).is_file()
+        return _GRAPHS[bool(quantized)]
+
+    def find(self, name: str) -> Path:
+        if not self._folder:
+            from huggingface_hub import try_to_load_from_cache
+
+            # A file that is already here needs no network, not even to ask if it changed.
+            if isinstance(cached := try_to_load_from_cache(self._location, name), str):
+                return Path(cached)
+            log.info("Downloading Kokoro's %s, once.", name)
+        try:
+            file = checkpoint_file(self._location, name)
+        except OSError as error:
+            raise error if self._folder else LLMBackendRequestError(str(error)) from error.__cause__
+        if file is None:
+            raise FileNotFoundError(f"{self._location} has no {name}, which Kokoro needs.")
+        return file

@@ -1,0 +1,5 @@
+"""The base of adapters that run a speech model's own torch code in this process."""
+
+from voicehub_native.adapter import NativeAdapter
+
+__all__ = ["NativeAdapter"]

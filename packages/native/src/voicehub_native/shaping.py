@@ -1,0 +1,36 @@
+"""The options that engines apply after the model: the pace and the sample rate."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from voicehub.plugin import Audio, Report
+
+
+def at_speed(events: Iterable[Audio | Report], speed: float) -> Iterator[Audio | Report]:
+    """The same events, with their audio faster or slower at the same pitch."""
+    from voicehub_audio import Tempo
+
+    tempo = None
+    for event in events:
+        if isinstance(event, Audio):
+            rate = event.sample_rate
+            tempo = tempo or Tempo(speed, rate)
+            event = Audio(tempo.feed(event.samples), rate)
+        yield event
+    if tempo:
+        yield Audio(tempo.finish(), rate)
+
+
+def at_rate(events: Iterable[Audio | Report], rate: int) -> Iterator[Audio | Report]:
+    """The same events, with their audio resampled."""
+    import soxr
+
+    stream = None
+    for event in events:
+        if isinstance(event, Audio):
+            stream = stream or soxr.ResampleStream(event.sample_rate, rate, 1)
+            event = Audio(stream.resample_chunk(event.samples), rate)
+        yield event
+    if stream:
+        yield Audio(stream.resample_chunk(np.empty(0, np.float32), last=True), rate)
