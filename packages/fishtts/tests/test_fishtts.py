@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voicehub import LLMBackendCompatibilityError
+from voicehub import LLMBackendCompatibilityError, UnknownModelError, VoiceHubWarning
 from voicehub_testing import FakeEngine, tone_wav
 
 CLIP = tone_wav()
@@ -62,3 +62,16 @@ def test_long_text_keeps_its_voice_and_its_speaker_tag():
     assert [(body["ref_text"], body["input"][:13]) for body in rest] == [
         (first["input"], "<|speaker:1|>")
     ] * 2
+
+
+def test_drama_is_not_taken_for_s2_pro():
+    with FakeEngine("sglang") as engine:
+        with pytest.raises(UnknownModelError):
+            engine.model("fishaudio/drama-3")
+        with pytest.warns(VoiceHubWarning, match="model_type='openai'"):
+            model = engine.model("fishaudio/drama-3", "fishtts")
+        with model:
+            assert np.array_equal(model.generate("Hello.").audio, engine.speech("Hello."))
+    assert "top_k" not in engine.spoken[0]
+    with FakeEngine("vllm") as engine, pytest.warns(VoiceHubWarning):
+        assert engine.model("fishaudio/drama-3", "fishtts").launch_command() is None

@@ -53,4 +53,4 @@ def test_version_3_is_another_model(engine):
     with pytest.raises(LLMBackendCompatibilityError, match=r"sglang.*v3.*Available backends: vllm"):
         get_llm_backend_support("higgs", "sglang")
     with pytest.raises(LLMBackendCompatibilityError, match="Higgs Audio v2"):
-        engine.model("bosonai/higgs-audio-v3-tts-4b")
+        engine.model("bosonai/higgs-audio-v3-tts-4b", "higgstts")

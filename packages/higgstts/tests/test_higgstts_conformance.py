@@ -5,5 +5,5 @@ CLONE = {"reference_audio": tone_wav(3), "reference_text": "Good morning."}
 
 
 class TestHiggs(FamilyConformance):
-    model_type = "higgstts"
+    model_type, backends = "higgstts", ("vllm",)  # tests/native has the other
     calls = ({}, CLONE)

@@ -19,6 +19,13 @@ class TestService(FamilyConformance):
         self.calls = (*EMOTIONS, {"streaming_mode": "segment"}, {"token_window_context": 0})
 
 
+class TestOmni(FamilyConformance):
+    model_type, backends = "indextts", ("vllm",)
+    checkpoint = "IndexTeam/IndexTTS-2.5"
+    calls = ({"voice": "ryan"}, *({"reference_audio": tone_wav(), **more} for more in EMOTIONS))
+    values = {"speed": [0.5, 2]}
+
+
 class TestNative(FamilyConformance):
     model_type, backends = "indextts", ("native",)
     calls = tuple(

@@ -66,7 +66,9 @@ def test_a_device_that_does_not_work(makers):
 
 
 def test_other_checkpoints(makers):
-    with pytest.raises(LLMBackendCompatibilityError, match=r"and not IndexTeam/IndexTTS-2\.5"):
+    with pytest.raises(
+        LLMBackendCompatibilityError, match=r"and not IndexTeam/IndexTTS-2\.5.*vllm"
+    ):
         load("IndexTeam/IndexTTS-2.5")
     with pytest.raises(FileNotFoundError, match="no folder"):
         load(makers.folder / "missing")

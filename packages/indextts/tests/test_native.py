@@ -123,7 +123,7 @@ def test_each_emotion_option_changes_the_sound(model, mode):
 def test_sampling_reaches_the_gpt(makers, model):
     sampling = {"temperature": 1, "top_p": 0.5, "top_k": 7, "repetition_penalty": 2, "num_beams": 2}
     say(model, **sampling)
-    say(model, do_sample=False)
+    say(model, do_sample=False, min_audio_seconds=0)  # the stand-in's code 0 is silence
     assert sampling.items() <= makers.segments[0].items()
     assert [segment["do_sample"] for segment in makers.segments] == [True, False]
 

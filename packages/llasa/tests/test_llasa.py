@@ -46,9 +46,11 @@ def engine(request):
 
 def connect(engine, checkpoint, codec):
     config = {"backend": engine.dialect, "endpoint": engine.endpoint}
-    return AutoModelForTextToSpeech.from_pretrained(
+    model = AutoModelForTextToSpeech.from_pretrained(
         checkpoint, model_type="llasa", codec_name_or_path=codec, llm_backend_config=config
     )
+    model.generation_config.min_audio_seconds = 0  # a codec with random weights makes faint noise
+    return model
 
 
 @pytest.fixture
@@ -131,3 +133,9 @@ class TestLlasa(FamilyConformance):
     @pytest.fixture(autouse=True)
     def _files(self, tmp_path, codec):
         self.checkpoint, self.codec = write_checkpoint(tmp_path, 193800), codec[0]
+
+
+def test_it_samples_among_fifty_tokens_as_its_makers_do(engine, model):
+    model.generate("Hello.")
+    model.generate("Hello.", top_k=0)
+    assert [body.get("sampling_params", body)["top_k"] for body in engine.spoken] == [50, -1]

@@ -1,6 +1,12 @@
 import pytest
 
-from voicehub import LLMBackendCompatibilityError, VoiceHubWarning
+from voicehub import (
+    LLMBackendCompatibilityError,
+    MissingSpeechError,
+    RunawaySpeechError,
+    VoiceHubWarning,
+)
+from voicehub.plugin import wav_header
 from voicehub_testing import FakeEngine, Reply, tone_wav
 
 CLIP = {"reference_audio": tone_wav()}
@@ -78,3 +84,37 @@ def test_a_folder_that_the_engine_would_take_for_another_variant_warns():
 def test_a_seed_that_cannot_repeat_a_take_warns():
     with pytest.warns(VoiceHubWarning, match="does not seed"):
         sent("vllm", "MOSS-TTS-v1.5", seed=1, **CLIP)
+
+
+@pytest.mark.parametrize("dialect", ["vllm", "sglang"])
+def test_pauses_add_to_the_runaway_bound(dialect):
+    text = "Breathe in. [pause 20s] Breathe out. [pause 19.5s]"
+    assert len(sent(dialect, "MOSS-TTS-v1.5", text, seconds=45, **CLIP)) == 1
+    assert len(sent(dialect, "MOSS-TTS-v1.5", text, seconds=90, speed=0.5, **CLIP)) == 1
+    for said, seconds in ((text, 90), (text.replace("pause", "laugh"), 45)):
+        with pytest.raises(RunawaySpeechError):
+            sent(dialect, "MOSS-TTS-v1.5", said, seconds=seconds, **CLIP)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "name", "text", "options"),
+    [
+        ("vllm", "MOSS-SoundEffect", LONG, {"ambient_sound": "A knock.", "duration_seconds": 1}),
+        ("vllm", "MOSS-TTSD-v1.0", "[S1] Ah. [S2] Oh. " * 5, CLIP),
+        ("vllm", "MOSS-TTS-v1.5", "Hi. " + "[pause 0.1s] " * 20, CLIP),
+        ("sglang", "MOSS-TTS-v1.5", LONG, {"token_count": 12}),
+        ("sglang", "MOSS-TTS-v1.5", "${token:12} " + LONG[:200], {}),
+    ],
+    ids=["sound effect", "speakers", "pauses", "token_count", "prefix"],
+)
+def test_tags_and_a_set_length_are_not_taken_for_missing_speech(dialect, name, text, options):
+    assert len(sent(dialect, name, text, seconds=1, **options)) == 1
+
+
+def test_a_pause_excuses_silence_but_not_lost_words():
+    with FakeEngine("sglang") as engine, engine.model("OpenMOSS-Team/MOSS-TTS-v1.5") as model:
+        engine.fail(Reply(wav_header(8000, 2 * 8000 * 20) + bytes(2 * 8000 * 20)))
+        with pytest.warns(VoiceHubWarning, match="silence"):
+            assert len(model.generate("[pause 20s]").audio) == 8000 * 20
+        with pytest.raises(MissingSpeechError):
+            model.generate("Breathe in. [pause 20s]")

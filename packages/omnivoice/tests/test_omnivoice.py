@@ -49,3 +49,23 @@ def test_a_described_voice_is_made_once_and_then_cloned(engine, model):
         None,
         *[engine.spoken[0]["input"]] * 2,
     ]
+
+
+@pytest.mark.parametrize("instruct", ["Female,  very high pitch,british accent,", "男，四川话"])
+def test_attributes_are_sent(engine, model, instruct):
+    model.generate("Hello.", instruct=instruct)
+    assert engine.spoken[0]["instructions"] == instruct
+
+
+@pytest.mark.parametrize(
+    ("instruct", "reason"),
+    [
+        ("Sad.", "no attribute 'sad.'.*young adult"),
+        ("male, 女", "one gender"),
+        ("indian accent, 河南话", "one accent or dialect"),
+    ],
+)
+def test_a_description_that_the_model_cannot_follow(engine, model, instruct, reason):
+    with pytest.raises(LLMBackendCompatibilityError, match=reason):
+        model.generate("Hello.", instruct=instruct)
+    assert engine.spoken == []

@@ -5,5 +5,6 @@ CLONE = {"reference_audio": tone_wav(3), "reference_text": "Good morning."}
 
 
 class TestOmniVoice(FamilyConformance):
-    model_type = "omnivoice"
+    model_type, backends = "omnivoice", ("vllm",)  # tests/native has the other
     calls = ({}, CLONE)
+    values = {"instruct": ["female", "male, whisper"]}

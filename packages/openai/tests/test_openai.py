@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from voicehub import AutoModelForTextToSpeech, LLMBackendCompatibilityError, UnknownModelError
-from voicehub_testing import FakeEngine, Reply
+from voicehub_testing import FakeEngine, Fault, Reply
 
 
 @pytest.fixture
@@ -49,3 +49,12 @@ def test_a_model_without_a_plugin_gets_its_engines_dialect():
         {"temperature": 0.5},
         "Chat",
     )
+
+
+@pytest.mark.parametrize("dialect", ["vllm", "sglang"])
+def test_a_retake_adds_no_seed_that_the_model_might_refuse(dialect):
+    with FakeEngine(dialect) as engine, engine.model("Zyphra/zonos2", "openai") as model:
+        engine.fail(Fault.RUNAWAY, times=1)
+        assert np.array_equal(model.generate("Hello.").audio, engine.speech("Hello."))
+        model.generate("Hello.", seed=5)
+    assert [body.get("seed") for body in engine.spoken] == [None, None, 5]

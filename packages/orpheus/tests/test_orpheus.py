@@ -10,8 +10,8 @@ from voicehub import (
     AutoModelForTextToSpeech,
     GarbledSpeechError,
     LLMBackendCompatibilityError,
-    OptionalDependencyError,
     TruncatedSpeechError,
+    VoiceHubWarning,
 )
 from voicehub_orpheus.codec import Snac
 from voicehub_testing import FakeEngine, tone_wav, write_checkpoint
@@ -114,7 +114,8 @@ def test_a_take_cut_in_mid_frame_is_truncated_and_carries_its_whole_frames(model
 
 
 def test_a_long_text_is_split_and_each_piece_has_room_for_slow_speech(engine, model):
-    assert model.generate("Stir the pot slowly. " * 25).metadata["pieces"] == 3
+    output = model.generate("Stir the pot slowly. " * 25, min_audio_seconds=0)
+    assert output.metadata["pieces"] == 3
     for body in engine.spoken:
         budget = body.get("max_tokens") or body["sampling_params"]["max_new_tokens"]
         assert budget / 82.03 > (len(prompt(body)) - 12) / 8
@@ -144,14 +145,15 @@ def test_concurrent_first_calls_load_the_codec_once(model, monkeypatch):
     assert len(loads) == 1
 
 
-def test_without_the_native_package_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("voicehub._registry.hooks.load_all", list)
-    monkeypatch.setattr(
-        "voicehub._registry.hooks.plugin_manager",
-        sys.modules["voicehub._registry.hooks"].plugin_manager.__wrapped__,
-    )
-    with pytest.raises(OptionalDependencyError, match="transformers package"):
-        AutoModelForTextToSpeech.from_pretrained(model_type="orpheus").load()
+def test_without_the_native_package_it_says_what_to_install():
+    program = """if True:
+        import sys, voicehub
+        sys.modules["voicehub_transformers"] = None  # importing it fails
+        voicehub.AutoModelForTextToSpeech.from_pretrained(model_type="orpheus").load()
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "OptionalDependencyError" in done.stderr
+    assert "transformers package" in done.stderr
 
 
 def test_listing_and_making_a_model_import_no_torch():
@@ -163,3 +165,39 @@ def test_listing_and_making_a_model_import_no_torch():
         sys.exit("torch" in sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def named(name, engine, codec_folder, tmp_path):
+    return AutoModelForTextToSpeech.from_pretrained(
+        write_checkpoint(tmp_path / name, 156940),
+        model_type="orpheus",
+        codec_name_or_path=codec_folder,
+        llm_backend_config={"backend": engine.dialect, "endpoint": engine.endpoint},
+    )
+
+
+def test_another_language_has_voices_of_its_own(engine, codec_folder, tmp_path):
+    with named("3b-fr-ft-research_release", engine, codec_folder, tmp_path) as model:
+        assert model.list_voices() == ["pierre", "amelie", "marie"]
+        model.generate("Oui")
+        model.generate("Oui", voice="Marie")
+        with pytest.warns(VoiceHubWarning, match="'tara'. Known here: pierre"):
+            model.generate("Oui", voice="tara")
+    voices = ("pierre", "marie", "tara")
+    assert list(map(prompt, engine.spoken)) == [turn(f"{voice}: Oui") for voice in voices]
+
+
+def test_the_makers_other_name_for_the_english_model_checks_voices(engine, codec_folder, tmp_path):
+    with (
+        named("orpheus-tts-0.1-finetune-prod", engine, codec_folder, tmp_path) as model,
+        pytest.raises(LLMBackendCompatibilityError, match="no voice 'bob'"),
+    ):
+        model.generate("Hi", voice="bob")
+
+
+def test_a_budget_past_the_context_means_all_of_it(engine, model):
+    model.generate("Hi", max_new_tokens=8192)
+    (body,) = engine.spoken
+    budget = body.get("max_tokens") or body["sampling_params"]["max_new_tokens"]
+    assert len(prompt(body)) + budget == 8191
+    assert model.launch_command().endswith(" 8192")

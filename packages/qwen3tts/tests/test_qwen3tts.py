@@ -109,3 +109,15 @@ def test_a_truncation_that_the_engine_reports_as_a_500_is_redone(engine):
 def test_a_designed_voice_warns_on_long_text(engine):
     with engine.model(DESIGN) as model, pytest.warns(VoiceHubWarning, match="voice may change"):
         model.generate("One more sentence. " * 30, instruct="An old sailor.")
+
+
+def test_instruct_on_the_small_model_warns(engine, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"tts_model_size": "0b6"}))
+    for checkpoint in (CUSTOM.replace("1.7B", "0.6B"), str(tmp_path)):
+        assert "instructions" not in sent(engine, checkpoint)
+        with pytest.warns(VoiceHubWarning, match="instruct at 0.6B"):
+            assert sent(engine, checkpoint, instruct="Sad.")["instructions"] == "Sad."
+
+
+def test_the_mode_auto_is_the_checkpoints_own_task(engine):
+    assert sent(engine, BASE, mode="auto", **CLONE)["task_type"] == "Base"

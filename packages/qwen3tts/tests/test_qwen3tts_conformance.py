@@ -6,7 +6,7 @@ QWEN = "Qwen/Qwen3-TTS-12Hz-1.7B-"
 
 
 class TestQwen3TTS(FamilyConformance):
-    model_type = "qwen3tts"
+    model_type, backends = "qwen3tts", ("vllm", "sglang")  # tests/native has the other
     values = {"mode": ["CustomVoice", "VoiceDesign", "Base"]}
     calls = (
         {"checkpoint": f"{QWEN}CustomVoice", "voice": "ryan"},

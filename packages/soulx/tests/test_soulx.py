@@ -1,5 +1,10 @@
 import io
+import os
 import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -12,6 +17,8 @@ from hypothesis import strategies as st
 import voicehub
 from voicehub_soulx.script import dialogue, turns
 from voicehub_testing import Reply, Server, tone_wav
+
+CHECKOUT = os.environ.get("SOULX_CHECKOUT")
 
 
 def cast(speakers):
@@ -180,3 +187,29 @@ def test_no_letter_is_lost_or_changes_speaker(script):
         return [(int(n), char) for n, words in lines for char in words if char.isalnum()]
 
     assert letters(heard) == letters(script)
+
+
+def test_the_launch_command_names_the_checkpoints_own_folder(tmp_path):
+    def launch(checkpoint, host):
+        config = {"endpoint": f"http://{host}:18080"}
+        model = voicehub.AutoModelForTextToSpeech.from_pretrained(
+            checkpoint, model_type="soulx", llm_backend_config=config
+        )
+        return shlex.split(model.launch_command())[2:]
+
+    assert launch("Soul-AILab/SoulX-Podcast-1.7B-dialect", "127.0.0.1") == [
+        *("--model", "pretrained_models/SoulX-Podcast-1.7B-dialect"),
+        *("--host", "127.0.0.1", "--port", "18080"),
+    ]
+    (folder := tmp_path / "my tune").mkdir()
+    assert launch(folder, "gpu.example")[:4] == ["--model", str(folder), "--host", "0.0.0.0"]
+
+
+@pytest.mark.skipif(not CHECKOUT, reason="SOULX_CHECKOUT names no repository")
+def test_the_makers_own_script_takes_the_launch_command(tmp_path):
+    _, script, *flags = shlex.split(connect("http://127.0.0.1:18080").launch_command())
+    command = [sys.executable, Path(CHECKOUT, script), *flags]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    # It parses the flags, and then stops for want of the weights.
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "pretrained_models/SoulX-Podcast-1.7B" in done.stdout

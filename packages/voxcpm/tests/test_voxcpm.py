@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from voicehub import LLMBackendCompatibilityError
-from voicehub_testing import FakeEngine, tone_wav
+from voicehub import LLMBackendCompatibilityError, MissingSpeechError
+from voicehub_testing import FakeEngine, Reply, tone_wav
 
 
 @pytest.fixture
@@ -39,3 +39,12 @@ def test_a_voice_described_in_the_text_is_cloned_without_a_transcript(engine, mo
         (True, False),
         (True, False),
     ]
+
+
+def test_a_description_of_the_voice_is_not_taken_for_lost_words():
+    description = "(An elderly man with a deep, hoarse voice, who speaks slowly and with care)"
+    with FakeEngine() as engine, engine.model("openbmb/VoxCPM2") as model:
+        engine.fail(Reply(tone_wav(0.5, 8000)))
+        assert len(model.generate(f"{description}Yes.").audio) == 4000
+        with pytest.raises(MissingSpeechError):
+            model.generate(f"Yes. {description}")

@@ -5,5 +5,5 @@ CLONE = {"reference_audio": tone_wav(3), "reference_text": "Good morning."}
 
 
 class TestVoxCPM(FamilyConformance):
-    model_type = "voxcpm"
+    model_type, backends = "voxcpm", ("vllm",)  # tests/native has the other
     calls = ({}, CLONE)

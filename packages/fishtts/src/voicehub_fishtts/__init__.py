@@ -34,7 +34,8 @@ _OPTIONS = {
 FAMILY = Family(
     api=1,
     model_type="fishtts",
-    claims=r"fishaudio|s2-?pro",
+    # The makers publish other models too. A folder or a fine-tune may be named after them.
+    claims=r"s2-?pro|^(?!fishaudio/|.*drama[-_]?\d).*fishaudio|fishaudio/.*(speech-1|s1-mini)",
     default_checkpoint="fishaudio/s2-pro",
     records=tuple(
         speech_record(

@@ -1,8 +1,9 @@
 """IndexTTS-2: voice cloning with a separate choice of emotion."""
 
 from voicehub import LLMBackendSupport
-from voicehub.plugin import Family
-from voicehub_indextts.options import NATIVE_OPTIONS, SERVICE_OPTIONS
+from voicehub.plugin import Family, speech_record
+from voicehub_indextts.model import CHECKPOINT
+from voicehub_indextts.options import NATIVE_OPTIONS, OMNI_OPTIONS, SERVICE_OPTIONS
 from voicehub_indextts.wire import REQUEST_ALIAS
 
 __all__ = ["FAMILY"]
@@ -13,7 +14,7 @@ FAMILY = Family(
     aliases=("indextts2",),
     claims=r"index[-_]?tts",
     default_backend="omnirt",
-    default_checkpoint="IndexTeam/IndexTTS-2",
+    default_checkpoint=CHECKPOINT,
     request_aliases=(REQUEST_ALIAS,),
     records=(
         LLMBackendSupport(
@@ -38,6 +39,13 @@ FAMILY = Family(
             notes="Needs the makers' index-tts checkout, installed in the same environment.",
             options=NATIVE_OPTIONS,
             adapter="voicehub_indextts.native.adapter:Native",
+        ),
+        speech_record(
+            "indextts",
+            "vllm",
+            "IndexTTS-2 and 2.5",
+            options=OMNI_OPTIONS,
+            adapter="voicehub_indextts.omni:Omni",
         ),
     ),
 )

@@ -8,6 +8,10 @@ from voicehub.plugin import Options
 EMOTIONS = ("happy", "angry", "sad", "afraid", "disgusted", "melancholic", "surprised", "calm")
 #: The format of an option that names a file on the engine's machine.
 SERVER_PATH = "server-path"
+#: The names that the service looks up in its voices folder.
+VOICE_NAME = r"^[A-Za-z0-9_-]{3,80}$"
+#: Those of IndexTTS-2.5, with the engine's codes.
+LANGUAGES = {"Arabic": "ar", "Chinese": "zh", "English": "en", "Japanese": "ja", "Spanish": "es"}
 
 _BUDGET = 1500
 _WINDOW = {
@@ -20,7 +24,7 @@ _WINDOW = {
         "How much of a window's end waits for the next window.", minimum=0, maximum=1000
     ),
 }
-_SHARED = {
+EMOTION = {
     "emo_vector": {
         "type": "array",
         "description": f"Eight strengths: {', '.join(EMOTIONS)}.",
@@ -32,6 +36,10 @@ _SHARED = {
     "use_emo_text": o.flag("Take the emotion from emo_text, or else from the text itself."),
     "emo_alpha": o.number("How strongly the emotion acts.", minimum=0, maximum=1),
     "use_random": o.flag("Draw each emotion's example at random, not from the nearest voice."),
+}
+_EMOTION_CLIP = o.clip("A recording whose emotion to speak with.")
+_SHARED = {
+    **EMOTION,
     "do_sample": o.flag("False always takes the likeliest code."),
     "temperature": o.number("Higher gives more variety.", exclusiveMinimum=0, maximum=2),
     "top_p": o.sampling()["top_p"],
@@ -55,18 +63,29 @@ _SHARED = {
 }
 
 SERVICE_OPTIONS = o.schema(
-    voice=o.text("A voice in the service's voices folder.", pattern=r"^[A-Za-z0-9_-]{3,80}$"),
+    voice=o.text("A voice in the service's voices folder.", pattern=VOICE_NAME),
     prompt_audio=o.text("The clip to clone, as a path on the service.", format=SERVER_PATH),
     emo_audio_prompt=o.text("A clip of the emotion, as a path on the service.", format=SERVER_PATH),
     **_SHARED,
 )
 NATIVE_OPTIONS = o.schema(
     reference_audio=o.REFERENCE_AUDIO,
-    emo_audio=o.clip("A recording whose emotion to speak with."),
+    emo_audio=_EMOTION_CLIP,
     seed=o.SEED,
     **_SHARED,
 )
-#: The makers' values, and OmniRT's for windows.
+OMNI_OPTIONS = o.schema(
+    voice=o.VOICE,
+    reference_audio=o.REFERENCE_AUDIO,
+    emo_audio=_EMOTION_CLIP,
+    **EMOTION,
+    language=o.language(LANGUAGES),
+    text_normalization=o.flag("False keeps the engine from spelling out figures, for 2.5."),
+    speed=o.SPEED,
+    seed=o.SEED,
+    **{name: _SHARED[name] for name in ("temperature", "top_p", "top_k", "max_new_tokens")},
+)
+#: The defaults of index-tts. Those of token windows are OmniRT's.
 NATIVE_DEFAULTS: dict[str, Any] = {
     "streaming_mode": "segment",
     "max_new_tokens": _BUDGET,
@@ -82,7 +101,7 @@ NATIVE_DEFAULTS: dict[str, Any] = {
 
 
 def implied(options: Options, *, service: bool) -> dict[str, object]:
-    """The switches that `options` need in order to act, unless they set those themselves."""
+    """The options to add so that those given take effect, such as a window's streaming mode."""
     needed: dict[str, object] = {}
     if "emo_text" in options:
         needed["use_emo_text"] = True
@@ -94,10 +113,10 @@ def implied(options: Options, *, service: bool) -> dict[str, object]:
 
 
 def ignored(options: Options, *, service: bool) -> dict[str, str]:
-    """Those of `options` that would have no effect, each with the reason."""
+    """The given options that would have no effect, each with the reason."""
     value = {**options, **implied(options, service=service)}.get
     mode, greedy = value("streaming_mode"), value("do_sample") is False
-    # In order of precedence.
+    # The sources of emotion, in the model's order of precedence.
     sources = [
         s for s in ("use_emo_text", "emo_vector", "emo_audio", "emo_audio_prompt") if value(s)
     ]

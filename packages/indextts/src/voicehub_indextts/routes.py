@@ -1,4 +1,4 @@
-"""The PCM service's routes on the gateway, for that service's own clients.
+"""The routes of OmniRT's IndexTTS service, so that its clients can use the gateway.
 
 Only the gateway's hook imports this, so the package does not depend on the gateway.
 """
@@ -22,20 +22,23 @@ _HEADERS = {
     "x-omnirt-adapter-schema": _SCHEMA["adapter_schema"],
     "x-omnirt-model": "indextts",
 }
-# The service takes these, and IndexTTS-2 has no use for them.
+# OmniRT's service accepts these fields, and IndexTTS-2 does not read them.
 _UNUSED = ("model", "stream", "reference_text")
+_FIELD_NAMES = {"input": "text"} | {name: key for key, name in KEYS.items() if name != key}
+_PCM: dict[str, Fields] = {"audio/L16": {}}
 
 
 def add_routes(gateway: Gateway) -> None:
+    """Add `/v1/text2audio/*`, and the service's short paths if an IndexTTS model is served."""
     models = {name: m for name, m in gateway.models.items() if m.model.model_type == "indextts"}
     routes = _Routes(models)
     gateway.add_route("GET", "/v1/text2audio/models", routes.models)
     gateway.add_route("GET", "/v1/text2audio/health", routes.health, public=True)
     gateway.add_route("GET", "/v1/text2audio/metrics", routes.metrics)
     gateway.add_route("POST", "/v1/text2audio/warmup", routes.warmup)
-    gateway.add_route("POST", "/v1/text2audio/stream", routes.stream)
-    gateway.add_route("POST", "/v1/text2audio/indextts", routes.indextts)
-    if models:  # names too general to take from a gateway that has no use for them
+    gateway.add_route("POST", "/v1/text2audio/stream", routes.stream, replies=_PCM)
+    gateway.add_route("POST", "/v1/text2audio/indextts", routes.indextts, replies=_PCM)
+    if models:  # these paths are generic, so they are claimed only when they are needed
         gateway.add_route("GET", "/models", routes.models)
         gateway.add_route("GET", "/healthz", routes.healthz, public=True)
         gateway.add_route("POST", "/warmup", routes.warmup)
@@ -67,7 +70,7 @@ class _Routes:
         return {**_SCHEMA, **counts, "statuses": [status], "timestamp": time.time()}
 
     async def warmup(self, fields: Fields) -> Fields:
-        """Load IndexTTS, and speak `text` to nobody."""
+        """Load IndexTTS, and speak `text` as a warm-up."""
         served, text, start = self._named(fields), fields.get("text") or "", time.perf_counter()
         if not isinstance(text, str) or len(text) > 300:
             raise GatewayError(400, "text must be a string of 300 characters at most.", "text")
@@ -88,7 +91,7 @@ class _Routes:
 
     async def indextts(self, fields: Fields) -> Speech:
         """IndexTTS's speech as 16 kHz PCM, with its settings beside `text`."""
-        # Here `model` is mostly a checkpoint's name, which the service does not look at.
+        # On this route `model` is usually a checkpoint's name, which OmniRT's service ignores.
         return _speech(
             self._models.get(str(fields.get("model"))) or self._named({}), _given(fields)
         )
@@ -134,11 +137,12 @@ def _speech(served: ServedModel, fields: Fields) -> Speech:
         format="pcm",
         sample_rate=SERVICE_RATE,
         headers=_HEADERS | ({"x-voicehub-ignored": ", ".join(dropped)} if dropped else {}),
+        field_names=_FIELD_NAMES,
     )
 
 
 def _settings(served: ServedModel) -> Fields:
-    """Unlike the service's, it holds no path."""
+    """The model's settings in the shape of OmniRT's status, but without any file path."""
     native = served.model.llm_backend is LLMBackend.NATIVE
     known = {**served.model.support.defaults, **served.options}
     known |= implied(known, service=not native)

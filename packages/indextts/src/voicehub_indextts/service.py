@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from voicehub import LLMBackendRequestError
+from voicehub import CutReplyError, LLMBackendRequestError
 from voicehub.plugin import (
     Audio,
     EngineInfo,
@@ -24,6 +24,7 @@ from voicehub.plugin import (
 )
 from voicehub_indextts.model import (
     FRAMES_PER_CODE,
+    PIECE_CHARS,
     SAMPLE_RATE,
     SAMPLES_PER_FRAME,
     SERVICE_RATE,
@@ -35,11 +36,13 @@ Status = Mapping[str, Any]
 _SPEAKER = ["voice", "prompt_audio"]
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 _NEEDED_FILES = {"model_dir": "model folder", "cfg_path": "config.yaml", "prompt_audio": "clip"}
-# Taken for the service's own hop, which is 96 unless its operator changed it.
+# A lower bound for the service's window hop, which a request cannot see. Its default is 96.
 _LEAST_USUAL_HOP = 20
 
 
 class Service(IndexTTS):
+    """The adapter for OmniRT's `/v1/text2audio` routes."""
+
     sample_rate = SERVICE_RATE
 
     def __init__(self, target: Target) -> None:
@@ -49,9 +52,11 @@ class Service(IndexTTS):
         self._address = urlsplit(target.config.endpoint or "")
 
     def piece_chars(self, options: Options) -> int:
-        return 200  # even slow speech then ends before the budget's 30 s
+        """The most characters in one request."""
+        return PIECE_CHARS
 
     def start(self, job: Job) -> Exchange:
+        """Describe the request for one piece, whose reply is a PCM stream."""
         options = {**self.target.support.defaults, **job.options}
         config = dict(options)
         config["max_mel_tokens"] = config.pop("max_new_tokens")
@@ -64,17 +69,18 @@ class Service(IndexTTS):
         )
 
     def diagnose(self, error: LLMBackendRequestError) -> LLMBackendRequestError:
+        """Add the likely remedy to the service's terse failures."""
         if error.status_code == 503 and "is disabled" in str(error):
             error.retry_after = None
             error.args = (f"{error} Start it with OMNIRT_INDEXTTS_RUNTIME=1.",)
-        elif "was cut" in str(error):
+        elif isinstance(error, CutReplyError):
             error.args = (
                 f"{error} Only the service's log says why. A clip's path may be wrong there.",
             )
         return error
 
     def confirm(self, options: Options) -> Generator[Query, Any, None]:
-        """The service answers an unknown voice in its default one, and says nothing."""
+        """Check that the voice exists: the service silently replaces an unknown one."""
         if (voice := options.get("voice")) is None:
             return
         voices = self._voices((yield from _status()))
@@ -84,13 +90,14 @@ class Service(IndexTTS):
             self.refuse(f"has no voice {voice!r}. It has: {', '.join(voices[:20]) or 'none'}.")
 
     def list_voices(self) -> Generator[Query, Any, list[str]]:
+        """The voices that the status lists, or those in a local voices folder."""
         voices = self._voices((yield from _status()))
         if voices is None:
             self.refuse("has no list of voices, and its voices folder is not on this machine.")
         return voices
 
     def _voices(self, status: Status) -> list[str] | None:
-        """None when there is no way to know."""
+        """The service's voices, or None if they cannot be found out from this machine."""
         if isinstance(listed := status.get("voices"), list):  # our own gateway does list them
             return [str(voice) for voice in listed]
         if not status.get("voices_dir_exists", True):
@@ -101,11 +108,12 @@ class Service(IndexTTS):
         try:
             kinds = [kind for kind in folder.iterdir() if kind.name in ("clones", "system")]
             found = [v for kind in kinds for v in kind.iterdir() if (v / "prompt.wav").is_file()]
-        except OSError:  # in a container, or another user's
+        except OSError:  # the folder is in a container, or belongs to another user
             return None
         return sorted({voice.name for voice in found})
 
     def probe(self) -> Generator[Query, Any, EngineInfo]:
+        """The service's device, streaming mode and rate, and the files that it lacks."""
         status = yield from _status()
         facts = [
             wording.format(status[name])
@@ -124,6 +132,7 @@ class Service(IndexTTS):
         )
 
     def launch_command(self) -> str:
+        """The shell command that starts OmniRT's service for this model."""
         folder = self.target.location if Path(self.target.location).is_absolute() else "checkpoints"
         return (
             f"OMNIRT_INDEXTTS_RUNTIME=1 OMNIRT_INDEXTTS_MODEL_DIR={shlex.quote(folder)} "
@@ -153,12 +162,12 @@ def _problems(status: Status) -> list[str]:
 
 
 class _Reply:
-    """The service ends a segment at its budget without a word, so only the length can tell."""
+    """Decodes the PCM, and infers truncation from its length: the service never reports it."""
 
     def __init__(self, options: Options, headers: Mapping[str, str]) -> None:
         self._pcm, self._seconds = read_speech(headers), 0.0
         self._budget = options["max_new_tokens"]
-        # It rounds each window down to whole frames.
+        # The service rounds each window down to whole frames, which shortens a full reply.
         lost = 1 / min(options.get("token_window_hop", _LEAST_USUAL_HOP), _LEAST_USUAL_HOP)
         frames = self._budget * (FRAMES_PER_CODE - lost) - 2
         self._budget_seconds = frames * SAMPLES_PER_FRAME / SAMPLE_RATE

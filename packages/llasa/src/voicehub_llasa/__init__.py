@@ -6,7 +6,8 @@ from voicehub.plugin import Family, token_record
 _OPTIONS = o.schema(
     reference_audio=o.REFERENCE_AUDIO,
     reference_text=o.REFERENCE_TEXT,
-    **o.token_options(temperature=0.8, top_p=1.0),
+    # The makers sample through transformers, whose top_k is 50 unless it is set.
+    **o.token_options(temperature=0.8, top_p=1.0, top_k=50),
 )
 
 FAMILY = Family(

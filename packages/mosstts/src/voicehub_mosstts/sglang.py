@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from voicehub.options import OMNI_LANGUAGES
-from voicehub.plugin import Clip, Job, Options, SpeechAdapter, Target
+from voicehub.plugin import Clip, Conversation, Exchange, Job, Options, Target
 from voicehub_mosstts import variants as v
+from voicehub_mosstts.adapter import Moss
 
 _LENGTH_PREFIX = re.compile(r"\s*\$\{token:0*([1-9]\d{0,5})\}")
 
@@ -15,8 +16,7 @@ def _length(options: Options) -> int | None:
     return options.get("token_count") or options.get("duration_tokens")
 
 
-class MossOnSglang(SpeechAdapter):
-    checks_voice = True
+class MossOnSglang(Moss):
     holds_voice = True
 
     def __init__(self, target: Target) -> None:
@@ -44,6 +44,13 @@ class MossOnSglang(SpeechAdapter):
             self.refuse("would read a ${token:N} prefix aloud beside token_count. Give one.")
         if len(text.encode()) > (self.piece_chars(options) or 0):
             self.refuse("would apply ${token:N} to the first piece alone. Use token_count.")
+
+    def start(self, job: Job) -> Exchange | Conversation:
+        work = super().start(job)
+        several = _LENGTH_PREFIX.match(job.text) and re.search(r"[.!?。！？]\W*\w", job.text)
+        if several and isinstance(work, Conversation):
+            self.refuse("would apply ${token:N} to one sentence alone. Use stream_format='sse'.")
+        return work
 
     def piece_chars(self, options: Options) -> int | None:
         return None if _length(options) else super().piece_chars(options)

@@ -4,8 +4,9 @@ import math
 import re
 from typing import Any
 
-from voicehub.plugin import Job, Options, SpeechAdapter, Target
+from voicehub.plugin import Job, Options, Target
 from voicehub_mosstts import variants as v
+from voicehub_mosstts.adapter import Moss
 
 _EVERY = {"speed", "seed", "max_new_tokens", "stream_format"}
 _CLONING = {"voice", "reference_audio"}
@@ -22,8 +23,7 @@ _ACCEPTED = {
 _REQUIRED = {v.SOUND_EFFECT: "ambient_sound", v.VOICE_GENERATOR: "instruct"}
 
 
-class MossOnVllm(SpeechAdapter):
-    checks_voice = True
+class MossOnVllm(Moss):
     token_ceiling = 3000  # the prompt takes up to 1000 of a context of 4096
 
     def __init__(self, target: Target) -> None:

@@ -1,9 +1,16 @@
 """Any server with OpenAI's speech route. It claims no checkpoint, so it is never a fallback."""
 
 from voicehub import options as o
-from voicehub.plugin import Family, RequestAlias, speech_record
+from voicehub.plugin import Family, RequestAlias, SpeechAdapter, speech_record
 
 _UNVERIFIED = "VoiceHub cannot know which of these options the served model acts on."
+
+
+class UnknownModel(SpeechAdapter):
+    """A model with no plugin, on an Omni engine."""
+
+    reseeds = False  # ZONOS2, Voxtral and others refuse any seed
+
 
 _SAME = (
     *("api_key", "timeout", "voice", "speed", "language", "max_new_tokens", "reference_text"),
@@ -46,7 +53,13 @@ FAMILY = Family(
         ),
         # A model that an Omni engine serves and that has no plugin: every field of that engine.
         *(
-            speech_record("openai", backend, "any model that has no plugin", notes=_UNVERIFIED)
+            speech_record(
+                "openai",
+                backend,
+                "any model that has no plugin",
+                notes=_UNVERIFIED,
+                adapter=UnknownModel,
+            )
             for backend in ("vllm", "sglang")
         ),
     ),

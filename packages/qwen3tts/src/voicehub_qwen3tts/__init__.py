@@ -1,5 +1,7 @@
 """Qwen3-TTS: preset voices, voices from a description, and cloning."""
 
+from typing import Any
+
 from voicehub import options as o
 from voicehub.plugin import Family, speech_record
 
@@ -13,39 +15,57 @@ _COMMON = {
     "speed": o.SPEED,
     "seed": o.SEED,
     **o.sampling(),
-    "initial_codec_chunk_frames": o.INITIAL_CHUNK,
-    "stream_format": o.STREAM_FORMAT,
+}
+_STREAMING = {"initial_codec_chunk_frames": o.INITIAL_CHUNK, "stream_format": o.STREAM_FORMAT}
+# Except on SGLang-Omni, the languages are read from the checkpoint, so a fine-tune may add its own.
+_LANGUAGE = o.language() | {"examples": list(o.OMNI_LANGUAGES)}
+_NOT_ON_SGLANG = {
+    "speaker_embedding": {
+        "description": "A precomputed speaker embedding, in place of reference_audio.",
+        "type": "array",
+        "items": {"type": "number"},
+        "minItems": 1,
+        "maxItems": 8192,
+    },
+    "sample_rate": o.integer("The rate of the output, in Hz.", enum=[8000, 24000]),
+    "non_streaming_mode": o.flag("Show the model all of a piece's text before it speaks."),
 }
 
 _OPTIONS = {
-    "vllm": _COMMON
-    | {
-        # This engine reads the languages from the checkpoint, so a fine-tune may add its own.
-        "language": o.language() | {"examples": list(o.OMNI_LANGUAGES)},
+    "vllm": {
+        **_COMMON,
+        **_STREAMING,
+        "language": _LANGUAGE,
         "instruct": _COMMON["instruct"] | {"maxLength": 500},
         "max_new_tokens": o.budget(maximum=4096),
-        "speaker_embedding": {
-            "description": "A precomputed speaker embedding, in place of reference_audio.",
-            "type": "array",
-            "items": {"type": "number"},
-            "minItems": 1,
-            "maxItems": 8192,
-        },
-        "sample_rate": o.integer("The rate of the output, in Hz.", enum=[8000, 24000]),
-        "non_streaming_mode": o.flag("Show the model all of a piece's text before it speaks."),
+        **_NOT_ON_SGLANG,
     },
-    "sglang": _COMMON
-    | {
+    "sglang": {
+        **_COMMON,
+        **_STREAMING,
         "language": o.language(o.OMNI_LANGUAGES),
         "max_new_tokens": o.budget(),
         "repetition_penalty": o.REPETITION_PENALTY,
     },
+    "native": {
+        **_COMMON,
+        "language": _LANGUAGE,
+        "max_new_tokens": o.budget(maximum=8192, default=2048),
+        "repetition_penalty": o.REPETITION_PENALTY,
+        **_NOT_ON_SGLANG,
+    },
+}
+_ON_AN_ENGINE: dict[str, Any] = {"adapter": "voicehub_qwen3tts.adapter:Qwen3TTS"}
+_IN_PROCESS: dict[str, Any] = {
+    "adapter": "voicehub_qwen3tts.native:Native",
+    "extra": "qwen3tts-native",
+    "extra_modules": ("voicehub_native", "qwen_tts"),
 }
 
 FAMILY = Family(
     api=1,
     model_type="qwen3tts",
-    claims=r"qwen3[-_]?tts",
+    claims=r"qwen3[-_]?tts(?![-_]tokenizer)",
     default_checkpoint="Qwen/Qwen3-TTS-12Hz-1.7B-CustomVoice",
     records=tuple(
         speech_record(
@@ -63,7 +83,7 @@ FAMILY = Family(
                 "voice_design": "VoiceDesign",
             },
             options=o.schema(**options),
-            adapter="voicehub_qwen3tts.adapter:Qwen3TTS",
+            **(_IN_PROCESS if backend == "native" else _ON_AN_ENGINE),
         )
         for backend, options in _OPTIONS.items()
     ),

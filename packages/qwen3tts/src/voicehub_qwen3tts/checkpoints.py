@@ -18,6 +18,20 @@ def is_stock(checkpoint: str) -> bool:
     return checkpoint.lower().startswith("qwen/")
 
 
+def is_small(checkpoint: str) -> bool:
+    """Whether it is of the 0.6B size."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        config = json.loads(Path(checkpoint, "config.json").read_bytes())
+        return bool(config["tts_model_size"] == "0b6")
+    return "0.6b" in checkpoint.lower()
+
+
+def speakers_of(folder: str) -> list[str]:
+    """The preset voices that a checkpoint's config names."""
+    config = json.loads(Path(folder, "config.json").read_bytes())
+    return list(config.get("talker_config", {}).get("spk_id") or ())
+
+
 def task_of(checkpoint: str) -> str | None:
     """The one task that the checkpoint can do, if that can be told.
 

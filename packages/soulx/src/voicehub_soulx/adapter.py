@@ -1,12 +1,24 @@
 """Requests for SoulX-Podcast's API server."""
 
 import json
+import shlex
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from voicehub import InvalidInputError
-from voicehub.plugin import Adapter, ClipLimits, EngineInfo, Exchange, Flow, Job, Options, Query
+from voicehub.plugin import (
+    Adapter,
+    ClipLimits,
+    EngineInfo,
+    Exchange,
+    Flow,
+    Job,
+    Options,
+    Query,
+    Target,
+)
 from voicehub_soulx.replies import Speech, Task
 from voicehub_soulx.script import TAG, batches, dialogue, turns
 
@@ -14,6 +26,11 @@ _SAMPLING = ("seed", "temperature", "top_k", "top_p", "repetition_penalty")
 # In UTF-8 bytes, which follow the length of speech in English and Chinese alike.
 _SYNC_BYTES = 400  # about 30 s, the makers' advice for the route that blocks the server
 _TURN_BYTES = 1500  # about 100 s, where a turn is cut at 120 s
+_INSTALL = (
+    "git clone https://github.com/Soul-AILab/SoulX-Podcast.git",
+    "cd SoulX-Podcast && git checkout 5ac9c0e",
+    "uv pip install -r requirements.txt -r api/requirements.txt",
+)
 
 
 class SoulX(Adapter):
@@ -21,6 +38,14 @@ class SoulX(Adapter):
     clip_limits = ClipLimits(urls=False)
     concurrency = 1  # the server speaks one request at a time
     turn_tag = TAG
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        # The server reads its weights from a folder, and downloads nothing.
+        local, name = Path(target.location).is_absolute(), Path(target.checkpoint).name
+        self._folder = shlex.quote(target.location if local else f"pretrained_models/{name}")
+        download = f"hf download {shlex.quote(target.checkpoint)} --local-dir {self._folder}"
+        self.install_commands = _INSTALL if local else (*_INSTALL, download)
 
     def check(self, options: dict[str, Any]) -> None:
         for single, several in (
@@ -94,5 +119,6 @@ class SoulX(Adapter):
         return EngineInfo(engine, ("SoulX-Podcast",), (), "soulx")
 
     def launch_command(self) -> str:
-        port = urlsplit(self.target.config.endpoint or "").port or 8000
-        return f"python run_api.py --host 127.0.0.1 --port {port}"
+        url = urlsplit(self.target.config.endpoint or "")
+        host = url.hostname if url.hostname in ("127.0.0.1", "localhost", "::1") else "0.0.0.0"
+        return f"python run_api.py --model {self._folder} --host {host} --port {url.port or 8000}"

@@ -1,11 +1,19 @@
 """VoxCPM2."""
 
+import re
 from typing import Any
 
 from voicehub import options as o
 from voicehub.plugin import Clip, Family, Options, SpeechAdapter, speech_record
 
 CHECKPOINT = "openbmb/VoxCPM2"
+
+_COMMON = {
+    "reference_audio": o.REFERENCE_AUDIO,
+    "reference_text": o.text("The words of the recording, to continue from it."),
+    "speed": o.SPEED,
+    "seed": o.SEED,
+}
 
 
 class VoxCPM(SpeechAdapter):
@@ -14,11 +22,16 @@ class VoxCPM(SpeechAdapter):
     checks_voice = True
     holds_voice = True
     refused_checkpoints = r"voxcpm[-_]?(1|0\.5)"
+    install_commands = ("uv pip install voxcpm==2.0.3",)
 
     def check(self, options: dict[str, Any]) -> None:
         super().check(options)
         if {"temperature", "top_p", "top_k"} & set(options):
             self.warn("applies sampling options only to the decision to stop, not to the sound.")
+
+    def words_and_pauses(self, text: str) -> tuple[str, float]:
+        # The text may open with a description of the voice, which is not spoken.
+        return re.sub(r"^[(（][^)）]*[)）]", "", text), 0
 
     def hold_voice(self, options: Options, take: Clip, text: str) -> Options:
         # No transcript: the text may open with a "(description)", which was not spoken.
@@ -28,7 +41,7 @@ class VoxCPM(SpeechAdapter):
 FAMILY = Family(
     api=1,
     model_type="voxcpm",
-    claims=r"vox[-_]?cpm",
+    claims=r"vox[-_]?cpm(?![3-9])",
     default_checkpoint=CHECKPOINT,
     records=(
         speech_record(
@@ -37,10 +50,7 @@ FAMILY = Family(
             CHECKPOINT,
             options=o.schema(
                 voice=o.VOICE,
-                reference_audio=o.REFERENCE_AUDIO,
-                reference_text=o.text("The words of the recording, to continue from it."),
-                speed=o.SPEED,
-                seed=o.SEED,
+                **_COMMON,
                 max_new_tokens=o.budget(maximum=4096),
                 **o.sampling(),
                 stream_format=o.STREAM_FORMAT,
@@ -50,6 +60,23 @@ FAMILY = Family(
                 *("cfg_value", "denoise", "inference_timesteps", "max_len", "min_len"),
                 *("normalize", "retry_badcase"),
             ),
+        ),
+        speech_record(
+            "voxcpm",
+            "native",
+            CHECKPOINT,
+            options=o.schema(
+                **_COMMON,
+                max_new_tokens=o.budget(maximum=4096, default=2000),
+                cfg_value=o.number("How strictly to follow the prompt.", minimum=0, default=2.0),
+                # The first step changes nothing, so one alone would give noise.
+                inference_timesteps=o.integer(
+                    "Diffusion steps for each token.", minimum=2, maximum=100, default=10
+                ),
+            ),
+            adapter="voicehub_voxcpm.native:Native",
+            extra="voxcpm-native",
+            extra_modules=("voicehub_native", "voxcpm"),
         ),
     ),
 )

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from voicehub import InvalidInputError, OptionalDependencyError
 from voicehub.plugin import Adapter, Audio, ClipLimits, EngineInfo, Job, Options, Report, Target
+from voicehub_cosyvoice.triton import launch
 from voicehub_cosyvoice.triton.speakers import speaker_key
 
 if TYPE_CHECKING:
@@ -25,11 +26,13 @@ class CosyVoiceTriton(Adapter):
     sample_rate = _RATE
     clip_limits = ClipLimits(max_seconds=30, min_sample_rate=_CLIP_RATE, urls=False)
     refused_checkpoints = r"cosyvoice[-_]?(2|300m)"
+    html_like_tags = ("<strong>", "</strong>")
+    install_commands = launch.INSTALL_COMMANDS
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         if urlsplit(target.config.endpoint or "").path:
-            raise InvalidInputError("A gRPC endpoint has no path. Write http://127.0.0.1:8001.")
+            raise InvalidInputError("A gRPC endpoint has no path. Write http://127.0.0.1:18001.")
         if not all(isinstance(v, str | int | float) for v in target.config.extra_body.values()):
             self.refuse("takes only strings, numbers and booleans in extra_body.")
         # Unless the caller names Triton's model, this is the checkpoint, which Triton never sees.
@@ -100,9 +103,7 @@ class CosyVoiceTriton(Adapter):
         return EngineInfo(engine, ready, tuple(problems), "triton")
 
     def launch_command(self) -> str:
-        port = urlsplit(self.target.config.endpoint or "").port or 8001
-        # The makers' script fills in that repository, and starts the language model beside it.
-        return f"tritonserver --model-repository model_repo_cosyvoice3_copy --grpc-port {port}"
+        return launch.launch_command(self.target.config.endpoint or "")
 
     def close(self) -> None:
         if self._client:

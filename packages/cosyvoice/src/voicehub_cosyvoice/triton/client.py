@@ -13,7 +13,7 @@ import numpy as np
 from tritonclient.grpc import service_pb2, service_pb2_grpc
 from tritonclient.utils import np_to_triton_dtype, serialize_byte_tensor
 
-from voicehub import LLMBackendConfig, LLMBackendRequestError, LLMBackendTimeoutError
+from voicehub import CutReplyError, LLMBackendConfig, LLMBackendRequestError, LLMBackendTimeoutError
 from voicehub.plugin import End, Samples
 
 _PARAMETERS = {bool: "bool_param", int: "int64_param", float: "double_param", str: "string_param"}
@@ -92,7 +92,7 @@ class Client:
                     yield _samples(tensor.datatype, raw)
                 if response.parameters["triton_final_response"].bool_param:
                     return
-        raise LLMBackendRequestError("The stream was cut: it has no final response.", retry_after=0)
+        raise CutReplyError("The stream was cut: it has no final response.", retry_after=0)
 
     def _request(
         self, inputs: Mapping[str, Any], output: str, parameters: Mapping[str, Any]

@@ -1,1 +1,1 @@
-"""IndexTTS-2 in this process, through the makers' own `IndexTTS2` class."""
+"""IndexTTS-2 in this process, through the `IndexTTS2` class of index-tts."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,13 +25,17 @@ from voicehub.plugin import (
 )
 from voicehub_indextts.model import SAMPLE_RATE, IndexTTS
 from voicehub_indextts.native.engine import Engine, Said
-from voicehub_indextts.native.loading import INSTALL, device_name, load_makers_model
+from voicehub_indextts.native.loading import INSTALL, Setup, device_name, load_makers_model
 
 
 class Native(IndexTTS):
+    """The adapter for an `IndexTTS2` in this process, which runs on one worker thread."""
+
     sample_rate = SAMPLE_RATE
-    # The makers' code would cut a longer clip in silence.
+    # IndexTTS2 would silently truncate a longer clip.
     clip_limits = ClipLimits(min_seconds=0.5, max_seconds=15, urls=False)
+    #: Replaced by `serve-text2audio`, whose process holds no other model.
+    setup: ClassVar[Setup] = Setup()
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -41,41 +45,53 @@ class Native(IndexTTS):
         self._engine: Engine
 
     def check(self, options: dict[str, Any]) -> None:
+        """Also require a reference clip, and refuse a seed that would not hold."""
         super().check(options)
         if "reference_audio" not in options:
             self.refuse("has no voice of its own. Give reference_audio, a clip of up to 15 s.")
         if "seed" in options and options.get("use_random"):
             self.refuse("cannot seed the draw of use_random. Leave one of the two out.")
 
+    def is_default(self, name: str, value: Any) -> bool:
+        """Whether a variable of `serve-text2audio` set this option."""
+        return bool(self.setup.options.get(name) == value)
+
     def load(self, options: Options) -> None:
-        self._engine = Engine(load_makers_model(self.target.location, self._device))
-        if not options:  # a preload. Otherwise the request that is waiting warms it up.
-            self._thread.submit(self._warm_up).result()
+        """Load the model, and warm it up unless the waiting request will do that."""
+        model = load_makers_model(self.target.location, self._device, self.setup.arguments)
+        self._engine = Engine(model)
+        if text := self.setup.warm_up_text:
+            self._warm_up(text, {**self.setup.options, **options})
+        elif not options:
+            self._warm_up("Hello.", {"max_new_tokens": 16})
 
     def probe(self) -> EngineInfo:
+        """Report whether index-tts can be imported. Nothing is loaded."""
         missing = () if find_spec("indextts") else (f"The indextts module is missing. {INSTALL}",)
         return EngineInfo(self.target.support.engine, (self.target.checkpoint,), missing)
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, text: str, options: Options) -> None:
         """Run each network once, so that no caller waits for the device's first-use set-up."""
         pcm = pcm16((np.sin(np.arange(SAMPLE_RATE) / 20) / 4).astype(np.float32))
         tone = Clip("", wav_header(SAMPLE_RATE, len(pcm)) + pcm)
-        job = Job("Hello.", {"reference_audio": tone, "max_new_tokens": 16})
-        self._speak(job, lambda _: None)
+        job = Job(text, {"reference_audio": tone, **options})
+        self._thread.submit(self._speak, job, lambda _: None).result()
 
     def _speak(self, job: Job, put: Callable[[Said], None]) -> None:
         with self._speaking:  # a thread from before `close` may still be at work
             self._engine.speak(job, put)
 
     def close(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "voicehub-indextts")  # the old one ends when idle
+        """Release the worker thread. The model stays loaded."""
+        self._thread = ThreadPoolExecutor(1, "voicehub-indextts")  # the old thread exits when idle
 
     def start(self, job: Job) -> Generator[Audio | Report, None, None]:
+        """Queue one piece for the worker thread, and yield its audio as it is made."""
         # Unbounded, so that a slow listener never holds the model. It holds one piece at most.
         said: SimpleQueue[Said | None] = SimpleQueue()
         speaking = self._thread.submit(self._speak, job, said.put)
         speaking.add_done_callback(lambda _: said.put(None))
-        job.end.then(speaking.cancel)  # if it is still waiting for its turn
+        job.end.then(speaking.cancel)  # drops a piece that is still queued
         while (item := said.get()) is not None:
             if isinstance(item, str):
                 self.warn(item)

@@ -1,4 +1,4 @@
-"""Drives the makers' model through one piece of text, on the calling thread."""
+"""Drives `IndexTTS2` through one piece of text, on the calling thread."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from voicehub_indextts.native.vocoding import Vocoder
 from voicehub_indextts.native.windows import Windows
 from voicehub_indextts.options import NATIVE_DEFAULTS
 
-#: A string is a warning.
+#: What the engine emits. A string is a warning.
 Said: TypeAlias = Audio | Report | str
 
 # The options that `IndexTTS2.infer` takes under the same name.
@@ -35,16 +35,19 @@ _FLOATS = ("temperature", "repetition_penalty")  # transformers refuses a whole 
 
 
 class _Stop(BaseException):
-    """Leaves the makers' code early, past its handlers of `Exception`."""
+    """Aborts `IndexTTS2.infer`. It is a BaseException so that infer's handlers cannot catch it."""
 
 
 class Engine:
+    """A loaded `IndexTTS2`, with a temporary folder for the clips that it reads."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
         self._clips = Path(tempfile.mkdtemp(prefix="voicehub-indextts-"))
         weakref.finalize(self, shutil.rmtree, self._clips, ignore_errors=True)
 
     def speak(self, job: Job, say: Callable[[Said], None]) -> None:
+        """Speak one piece, and pass its audio, reports and warnings to `say`."""
         with (
             printing_to(None),
             import_module("torch").no_grad(),
@@ -72,7 +75,7 @@ class Engine:
 
     @contextmanager
     def _clip_file(self, clip: Clip | None) -> Iterator[str | None]:
-        """The model knows its last speaker by path alone, so the path stands for the content."""
+        """Write a clip under its hash, since the model's speaker cache is keyed by path."""
         if clip is None or (wav := clip.wav) is None:
             yield None
             return
@@ -86,7 +89,7 @@ class Engine:
 
 
 class _Piece:
-    """One call of `IndexTTS2.infer`, watched at the point where it asks its GPT for codes."""
+    """One call of `IndexTTS2.infer`, with the GPT's `inference_speech` intercepted."""
 
     def __init__(self, model: Any, job: Job, say: Callable[[Said], None]) -> None:
         self._model, self._text, self._say = model, job.text, say
@@ -129,19 +132,20 @@ class _Piece:
                 **{name: options[name] for name in _PASSED if name in options},
             )
             for sound in sounds:
-                if not isinstance(sound, list):  # what it yields in place of no silence
+                if not isinstance(sound, list):  # with no pause, infer yields a list instead
                     self._sound(sound.float().numpy().reshape(-1) / 32767)
                     self._end_segment()
         finally:
             del model.gpt.inference_speech
 
     def _segment(self, *arguments: Any, **settings: Any) -> Any:
-        """Make one segment's codes, and see whether they end as they should."""
+        """Generate one segment's codes, and report it as truncated if it has no stop code."""
         torch, options = self._torch, self._options
         if not self._begun and "seed" in options:
-            torch.manual_seed(options["seed"])  # no sooner: reading a new clip draws numbers too
+            # Seeded only here, since encoding a new clip also draws random numbers.
+            torch.manual_seed(options["seed"])
         self._begun += 1
-        settings["do_sample"] = options["do_sample"]  # which `infer` takes and drops
+        settings["do_sample"] = options["do_sample"]  # `infer` accepts it, but drops it
         codes, latent = self._make_codes(*arguments, **settings)
         stop, made = self._model.stop_mel_token, codes[0].tolist()
         count = made.index(stop) if stop in made else len(made)
@@ -153,7 +157,7 @@ class _Piece:
         if stop not in made:
             self._truncated = True
             self._say(Report(truncated=f"it used all of its budget of {count} tokens"))
-            codes = torch.cat([codes, codes.new_tensor([[stop]])], 1)  # or `infer` warns as well
+            codes = torch.cat([codes, codes.new_tensor([[stop]])], 1)  # else `infer` warns too
         return codes, latent
 
     def _speak_in_windows(self, speaker: Any, text: Any, *arguments: Any, **settings: Any) -> None:
@@ -191,7 +195,7 @@ class _Piece:
 
 
 class _Streamer:
-    """What transformers' `generate` tells of each code."""
+    """A transformers streamer, which feeds each generated code to the windows."""
 
     def __init__(self, windows: Windows, stop: int, sound: Callable[[Samples], None]) -> None:
         self._windows, self._stop, self._sound = windows, stop, sound

@@ -1,9 +1,12 @@
-"""From a checkpoint's name and a device's to the makers' model."""
+"""Loads `IndexTTS2` from a checkpoint onto a device."""
 
 import re
 import sys
 import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -17,30 +20,51 @@ INSTALL = (
 )
 
 
+@dataclass(frozen=True)
+class Setup:
+    """The settings of `serve-text2audio` that a config file has no keys for."""
+
+    #: Arguments of the `IndexTTS2` constructor, which replace the usual ones.
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    #: The default options. A request may make one of them unused without being refused.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    #: Spoken once, right after loading.
+    warm_up_text: str | None = None
+
+
 def device_name(device: str) -> str:
     """The device as torch spells it."""
     found = re.fullmatch(r"(?:npu|ascend)(:\d+)?", device := device.strip().lower())
     return f"npu{found[1] or ':0'}" if found else device
 
 
-def load_makers_model(checkpoint: str, device: str) -> Any:
+def load_makers_model(checkpoint: str, device: str, arguments: Mapping[str, Any]) -> Any:
+    """Build an `IndexTTS2`. `arguments` replace those that it would be given."""
     with printing_to(sys.stderr):
         if device.startswith("npu"):
             _need("torch_npu", "An Ascend device", "Install it, and source CANN's set_env.sh.")
         makers = _need("indextts.infer_v2", "The native backend of indextts", INSTALL)
         device, folder = torch_device(device), _folder(checkpoint)
-        return makers.IndexTTS2(
-            cfg_path=str(_config(folder)),
-            model_dir=str(folder),
-            device=device,
-            use_fp16=device.startswith(("cuda", "npu")),
-            use_cuda_kernel=False,  # compiled at each start, and for CUDA alone
-        )
+        settings = {
+            "cfg_path": str(folder / "config.yaml"),
+            "model_dir": str(folder),
+            "device": device,
+            "use_fp16": device.startswith(("cuda", "npu")),
+            "use_cuda_kernel": False,  # it is compiled at each start, and only for CUDA
+            **arguments,
+        }
+        _check_version(Path(settings["cfg_path"]))
+        try:
+            signature(makers.IndexTTS2).bind_partial(**settings)
+        except TypeError as error:
+            problem = f"The index-tts checkout is too old: IndexTTS2 {error}. Update it."
+            raise OptionalDependencyError(problem) from None
+        return makers.IndexTTS2(**settings)
 
 
 def _need(module: str, feature: str, remedy: str) -> Any:
     try:
-        # The makers' module silences every UserWarning of the process, ours too.
+        # Importing index-tts adds a filter that hides every UserWarning, ours too.
         with warnings.catch_warnings(action="ignore"):
             return import_module(module)
     except (ImportError, OSError) as error:
@@ -63,15 +87,14 @@ def _folder(checkpoint: str) -> Path:
         ) from error
 
 
-def _config(folder: Path) -> Path:
-    """The makers load weights that do not fit without an error, so the version is checked."""
-    path = folder / "config.yaml"
+def _check_version(path: Path) -> None:
+    """`IndexTTS2` loads another version's weights without an error, so its config is checked."""
     if not path.is_file():
-        raise InvalidInputError(f"{folder} is not an IndexTTS-2 checkpoint: it has no config.yaml.")
+        problem = f"{path.parent} is not an IndexTTS-2 checkpoint: it has no {path.name}."
+        raise InvalidInputError(problem)
     config = Document(path).data
     version = config.get("version") if isinstance(config, dict) else None
     if str(version) not in ("2", "2.0"):
         raise LLMBackendCompatibilityError(
             f"indextts runs IndexTTS-2 only, and {path} has version {version}."
         )
-    return path

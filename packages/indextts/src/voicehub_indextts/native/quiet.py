@@ -1,7 +1,7 @@
-"""Diverts what one thread prints.
+"""Redirects what one thread prints.
 
-The makers' code prints progress and parts of the text. That would corrupt audio on stdout, and
-put callers' words in a server's log. `contextlib.redirect_stdout` would divert every thread.
+IndexTTS2 prints progress and parts of the text. That would corrupt audio on stdout, and
+put callers' words in a server's log. `contextlib.redirect_stdout` would affect every thread.
 """
 
 import sys
@@ -28,7 +28,7 @@ class _Divertible:
 @contextmanager
 def printing_to(stream: TextIO | None) -> Iterator[None]:
     """Send this thread's stdout and stderr to `stream`, or nowhere."""
-    # The wrappers stay: two models' threads could not take theirs off in the right order.
+    # The wrappers are never removed: two threads could restore the streams in the wrong order.
     for name in ("stdout", "stderr"):
         if not isinstance(current := getattr(sys, name), _Divertible | None):
             setattr(sys, name, _Divertible(current))

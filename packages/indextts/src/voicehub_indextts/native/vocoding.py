@@ -1,4 +1,4 @@
-"""From some of a segment's codes to sound. The makers' class does this only for all of them."""
+"""Decodes a window of a segment's codes to audio. `IndexTTS2` decodes only whole segments."""
 
 from importlib import import_module
 from typing import Any
@@ -11,7 +11,7 @@ _GUIDANCE = 0.7
 
 
 class Vocoder:
-    """For one segment, and inside `infer`, whose cache holds the speaker's features."""
+    """Decodes one segment. Use it during `infer`, whose cache holds the speaker's features."""
 
     def __init__(self, model: Any, speaker: Any, text: Any, emotion: Any) -> None:
         self._model, self._text, self._emotion = model, text, emotion
@@ -22,6 +22,7 @@ class Vocoder:
         return self._torch.tensor([tensor.shape[-1]], device=self._text.device)
 
     def decode(self, so_far: list[int], start: int, frames: int) -> Samples:
+        """The audio of the codes `so_far[start:]`, stretched to `frames` mel frames."""
         model, text, device = self._model, self._text, self._text.device
         codes = self._torch.tensor([so_far], device=device)
         # The GPT is causal: given every code so far, its states are those of the whole segment.

@@ -1,4 +1,4 @@
-"""Which codes to decode while a segment is still being made, and how to join the sounds."""
+"""Which codes to decode while a segment is still being made, and how to join their audio."""
 
 from collections.abc import Callable
 
@@ -15,9 +15,10 @@ def _frames(codes: int) -> int:
 
 
 class Windows:
-    """Every window lies on the whole segment's grid of frames, so none is lost or repeated.
+    """Decodes codes in overlapping windows, and crossfades between them.
 
-    `decode(codes, start, frames)` gives that many frames of sound for `codes[start:]`.
+    Every window is aligned to the whole segment's mel frames, so no frame is lost or repeated.
+    `decode(codes, start, frames)` returns that many frames of audio for `codes[start:]`.
     """
 
     def __init__(
@@ -35,19 +36,20 @@ class Windows:
         self._held = _NOTHING
 
     def add(self, code: int) -> Samples:
-        """The sound that this code completes: mostly none."""
+        """Add a code. Returns audio if the code completes a window, and else no samples."""
         self._codes.append(code)
         if len(self._codes) < self._due:
             return _NOTHING
         self._due += self._hop
         samples = self._window()
-        # Only what the next window decodes again can fade into it.
+        # Only audio that the next window decodes again can be held back for the crossfade.
         again = (_frames(self._decoded) - _frames(self._start())) * SAMPLES_PER_FRAME
         ready = max(len(samples) - min(self._overlap, again), 0)
         self._held = samples[ready:]
         return samples[:ready]
 
     def finish(self) -> Samples:
+        """Return the rest of the audio, once the segment has ended."""
         return self._window() if len(self._codes) > self._decoded else self._held
 
     def _start(self) -> int:
@@ -58,7 +60,7 @@ class Windows:
         sound = self._decode(self._codes, start, _frames(end) - _frames(start))
         heard = (_frames(self._decoded) - _frames(start)) * SAMPLES_PER_FRAME - len(held)
         samples, self._decoded = sound[heard:].copy(), end
-        # Each window starts from noise of its own, so a plain cut between two would click.
+        # Each window's diffusion starts from new noise, so a hard cut between two would click.
         fading = np.linspace(1, 0, len(held), dtype=np.float32)
         samples[: len(held)] += fading * (held - samples[: len(held)])
         return samples

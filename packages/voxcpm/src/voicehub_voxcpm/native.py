@@ -1,0 +1,59 @@
+"""VoxCPM2 in this process, through the makers' voxcpm. It streams as it generates."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from importlib import import_module
+from io import BytesIO
+from types import ModuleType
+from typing import Any
+
+from voicehub.plugin import Audio, Clip, Job, Report, checkpoint_file
+from voicehub_native import NativeAdapter
+from voicehub_voxcpm import VoxCPM
+
+
+class Native(NativeAdapter, VoxCPM):
+    makers_module = "voxcpm"
+
+    def load_model(self, makers: ModuleType, device: str) -> Any:
+        # `optimize` records CUDA graphs for one thread, and each take has a thread of its own.
+        self._model = model = makers.VoxCPM.from_pretrained(
+            self.target.location, load_denoiser=False, optimize=False, device=device
+        ).tts_model
+        if not isinstance(model, makers.core.VoxCPM2Model):
+            self.refuse(f"runs VoxCPM2 only, and {self.target.checkpoint} is an earlier model.")
+        vars(makers.model.voxcpm2)["tqdm"] = iter  # it would draw a progress bar for each take
+        self.tokenizer = model.text_tokenizer.tokenizer
+        self._check_weights()
+        return model.feat_decoder
+
+    def _check_weights(self) -> None:
+        """The makers' loader passes over weights that the checkpoint lacks."""
+        if path := checkpoint_file(self.target.location, "model.safetensors"):
+            with import_module("safetensors").safe_open(path, "pt") as file:
+                missing = dict(self._model.named_parameters()).keys() - set(file.keys())
+            if any(not name.startswith("audio_vae.") for name in missing):  # it has its own file
+                self.warn_of_random_weights()
+
+    def prompt(self, clip: Clip, *settings: Any) -> Any:
+        (transcript,), wav = settings, BytesIO(clip.wav or b"")
+        if transcript:
+            return self._model.build_prompt_cache(prompt_text=transcript, prompt_wav_path=wav)
+        return self._model.build_prompt_cache(reference_wav_path=wav)
+
+    def speak(self, job: Job) -> Iterator[Audio | Report]:
+        options = {**self._defaults, **job.options}
+        budget = options["max_new_tokens"]
+        chunks = self._model.generate_with_prompt_cache_streaming(
+            " ".join(job.text.split()),
+            self.cached_prompt(options, options.get("reference_text")),
+            cfg_value=options["cfg_value"],
+            inference_timesteps=options["inference_timesteps"],
+            max_len=budget,
+            # Lifts a second limit, at which the makers' code stops without a sign.
+            retry_badcase_ratio_threshold=budget,
+        )
+        with closing(chunks):
+            for sound, *_ in chunks:
+                yield Audio(sound[0].numpy(), self._model.sample_rate)
+        yield self.report(self.steps, cut=self.steps >= budget)
