@@ -14,7 +14,7 @@ ALIAS = RequestAlias(
     name="acme-speech", backend="vllm", port=1, recorded=("workers",),
     variables={"endpoint": "ACME_URL"},
     keys={"server_url": "endpoint", "model": "checkpoint", "ref_audio": "reference_audio",
-          **{key: key for key in ("api_key", "format", "voice", "seed", "speed")},
+          **{key: key for key in ("api_key", "format", "voice", "seed", "speed", "timeout")},
           "ref_text": "reference_text"})
 FAMILY = Family(api=1, model_type="sample", claims="acme/", default_checkpoint="acme/any",
     request_aliases=(ALIAS,), records=tuple(

@@ -95,3 +95,12 @@ def test_a_config_file_need_not_name_a_model(voicehub, engine):
     voicehub("validate", "voicehub.yaml")
     voicehub("say", "Hi.", "--endpoint", engine.endpoint)
     assert [body["model"] for body in engine.spoken] == ["acme/one"]
+
+
+def test_doctor_gives_the_install_lines_of_an_engine_that_does_not_answer(voicehub, engine):
+    flags = ["doctor", "-m", "acme/one", "--backend", "vllm", "--endpoint", engine.endpoint]
+    assert b"Install:" not in voicehub(*flags)[0]
+    engine.close()
+    assert (
+        b"Install: uv pip install vllm==0.30.0 vllm-omni==0.30.0" in voicehub(*flags, status=1)[0]
+    )

@@ -59,9 +59,8 @@ def test_text_comes_from_a_file_or_stdin_and_the_default_output_replaces_nothing
     (voicehub.folder / "old.txt").write_text("Café olé.", "cp1252")
     voicehub("say", "-f", "wide.txt", *engine.flags)
     voicehub("say", *engine.flags, stdin="Café olé.\n".encode("utf-8-sig"))
-    assert (
-        "old.txt, line 1: not UTF-8" in voicehub("say", "-f", "old.txt", *engine.flags, status=2)[1]
-    )
+    wrong = voicehub("say", "-f", "old.txt", "--encoding", "UTF-8", *engine.flags, status=2)
+    assert "old.txt, line 1: not UTF-8" in wrong[1]
     voicehub("say", "-f", "old.txt", "--encoding", "cp1252", "--endpoint", engine.endpoint)
     assert [body["input"] for body in engine.spoken] == ["Café olé."] * 3
     assert {file.name for file in voicehub.folder.glob("*.wav")} == {

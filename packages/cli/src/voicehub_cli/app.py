@@ -1,18 +1,33 @@
 """Parses the command line, runs one command, and turns errors into exit codes."""
 
+from __future__ import annotations
+
 import argparse
 import atexit
 import logging
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
+from types import ModuleType
+from typing import Any
 
 from voicehub import LLMBackendRequestError, VoiceHubError
 from voicehub.plugin import call_hook
-from voicehub_cli.commands import doctor, models, new_plugin, options, run, say, validate, voices
-from voicehub_cli.console import explain, tell
+from voicehub_cli.commands import (
+    doctor,
+    generate,
+    models,
+    new_plugin,
+    options,
+    profile,
+    run,
+    say,
+    validate,
+    voices,
+)
+from voicehub_cli.console import explain, showing_warnings, tell
+from voicehub_cli.hookspecs import voicehub_commands
 
 _BUILT_IN = {
     "say": say,
@@ -24,45 +39,64 @@ _BUILT_IN = {
     "validate": validate,
     "new-plugin": new_plugin,
 }
+_OMNIRT = {"generate": generate, "profile": profile}
 
 
 def _parser(wanted: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="voicehub",
         description="Speak with open text-to-speech models, on whatever engine serves them.",
-        epilog="Exit status: 0 done, 1 the engine failed, 2 bad input.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=version("voicehub-cli"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in _BUILT_IN.items():
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        _add_command(commands, name, module, help=module.__doc__)
     if wanted not in _BUILT_IN or wanted == "doctor":  # the others need not load every plugin
-        call_hook("voicehub_commands", commands=commands)
+        call_hook(voicehub_commands, commands=commands)
+        for name, module in _OMNIRT.items():
+            _add_command(commands, name, module)
+        parser.epilog = _epilog(commands)
     return parser
 
 
+def _add_command(
+    commands: argparse._SubParsersAction[Any], name: str, module: ModuleType, **listing: Any
+) -> None:
+    command = commands.add_parser(name, description=module.__doc__, allow_abbrev=False, **listing)
+    module.add_arguments(command)
+    command.set_defaults(run=module.run)
+
+
+def _epilog(commands: argparse._SubParsersAction[Any]) -> str:
+    """List OmniRT's commands apart. argparse allows only one group of commands."""
+    lines = [
+        f"  {name:<18}{command.description}"
+        for name, command in sorted(commands.choices.items())
+        if name in _OMNIRT or command.get_default("omnirt")
+    ]
+    status = "Exit status: 0 done, 1 the engine failed, 2 bad input."
+    return "\n".join(["OmniRT's commands, with its flags:", *lines, "", status])
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command in `argv`, by default the process's arguments, and return its exit status."""
     words = sys.argv[1:] if argv is None else argv
     arguments = _parser(words[0] if words else None).parse_args(words)
     log = logging.getLogger("voicehub")
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler()]
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+        with showing_warnings():
             status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has gone. Python would complain again when it flushes at exit.
+        # The pipe's reader has exited. Python would raise again when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
         tell("interrupted")
-        if argv is None:  # Python's shutdown can abort while a model loads on another thread
+        if argv is None:  # exit at once, and do not wait for a model that is loading
             atexit.register(os._exit, 130)
         return 130
     except (VoiceHubError, OSError) as error:

@@ -3,39 +3,66 @@
 import json
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from voicehub import UnknownModelError, VoiceHubWarning
+
 _QUIET_SECONDS = 1
+#: The warnings that the running command has shown, in order. Only the keys are used.
+shown_warnings: dict[str, None] = {}
 
 
 def _plain(text: str) -> str:
-    """An engine's names and messages must not be able to drive the terminal."""
+    """Replace control characters, so that an engine's text cannot send terminal escapes."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 
 def show(line: str = "") -> None:
+    """Print one line of a result on stdout."""
     encoding = sys.stdout.encoding or "utf-8"
     print(_plain(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def tell(line: str) -> None:
+    """Print one line of progress, warning or error on stderr."""
     print(_plain(line), file=sys.stderr)
 
 
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Show each distinct warning once on stderr, and keep it in `shown_warnings`."""
+
+    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown_warnings:
+            shown_warnings[str(message)] = None
+            tell(f"warning: {message}")
+
+    shown_warnings.clear()
+    # "always" overrides PYTHONWARNINGS: ours are a part of the command's result.
+    with warnings.catch_warnings(action="always", category=VoiceHubWarning):
+        warnings.showwarning = show_once
+        yield
+
+
 def explain(error: Exception) -> list[str]:
-    """An expected error as one line, and a line for each further mistake in its notes."""
+    """The lines to print for an error: its message, and each further mistake in its notes."""
     if isinstance(error, OSError) and error.filename:
         return [f"{error.strerror}: {error.filename}"]
+    if isinstance(error, UnknownModelError):
+        return [f"{error} `voicehub models --all` names the extra of each family."]
     return [str(error), *getattr(error, "__notes__", ())]
 
 
 def show_json(value: Any) -> None:
+    """Print a result on stdout as JSON."""
     print(json.dumps(value, indent=2))
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print rows on stdout in aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         show("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -43,7 +70,7 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
 
 @contextmanager
 def progress(total: int | None) -> Iterator[Callable[[int], None]]:
-    """Report how many characters have been spoken, once the work has proved to be long."""
+    """Yield a callback for the count of characters spoken. A bar appears after one second."""
     start, bar = time.monotonic(), None
 
     def update(done: int) -> None:

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import voicehub
-from voicehub import InvalidInputError, UnknownModelError
-from voicehub.plugin import EngineInfo, get_family, speech_record
+from voicehub import InvalidInputError, UnknownModelError, plugin
+from voicehub.plugin import EngineInfo, get_family
+from voicehub_cli.voices.resolver import ConfigVoice, NamedVoices, first_to_clone
+from voicehub_cli.voices.stored import StoredVoice
 
 _DEFAULT_CONFIG = "voicehub.yaml"
-_DEFAULT_MODEL_TYPE = "piper"
+_DEFAULT_MODEL_TYPES = ("piper", "kokoro")  # the first that is installed
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `select_model` reads: `--model`, `--endpoint`, `--config` and the rest."""
     group = parser.add_argument_group("model", "An engine's key is read from VOICEHUB_API_KEY.")
     group.add_argument("-m", "--model", help="a checkpoint, or a name from the config file")
     group.add_argument("--model-type", metavar="TYPE", help="its family, if the name does not tell")
@@ -25,16 +30,21 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--codec", help="a token family's codec: a name or a folder")
     group.add_argument("--device", help="for what runs in this process, such as cpu or cuda")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each request")
+    group.add_argument(
+        "--voices-dir", metavar="DIR", help="the folder of stored voices; by default the config's"
+    )
     add_config_argument(group)
 
 
 def add_config_argument(parser: argparse._ActionsContainer) -> None:
+    """Add `--config`, which `read_config` reads."""
     parser.add_argument(
         "--config", metavar="FILE", help=f"by default {_DEFAULT_CONFIG}, if present"
     )
 
 
 def read_config(arguments: argparse.Namespace) -> voicehub.ConfigFile | None:
+    """The config file that `--config` names, or else `voicehub.yaml` if it exists."""
     if arguments.config is None and not Path(_DEFAULT_CONFIG).is_file():
         return None
     return voicehub.ConfigFile(arguments.config or _DEFAULT_CONFIG)
@@ -53,14 +63,42 @@ def select_model(
     *,
     ask: bool = True,
 ) -> voicehub.TTSModel:
-    """`name` stands in for `--model`. A `--voice` that the config file names is used up here.
+    """The model that the flags and the config file choose. Nothing is loaded yet.
 
-    What the flags leave open is asked of the endpoint, unless `ask` is false.
+    Args:
+        arguments: The parsed flags. If `voice` names a voice of the config file, the model gets
+            that voice's options, and `arguments.voice` is set to None. If it names a stored one,
+            the model is one that clones, and `read_options` then gives the voice's options.
+        config: What `read_config` returned.
+        name: Replaces `--model`.
+        ask: Whether to ask the endpoint for the model or backend that the flags leave out.
     """
+    named = getattr(arguments, "voice", None)
+    voice = named and NamedVoices(config, getattr(arguments, "voices_dir", None)).find(named)
     config = config if config and config.models else None
-    voices, voice = config.voices if config else {}, getattr(arguments, "voice", None)
-    if not name and voice in voices and arguments.model in (None, voices[voice]):
-        name, arguments.voice = voice, None
+    if isinstance(voice, ConfigVoice) and not name and arguments.model in (None, voice.model):
+        name, arguments.voice = voice.name, None
+    model = _load(arguments, config, name, ask)
+    if isinstance(voice, StoredVoice):
+        is_named = name or arguments.model or arguments.model_type or arguments.endpoint
+        models = _then_the_others(model, arguments, None if is_named else config)
+        model, arguments.stored_voice = first_to_clone(voice, models)
+    return model
+
+
+def _then_the_others(
+    first: voicehub.TTSModel, arguments: argparse.Namespace, config: voicehub.ConfigFile | None
+) -> Iterator[voicehub.TTSModel]:
+    """The config's models in turn. `arguments.model` names the last one that was asked for."""
+    yield first
+    for name in config.models[1:] if config else ():
+        arguments.model = name
+        yield _load(arguments, config, None, ask=False)
+
+
+def _load(
+    arguments: argparse.Namespace, config: voicehub.ConfigFile | None, name: str | None, ask: bool
+) -> voicehub.TTSModel:
     name, model_type, settings = name or arguments.model, arguments.model_type, _settings(arguments)
     if config and (name in (*config.models, *config.voices) or not (name or model_type)):
         codec = arguments.codec
@@ -80,9 +118,9 @@ def select_model(
             )
         name, settings["backend"] = engine.models[0], settings["backend"] or engine.backend
     if not (name or model_type):
-        if not voicehub.list_llm_backend_support(model_type=_DEFAULT_MODEL_TYPE):
+        found = (t for t in _DEFAULT_MODEL_TYPES if voicehub.list_llm_backend_support(model_type=t))
+        if not (model_type := next(found, None)):
             raise InvalidInputError("Name a model with -m, or install VoiceHub's piper extra.")
-        model_type = _DEFAULT_MODEL_TYPE
     load = partial(
         voicehub.AutoModelForTextToSpeech.from_pretrained,
         name,
@@ -93,7 +131,8 @@ def select_model(
     try:
         if ask and settings["endpoint"] and not settings["backend"]:
             family = get_family(load().model_type)
-            if len(family.records) > 1 and not family.default_backend:
+            engines = [record for record in family.records if record.backend != "native"]
+            if len(engines) > 1 and not family.default_backend:
                 settings["backend"] = ask_endpoint(arguments).backend
         return load(llm_backend_config=settings)
     except UnknownModelError as error:
@@ -104,14 +143,8 @@ def select_model(
 
 
 def ask_endpoint(arguments: argparse.Namespace) -> EngineInfo:
-    """What serves at `--endpoint`, asked through a pairing that exists only for the question."""
-    record = speech_record("any-engine", "openai", "unknown")
-    voicehub.register_llm_backend_support(record)
-    try:
-        settings = _settings(arguments) | {"backend": record.backend}
-        with voicehub.AutoModelForTextToSpeech.from_pretrained(
-            "unknown", model_type=record.model_type, llm_backend_config=settings
-        ) as model:
-            return model.probe()
-    finally:
-        voicehub.unregister_llm_backend_support(record.model_type, record.backend)
+    """What serves at `--endpoint`."""
+    given = {name: value for name, value in _settings(arguments).items() if value is not None}
+    given.pop("backend", None)
+    with closing(plugin.EngineClient(**given)) as client:
+        return client.probe()

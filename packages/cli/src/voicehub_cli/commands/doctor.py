@@ -14,20 +14,25 @@ from voicehub_cli.selection import add_model_arguments, ask_endpoint, read_confi
 
 @dataclass
 class Finding:
+    """What `doctor` learned about one model or endpoint."""
+
     name: str
     endpoint: str | None = None
     engine: str | None = None
     serves: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     launch: str | None = None
+    install: list[str] = field(default_factory=list)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `doctor`."""
     parser.add_argument("--json", action="store_true", help="print the findings")
     add_model_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the findings. The exit status is 1 if any of them is a problem."""
     broken = plugin_problems()
     families = sorted({record.model_type for record in voicehub.list_llm_backend_support()})
     findings = _examine(arguments)
@@ -52,6 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
             show("  Not checked: its plugin has no probe.")
         for problem in finding.problems:
             show(f"  PROBLEM {problem}")
+        if not finding.engine:  # an engine that answers is installed already
+            for command in finding.install:
+                show(f"  Install: {command}")
         if finding.launch:
             show(f"  Launch: {finding.launch}")
     show()
@@ -102,16 +110,20 @@ def _named(arguments: argparse.Namespace, config: voicehub.ConfigFile | None) ->
     for backend in [arguments.backend] if arguments.backend else backends:
         try:
             model.set_llm_backend(backend, None if backend == "native" else {"endpoint": endpoint})
-            findings.append(Finding(f"{name} on {backend}", launch=model.launch_command()))
+            findings.append(_unasked(f"{name} on {backend}", None, model))
         except VoiceHubError:
             if arguments.backend:
                 raise
     return findings
 
 
+def _unasked(name: str, endpoint: str | None, model: voicehub.TTSModel) -> Finding:
+    return Finding(name, endpoint, launch=model.launch_command(), install=model.install_commands())
+
+
 def _probe(name: str, model: voicehub.TTSModel) -> Finding:
     config = model.llm_backend_config
-    finding = Finding(name, config.endpoint if config else None, launch=model.launch_command())
+    finding = _unasked(name, config.endpoint if config else None, model)
     with model:
         try:
             engine = model.probe()

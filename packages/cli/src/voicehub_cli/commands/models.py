@@ -5,17 +5,24 @@ import argparse
 from voicehub import list_llm_backend_support
 from voicehub.plugin import plugin_problems
 from voicehub_cli.console import show, show_json, show_table, tell
+from voicehub_cli.families import FAMILIES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `models`."""
     parser.add_argument("--backend", help="only those on this backend")
+    parser.add_argument("--all", action="store_true", help="also those that are not installed")
     parser.add_argument("--json", action="store_true", help="print the capability records")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print each installed pairing, and warn of plugins that failed to load."""
     records = list_llm_backend_support(backend=arguments.backend)
+    installed = {record.model_type for record in list_llm_backend_support()}
+    absent = [(n, *FAMILIES[n]) for n in FAMILIES if arguments.all and n not in installed]
     if arguments.json:
-        show_json([record.to_dict() for record in records])
+        others = [{"model_type": n, "installed": False, "extra": extra} for n, extra, _ in absent]
+        show_json([*(record.to_dict() for record in records), *others])
     elif records:
         rows = [
             (r.model_type, r.backend, r.default_transport, r.checkpoint_family) for r in records
@@ -23,6 +30,10 @@ def run(arguments: argparse.Namespace) -> int:
         show_table([("MODEL TYPE", "BACKEND", "TRANSPORT", "CHECKPOINTS"), *rows])
     else:
         show("No family is installed. Each is a package of its own, such as voicehub-piper.")
+    if absent and not arguments.json:
+        show("")
+        show('Not installed. In a clone of VoiceHub, pip install ".[EXTRA]" adds one.')
+        show_table([("MODEL TYPE", "EXTRA", "MODELS"), *absent])
     for problem in plugin_problems().values():
         tell(f"warning: {problem}")
     return 0

@@ -20,10 +20,12 @@ _FILES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `voicehub new-plugin`."""
     parser.add_argument("name", metavar="NAME", help="the family's model type, such as lark")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Fill in the templates. A name that is malformed or taken is refused."""
     name = arguments.name.lower().replace("_", "-").removeprefix("voicehub-")
     if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > 40:
         raise InvalidInputError(

@@ -12,12 +12,14 @@ _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "maxLength
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `options`."""
     parser.add_argument("model_type", metavar="TYPE", help="one that `models` lists")
     parser.add_argument("--backend", help="only those on this backend")
     parser.add_argument("--json", action="store_true", help="print the JSON Schema of each backend")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the family's options on each backend, as a table or as JSON Schema."""
     records = get_family(arguments.model_type).records
     if arguments.backend:
         records = get_llm_backend_support(arguments.model_type, arguments.backend)[:1]

@@ -1,58 +1,97 @@
-"""Speak a text, to a file or to a pipe."""
+"""Speak a text: to a file, a pipe or the loudspeaker."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
+from importlib.metadata import entry_points
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import voicehub
 from voicehub import InvalidInputError, plugin
-from voicehub_cli.console import progress, show_json, tell
+from voicehub_cli import outlets
+from voicehub_cli.console import progress, show, show_json, shown_warnings, tell
 from voicehub_cli.selection import add_model_arguments, read_config, select_model
 from voicehub_cli.speech_options import add_option_arguments, read_options
 
-#: A file's speech is held in memory until it is whole. This is about 18 hours of it.
+#: Speech for a file is held in memory until it is complete. This much text is about 18 hours.
 MAX_CHARACTERS = 1_000_000
 _READ = 65536
+_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `say`."""
     parser.add_argument("text", nargs="*", metavar="TEXT", help="by default, standard input")
     parser.add_argument("-f", "--file", help="a text file to speak")
-    parser.add_argument("--encoding", help="of the file or input, if not UTF-8, -16 or -32")
+    parser.add_argument("--encoding", help="of the file or input; detected by default")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="by default speech.wav; - streams WAV to stdout"
     )
-    parser.add_argument("--json", action="store_true", help="print the metadata")
     parser.add_argument(
-        "--check", action="store_true", help="listen with Whisper, and redo what is wrong"
+        "--play", action="store_true", help="through the loudspeaker, as it is made"
+    )
+    parser.add_argument(
+        "--subtitles",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=".srt, .vtt, or .json by word",
+    )
+    parser.add_argument("--json", action="store_true", help="print the metadata")
+    parser.add_argument("--check", action="store_true", help="listen, and redo what is wrong")
+    parser.add_argument("--checker", metavar="NAME", help="auto, align, align:MODEL or whisper")
+    parser.add_argument("--lexicon", metavar="FILE", help="respellings, as YAML or JSON")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="list what is written and what would be said"
     )
     add_model_arguments(parser)
     add_option_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Speak the text into a file, or stream it."""
     if arguments.text and arguments.file:
         raise InvalidInputError("Give the text as an argument or with -f, not both.")
     if arguments.output == "":
         raise InvalidInputError("-o needs the name of a file.")
-    if arguments.output == "-" and (arguments.json or arguments.check or sys.stdout.isatty()):
-        raise InvalidInputError(
-            "-o - writes audio to stdout: pipe it on, and leave out --json and --check."
-        )
+    if arguments.output == "-" and (arguments.json or sys.stdout.isatty()):
+        raise InvalidInputError("-o - writes audio to stdout: pipe it on, and leave out --json.")
     with select_model(arguments, read_config(arguments)) as model:
         options = read_options(arguments, model.support.schema)
-        if arguments.output == "-":
-            _to_pipe(model, arguments, options)
+        if arguments.lexicon is not None:
+            options["lexicon"] = arguments.lexicon
+        if _is_markdown(arguments.file):
+            options.setdefault("text_format", "markdown")
+        if arguments.dry_run:
+            _show_plan(model.plan(_whole_text(arguments), generation_config=options), arguments)
         else:
-            _to_file(model, arguments, options)
+            _say(model, arguments, options)
     return 0
+
+
+def _is_markdown(file: str | None) -> bool:
+    """Without the text extra, which reads it, every file is plain text."""
+    suffix = Path(file or "").suffix.lower()
+    return suffix in _MARKDOWN and bool(entry_points(group="voicehub", name="text"))
+
+
+def _show_plan(plan: voicehub.Plan, arguments: argparse.Namespace) -> None:
+    if arguments.json:
+        fields = ("span", "text", "spoken", "pause")
+        show_json([{name: getattr(piece, name) for name in fields} for piece in plan.pieces])
+        return
+    for piece in plan.pieces:
+        written, spoken = (" ".join(text.split()) for text in (piece.text, piece.spoken))
+        show(f"{piece.span[0]}-{piece.span[1]}  {written}".rstrip())
+        if piece.pause or spoken != written:
+            show(f"    pause {piece.pause:g} s" if piece.pause else f"    says {spoken}")
 
 
 def _from_stdin(arguments: argparse.Namespace) -> bool:
@@ -88,51 +127,77 @@ def _whole_text(arguments: argparse.Namespace) -> str:
     return text
 
 
-def _to_file(
-    model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[str, Any]
-) -> None:
+def _say(model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[str, Any]) -> None:
+    from voicehub_cli.subtitles import SUFFIXES, Passage, subtitles
+
+    for name in arguments.subtitles:
+        if Path(name).suffix.lower() not in SUFFIXES:
+            raise InvalidInputError(f"Cannot write {name!r}. Use {', '.join(SUFFIXES)}.")
+        if not options.setdefault("word_timings", True):
+            raise InvalidInputError("--subtitles needs word timings.")
+    captions = [plugin.AtomicFile(name) for name in arguments.subtitles]
+    streams = arguments.play or arguments.output == "-"
     names = (Path(f"speech-{n}.wav" if n > 1 else "speech.wav") for n in count(1))
-    path = arguments.output or next(name for name in names if not name.exists())
-    text = _whole_text(arguments)
-    with progress(len(text)) as update:
-        output = model.generate(
-            text,
-            generation_config=options,
-            output_file=path,
-            on_progress=update,
-            check="whisper" if arguments.check else None,
-        )
+    path = None if arguments.output == "-" else arguments.output
+    path = path or (None if streams else next(name for name in names if not name.exists()))
+    arrives = _from_stdin(arguments) and not (path or captions)
+    text = "" if arrives else _whole_text(arguments)
+    call: dict[str, Any] = {
+        "generation_config": options,
+        "check": arguments.checker or ("auto" if arguments.check else None),
+    }
+    # Also refuses a file that cannot be written, before anything is spoken.
+    plan = (captions or (streams and path)) and model.plan(
+        text, output_file=path, generation_config=options
+    )
+    with progress(len(text) or None) as update:
+        if streams:
+            stream = model.stream(_arriving_text(arguments) if arrives else text, **call)
+            output = _streamed(stream, arguments, path, update if text else lambda _: None)
+        else:
+            output = model.generate(text, output_file=path, on_progress=update, **call)
+    seconds = output.metadata["audio_seconds"]
+    passage = Passage(text, 0, seconds, output.words)
+    if plan and plan.options.get("text_format", "plain") != "plain":
+        passage = passage.without_markup()
+    for caption in captions:
+        with caption.open() as file:
+            file.writelines(
+                map(str.encode, subtitles([passage], Path(caption.path).suffix.lower()))
+            )
     if arguments.json:
-        show_json(
-            {**output.metadata, "sample_rate": output.sample_rate, "file_path": output.file_path}
-        )
-    else:
-        tell(f"{output.file_path}: {output.metadata['audio_seconds']:.1f} s of speech")
+        # Some warnings come before the call, such as the one for a guessed encoding.
+        warnings = list(dict.fromkeys([*shown_warnings, *output.metadata["warnings"]]))
+        saved = {"sample_rate": output.sample_rate, "file_path": output.file_path}
+        words = {"words": [vars(word) for word in output.words]} if output.words else {}
+        show_json({**output.metadata, "warnings": warnings, **saved, **words})
+    elif path:
+        tell(f"{output.file_path}: {seconds:.1f} s of speech")
 
 
-def _to_pipe(
-    model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[str, Any]
-) -> None:
-    whole = None if _from_stdin(arguments) else _whole_text(arguments)
-    text = _arriving_text(arguments) if whole is None else whole
-    pipe, rate, size = sys.stdout.buffer, 0, 0
-    with (
-        model.stream(text, generation_config=options) as stream,
-        progress(len(whole) if whole else None) as update,
-    ):
-        for chunk in stream:
-            if not rate:
-                pipe.write(plugin.wav_header(rate := chunk.sample_rate))
-            size += pipe.write(plugin.pcm16(chunk.audio))
-            pipe.flush()
-            if whole:
-                update(chunk.span[1])
-    # When stdout is a file, a finished one gets its true sizes, and an unfinished one never does.
-    header = plugin.wav_header(rate, size)
-    if pipe.seekable() and pipe.tell() == len(header) + size:
-        pipe.seek(0)
-        pipe.write(header)
-        pipe.flush()
-        if os.fstat(pipe.fileno()).st_size > len(header) + size:  # it was opened to append
-            pipe.truncate(len(header) + size)
-        pipe.seek(0, os.SEEK_END)
+def _streamed(
+    stream: voicehub.SpeechStream,
+    arguments: argparse.Namespace,
+    path: str | Path | None,
+    update: Callable[[int], object],
+) -> voicehub.TTSOutput:
+    """Send the speech to its outlets. The output has its audio only if it is saved to `path`."""
+    import numpy as np
+
+    audio, rate = [np.zeros(0, np.float32)], 1
+    words: list[voicehub.Word] = []
+    with ExitStack() as stack:
+        wanted = [outlets.loudspeaker] * arguments.play
+        wanted += [outlets.standard_output] * (arguments.output == "-")
+        opened = [stack.enter_context(outlet()) for outlet in wanted]
+        for chunk in stack.enter_context(stream):
+            for outlet in opened:
+                outlet(chunk)
+            audio += [chunk.audio] if path else []
+            words += chunk.words
+            rate = chunk.sample_rate
+            update(chunk.span[1])
+    output = voicehub.TTSOutput(np.concatenate(audio), rate, None, stream.metadata, tuple(words))
+    if path:
+        output.save(path)
+    return output

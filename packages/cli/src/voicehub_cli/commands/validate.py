@@ -8,6 +8,7 @@ import warnings
 import voicehub
 from voicehub import InvalidInputError, VoiceHubError, plugin
 from voicehub_cli.console import explain, show, show_json, tell
+from voicehub_cli.hookspecs import voicehub_config_problems
 from voicehub_cli.requests import profile
 from voicehub_cli.requests.file import RequestFile
 from voicehub_cli.requests.problems import Source, raise_all
@@ -15,17 +16,19 @@ from voicehub_cli.selection import add_config_argument, read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `validate`."""
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--profile", metavar="FILE", help="to check a request with")
     parser.add_argument("--json", action="store_true", help="print the findings")
     add_config_argument(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
-    kind, problems = None, list[str]()
+def run(arguments: argparse.Namespace, kind: str | None = None) -> int:
+    """Check the file as this `kind` of file; by default, as the kind that its keys suggest."""
+    problems: list[str] = []
     try:
         document = plugin.Document(arguments.file)
-        kind = _kind(document.data)
+        kind = kind or _kind(document.data)
         if kind == "request":
             RequestFile(arguments.file, profile=arguments.profile, config=read_config(arguments))
         elif kind == "profile":
@@ -62,12 +65,12 @@ def _config_problems(config: voicehub.ConfigFile) -> list[str]:
         try:
             model.plan("Hello.")
         except (VoiceHubError, OSError) as error:
-            # Other rules may be met by what each call adds.
+            # An error that names no option is about a missing one, which a call may supply.
             if isinstance(error, OSError) or error.option:
                 problems.append(str(config.error(place, explain(error)[0])))
         try:
             config.load(name)
         except InvalidInputError as error:  # secrets may be set only where the file is used
             warnings.warn(str(error), voicehub.VoiceHubWarning, stacklevel=1)
-    found = plugin.call_hook("voicehub_config_problems", config=config)
+    found = plugin.call_hook(voicehub_config_problems, config=config)
     return problems + [problem for some in found for problem in some]

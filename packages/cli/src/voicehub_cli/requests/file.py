@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import voicehub
@@ -19,18 +18,29 @@ StrPath = str | os.PathLike[str]
 
 
 class RequestFile:
-    """A YAML or JSON request. Making one checks it offline, and names each mistake's place."""
+    """A YAML or JSON request, checked offline when it is constructed.
+
+    Args:
+        path: The request, in VoiceHub's format or OmniRT's.
+        profile: An OmniRT profile, which supplies the service's settings.
+        config: The config file whose models and voices the request may name.
+        output: Replaces the request's own output path.
+
+    Raises:
+        InvalidInputError: The first mistake, with its line. Further mistakes are its notes.
+    """
 
     def __init__(
         self,
-        path: StrPath,
+        path: StrPath | plugin.Document,
         *,
         profile: StrPath | None = None,
         config: voicehub.ConfigFile | None = None,
         output: StrPath | None = None,
     ) -> None:
         problems: list[str] = []
-        request = _read(Source(plugin.Document(path), problems), profile, config)
+        document = path if isinstance(path, plugin.Document) else plugin.Document(path)
+        request = _read(Source(document, problems), profile, config)
         if request:
             request.output = Path(output).expanduser() if output else request.output
             request.check()
@@ -38,12 +48,22 @@ class RequestFile:
         assert request
         self._request = request
         self.text = request.text
-        #: Of the last run, whether it failed or not. It is also saved, at `report_path`.
+        #: The report of the last run, failed or not. It is also saved at `report_path`.
         self.report = report.opening(request)
         self.report_path = request.output.with_suffix(".report.json")
 
-    def run(self, on_progress: Callable[[int], object] | None = None) -> voicehub.TTSOutput:
-        """Speak, and save the audio and the report. A failure is reported, and then raised."""
+    def run(
+        self,
+        on_progress: Callable[[int], object] | None = None,
+        *,
+        other_warnings: Iterable[str] = (),
+    ) -> voicehub.TTSOutput:
+        """Speak, and save the audio and the report. A failed run saves its report and raises.
+
+        Args:
+            on_progress: Called with the number of characters spoken so far.
+            other_warnings: Listed in the report before the call's own. Read when the run ends.
+        """
         request, file = self._request, plugin.AtomicFile(self.report_path)
         self.report, start = report.opening(request), time.perf_counter()
         try:
@@ -62,15 +82,19 @@ class RequestFile:
             }
         except (VoiceHubError, OSError) as error:
             self.report["error"] = report.failure(error)
-            self._finish(file, start)
+            self._finish(file, start, other_warnings)
             raise
-        self._finish(file, start)
+        notes = []
         if request.recorded.get("sample_rate", output.sample_rate) != output.sample_rate:
-            message = f"sample_rate is only recorded: the speech is at {output.sample_rate} Hz."
-            warnings.warn(message, voicehub.VoiceHubWarning, stacklevel=2)
+            notes.append(f"sample_rate is only recorded: the speech is at {output.sample_rate} Hz.")
+        output.metadata["warnings"] += notes
+        self._finish(file, start, [*other_warnings, *output.metadata["warnings"]])
+        for note in notes:  # last, since a filter may turn a warning into an error
+            plugin.warn(note)
         return output
 
-    def _finish(self, file: plugin.AtomicFile, start: float) -> None:
+    def _finish(self, file: plugin.AtomicFile, start: float, warnings: Iterable[str]) -> None:
+        self.report["warnings"] = list(dict.fromkeys(warnings))
         self.report["timings"]["total_seconds"] = time.perf_counter() - start
         with file.open() as opened:
             text = json.dumps(self.report, indent=2, ensure_ascii=False)
@@ -80,7 +104,7 @@ class RequestFile:
 def _read(
     source: Source, profile_path: StrPath | None, config: voicehub.ConfigFile | None
 ) -> Request | None:
-    if not (isinstance(source.data, dict) and {"task", "inputs"} & set(source.data)):
+    if not omnirt.is_request(source.data):
         if profile_path:
             raise InvalidInputError("A profile goes only with a request in OmniRT's format.")
         return native.read(source, config)

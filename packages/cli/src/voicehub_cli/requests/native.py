@@ -11,6 +11,7 @@ from voicehub.plugin import decode_text
 from voicehub_cli.requests.problems import MAPPING, SECONDS, TEXT, Source, closed
 from voicehub_cli.requests.request import Origin, Request
 from voicehub_cli.selection import select_model
+from voicehub_cli.speech_options import with_stored_voice
 
 _MODEL = ("model", "model_type", "backend", "endpoint", "codec", "device")
 _SCHEMA = closed(
@@ -28,6 +29,7 @@ _MAX_TEXT_BYTES = 2**20
 
 
 def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
+    """Build the request. Mistakes go to `source`, and None means that they left too little."""
     data, document = source.data, source.document
     named = set(data) & set(_MODEL) if isinstance(data, dict) else set()
     if not source.check(_SCHEMA, data):
@@ -47,7 +49,7 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
     if flags.model and not (config and flags.model in (*config.models, *config.voices)):
         flags.model = document.local(flags.model)
     if source.problems and not (named & {"model", "model_type"} and named <= set(data)):
-        return None  # a faulty key may have named the model
+        return None  # an invalid key may have been meant to choose the model
     with source.guard(("model",)):
         model = select_model(flags, config, ask=False)
     if model is None or text is None:
@@ -66,6 +68,9 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
             else:
                 options[name], origins[name] = option, (source, ("options", key))
     output = document.folder / Path(data.get("output", f"{document.path.stem}.wav")).expanduser()
+    with source.guard(("options", "voice")):
+        options = with_stored_voice(options, flags)
+    origins = dict.fromkeys(options, (source, ("options", "voice"))) | origins
     recorded = {key: data[key] for key in {"accelerator"} & set(data)}
     return Request(model, text, options, output, origins, data.get("stream", False), recorded)
 

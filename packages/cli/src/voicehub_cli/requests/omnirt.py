@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import voicehub
 from voicehub.plugin import RequestAlias, get_family
 from voicehub_cli.requests.problems import MAPPING, PORT, SECONDS, TEXT, Place, Source, closed
 from voicehub_cli.requests.request import Origin, Request
+
+if TYPE_CHECKING:
+    from voicehub.plugin import Document
 
 TASK = "text2audio"
 ACCELERATORS = {"enum": ["auto", "cuda", "ascend", "cpu-stub"]}
@@ -45,7 +49,7 @@ _COMMON: dict[str, Any] = {
     "stream": {"type": "boolean"},
     **_RECORDED,
 }
-#: What a key can set besides an option.
+#: The settings that an alias's key can set, other than the family's options.
 _SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("checkpoint", "model", "endpoint", "api_key"), TEXT),
     "host": {**TEXT, "pattern": r"\A[\w.:\[\]-]+\Z", "description": "be a host's name or address"},
@@ -54,7 +58,7 @@ _SETTINGS: dict[str, Any] = {
     "format": {"enum": ["wav", "mp3", "flac", "pcm", "aac", "opus"]},
 }
 _TRUTHS = {"yes": True, "on": True, "no": False, "off": False}
-#: Values with the places that they were written in.
+#: Each key's value, with the document and place where it was written.
 Written = dict[str, tuple[Any, Origin]]
 
 
@@ -75,20 +79,42 @@ def aliases() -> dict[str, tuple[str, RequestAlias]]:
 
 
 def config_schema(alias: RequestAlias) -> dict[str, Any]:
-    """Options are left to the family's own schema."""
+    """The schema of a request's `config`. The family's own schema checks options' values."""
     own = {key: _SETTINGS.get(sets, {}) for key, sets in alias.keys.items() if key not in _INPUTS}
     return closed(**{key: {} for key in alias.recorded}, **own | _COMMON)
+
+
+def key_rules(alias: RequestAlias, model_type: str) -> dict[str, Mapping[str, Any]]:
+    """The JSON Schema of each `config` key. A key that sets an option has the option's."""
+    options = voicehub.get_llm_backend_support(model_type, alias.backend)[0].schema["properties"]
+    return {
+        key: rules or options.get(alias.keys.get(key), {})
+        for key, rules in config_schema(alias)["properties"].items()
+    }
+
+
+def is_request(data: object) -> bool:
+    """Whether a request is in OmniRT's format, and not in VoiceHub's."""
+    return isinstance(data, dict) and not {"task", "inputs"}.isdisjoint(data)
+
+
+def with_accelerator(document: Document, accelerator: str | None) -> Document:
+    """Replace a request's `backend`, which in OmniRT's format names the accelerator."""
+    if accelerator:
+        if not is_request(document.data):
+            raise document.error((), "an accelerator goes only with a request in OmniRT's format.")
+        document.data["backend"] = accelerator
+    return document
 
 
 def check_config(
     source: Source, alias: RequestAlias, model_type: str, config: dict[str, Any], place: Place
 ) -> bool:
-    """Check it, after taking in place the looser spellings that OmniRT allows."""
-    schema = config_schema(alias)
-    options = voicehub.get_llm_backend_support(model_type, alias.backend)[0].schema["properties"]
+    """Check a `config` section, after normalising OmniRT's looser spellings in place."""
+    known = key_rules(alias, model_type)
     for key, value in list(config.items()):
-        rules = schema["properties"].get(key) or options.get(alias.keys.get(key), {})
-        if value in ("", []) and key in schema["properties"]:
+        rules = known.get(key, {})
+        if value in ("", []) and key in known:
             del config[key]
         elif isinstance(value, str):
             word = value.strip().lower()
@@ -98,11 +124,11 @@ def check_config(
                 config[key] = [value]
             elif word in rules.get("enum", ()):
                 config[key] = word
-    return source.check(schema, config, place)
+    return source.check(config_schema(alias), config, place)
 
 
 def find_alias(source: Source) -> tuple[str, RequestAlias] | None:
-    """The model type and alias of a request, if it has the keys that it needs."""
+    """The model type and alias that a request names, or None if the request is malformed."""
     data, installed = source.data, aliases()
     well_formed, name = source.check(_SCHEMA, data), data.get("model")
     if not isinstance(name, str) or not isinstance(config := data.get("config", {}), dict):
@@ -117,9 +143,13 @@ def find_alias(source: Source) -> tuple[str, RequestAlias] | None:
 
 
 def read(source: Source, model_type: str, alias: RequestAlias, service: Service) -> Request | None:
+    """Build the request, with the profile's settings as defaults. Mistakes go to `source`."""
     data = source.data
     own = placed(source, ("config",), data.get("config", {}))
     own |= placed(source, ("inputs",), data["inputs"])
+    for key in _INPUTS:
+        if key in own and key not in (*alias.keys, *alias.recorded):
+            source.add(("inputs", key), f"{alias.name} would ignore it.")
     written = service.config | own
     given = _over(alias, resolve(alias, service.config), resolve(alias, own))
     settings = {name: given.pop(name) for name in _SETTINGS if name in given}
@@ -162,21 +192,23 @@ def read(source: Source, model_type: str, alias: RequestAlias, service: Service)
 
 
 def placed(source: Source, place: Place, values: Mapping[str, Any]) -> Written:
+    """Pair each non-empty value with its place in the document."""
     return {key: (value, (source, (*place, key))) for key, value in values.items() if value != ""}
 
 
 def resolve(alias: RequestAlias, written: Written) -> Written:
-    """By what they set, instead of by key."""
+    """Rename each key to the option or setting that it sets. The alias's first key wins."""
     return {sets: written[key] for key, sets in reversed([*alias.keys.items()]) if key in written}
 
 
 def _over(alias: RequestAlias, profile: Written, own: Written) -> Written:
-    """A request's clip must not get the transcript of the profile's."""
+    """Merge a request over its profile. A group, such as a clip and its transcript, stays whole."""
     replaced = {name for group in alias.groups if own.keys() & group for name in group}
     return {name: value for name, value in profile.items() if name not in replaced} | own
 
 
 def options_of(alias: RequestAlias, given: Written, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The call's options, with clips' paths resolved and the alias's adjustments made."""
     options = {}
     for name, (value, (source, _)) in given.items():
         located = source.document.options({name: _local(value)}, schema)[name]
@@ -187,12 +219,13 @@ def options_of(alias: RequestAlias, given: Written, schema: Mapping[str, Any]) -
 
 
 def _local(value: Any) -> Any:
-    is_file = isinstance(value, str) and value.startswith("file://")
-    return unquote(value.removeprefix("file://")) if is_file else value
+    """A `file://` URL as a path. Unlike the core, a request also takes a relative one."""
+    found = isinstance(value, str) and re.fullmatch(r"file://(?:localhost(?=/))?(.*)", value)
+    return unquote(found[1]) if found else value
 
 
 def _prefer_working_folder(written: Any, located: Any) -> Any:
-    """OmniRT reads clips from the working folder. Beside the file is the second choice."""
+    """Look for a clip in the working folder, as OmniRT does, and then beside the request."""
     if isinstance(located, list):
         return list(map(_prefer_working_folder, written, located))
     return Path(written) if isinstance(located, Path) and os.access(written, os.F_OK) else located

@@ -37,7 +37,7 @@ _SCHEMA = closed(
 
 
 def check(source: Source) -> list[str]:
-    """Note its mistakes. Gives the speech models that no installed plugin could check."""
+    """Add a profile's mistakes to `source`. Returns the speech models that are not installed."""
     source.check(_SCHEMA, source.data)
     models = source.data.get("models") if isinstance(source.data, dict) else None
     installed, unchecked = omnirt.aliases(), []
@@ -55,7 +55,7 @@ def check(source: Source) -> list[str]:
 
 
 def _check_options(model_type: str, alias: RequestAlias, given: omnirt.Written) -> None:
-    """Each alone, since the rules that span options need the request."""
+    """Check each option alone, since rules that involve several need the whole request."""
     model = voicehub.AutoModelForTextToSpeech.from_pretrained(
         get_family(model_type).default_checkpoint,
         model_type=model_type,
@@ -73,7 +73,7 @@ def _check_options(model_type: str, alias: RequestAlias, given: omnirt.Written) 
 def service(
     source: Source, model_type: str, alias: RequestAlias, accelerator: str
 ) -> omnirt.Service:
-    """The settings of a checked profile for this model: its first entry on that accelerator."""
+    """A checked profile's settings for a model, from its entry for `accelerator` or its first."""
     data = source.data
     entries = [
         (index, entry)
@@ -104,7 +104,7 @@ def service(
 
 
 def _without_text(value: Any, key: str = "") -> Any:
-    """Under a key that we do not know, any text may be a secret."""
+    """Redact the strings in a profile's free-form sections, since any of them may be a secret."""
     if isinstance(value, dict):
         return {name: _without_text(item, name) for name, item in value.items()}
     if isinstance(value, list):

@@ -14,7 +14,7 @@ _SECRET = re.compile(r"api[-_]?key|secret|password|authorization|(^|[-_])token$"
 
 
 def opening(request: Request) -> dict[str, Any]:
-    """The report of a run that has not begun."""
+    """The report as it stands before the run: the request, and no result."""
     model, config = request.model, request.model.llm_backend_config
     return {
         "version": VERSION,
@@ -31,11 +31,13 @@ def opening(request: Request) -> dict[str, Any]:
         "outputs": [],
         "metadata": {},
         "timings": {},
+        "warnings": [],
         "error": None,
     }
 
 
 def failure(error: Exception) -> dict[str, Any]:
+    """An error as the report's `error` entry."""
     facts = {name: getattr(error, name, None) for name in ("status_code", "span", "retries")}
     known = {name: _plain(fact) for name, fact in facts.items() if fact is not None}
     return {"type": type(error).__name__, "message": str(error), **known}
@@ -53,6 +55,6 @@ def _plain(value: Any) -> Any:
     ):
         return value
     text = str(value)
-    if re.match(r"\w+://", text):  # a URL's credentials and signature
+    if re.match(r"\w+://", text):  # drop a URL's credentials and signed query
         return re.sub(r"(?<=://)[^/]*@|[?#].*", "", text)
     return f"{text[:32]}..." if text.startswith("data:") else text

@@ -13,26 +13,28 @@ from voicehub import VoiceHubError
 from voicehub.plugin import AtomicFile
 from voicehub_cli.requests.problems import Place, Source
 
-#: Where something was written.
+#: The document, and the place in it, where a value was written.
 Origin = tuple[Source, Place]
 
 
 @dataclass
 class Request:
+    """A model, a text and its options, with the place where each was written."""
+
     model: voicehub.TTSModel
     text: str
     options: dict[str, Any]
     output: Path
-    #: Of each option, and of `text` and `output_file`.
+    #: The origin of each option, and of `text` and `output_file`.
     origins: dict[str, Origin]
     stream: bool = False
     #: Settings that describe the service, and that no request can change.
     recorded: dict[str, Any] = field(default_factory=dict)
-    #: Makes the model anew, if the file leaves its name to the engine.
+    #: Set if the request names no checkpoint: builds the model from the name that the engine gives.
     named_by_engine: Callable[[str], voicehub.TTSModel] | None = None
 
     def check(self) -> None:
-        """Note every mistake that needs no engine to find, each at its place."""
+        """Find every mistake that needs no engine, and add each to its source."""
         options = {}
         for name, value in self.options.items():
             source, place = self.origins[name]
@@ -56,12 +58,13 @@ class Request:
                 source.add(place, str(error))
                 if name in options:
                     self._plan({k: v for k, v in options.items() if k != name}, blamed=True)
-            elif not blamed and not isinstance(error, OSError):  # else it follows from the others
+            # After another mistake, an error about several options is likely its consequence.
+            elif not blamed and not isinstance(error, OSError):
                 source, place = self.origins[self._culprit(error)]
                 source.add(place, str(error))
 
     def _culprit(self, error: Exception) -> str:
-        """For a rule that spans options: the first one that its message names."""
+        """The option to blame for a rule that involves several: the first that the error names."""
         words = re.findall(r"\w+", str(error))
         return next((word for word in words if word in (*self.options, "text")), "text")
 

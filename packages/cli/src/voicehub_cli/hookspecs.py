@@ -1,0 +1,22 @@
+"""The hooks through which plugins extend the command."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from voicehub.plugin import hookspec
+
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+    from voicehub import ConfigFile
+
+
+@hookspec
+def voicehub_commands(commands: _SubParsersAction[Any]) -> None:
+    """Add subcommands, each with a `run(arguments)` default that returns the exit status."""
+
+
+@hookspec
+def voicehub_config_problems(config: ConfigFile) -> list[str] | None:
+    """Mistakes in the plugin's own part of the config file, for `voicehub validate` to list."""

@@ -1,0 +1,1 @@
+"""Voices that have a name: the config file's, and those stored in a folder."""

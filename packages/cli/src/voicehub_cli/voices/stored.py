@@ -1,0 +1,152 @@
+"""A stored voice, and the options with which a model clones it."""
+
+from __future__ import annotations
+
+import re
+import time
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from voicehub import InvalidInputError, LLMBackendCompatibilityError, plugin
+
+if TYPE_CHECKING:
+    import os
+
+    from voicehub import TTSModel
+
+_CLIP_LIMITS = plugin.ClipLimits(min_seconds=1, max_seconds=30, urls=False)
+_MOST_CHARACTERS = {"name": 64, "consent": 1000, "reference_text": 2000, "description": 1000}
+_SAMPLE_TEXT = "Hello."
+#: With this option, a model that needs a transcript clones the timbre alone.
+_TIMBRE_ONLY = "x_vector_only_mode"
+
+
+@dataclass(frozen=True)
+class StoredVoice:
+    """A recording with a name, which any model that clones can speak with.
+
+    Attributes:
+        name: What callers give as `voice`, in any case.
+        consent: The record of the speaker's permission.
+        transcript: The exact words of the clip, if they were given.
+        description: A note for people.
+        created_at: In seconds since 1970.
+        clip: Returns the recording, as mono 16-bit WAV.
+    """
+
+    name: str
+    consent: str
+    transcript: str | None
+    description: str | None
+    created_at: int
+    clip: Callable[[], bytes] = field(compare=False, repr=False)
+
+    @classmethod
+    def checked(
+        cls,
+        name: str,
+        reference_audio: str | bytes | os.PathLike[str],
+        *,
+        consent: str,
+        reference_text: str | None = None,
+        description: str | None = None,
+    ) -> StoredVoice:
+        """A new voice, from the arguments of `TTSModel.upload_voice`.
+
+        Raises:
+            VoiceHubError: One is unusable. The error's `option` names it.
+        """
+        name = _checked_name(_line(name, "name"))
+        if not (consent := _line(consent, "consent")):
+            raise _refusal("consent", "consent must name your record of the speaker's permission.")
+        transcript = _line(reference_text or "", "reference_text") or None
+        description = _line(description or "", "description") or None
+        try:
+            wav = plugin.read_clip(reference_audio, _CLIP_LIMITS, "a stored voice").wav or b""
+        except (InvalidInputError, LLMBackendCompatibilityError) as error:
+            error.option = "reference_audio"
+            raise
+        return cls(name, consent, transcript, description, int(time.time()), lambda: wav)
+
+    def options(self, model: TTSModel) -> dict[str, Any]:
+        """The options with which `model` speaks in this voice.
+
+        Raises:
+            LLMBackendCompatibilityError: The model cannot clone it.
+        """
+        try:
+            options = _cloning(model, self.transcript)
+        except LLMBackendCompatibilityError as reason:
+            error = LLMBackendCompatibilityError(f"The voice {self.name} is a recording. {reason}")
+            error.option = "voice"
+            raise error from reason
+        return options | {"reference_audio": self.clip()}
+
+
+def clones(model: TTSModel, *, transcript: bool = True) -> bool:
+    """Whether `model` can speak with a stored voice that has a transcript, or that has none."""
+    try:
+        _cloning(model, _SAMPLE_TEXT if transcript else None)
+    except LLMBackendCompatibilityError:
+        return False
+    return True
+
+
+def _cloning(model: TTSModel, transcript: str | None) -> dict[str, Any]:
+    """The options that must go with a clip, found by planning a call with a tone in its place.
+
+    A schema cannot tell: one family's checkpoints differ in whether they take a clip or its words.
+    """
+    accepted = model.support.schema["properties"]
+    if "reference_audio" not in accepted:
+        raise LLMBackendCompatibilityError(f"{model.support.label} cannot clone one.")
+    ways: list[dict[str, Any]] = [{}]
+    if transcript and "reference_text" in accepted:
+        ways.insert(0, {"reference_text": transcript})
+    if not transcript and _TIMBRE_ONLY in accepted:
+        ways.append({_TIMBRE_ONLY: True})
+    refusals = []
+    for way in ways:
+        try:
+            model.plan(_SAMPLE_TEXT, reference_audio=_tone(), **way)
+        except LLMBackendCompatibilityError as refusal:
+            refusals.append(refusal)
+        else:
+            return way
+    raise refusals[0]
+
+
+@cache
+def _tone() -> bytes:
+    pcm = (b"\x00\x10" * 40 + b"\x00\xf0" * 40) * 1000  # 5 s
+    return plugin.wav_header(16000, len(pcm)) + pcm
+
+
+def _line(text: str, option: str) -> str:
+    """The text on one line, as a model takes a transcript."""
+    if len(text := " ".join(text.split())) > (most := _MOST_CHARACTERS[option]):
+        raise _refusal(option, f"{option} is longer than the limit of {most} characters.")
+    if any(unicodedata.category(char) in ("Cc", "Cs") for char in text):
+        raise _refusal(option, f"{option} holds characters that are not text. Save it as UTF-8.")
+    return text
+
+
+def _checked_name(name: str) -> str:
+    # Python's \w leaves out the marks that Indic scripts and Thai are written with.
+    letters = "".join("a" if unicodedata.category(char)[0] == "M" else char for char in name)
+    if not re.fullmatch(r"[^\W_][\w .'-]*", letters) or ".." in name or name.lower() == "default":
+        raise _refusal(
+            "name",
+            "name must start with a letter or digit, hold only those, spaces and _ - ' or single "
+            "dots, and not be 'default'.",
+        )
+    return unicodedata.normalize("NFC", name)
+
+
+def _refusal(option: str, message: str) -> InvalidInputError:
+    error = InvalidInputError(message)
+    error.option = option
+    return error

@@ -1,0 +1,125 @@
+"""The folder of voices, from the command line and from Python."""
+
+import base64
+import json
+import tracemalloc
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub_cli import StoredVoice, VoiceStore
+from voicehub_testing import tone_wav
+
+CLIP = tone_wav(1.5)
+UPLOAD = ("--reference-audio", "me.wav", "--reference-text", "Hum.", "--consent", "form 7")
+PRESETS = """
+from voicehub import options as o
+from voicehub.plugin import Family, speech_record
+FAMILY = Family(api=1, model_type="presets", claims="presets/", default_checkpoint="presets/a",
+    records=(speech_record("presets", "vllm", "presets/*", options=o.schema(voice=o.VOICE)),))
+"""
+
+
+def voice(name="Ada", clip=CLIP, text="Hum."):
+    return StoredVoice.checked(name, clip, consent="form 7", reference_text=text)
+
+
+def cloned(engine):
+    sent = engine.spoken[-1]
+    assert "voice" not in sent
+    return sent["model"], base64.b64decode(sent["ref_audio"].partition(",")[2]), sent["ref_text"]
+
+
+def test_the_commands_share_the_configs_folder(voicehub, engine):
+    voicehub.install("presets", PRESETS, ":FAMILY")
+    on = {"backend": "vllm", "endpoint": engine.endpoint}
+    models = {
+        "first": {"checkpoint": "presets/a", **on},
+        "second": {"checkpoint": "acme/one", **on},
+    }
+    (etc := voicehub.folder / "etc").mkdir()
+    (etc / "c.yaml").write_text(json.dumps({"models": models, "server": {"voices_dir": "kept"}}))
+    (etc / "r.yaml").write_text("text: Hi.\noptions: {voice: Ada}\n")
+    (voicehub.folder / "me.wav").write_bytes(CLIP)
+    config = ("--config", "etc/c.yaml")
+
+    voicehub("voices", "upload", "Ada", *UPLOAD, *config)
+    assert ([v.name for v in VoiceStore(etc / "kept")], engine.requests) == (["Ada"], [])
+    assert "is taken" in voicehub("voices", "upload", "FIRST", *UPLOAD, *config, status=2)[1]
+    assert "Ada" in json.loads(voicehub("voices", "--json", "-m", "second", *config)[0])
+    for command in (("say", "Hi.", "--voice", "ada"), ("run", "etc/r.yaml")):
+        engine.requests.clear()
+        voicehub(*command, *config)
+        assert cloned(engine) == ("acme/one", CLIP, "Hum.")
+    say = ("say", "Hi.", "--voice", "Ada", *config)
+    assert "cannot clone" in voicehub(*say, "-m", "first", status=2)[1]
+    assert "its own clip" in voicehub(*say, "--reference-audio", "me.wav", status=2)[1]
+    voicehub("voices", "delete", "ada", *config)
+    assert "has no voice" in voicehub("voices", "delete", "ada", *config, status=2)[1]
+
+
+def test_the_flag_needs_no_config(voicehub, engine):
+    VoiceStore(voicehub.folder / "kept").add(voice())
+    voicehub("say", "Hi.", "--voice", "Ada", "--voices-dir", "kept", *engine.flags)
+    assert cloned(engine) == ("acme/one", CLIP, "Hum.")
+
+
+def test_a_reader_never_gets_one_voices_clip_with_anothers_words(tmp_path):
+    clips = {str(pitch): tone_wav(1, pitch=pitch) for pitch in (220, 330)}
+    takes, store = (
+        [voice(clip=clip, text=text) for text, clip in clips.items()],
+        VoiceStore(tmp_path),
+    )
+    store.add(takes[0])
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [store.add(take) for take in takes * 20])
+        while not writing.done():
+            found = store.find("Ada")
+            with suppress(InvalidInputError):  # replaced in between
+                assert found.clip() == clips[found.transcript]
+    assert (writing.result(), len(list(tmp_path.iterdir()))) == ([True] * 40, 1)
+    assert store.find("Ada").clip() == clips["330"]
+
+
+def test_a_write_that_fails_keeps_the_old_voice(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (store := VoiceStore(tmp_path)).add(voice())
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        store.add(voice(text="New."))
+    assert (store.find("Ada").transcript, len(list(tmp_path.iterdir()))) == ("Hum.", 1)
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [('{"version": 2}', "version 2"), ('{"version": 1}', "damaged"), ("[", "damaged")],
+)
+def test_a_file_that_cannot_be_read_is_named(tmp_path, record, words):
+    (store := VoiceStore(tmp_path)).add(voice())
+    with zipfile.ZipFile(*tmp_path.iterdir(), "w") as archive:
+        archive.writestr("voice.json", record)
+    with pytest.raises(InvalidInputError, match=f"ada-.*{words}"):
+        store.find("Ada")
+    with pytest.warns(VoiceHubWarning, match=words):
+        assert list(store) == []
+    assert store.delete("Ada")
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_file_that_understates_its_size_is_not_unpacked(tmp_path, method):
+    (store := VoiceStore(tmp_path)).add(voice())
+    with zipfile.ZipFile(*tmp_path.iterdir(), "w", method) as archive:
+        archive.writestr("voice.json", bytes(2**24))
+        archive.getinfo("voice.json").file_size = 100
+    tracemalloc.start()
+    try:
+        with pytest.raises(InvalidInputError, match="damaged"):
+            store.find("Ada")
+        assert tracemalloc.get_traced_memory()[1] < 14 * 2**20
+    finally:
+        tracemalloc.stop()
