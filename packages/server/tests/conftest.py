@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import re
 import subprocess
@@ -12,6 +13,7 @@ import httpx
 import numpy as np
 import pytest
 import yaml
+from websockets.sync.client import connect
 
 from voicehub_testing import FakeEngine
 
@@ -143,3 +145,28 @@ def refusal(reply, status=400):
     error = reply.json()["error"]
     assert set(error) == {"message", "type", "param", "code"}
     return error["message"]
+
+
+def session(gateway):
+    return connect(f"ws{gateway.url[4:]}/v1/audio/speech/stream", proxy=None, max_queue=None)
+
+
+def send(socket, kind, **fields):
+    socket.send(json.dumps({"type": kind, **fields}))
+
+
+def hear(socket):
+    """The audio of one utterance, and the event that ends it. session.done follows audio.done."""
+    audio = b""
+    while True:
+        if isinstance(message := socket.recv(20), bytes):
+            audio += message
+        elif (event := json.loads(message))["type"] != "audio.start":
+            if event["type"] == "audio.done":
+                assert event["total_bytes"] == len(audio)
+                assert json.loads(socket.recv(20)) == {
+                    "type": "session.done",
+                    "utterance_index": event["utterance_index"],
+                    "total_sentences": 1 if audio else 0,
+                }
+            return audio, event

@@ -5,6 +5,7 @@ import http.client
 import json
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -13,7 +14,7 @@ import pytest
 from conftest import CUSTOM_VOICE, entry, refusal, samples
 
 from voicehub_server import Gateway
-from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
+from voicehub_testing import FakeEngine, Fault, Reply, Server, tone_wav
 
 STORY = "One more sentence of the story. " * 100
 
@@ -112,7 +113,7 @@ def test_no_key_address_or_path_of_the_engine_reaches_the_caller(gateway, engine
 def test_the_log_keeps_an_engines_reason_but_not_its_echo_of_the_text(gateway, engine):
     gateway.speak(failing(engine, Reply.error(500, "no tokens for 'A private matter, num...'")))
     gateway.speak(failing(engine, Reply(tone_wav(pitch=0))))
-    gateway.wait_for(r"(?s)no tokens for.*warning: .* with silence")
+    gateway.wait_for(r"(?s)no tokens for.*Speech is missing")
     assert "private" not in gateway.log
 
 
@@ -192,6 +193,24 @@ def test_voices_are_listed_while_the_engine_is_down(serve):
     answer = serve(config).http.get("/v1/audio/voices").json()
     assert [voice["id"] for voice in answer["voices"]] == ["default", "narrator"]
     assert "connection to <hidden> failed" in answer["warning"]
+
+
+def test_callers_share_one_query_for_voices_and_it_outlasts_their_patience(engine):
+    def slowly(request):
+        time.sleep(0.3)
+        return engine.answer(request)
+
+    async def ask(served):
+        impatient = [asyncio.wait_for(served.voices(), 0.05) for _ in range(5)]
+        failures = await asyncio.gather(*impatient, return_exceptions=True)
+        assert {type(failure) for failure in failures} == {TimeoutError}
+        return await served.voices(), await served.voices()
+
+    before = len(engine.requests)
+    with Server(slowly) as slow, engine.model(CUSTOM_VOICE, endpoint=slow.endpoint) as model:
+        lists = asyncio.run(ask(Gateway({"main": model}).models["main"]))
+    assert lists == (engine.voices, engine.voices)
+    assert len(engine.requests) == before + 1
 
 
 def test_sigterm_drains_and_gives_up_in_the_end(serve, paced):

@@ -37,6 +37,14 @@ def test_bytes_media_type_and_request_agree(gateway, engine, format, stream):
     assert (loud[-1] - loud[0]) / rate == pytest.approx(len(engine.speech(TEXT)) / 24000, abs=0.005)
 
 
+@pytest.mark.parametrize(("law", "media_type"), [("ulaw", "audio/pcmu"), ("alaw", "audio/pcma")])
+def test_a_telephones_formats_are_at_8_khz(gateway, engine, law, media_type):
+    reply = gateway.speak(TEXT, response_format=law)
+    assert (reply.headers["content-type"], reply.headers["x-sample-rate"]) == (media_type, "8000")
+    assert len(reply.content) == len(engine.speech(TEXT)) / 3
+    assert "8000" in refusal(gateway.speak(TEXT, response_format=law, sample_rate=16000))
+
+
 def test_the_default_is_mp3(gateway):
     assert decode(gateway.speak(response_format=None).content)[2] == "mp3"
 
@@ -101,6 +109,7 @@ def test_sound_arrives_while_the_engine_still_speaks(gateway, paced, format):
         ("tts-1", "Narrator", ("vivian", "Calm.")),
         ("narrator", "nova", ("vivian", "Calm.")),
         ("narrator", "ryan", ("ryan", "Calm.")),
+        ("tts-1", "Main:vivian", ("vivian", None)),
     ],
 )
 def test_names(gateway, engine, model, voice, sent):
@@ -109,7 +118,8 @@ def test_names(gateway, engine, model, voice, sent):
 
 
 def test_unknown_names_fail_with_the_choices(gateway):
-    assert "Did you mean main? Known: main, paced" in refusal(gateway.speak(model="mane"))
+    assert "Did you mean 'main'?" in refusal(gateway.speak(model="mane"))
+    assert "Known: main, paced" in refusal(gateway.speak(model="xyz"))
     assert "default, vivian, ryan" in refusal(gateway.speak(voice="nobody"))
     assert "belongs to the model main" in refusal(gateway.speak(model="fish", voice="narrator"))
 

@@ -1,6 +1,7 @@
 """Settings, resident models, and plugins' routes."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import CUSTOM_VOICE, entry, refusal, samples
 
-from voicehub import ConfigFile
+from voicehub import ConfigFile, OptionalDependencyError
 from voicehub.plugin import call_hook
 from voicehub_cli import main
 from voicehub_server import Gateway
@@ -48,6 +49,28 @@ def test_one_that_fails_to_load_says_why_and_can_recover(serve, tmp_path):
         assert "cannot read <hidden>" in refusal(reply, status)
     (tmp_path / "weights").write_text("")
     assert gateway.speak().status_code == gateway.http.get("/ready").status_code == 200
+
+
+def test_one_that_fails_to_load_leaves_it_ready_if_a_fallback_speaks(serve, tmp_path, engine):
+    (tmp_path / "weights").write_text("damaged")
+    models = {**HUMMER["models"], "spare": entry(engine)}
+    gateway = serve({"models": models, "server": {"models": {"hum": {"fallback": "spare"}}}})
+    gateway.wait_for("hum failed to load")
+    gateway.wait_for("spare is ready")
+    assert gateway.http.get("/ready").status_code == 200
+    assert np.array_equal(samples(gateway.speak("Hi.").content), engine.speech("Hi."))
+    assert (gateway.metric("up", model="hum"), gateway.metric("up", model="spare")) == (0, 1)
+
+
+def test_a_misspelt_option_to_ignore_is_named_before_any_outage(serve, engine):
+    rules = {"fallback": "spare", "ignore_options": ["instrutions", "ref_text", "seed"]}
+    models = {"main": entry(engine), "spare": entry(engine)}
+    gateway = serve({"models": models, "server": {"models": {"main": rules}}})
+    gateway.wait_for("main is ready")
+    assert re.findall("ignore_options of .*", gateway.log) == [
+        "ignore_options of main has 'instrutions', which no model here takes. "
+        "Did you mean 'instruct'?"
+    ]
 
 
 def test_a_plugins_route_has_the_gateways_checks_metrics_and_log(serve, tmp_path):
@@ -102,7 +125,7 @@ def refused(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
-        ("prot: 80", "(server.prot): unknown key. Did you mean port?"),
+        ("prot: 80", "(server.prot): unknown key. Did you mean 'port'?"),
         ("port: 70000", "(server.port): Input should be less than"),
         ("keys: [sk-secret]", "(server.keys): secrets are named"),
         ("keys_env: sk-secret", "(server.keys_env): this must be the name"),
@@ -113,6 +136,8 @@ def refused(tmp_path, monkeypatch, capsys):
         ("unknown_models: mane", "(server.unknown_models): no model is named 'mane'"),
         ("models: {other: {queue: 1}}", "(server.models.other): no model is named"),
         ("models: {main: {concurrency: 0}}", "(server.models.main.concurrency): Input should be"),
+        ("allow_origins: ['*']", "(server.allow_origins.0): name each site"),
+        ("allow_origins: ['https://a.example/']", "(server.allow_origins.0): name each site"),
         ("models: {main: 4}", "(server.models.main): this must be a mapping"),
     ],
 )
@@ -178,3 +203,9 @@ def test_other_commands_do_not_pay_for_the_gateway():
         "assert not {'numpy', 'uvicorn', 'av', 'pydantic'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_wyoming_port_names_the_extra_that_it_needs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "voicehub_wyoming", None)
+    with pytest.raises(OptionalDependencyError, match="wyoming extra"):
+        Gateway(wyoming_port=10200)

@@ -3,31 +3,17 @@ import signal
 
 import numpy as np
 import pytest
-from conftest import decode, entry, samples
+from conftest import decode, entry, hear, samples, send, session
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from voicehub_testing import Fault
 
 STORY = "One more sentence of the story. " * 20
 
 
-def session(gateway):
-    return connect(f"ws{gateway.url[4:]}/v1/audio/speech/stream", proxy=None, max_queue=None)
-
-
-def send(socket, kind, **fields):
-    socket.send(json.dumps({"type": kind, **fields}))
-
-
-def hear(socket):
-    """The audio of one utterance, and the event that ends it."""
-    audio = b""
-    while True:
-        if isinstance(message := socket.recv(20), bytes):
-            audio += message
-        elif (event := json.loads(message))["type"] != "audio.start":
-            return audio, event
+def done(index=0, size=0):
+    place = {"utterance_index": index, "sentence_index": 0}
+    return {"type": "audio.done", **place, "total_bytes": size, "warnings": []}
 
 
 def test_speech_starts_before_the_text_ends(gateway, engine):
@@ -35,12 +21,34 @@ def test_speech_starts_before_the_text_ends(gateway, engine):
         for letter in "The first sentence. The sec":
             send(socket, "input.text", text=letter)
         start = json.loads(socket.recv(20))
-        assert start == {"type": "audio.start", "format": "pcm", "sample_rate": 24000}
+        place = {"utterance_index": 0, "sentence_index": 0}
+        assert "The first sentence. The sec".startswith(text := start.pop("sentence_text"))
+        assert text.startswith("The first sentence.")
+        assert start == {"type": "audio.start", "format": "pcm", "sample_rate": 24000, **place}
         send(socket, "input.text", text="ond one.")
         send(socket, "input.done")
         audio, end = hear(socket)
-    assert end == {"type": "audio.done"}
+    assert end == done(size=len(audio))
     assert len(samples(audio)) == len(engine.speech("The first sentence. The second one."))
+
+
+def test_a_flush_speaks_the_text_so_far_and_the_utterance_goes_on(gateway, engine):
+    size = 0
+    with session(gateway) as socket:
+        send(socket, "input.flush")
+        for text in ("Let me check that.", "It ships today."):
+            send(socket, "input.text", text=text)
+            for _ in range(2):
+                send(socket, "input.flush")
+            if not size:
+                assert json.loads(socket.recv(20))["sentence_text"] == text
+            audio = b""
+            while len(samples(audio)) < len(engine.speech(text)):
+                audio += socket.recv(20)
+            assert np.array_equal(samples(audio), engine.speech(text))
+            size += len(audio)
+        send(socket, "input.done")
+        assert json.loads(socket.recv(20)) == done(size=size)
 
 
 def test_utterances_follow_in_order_each_with_its_own_settings(gateway, engine):
@@ -65,7 +73,7 @@ def test_cancelling_or_leaving_ends_the_engines_work(gateway, paced, leaves):
             send(socket, "input.cancel")
             send(socket, "input.text", text="Hi.")
             send(socket, "input.done")
-            assert hear(socket)[1] == {"type": "audio.cancelled"}
+            assert hear(socket)[1]["type"] == "audio.cancelled"
             assert np.array_equal(samples(hear(socket)[0]), paced.speech("Hi."))
     paced.wait_until(lambda: paced.requests[start].aborted)
     paced.wait_until(lambda: gateway.metric("active_requests", model="narrow") == 0)
@@ -76,7 +84,10 @@ def test_an_utterance_with_no_words_ends_with_no_audio(gateway, engine):
         for text in ("", "\n", "🎉", "Hi."):
             send(socket, "input.text", text=text)
             send(socket, "input.done")
-        assert [hear(socket) for _ in range(3)] == 3 * [(b"", {"type": "audio.done"})]
+        assert [hear(socket) for _ in range(2)] == [(b"", done(index)) for index in range(2)]
+        audio, end = hear(socket)
+        assert (audio, end | {"warnings": []}) == (b"", done(2))
+        assert "nothing to say" in end["warnings"][0]
         assert np.array_equal(samples(hear(socket)[0]), engine.speech("Hi."))
 
 
@@ -88,7 +99,7 @@ def test_an_interrupted_utterance_may_still_be_ended(gateway, engine):
             send(socket, kind)
         send(socket, "input.text", text="Hi.")
         send(socket, "input.done")
-        assert hear(socket)[1] == {"type": "audio.cancelled"}
+        assert hear(socket)[1]["type"] == "audio.cancelled"
         assert np.array_equal(samples(hear(socket)[0]), engine.speech("Hi."))
 
 
@@ -122,7 +133,7 @@ def test_an_engine_that_dies_is_an_error_and_not_an_end(gateway, paced):
     assert (len(audio) > 0, event["type"], event["status"]) == (True, "error", 502)
 
 
-def test_text_that_stalls_loses_its_slot_and_sigterm_lets_an_utterance_end(serve, paced):
+def test_text_that_stalls_is_a_408_and_sigterm_lets_an_utterance_end(serve, paced):
     gateway = serve({"models": {"main": entry(paced)}, "server": {"idle_seconds": 1}})
     with session(gateway) as socket:
         send(socket, "input.text", text="And then")

@@ -1,47 +1,101 @@
-"""Who may call."""
+"""Access control: API keys or, without them, a same-origin check for browsers."""
 
 import hmac
 import ipaddress
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Container
+from pathlib import Path
+
+from starlette.requests import HTTPConnection
 
 from voicehub import InvalidInputError
+from voicehub.plugin import decode_text
 from voicehub_server.errors import GatewayError
 
 KEYS_ENV = "VOICEHUB_SERVER_KEYS"
+_KEY = re.compile(r"[^\s,]+")
+_COMMENT = re.compile(r"(?<!\S)#.*")
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host name or address means this machine only."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host == "localhost"
 
 
-def read_keys(variable: str | None) -> list[bytes]:
-    keys = re.findall(r"[^\s,]+", os.environ.get(variable or KEYS_ENV, ""))
+def read_keys(variable: str | None, file: str | Path | None) -> list[bytes]:
+    """The keys in an environment variable and in a file. Each that is named must hold some."""
+    keys = _KEY.findall(os.environ.get(variable or KEYS_ENV, ""))
     if variable and not keys:
         raise InvalidInputError(f"keys_env names {variable}, which is not set.")
-    return [os.fsencode(key) for key in keys]
+    return [os.fsencode(key) for key in keys + (_keys_in(Path(file)) if file else [])]
 
 
-def check_access(keys: list[bytes], headers: Mapping[bytes, bytes], address: str) -> None:
-    """`address` is the one that the caller reached."""
-    if keys:
-        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        matches = [hmac.compare_digest(key.strip(), known) for known in keys]
-        if scheme.lower() != b"bearer" or not any(matches):
-            problem = "The key is not valid." if key else "A key is needed."
-            raise GatewayError(
-                401,
-                f"{problem} Send the header Authorization: Bearer KEY.",
-                headers={"www-authenticate": "Bearer"},
-            )
-    elif origin := headers.get(b"origin"):
-        # Any page that the user opens can post to loopback, or point its own name there.
-        site = origin.partition(b"://")[2]
-        name = re.sub(r":\d+$", "", site.decode("latin-1"))
-        if site != headers.get(b"host") or (is_loopback(address) and not is_loopback(name)):
+def _keys_in(file: Path) -> list[str]:
+    try:
+        text = "".join(decode_text([file.read_bytes()], str(file)))
+    except OSError as error:
+        raise InvalidInputError(f"keys_file {file} cannot be read: {error.strerror}.") from None
+    if keys := [key for line in text.splitlines() for key in _KEY.findall(_COMMENT.sub("", line))]:
+        return keys
+    raise InvalidInputError(f"keys_file {file} holds no key.")
+
+
+def check_access(
+    keys: list[bytes],
+    origins: Container[str],
+    connection: HTTPConnection,
+    *,
+    key_header: str | None = None,
+    key: str | None = None,
+) -> None:
+    """Raise a 401 or 403 unless the caller may use the gateway.
+
+    The caller's key is the bearer token, the value of `key_header`, or `key`. With no keys,
+    `origins` are the sites whose pages may call.
+    """
+    if not keys:
+        return _check_origin(connection, origins)
+    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+    offered = [
+        token.encode("latin-1") if scheme.lower() == "bearer" else b"",
+        connection.headers.get(key_header or "", "").encode("latin-1"),
+        _encoded(key),
+    ]
+    if _is_known(keys, offered):
+        return None
+    problem = "The key is not valid." if token or any(offered) else "A key is needed."
+    header = f"{key_header}: KEY" if key_header else "Authorization: Bearer KEY"
+    raise GatewayError(
+        401, f"{problem} Send the header {header}.", headers={"www-authenticate": "Bearer"}
+    )
+
+
+def check_key(keys: list[bytes], key: str | None) -> None:
+    """Raise a 401 unless `key` is valid or the gateway has none, for a protocol with no headers."""
+    if keys and not _is_known(keys, [_encoded(key)]):
+        raise GatewayError(401, "The key is not valid." if key else "A key is needed.")
+
+
+def _encoded(key: object) -> bytes:
+    return key.encode(errors="replace") if isinstance(key, str) else b""
+
+
+def _is_known(keys: list[bytes], offered: list[bytes]) -> bool:
+    matches = [hmac.compare_digest(given.strip(), known) for given in offered for known in keys]
+    return any(matches)
+
+
+def _check_origin(connection: HTTPConnection, allowed: Container[str]) -> None:
+    """Any web page that the user opens can post to loopback, directly or by DNS rebinding."""
+    if (origin := connection.headers.get("origin")) and origin not in allowed:
+        site = origin.partition("://")[2]
+        address = (connection.scope.get("server") or [""])[0]
+        rebound = is_loopback(address) and not is_loopback(re.sub(r":\d+$", "", site))
+        if site != connection.headers.get("host") or rebound:
             problem = "With no key, only the gateway's own page may call from a browser."
-            raise GatewayError(403, f"{problem} Behind a proxy, set {KEYS_ENV}.")
+            advice = f"Name others in allow_origins. Behind a proxy, set {KEYS_ENV}."
+            raise GatewayError(403, f"{problem} {advice}")

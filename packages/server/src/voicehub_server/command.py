@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from voicehub_cli import add_model_arguments, read_config, select_model
+from voicehub_server.hangup import Hangup
 
 if TYPE_CHECKING:
     from voicehub import ConfigFile, TTSModel
 
-_SETTINGS = ("host", "port", "concurrency", "queue", "reference_domains")
+_SETTINGS = (
+    "host",
+    "port",
+    "concurrency",
+    "queue",
+    "reference_domains",
+    "voices_dir",
+    "wyoming_port",
+    "wyoming_host",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `voicehub serve`."""
     group = parser.add_argument_group(
         "gateway",
         "Callers' keys are read from VOICEHUB_SERVER_KEYS, with commas between them. "
@@ -36,10 +47,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DOMAIN",
         help="let callers give clips as URLs on this domain; may be repeated",
     )
+    group.add_argument(
+        "--wyoming-port", type=int, metavar="PORT", help="also serve Home Assistant; usually 10200"
+    )
+    group.add_argument(
+        "--wyoming-host",
+        metavar="HOST",
+        help="the address for that; 127.0.0.1 by default, since the protocol has no keys",
+    )
     add_model_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Serve until a signal, and return the exit status."""
+    hangup = Hangup()  # before the imports, which take a while
+    from voicehub import ConfigFile
     from voicehub_server.access import read_keys
     from voicehub_server.gateway import Gateway
     from voicehub_server.process import bind, serve
@@ -48,14 +70,21 @@ def run(arguments: argparse.Namespace) -> int:
     config = read_config(arguments)
     flags = {name: getattr(arguments, name) for name in _SETTINGS}
     settings = read_settings(config, flags)
-    may_be_open = bool(read_keys(settings.keys_env)) or arguments.no_auth
+    may_be_open = bool(read_keys(settings.keys_env, settings.keys_file)) or arguments.no_auth
+
+    def read_again() -> dict[str, Any]:
+        # By its path, so that a file that has gone is an error, and not a change to Piper.
+        again = ConfigFile(config.path) if config else None
+        return {"models": _models(arguments, again), "config": again, **flags}
+
     with bind(settings.host, settings.port, beyond_loopback=may_be_open) as socket:
-        serve(Gateway(_models(arguments, config), config=config, **flags), socket, settings)
+        gateway = Gateway(_models(arguments, config), config=config, **flags)
+        serve(gateway, socket, read_again, hangup)
     return 0
 
 
 def _models(arguments: argparse.Namespace, config: ConfigFile | None) -> dict[str, TTSModel]:
-    """The one that the flags name, or all of the config file's. Flags change only the first."""
+    """The model that the flags name, or else the config file's. Flags apply only to the first."""
     first = select_model(arguments, config)
     if config is None or not config.models:
         return {first.model_type: first}
@@ -63,7 +92,7 @@ def _models(arguments: argparse.Namespace, config: ConfigFile | None) -> dict[st
         return {arguments.model: first}
     if arguments.model or arguments.model_type:
         name = first.model_type
-        while name in names:  # or it would be given that entry's options and voices
+        while name in names:  # under a config entry's name, it would get that entry's options
             name += "-2"
         return {name: first}
     add_model_arguments(parser := argparse.ArgumentParser())

@@ -1,9 +1,13 @@
-"""From any failure to a status, and to words that a caller may see."""
+"""Turns any failure into an HTTP status and a message that is safe to show to a caller."""
 
 import logging
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.websockets import WebSocketDisconnect
 
 from voicehub import (
     InvalidInputError,
@@ -29,7 +33,7 @@ _KINDS = {
     503: ("server_error", "unavailable"),
     504: ("server_error", "engine_timeout"),
 }
-# An engine's verdicts on the request itself. Its others, such as 401, are not the caller's fault.
+# Engine statuses that blame the request. Others, such as 401, are the operator's problem.
 _CALLERS_FAULT = (400, 413, 422)
 _ADDRESSES = (
     r"\b[a-z][a-z0-9+.-]*://[^\s'\"]*[^\s'\".,:;)]",
@@ -42,7 +46,14 @@ _ADDRESSES = (
 
 
 class GatewayError(VoiceHubError):
-    """A refusal or failure, with the status and the very words that the caller gets."""
+    """An error that is sent to the caller as it is.
+
+    Args:
+        status: The HTTP status.
+        message: The text that the caller sees.
+        param: The request's field at fault, if there is one.
+        headers: Added to the HTTP response.
+    """
 
     def __init__(
         self,
@@ -57,9 +68,20 @@ class GatewayError(VoiceHubError):
         self.type, self.code = _KINDS.get(status, ("invalid_request_error", "invalid_request"))
 
     def to_dict(self) -> dict[str, Any]:
-        """In OpenAI's shape."""
+        """The error as a JSON object in OpenAI's shape."""
         error = {"message": str(self), "type": self.type, "param": self.param, "code": self.code}
         return {"error": error}
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Replace option names with the caller's own field names, in `param` and the message."""
+        self.param = names.get(self.param or "", self.param)
+        if self.status == 400:
+            self.args = (re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(self)),)
+
+
+def hung_up() -> GatewayError:
+    """The error for a caller that closed its connection. Only the log and the metrics see it."""
+    return GatewayError(499, "The caller hung up.")
 
 
 def quoted(value: object) -> str:
@@ -69,23 +91,44 @@ def quoted(value: object) -> str:
 
 
 class Explainer:
-    """Errors of the core, less the engines' addresses and any path. It hides their keys itself."""
+    """Turns exceptions into `GatewayError`s that show no engine's address and no file's path.
+
+    The core has already removed the engines' keys.
+    """
 
     def __init__(self, hosts: Iterable[str]) -> None:
-        # A host of one word, such as "engine", is also a word of many messages.
+        # A one-word host, such as "engine", is hidden only in quotes: it may be an ordinary word.
         named = (re.escape(host if re.search("[.:]", host) else f"'{host}'") for host in hosts)
         self._private = re.compile("|".join([*_ADDRESSES, *named]), re.IGNORECASE)
 
     def __call__(self, error: Exception) -> GatewayError:
+        """The error for the caller. Its `__cause__` is the original, for the log."""
         if isinstance(error, GatewayError):
             return error
+        explained = self._translate(error)
+        explained.__cause__ = error
+        return explained
+
+    def redact(self, message: str) -> str:
+        """A message, cut short if long, with addresses and paths hidden."""
+        return self._private.sub("<hidden>", message[:2000])
+
+    def _translate(self, error: Exception) -> GatewayError:
+        if isinstance(error, ClientDisconnect | WebSocketDisconnect):
+            return hung_up()
+        if isinstance(error, HTTPException):
+            return GatewayError(error.status_code, error.detail, headers=error.headers)
         if isinstance(error, OSError):
             return GatewayError(502, "The gateway could not read a file. Its log says which.")
         if not isinstance(error, VoiceHubError):
             log.error("Unexpected failure", exc_info=error)
             return GatewayError(500, "The gateway failed. Its log says why.")
-        message = self._private.sub("<hidden>", str(error)[:2000])
-        return GatewayError(_status(error), message, error.option)
+        return GatewayError(_status(error), self.redact(str(error)), error.option)
+
+
+def blames_caller(error: VoiceHubError) -> bool:
+    """Whether the request was at fault, and not the engine."""
+    return _status(error) < 500
 
 
 def _status(error: VoiceHubError) -> int:

@@ -1,189 +1,280 @@
-"""The ASGI app."""
+"""The `Gateway` class, and the hooks through which plugins extend it."""
 
 from __future__ import annotations
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import wraps
+from importlib.util import find_spec
 from typing import Any
-from urllib.parse import urlsplit
 
-from voicehub import ConfigFile, InvalidInputError, TTSModel
-from voicehub.plugin import call_hook, plugin_problems
-from voicehub_server import websocket
-from voicehub_server.access import check_access, read_keys
-from voicehub_server.asgi import Caller, Receive, Scope, Send
-from voicehub_server.catalog import Catalog
-from voicehub_server.errors import Explainer, GatewayError, log, quoted
-from voicehub_server.http import Content, Request
-from voicehub_server.journal import Entry, Journal
-from voicehub_server.routes import add_routes
-from voicehub_server.served import ServedModel
-from voicehub_server.settings import read_settings
-from voicehub_server.speaker import Speaker
-from voicehub_server.speech import Speech
-from voicehub_server.tasks import stop
+from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
 
-Handler = Callable[[dict[str, Any]], Awaitable[Speech | Mapping[str, Any] | str | Content]]
-_RELOAD_SECONDS = 30
+from voicehub import ConfigFile, InvalidInputError, OptionalDependencyError, TTSModel, VoiceHubError
+from voicehub.plugin import call_hook, hookspec, plugin_problems
+from voicehub_server.access import check_access, check_key
+from voicehub_server.errors import GatewayError, log
+from voicehub_server.journal import Entry
+from voicehub_server.models.served import ServedModel
+from voicehub_server.models.voice_list import Voice, all_voices
+from voicehub_server.routes import built_in_routes
+from voicehub_server.service import Service
+from voicehub_server.settings import Settings, read_settings
+from voicehub_server.speaking.caller import Caller
+from voicehub_server.web.app import App
+from voicehub_server.web.request import Request
+from voicehub_server.web.responses import Answer
+from voicehub_server.web.route import Route, Schema, SocketRoute
+from voicehub_server.web.websocket import WebSocket
+
+_STOP_SECONDS = 5
 
 
-@dataclass(frozen=True)
-class Route:
-    handler: Handler
-    public: bool
+@hookspec
+def voicehub_routes(gateway: Gateway) -> None:
+    """Add routes to a new gateway. A reload removes them, and calls this again."""
+
+
+@hookspec
+def voicehub_lifespan(gateway: Gateway) -> AbstractAsyncContextManager[object] | None:
+    """Return a context manager that is entered as the gateway starts, and left as it stops.
+
+    A `VoiceHubError` or `OSError` on entering, such as a port in use, stops the gateway. Any other
+    exception is logged, and the gateway starts without the plugin. Leaving may take 5 s.
+    """
 
 
 class Gateway:
-    """Serves `models` by name, or else those of `config`. The first is the default.
+    """The speech gateway, as an ASGI app.
 
-    `settings` are the keys of the config file's `server:` section, and replace its values.
+    Args:
+        models: The models to serve, by name. The first is the default.
+        config: A config file or its path. It gives voices, settings and, by default, the models.
+        **settings: Keys of the config file's `server:` section, which replace its values.
+
+    Attributes:
+        models: Each served model, by name.
+        settings: The `server:` section in force, with a read-only attribute for each key.
     """
+
+    models: Mapping[str, ServedModel]
+    settings: Settings
 
     def __init__(
         self,
         models: Mapping[str, TTSModel] | None = None,
         *,
-        config: ConfigFile | None = None,
+        config: ConfigFile | str | os.PathLike[str] | None = None,
         **settings: Any,
     ) -> None:
-        self._settings = read_settings(config, settings)
-        self._keys = read_keys(self._settings.keys_env)
-        if config and not models:
-            models = {name: config.load(name) for name in config.models}
-        if not models:
-            raise InvalidInputError("A gateway needs models, or a config file that names some.")
-        self._catalog = Catalog(models, config, self._settings)
-        self.models: Mapping[str, ServedModel] = self._catalog.models
-        self._journal = Journal(self.models.values())
-        self._explain = Explainer(_engine_hosts(models))
-        self._routes: dict[str, dict[str, Route]] = {}
-        #: Set to refuse new utterances and end each connection after its reply.
-        self.draining = False
-        #: How many requests and utterances are in progress.
-        self.busy = 0
-        add_routes(self, self._catalog, self._settings, self._explain, self._routes)
-        call_hook("voicehub_routes", gateway=self)
-        for plugin, problem in plugin_problems().items():
-            log.warning("The plugin %s failed: %s", plugin, problem)
+        self._service = Service(*_read(models, config, settings))
+        self._app = App(self._service, self.running)
+        self._own_routes: set[tuple[str, str]] = set()
+        self._reloading = asyncio.Lock()
+        self._set_up()
 
-    def add_route(self, method: str, path: str, handler: Handler, *, public: bool = False) -> None:
-        """`handler` gets the body's JSON object, or a GET's query. `public` ones need no key.
+    def _set_up(self) -> None:
+        """Routes are made anew after a reload, since they hold what they read from the config."""
+        self.settings, self.models = self._service.settings, self._service.catalog.models
+        self._app.allow(self.settings.allow_origins)
+        self._app.remove(self._own_routes)
+        others = set(self._app.routes)
+        for route in built_in_routes(self._service, self._app.routes.values()):
+            self._app.add(route)
+        call_hook(voicehub_routes, gateway=self)
+        self._own_routes = self._app.routes.keys() - others
 
-        It returns a `Speech` to be spoken, a mapping to be sent as JSON, or plain text.
+    async def reload(
+        self,
+        models: Mapping[str, TTSModel] | None = None,
+        *,
+        config: ConfigFile | str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        """Serve what the constructor would for these arguments. Speech in progress goes on.
+
+        A model whose entry has not changed stays loaded, and any other is loaded first.
+
+        Raises:
+            VoiceHubError: The config is wrong, or a model failed to load. Nothing has changed.
         """
-        methods = self._routes.setdefault(path.rstrip("/") or "/", {})
-        if method.upper() in methods:
-            raise ValueError(f"{method} {path} has a handler already.")
-        methods[method.upper()] = Route(handler, public)
+        async with self._reloading:
+            await self._service.reload(*await asyncio.to_thread(_read, models, config, settings))
+            self._set_up()
+
+    @property
+    def draining(self) -> bool:
+        """Set it to refuse new utterances, and to close each HTTP connection after its response."""
+        return self._service.draining
+
+    @draining.setter
+    def draining(self, value: bool) -> None:
+        self._service.draining = value
+
+    @property
+    def busy(self) -> int:
+        """How many requests and utterances are in progress."""
+        return len(self._service.in_progress)
+
+    def add_route(
+        self,
+        method: str,
+        path: str,
+        handler: Callable[[dict[str, Any]], Awaitable[Answer]],
+        *,
+        public: bool = False,
+        replies: Mapping[str, Schema] | None = None,
+    ) -> None:
+        """As `add_endpoint`, for a handler that takes only the JSON body, or a GET's query."""
+
+        @wraps(handler)
+        async def endpoint(request: Request) -> Answer:
+            if request.method not in ("GET", "HEAD"):
+                return await handler(await request.json())
+            return await handler({k: v for k, v in request.query_params.multi_items() if v})
+
+        self.add_endpoint(method, path, endpoint, public=public, replies=replies)
+
+    def add_endpoint(
+        self,
+        method: str,
+        path: str,
+        endpoint: Callable[[Request], Awaitable[Answer]],
+        *,
+        public: bool = False,
+        key_header: str | None = None,
+        query: Mapping[str, Schema] | None = None,
+        body: Schema | None = None,
+        replies: Mapping[str, Schema] | None = None,
+    ) -> None:
+        """Serve an HTTP route, under the gateway's key check, limits, metrics and log.
+
+        Args:
+            method: The HTTP method.
+            path: A Starlette path, which may hold parameters: `/voices/{name}`.
+            endpoint: Takes the `Request`. It returns a `Speech`, a mapping to send as JSON, plain
+                text or a Starlette response, or raises `GatewayError`. The first line of its
+                docstring is the summary in the OpenAPI document.
+            public: Whether to skip the key check.
+            key_header: A header that may carry the key, besides `Authorization`.
+            query: For OpenAPI, the JSON Schema of each query parameter.
+            body: For OpenAPI, the JSON Schema of the body.
+            replies: For OpenAPI, the JSON Schema of a success, by media type.
+
+        Raises:
+            ValueError: The method and path have a handler already.
+        """
+        self._app.add(
+            Route(
+                method.upper(),
+                path,
+                endpoint,
+                public=public,
+                key_header=key_header,
+                query=query,
+                body=body,
+                replies=replies,
+            )
+        )
+
+    def add_websocket(
+        self,
+        path: str,
+        endpoint: Callable[[WebSocket], Awaitable[None]],
+        *,
+        public: bool = False,
+        key_header: str | None = None,
+    ) -> None:
+        """Serve a WebSocket route. The arguments are as for `add_endpoint`.
+
+        `endpoint` takes the accepted `WebSocket`, and speaks through its `caller`. The socket is
+        closed when it returns. If it raises, the client first gets an `error` event.
+        """
+        self._app.add(SocketRoute(path, endpoint, public=public, key_header=key_header))
+
+    def check_access(
+        self, connection: HTTPConnection, *, key: str | None = None, key_header: str | None = None
+    ) -> None:
+        """Run the key check in a public route, whose `key` comes in a message or the query.
+
+        Raises:
+            GatewayError: 401 with no valid key; 403 for another site's page if there are no keys.
+        """
+        keys, origins = self._service.keys, self.settings.allow_origins
+        check_access(keys, origins, connection, key=key, key_header=key_header)
+
+    def caller(self, protocol: str, *, key: str | None = None, public: bool = False) -> Caller:
+        """A `Caller` for one connection of a protocol that a plugin serves itself, as over TCP.
+
+        Args:
+            protocol: The route in the metrics and the log.
+            key: The key that the client sent.
+            public: Whether to skip the key check, for a protocol that cannot carry a key.
+
+        Raises:
+            GatewayError: 401 if the gateway has keys, and this is not one of them.
+        """
+        if not public:
+            try:
+                check_key(self._service.keys, key)
+            except GatewayError as refusal:
+                self._service.journal.write(Entry("TCP", protocol, status=refusal.status))
+                raise
+        return Caller(self._service, "TCP", protocol)
+
+    async def voices(self) -> list[Voice]:
+        """Every model's voices, with their languages. It waits up to 3 s for the engines' own."""
+        return await all_voices(self._service.catalog)
 
     def metrics(self) -> str:
-        """In Prometheus's text format."""
-        return self._journal.metrics()
+        """The metrics, in Prometheus's text format."""
+        return self._service.journal.metrics()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Load the models and start the plugins, then stop both. This is the ASGI lifespan."""
+        async with self._service.models_loaded(), AsyncExitStack() as started:
+            for lifespan in call_hook(voicehub_lifespan, gateway=self):
+                try:
+                    await lifespan.__aenter__()
+                except (VoiceHubError, OSError):
+                    raise
+                except Exception:
+                    log.exception("A plugin failed to start.")
+                else:
+                    started.push_async_callback(_stop_plugin, lifespan)
+            for plugin, problem in plugin_problems().items():
+                log.warning("The plugin %s failed: %s", plugin, problem)
+            yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._live(receive, send)
-        caller = Caller(scope, receive, send, self._settings.idle_seconds)
-        return await (self._answer if scope["type"] == "http" else self._converse)(caller)
-
-    async def _answer(self, caller: Caller) -> None:
-        entry = Entry(
-            caller.scope["method"], caller.path if caller.path in self._routes else "other"
-        )
-        request = Request(caller, entry, last=self.draining)
-        try:
-            with self._recorded(entry):
-                route = self._route(caller)
-                if not route.public:
-                    check_access(self._keys, caller.headers, caller.address)
-                answer = await route.handler(await request.fields(self._settings.max_body_bytes))
-                if isinstance(answer, Speech):
-                    speech = request.deliverable(answer)
-                    await request.speak(speech, self._speaker(speech, entry))
-                else:
-                    await request.reply(
-                        answer if isinstance(answer, Content) else Content.of(answer)
-                    )
-        except GatewayError as error:
-            with suppress(GatewayError):
-                await request.fail(error)
-
-    def _route(self, caller: Caller) -> Route:
-        methods, method = self._routes.get(caller.path), caller.scope["method"]
-        if methods is None:
-            problem = f"There is nothing at {quoted(caller.path)}."
-            raise GatewayError(404, f"{problem} Speech is at POST /v1/audio/speech.")
-        if route := methods.get("GET" if method == "HEAD" else method):
-            return route
-        allowed = ", ".join(methods)
-        raise GatewayError(405, f"This path takes {allowed}.", headers={"allow": allowed})
-
-    async def _converse(self, caller: Caller) -> None:
-        await caller.receive()
-        if caller.path != websocket.PATH:
-            return await caller.send({"type": "websocket.close"})
-        # Accepted before the key is checked: clients show a message, but not a refusal's body.
-        await caller.send({"type": "websocket.accept"})
-        session = websocket.Session(caller, self._settings, self._speaker, self._utterance)
-        try:
-            with self._recorded(Entry("GET", websocket.PATH, status=101)):
-                check_access(self._keys, caller.headers, caller.address)
-            await session.run()
-        except Exception as error:
-            await session.fail(self._explain(error))
-
-    def _speaker(self, speech: Speech, entry: Entry) -> Speaker:
-        return Speaker(speech, entry, self._catalog, self._settings)
-
-    @contextmanager
-    def _utterance(self, entry: Entry) -> Iterator[None]:
-        with self._recorded(entry):
-            if self.draining:
-                raise GatewayError(503, "The gateway is shutting down. Connect again.")
-            yield
-
-    @contextmanager
-    def _recorded(self, entry: Entry) -> Iterator[None]:
-        """Count and log a request. Any failure inside comes out as a `GatewayError`."""
-        self.busy += 1
-        try:
-            yield
-        except Exception as cause:
-            entry.failed(error := self._explain(cause), cause)
-            raise error from None
-        except asyncio.CancelledError:
-            entry.status = 503 if self.draining else 499
-            raise
-        finally:
-            self.busy -= 1
-            self._journal.write(entry)
-
-    async def _live(self, receive: Receive, send: Send) -> None:
-        """Models load while the gateway already answers, so that it can say it is not ready."""
-        await receive()
-        loads = [asyncio.create_task(self._load(served)) for served in self.models.values()]
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        await stop(*loads)
-        await self._catalog.aclose()
-        await send({"type": "lifespan.shutdown.complete"})
-
-    async def _load(self, served: ServedModel) -> None:
-        start = time.monotonic()
-        while not served.ready:
-            try:
-                await served.preload()
-            except Exception as error:
-                served.reason = f"It failed to load. {self._explain(error)}"
-                log.error("%s failed to load, and will be tried again: %s", served.name, error)
-                await asyncio.sleep(_RELOAD_SECONDS)
-        seconds, limit = time.monotonic() - start, served.concurrency
-        log.info("%s is ready, after %.1f s. Requests at once: %d.", served.name, seconds, limit)
+        """Serve an ASGI connection."""
+        await self._app(scope, receive, send)
 
 
-def _engine_hosts(models: Mapping[str, TTSModel]) -> set[str]:
-    backends = filter(None, (model.llm_backend_config for model in models.values()))
-    return {host for backend in backends if (host := urlsplit(backend.endpoint or "").hostname)}
+def _read(
+    models: Mapping[str, TTSModel] | None,
+    config: ConfigFile | str | os.PathLike[str] | None,
+    overrides: Mapping[str, Any],
+) -> tuple[Mapping[str, TTSModel], ConfigFile | None, Settings]:
+    if isinstance(config, str | os.PathLike):
+        config = ConfigFile(config)
+    settings = read_settings(config, overrides)
+    if settings.wyoming_port is not None and not find_spec("voicehub_wyoming"):
+        raise OptionalDependencyError("wyoming_port needs VoiceHub's wyoming extra.")
+    if config and not models:
+        models = {name: config.load(name) for name in config.models}
+    if not models:
+        raise InvalidInputError("A gateway needs models, or a config file that names some.")
+    return models, config, settings
+
+
+async def _stop_plugin(lifespan: AbstractAsyncContextManager[object]) -> None:
+    try:
+        async with asyncio.timeout(_STOP_SECONDS):
+            await lifespan.__aexit__(None, None, None)
+    except Exception:
+        log.exception("A plugin failed to stop.")

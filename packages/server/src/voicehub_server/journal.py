@@ -1,10 +1,11 @@
-"""What is kept of each request: its metrics, and one log line without its text."""
+"""Each request's metrics and log line. Neither holds the text."""
 
 import json
 import logging
 import os
 import time
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ from prometheus_client import (
 )
 
 from voicehub_server.errors import GatewayError, log
-from voicehub_server.served import ServedModel
+from voicehub_server.models.served import ServedModel
 
 _SECONDS = (0.005, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 2, 5, 10, 30, 60)
 _FACTORS = (0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 5)
@@ -27,37 +28,49 @@ _POLLED = ("/health", "/ready", "/metrics")
 _ECHO_CHARS = 10
 
 
-@dataclass
+#: The id that the caller gave the request or WebSocket in progress.
+callers_id: ContextVar[str | None] = ContextVar("callers_id", default=None)
+
+
+@dataclass(eq=False)
 class Entry:
-    """One request, filled in as it goes."""
+    """The facts about one request, filled in as it runs."""
 
     method: str
-    #: A known path, or "other": a caller's own words reach neither the log nor a label.
+    #: The route's path template, or "other". A caller's own path reaches no log and no label.
     route: str
-    id: str = field(default_factory=lambda: os.urandom(8).hex())
+    id: str = field(default_factory=lambda: callers_id.get() or os.urandom(8).hex())
     start: float = field(default_factory=time.perf_counter)
-    #: How it ended, which for a broken stream is not the 200 that it began with.
+    #: The final status. For a broken stream it is the failure's, not the 200 that was sent.
     status: int = 200
     reason: str = ""
     model: str = ""
+    #: The model that took over from it.
+    fallback: str = ""
     format: str = ""
-    #: Held only to be kept out of `reason`.
+    #: Kept to count its characters, and to remove quotations of it from `reason`.
     text: list[str] = field(default_factory=list)
     queue_seconds: float | None = None
     first_audio_seconds: float | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
 
     def elapsed(self) -> float:
+        """Seconds since the request arrived."""
         return time.perf_counter() - self.start
 
-    def failed(self, error: GatewayError, cause: Exception) -> None:
+    def failed(self, error: GatewayError) -> None:
+        """Record a failure, with its reason unless it is the caller's own mistake."""
         self.status = error.status
-        if error.status >= 500:  # the caller's own mistakes are told to the caller alone
-            self.reason = without_echoes(str(cause)[:1000], "".join(self.text))
+        if error.status >= 500:
+            self.note(error.__cause__ or error)
+
+    def note(self, error: BaseException) -> None:
+        """Keep an engine's reason for the log."""
+        self.reason = without_echoes(str(error)[:1000], "".join(self.text))
 
 
 def without_echoes(message: str, text: str) -> str:
-    """An engine's reason may quote the text, whole or in part."""
+    """Star out the parts of an engine's message that quote the text."""
     text = " ".join(text.split())
     size, kept = min(len(text), _ECHO_CHARS), list(message)
     for start in range(len(message) - size + 1):
@@ -67,12 +80,17 @@ def without_echoes(message: str, text: str) -> str:
 
 
 class Journal:
+    """A gateway's Prometheus registry and request log."""
+
     def __init__(self, models: Iterable[ServedModel]) -> None:
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
         by_model: dict[str, Any] = {"namespace": "voicehub", "registry": self._registry}
         self._requests = Counter(
             "requests", "Requests, by how they ended.", ["route", "model", "status"], **by_model
+        )
+        self._fallbacks = Counter(
+            "fallbacks", "Speeches that a fallback took over.", ["model", "fallback"], **by_model
         )
         by_model["labelnames"] = ["model"]
         self._first_audio = Histogram(
@@ -84,12 +102,19 @@ class Journal:
         )
         self._audio = Counter("audio_seconds", "Speech made.", **by_model)
         self._retries = Counter("retries", "Engine requests that were made again.", **by_model)
-        states = {
+        self._states = {
             "active": Gauge("active_requests", "Requests that hold a slot.", **by_model),
             "queued": Gauge("queued_requests", "Requests that wait for one.", **by_model),
             "concurrency": Gauge("slots", "The concurrency limit.", **by_model),
             "ready": Gauge("ready", "1 once the model is loaded.", **by_model),
+            "up": Gauge("up", "0 while the model or its engine is known to fail.", **by_model),
         }
+        self.watch(models)
+
+    def watch(self, models: Iterable[ServedModel]) -> None:
+        """Make the gauges show these models, and no others."""
+        for gauge in self._states.values():
+            gauge.clear()
         for served in models:
             for metric in (
                 self._first_audio,
@@ -99,14 +124,18 @@ class Journal:
                 self._retries,
             ):
                 metric.labels(served.name)
-            for state, gauge in states.items():
+            for state, gauge in self._states.items():
                 gauge.labels(served.name).set_function(partial(getattr, served, state))
 
     def metrics(self) -> str:
+        """The metrics, in Prometheus's text format."""
         return generate_latest(self._registry).decode()
 
     def write(self, entry: Entry) -> None:
+        """Count and log a finished request."""
         self._requests.labels(entry.route, entry.model, entry.status).inc()
+        if entry.fallback:
+            self._fallbacks.labels(entry.model, entry.fallback).inc()
         made = entry.metadata
         if entry.queue_seconds is not None:
             self._queue.labels(entry.model).observe(entry.queue_seconds)
@@ -128,6 +157,7 @@ def _line(entry: Entry) -> str:
         "route": entry.route,
         "status": entry.status,
         "model": entry.model,
+        "fallback": entry.fallback,
         "format": entry.format,
         "chars": sum(map(len, entry.text)) or None,
         "queue_s": entry.queue_seconds,

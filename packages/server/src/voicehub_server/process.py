@@ -1,4 +1,4 @@
-"""The gateway as a process: its socket, its log, and its drain."""
+"""Runs the gateway under uvicorn: the socket, the log format, reloading and shutting down."""
 
 import asyncio
 import gc
@@ -6,20 +6,32 @@ import logging
 import re
 import signal
 import socket
+import sys
 import time
 import warnings
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import Any, cast
 
 import uvicorn
 
-from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub import InvalidInputError, VoiceHubError, VoiceHubWarning
 from voicehub_server.access import KEYS_ENV, is_loopback
 from voicehub_server.errors import log
 from voicehub_server.gateway import Gateway
-from voicehub_server.settings import Settings
+from voicehub_server.hangup import Hangup
+from voicehub_server.tasks import stop
+from voicehub_server.web.connections import Connection, Sweeper
+
+#: Gives the arguments of `Gateway.reload`.
+Reader = Callable[[], dict[str, Any]]
+_NEEDS_A_RESTART = ("host", "port", "wyoming_host", "wyoming_port", "wyoming_zeroconf")
+_MOST_FILES, _SPARE_FILES = 65536, 32
 
 
 def bind(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
-    """A socket that does not listen yet."""
+    """Bind the port without listening, so that a taken one is reported before models load."""
     bound = None
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(
@@ -44,62 +56,114 @@ def bind(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, gateway: Gateway, settings: Settings) -> None:
+    def __init__(self, gateway: Gateway, read_again: Reader, hangup: Hangup) -> None:
+        # Each caller needs a file descriptor, and another for its engine.
+        room = max((_raise_file_limit() - _SPARE_FILES) // 2, 1)
         config = uvicorn.Config(
             gateway,
-            http="h11",  # httptools sets no limit on the size of headers
+            http=cast(
+                Any, partial(Connection, lambda: min(gateway.settings.max_connections, room))
+            ),
             ws="websockets-sansio",
-            ws_max_size=settings.max_body_bytes,
+            ws_max_size=gateway.settings.max_body_bytes,
             ws_per_message_deflate=False,
-            ws_ping_timeout=None,  # a ping waits behind all of the audio that is yet to be played
-            lifespan="on",
+            ws_ping_timeout=None,  # a ping queues behind audio that the client has yet to read
+            lifespan="off",  # run in `startup`, so that a failure there is an ordinary error
+            reset_contextvars=True,  # or a request may join the trace of the one before it
             log_config=None,
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=150,  # longer than clients' own, so that it is they who close
+            timeout_keep_alive=150,  # longer than clients' timeouts, so that they close first
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)
-        self._gateway, self._drain_seconds = gateway, settings.drain_seconds
+        self._gateway, self._running = gateway, AsyncExitStack()
+        self._read_again, self._first_settings = read_again, gateway.settings
+        self._sweeper, self._hangup = Sweeper(), hangup
+        self._reloading: asyncio.Task[None] | None = None
+
+    async def on_tick(self, counter: int) -> bool:
+        """uvicorn calls this ten times a second."""
+        if self._hangup.pending and not self._reloading:
+            self._hangup.pending, self._reloading = False, asyncio.create_task(self._reload())
+        if counter % 10 == 0:
+            self._sweeper.sweep(self.server_state.connections, self._gateway.settings.idle_seconds)
+        return await super().on_tick(counter)
+
+    async def _reload(self) -> None:
+        try:
+            await self._gateway.reload(**await asyncio.to_thread(self._read_again))
+        except Exception as error:
+            unexpected = not isinstance(error, VoiceHubError | OSError)
+            log.error("Not reloaded, so the old config stays: %s", error, exc_info=unexpected)
+        else:
+            settings = self._gateway.settings
+            self.config.ws_max_size = settings.max_body_bytes
+            for name in _NEEDS_A_RESTART:
+                if getattr(settings, name) != getattr(self._first_settings, name):
+                    log.warning("The new %s needs a restart.", name)
+            log.info("Reloaded. Serving %s.", ", ".join(self._gateway.models))
+        finally:
+            self._reloading = None
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._running.enter_async_context(self._gateway.running())
+        await super().startup(sockets)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """uvicorn's own would cut a WebSocket in the middle of a sentence."""
+        """Drain first, since uvicorn's shutdown closes WebSockets in mid-sentence."""
         self._gateway.draining = True
         for listener in self.servers:
             listener.close()
+        await stop(*filter(None, [self._reloading]))
         log.info("Stopping. Requests to finish first: %d.", self._gateway.busy)
-        give_up = time.monotonic() + self._drain_seconds
+        give_up = time.monotonic() + self._gateway.settings.drain_seconds
         while self._gateway.busy and not self.force_exit and time.monotonic() < give_up:
             await asyncio.sleep(0.05)
         await super().shutdown(sockets)
+        await self._running.aclose()
 
 
-def serve(gateway: Gateway, bound: socket.socket, settings: Settings) -> None:
+def serve(gateway: Gateway, bound: socket.socket, read_again: Reader, hangup: Hangup) -> None:
+    """Serve on a bound socket until SIGTERM or SIGINT, and reload at SIGHUP."""
     _set_up_log()
-    server = _Server(gateway, settings)
+    server = _Server(gateway, read_again, hangup)
     # uvicorn raises the signal again once it has drained, which would spoil the exit status.
     signal.signal(signal.SIGTERM, server.handle_exit)
     bound.listen(2048)
     host, port = bound.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log.info("Serving %s. Playground: %s  API: %s/v1", ", ".join(gateway.models), url, url)
-    gc.freeze()  # a full collection over all that was imported would stall every stream
+    gc.freeze()  # a full collection would scan every imported module, and stall all streams
     server.run([bound])
+
+
+def _raise_file_limit() -> int:
+    """How many files may be open, once the usual soft limit of 1,024 is lifted."""
+    if sys.platform == "win32":
+        return _MOST_FILES
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_FILES)), hard))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
 
 
 def _set_up_log() -> None:
     for handler in logging.getLogger("voicehub").handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
-    logging.getLogger("uvicorn.error").addFilter(_is_news)
-    # Python remembers each warning that it shows only once, and these differ with every text.
+    logging.getLogger("uvicorn.error").addFilter(_is_not_duplicate)
+    # The default filter remembers each distinct warning, which would grow with every text.
+    # Quoted parts are dropped, since they may hold a caller's text.
     warnings.simplefilter("always", VoiceHubWarning)
     warnings.showwarning = lambda message, *_, **__: log.warning(
         "warning: %s", re.sub(r"""(?s)(?<!\w)['"].*['"]""", "'...'", str(message))
     )
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A stream that was broken on purpose, or at the drain's end, has its own line in the log."""
+def _is_not_duplicate(record: logging.LogRecord) -> bool:
+    """Drop uvicorn's complaint about a stream that we broke: its request's log line tells why."""
     cancelled = record.exc_info and record.exc_info[0] is asyncio.CancelledError
     return not cancelled and "without completing response" not in record.getMessage()

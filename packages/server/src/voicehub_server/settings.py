@@ -1,23 +1,36 @@
 """The config file's `server:` section. Flags and keywords replace its values."""
 
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
-from typing import Annotated, Any
+import os
+from collections.abc import Iterator, Mapping
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from voicehub import ConfigFile, InvalidInputError
+from voicehub.plugin import model_problems, suggest
+from voicehub_cli import NamedVoices
 
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Domain = Annotated[str, Field(pattern=r"^(\*\.)?[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?$")]
+Origin = Annotated[str, Field(pattern=r"^[a-z][a-z+-]*://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]+)?$")]
+_Place = tuple[str | int, ...]
+_SECRETS = ("key", "keys", "api_key", "api_keys")
 _PATTERNS = {
     "keys_env": "this must be the name of an environment variable, in capitals.",
+    "allow_origins": "name each site in lower case and with no path, as https://app.example.org.",
     "reference_domains": "write a domain alone, as cdn.example.org or *.example.org.",
 }
 
 
+def _usual_text_format() -> Literal["plain", "markdown"]:
+    """Most callers send a chat model's answer, but only the text extra can read one."""
+    return "markdown" if entry_points(group="voicehub", name="text") else "plain"
+
+
 class Limits(BaseModel):
-    """A model's. None leaves it to the gateway."""
+    """One model's concurrency and queue size. None means the gateway-wide setting."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
@@ -25,28 +38,60 @@ class Limits(BaseModel):
     queue: Annotated[int, Field(ge=0)] | None = None
 
 
+class Rules(Limits):
+    """One model's entry under `models`."""
+
+    fallback: str | None = None
+    first_audio_seconds: Seconds | None = None
+    ignore_options: list[str] = []
+    check: str | None = None
+
+
 class Settings(Limits):
+    """The whole section. docs/gateway.md explains each key."""
+
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     keys_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
+    keys_file: Path | Annotated[str, Field(min_length=1)] | None = None
+    allow_origins: list[Origin] = []
     reference_domains: list[Domain] = []
     unknown_models: str | None = None
+    max_connections: Annotated[int, Field(ge=1)] = 4096
     max_body_bytes: Annotated[int, Field(ge=1)] = 16 * 2**20
     max_text_chars: Annotated[int, Field(ge=1)] = 20_000
+    text_format: Literal["plain", "markdown", "ssml"] = Field(default_factory=_usual_text_format)
+    voices_dir: Path | Annotated[str, Field(min_length=1)] | None = None
+    max_voices: Annotated[int, Field(ge=0)] = 1000
     queue_seconds: Seconds = 60
     idle_seconds: Seconds = 60
     drain_seconds: Seconds = 25
-    models: dict[str, Limits] = {}
+    models: dict[str, Rules] = {}
+    # The wyoming package reads these.
+    wyoming_port: Annotated[int, Field(ge=0, le=65535)] | None = None
+    wyoming_host: str = "127.0.0.1"
+    wyoming_languages: Annotated[list[str], Field(min_length=1)] = ["en"]
+    wyoming_zeroconf: bool = False
+
+    def rules_of(self, name: str, config: ConfigFile | None) -> Rules:
+        """The entry of a served model. One that is served as a voice has that of its model."""
+        return self.models.get(config.voices.get(name, name) if config else name, Rules())
 
 
 def read_settings(config: ConfigFile | None, overrides: Mapping[str, Any]) -> Settings:
+    """The config file's settings with `overrides` applied. None in either means unset."""
     if config and (problems := config_problems(config)):
         raise InvalidInputError(problems[0])
+    values = _set(config.server if config else {})
+    if store := NamedVoices(config).store:
+        values["voices_dir"] = store.folder
+    if config and "keys_file" in values:
+        values["keys_file"] = config.path.parent / os.path.expanduser(values["keys_file"])  # noqa: PTH111
     try:
-        return Settings.model_validate(_set(config.server if config else {}) | _set(overrides))
+        return Settings.model_validate(values | _set(overrides))
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InvalidInputError(f"{problem['loc'][0]}: {_explain(problem)}") from None
+        place, problem = _problems(error)[0]
+        raise InvalidInputError(f"{place[0]}: {problem}") from None
 
 
 def config_problems(config: ConfigFile) -> list[str]:
@@ -54,37 +99,43 @@ def config_problems(config: ConfigFile) -> list[str]:
     try:
         settings = Settings.model_validate(_set(config.server))
     except ValidationError as error:
-        problems = [(problem["loc"], _explain(problem)) for problem in error.errors()]
+        problems = _problems(error)
     else:
         names: dict[tuple[str, ...], str] = {("models", name): name for name in settings.models}
         if settings.unknown_models is not None:
             names["unknown_models",] = settings.unknown_models
         problems = [
-            (place, f"no model is named {name!r}.{choices(name, config.models)}")
+            (place, f"no model is named {name!r}.{suggest(name, config.models)}")
             for place, name in names.items()
             if name not in config.models
         ]
+        problems += _fallback_problems(settings, config)
     return [str(config.error(("server", *place), problem)) for place, problem in problems]
 
 
-def choices(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name."""
-    known = list(known)
-    close = get_close_matches(name[:100], known, n=1)
-    return f"{f' Did you mean {close[0]}?' if close else ''} Known: {', '.join(known)}."
+def _fallback_problems(settings: Settings, config: ConfigFile) -> Iterator[tuple[_Place, str]]:
+    owners = {name: name for name in config.models} | config.voices
+    for name, rules in settings.models.items():
+        place, fallback = ("models", name, "fallback"), rules.fallback
+        if fallback is not None and fallback not in owners:
+            yield place, f"no model or voice is named {fallback!r}.{suggest(fallback, owners)}"
+        elif fallback is not None and owners[fallback] == name:
+            yield place, "it must be another model, or a voice of another."
 
 
 def _set(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _explain(problem: Mapping[str, Any]) -> str:
-    place, kind = problem["loc"], problem["type"]
-    if kind == "extra_forbidden":
-        if place[-1] in ("key", "keys", "api_key", "api_keys"):
-            return "secrets are named, never stored. Use keys_env."
-        known = (Limits if len(place) > 1 else Settings).model_fields
-        return f"unknown key.{choices(place[-1], known)}"
-    if kind in ("model_type", "dict_type"):
-        return "this must be a mapping of keys to values."
-    return _PATTERNS[place[0]] if kind == "string_pattern_mismatch" else f"{problem['msg']}."
+def _problems(error: ValidationError) -> list[tuple[_Place, str]]:
+    """The core's wording of each mistake, with advice of our own for keys and patterns."""
+    problems = []
+    for found, (place, message) in zip(
+        error.errors(), model_problems(error, Settings), strict=True
+    ):
+        if found["type"] == "extra_forbidden" and place[-1] in _SECRETS:
+            message = "secrets are named, never stored. Use keys_env or keys_file."
+        elif found["type"] == "string_pattern_mismatch":
+            message = _PATTERNS[str(place[0])]
+        problems.append((place, message))
+    return problems

@@ -1,5 +1,7 @@
 """A vendor's plugin: a native family that loads once the file `weights` exists, and a route."""
 
+import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -23,6 +25,8 @@ class Hummer(Adapter):
 
     def start(self, job):
         print("hummer spoke", file=sys.stderr, flush=True)
+        if "Grumble" in job.text:
+            self.warn(f"grumbles at {job.text[8:]} in /srv/voices/hum.bin")
         yield Audio(np.full(22050, job.options.get("level", 0.5), np.float32), 22050)
 
 
@@ -36,6 +40,9 @@ FAMILY = Family(api=1, model_type="hummer", default_checkpoint="hum", records=(_
 @hookimpl
 def voicehub_routes(gateway):
     from voicehub_server import Speech
+
+    if os.environ.get("HANG_UP_AT_START"):
+        signal.raise_signal(signal.SIGHUP)
 
     async def hum(fields):
         """Hum, in an older service's dialect."""

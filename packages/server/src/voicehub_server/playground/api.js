@@ -1,46 +1,94 @@
 // The gateway's routes. The key is kept in memory only.
 
+import { clipsIn, toBody } from "./json.js";
+
 export const base = new URL("../v1", import.meta.url).href;
 export const access = { key: "" };
+/** The gateway's, as its list of models last gave them. */
+export const limits = {};
 
-async function call(path, request = {}) {
-  const headers = { "Content-Type": "application/json" };
+const TOO_LARGE = "The recording is too large to send. Use a shorter one: 10 to 30 seconds is enough.";
+// The gateway words these errors for programmers, so its message becomes the error's details.
+const PLAIN_WORDS = {
+  invalid_api_key: "The key is not valid. Enter it again.",
+  too_large: TOO_LARGE,
+  engine_failed: "The engine failed, or is not running. Try again in a moment.",
+  engine_timeout: "The engine took too long. Try again in a moment.",
+};
+
+function errorOf({ message, code }, status) {
+  const plain = PLAIN_WORDS[code];
+  const details = plain && code.startsWith("engine") ? message : "";
+  return Object.assign(new Error(plain ?? message), { status, details });
+}
+
+async function call(path, { headers = {}, ...request } = {}) {
   if (access.key) headers.Authorization = `Bearer ${access.key}`;
   const reply = await fetch(base + path, { ...request, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The gateway does not answer.");
   });
   if (reply.ok) return reply;
   const { error } = await reply.json().catch(() => ({}));
-  const message = error?.message ?? `The gateway answered ${reply.status}.`;
-  throw Object.assign(new Error(message), { status: reply.status });
+  throw errorOf(error ?? { message: `The gateway answered ${reply.status}.` }, reply.status);
+}
+
+/** A browser may take an early refusal of its upload for a broken connection, so check first. */
+function checkSize(bytes) {
+  if (bytes > limits.max_body_bytes) throw new Error(TOO_LARGE);
 }
 
 export async function listModels() {
-  return (await call("/audio/models")).json();
+  const catalog = await (await call("/audio/models")).json();
+  Object.assign(limits, catalog.limits);
+  return catalog;
 }
 
 export async function listVoices(model) {
   return (await call(`/audio/voices?${new URLSearchParams({ model })}`)).json();
 }
 
-/** Yields 16-bit samples as they arrive, and throws if the stream is cut. */
+export async function storeVoice(form) {
+  checkSize(form.get("audio_sample").size);
+  return (await call("/audio/voices", { method: "POST", body: form })).json();
+}
+
+export async function deleteVoice(name) {
+  await call(`/audio/voices/${encodeURIComponent(name)}`, { method: "DELETE" });
+}
+
+/** Yields what arrives, and throws if the stream is cut. Each item has some of: `model`, the one
+ * that began the speech; `warnings`, all so far; `words`; and 16-bit `samples` with their `rate`. */
 export async function* speak(fields, signal) {
-  const body = JSON.stringify({ ...fields, response_format: "pcm", stream_format: "sse" });
-  const reply = await call("/audio/speech", { method: "POST", body, signal });
+  checkSize((clipsIn(fields).reduce((sum, clip) => sum + clip.size, 0) * 4) / 3); // as base64
+  const body = await toBody({ ...fields, response_format: "pcm", stream_format: "sse" });
+  const headers = { "Content-Type": "application/json" };
+  const reply = await call("/audio/speech", { method: "POST", headers, body, signal });
   const rate = Number(reply.headers.get("X-Sample-Rate"));
+  yield {
+    model: decodeURIComponent(reply.headers.get("X-VoiceHub-Model") ?? ""),
+    warnings: JSON.parse(reply.headers.get("X-VoiceHub-Warnings") ?? "[]"),
+  };
+  for await (const event of eventsOf(reply, signal)) {
+    if (event.type === "error") throw errorOf(event.error);
+    if (event.type === "speech.audio.words") yield { words: event.words };
+    if (event.type === "speech.audio.delta") {
+      const bytes = Uint8Array.from(atob(event.audio), (char) => char.charCodeAt(0));
+      yield { samples: new Int16Array(bytes.buffer), rate };
+    }
+    if (event.type === "speech.audio.done") return yield { warnings: event.warnings };
+  }
+  throw new Error("The connection to the gateway broke before the speech was finished.");
+}
+
+async function* eventsOf(reply, signal) {
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
   for (;;) {
     const { value } = await reader.read().catch(() => ({}));
     signal.throwIfAborted();
-    if (value === undefined) throw new Error("The speech was cut short.");
+    if (value === undefined) return;
     const lines = (unread + value).split("\n\n");
     unread = lines.pop();
-    for (const event of lines.map((line) => JSON.parse(line.slice("data: ".length)))) {
-      if (event.type === "error") throw new Error(event.error.message);
-      if (event.type === "speech.audio.done") return;
-      const bytes = Uint8Array.from(atob(event.audio), (char) => char.charCodeAt(0));
-      yield { samples: new Int16Array(bytes.buffer), rate };
-    }
+    yield* lines.map((line) => JSON.parse(line.slice("data: ".length)));
   }
 }

@@ -1,32 +1,25 @@
-// Ties the page to the gateway.
+// Makes a call from the controls, and shows its speech and its code.
 
 import * as api from "./api.js";
-import { buildForm, element, withClipsRead } from "./form.js";
+import { chosenFields, chosenModel, refresh } from "./models.js";
+import { element, page, showFailure, showStatus } from "./page.js";
 import { Player } from "./player.js";
 import * as snippets from "./snippets.js";
+import "./voices.js";
 import { drawWaveform } from "./waveform.js";
+import { Words } from "./words.js";
 
-const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((e) => [e.id, e]));
 const tabs = document.querySelectorAll("[data-language]");
 
-let catalog = { models: [], limits: {} };
-let readOptions = () => ({});
 let player = new Player();
+let words = new Words();
 let language = "python";
 let speaking = null;
 let nextFrame = 0;
 
-function showStatus(state, words, problem = "") {
-  page.status.dataset.state = state;
-  page.status.textContent = words;
-  page.error.textContent = problem;
-  page.error.hidden = !problem;
-}
-
-function showFailure(error) {
-  if (error.status === 401) page.unlock.hidden = false;
-  if (error.status === 401 && !api.access.key) showStatus("idle", "Waiting for a key");
-  else showStatus("failed", player.length ? "Cut short" : "Failed", error.message);
+function showWarnings(warnings) {
+  page.warnings.replaceChildren(...warnings.map((warning) => element("li", {}, warning)));
+  page.warnings.hidden = !warnings.length;
 }
 
 function duration(seconds) {
@@ -35,15 +28,15 @@ function duration(seconds) {
 }
 
 function fields() {
-  const speed = Math.round(2 ** page.speed.valueAsNumber * 20) / 20;
-  const names = { model: page.model.value, voice: page.voice.value || "default" };
-  return { ...names, input: page.text.value, ...(speed !== 1 && { speed }), ...readOptions() };
+  const { model, voice, ...options } = chosenFields();
+  const speed = page.speed.valueAsNumber;
+  return { model, voice, input: page.text.value, ...(speed !== 1 && { speed }), ...options };
 }
 
 function showCall() {
   const call = fields();
-  page.pace.value = `${call.speed ?? 1}×`;
-  page.count.textContent = `${[...call.input].length} / ${catalog.limits.max_text_chars ?? "…"}`;
+  page.pace.textContent = page.speed.ariaValueText = `${call.speed ?? 1}×`;
+  page.count.textContent = `${[...call.input].length} / ${api.limits.max_text_chars ?? "…"}`;
   const parts = snippets[language](api.base, call, Boolean(api.access.key)).split(/("(?:\\.|[^"\\\n])*")/);
   page.code.replaceChildren(...parts.map((part, i) => (i % 2 ? element("span", {}, part) : part)));
   for (const tab of tabs) tab.ariaPressed = tab.dataset.language === language;
@@ -51,77 +44,82 @@ function showCall() {
 
 function showSound() {
   cancelAnimationFrame(nextFrame);
+  const active = Boolean(speaking) || player.playing;
   drawWaveform(page.wave, player);
-  page.speak.textContent = speaking || player.playing ? "Stop" : "Speak";
-  if (speaking || player.playing) nextFrame = requestAnimationFrame(showSound);
+  words.mark(player.playing ? player.heard : null);
+  page.stop.disabled = !active;
+  if (active) nextFrame = requestAnimationFrame(showSound);
 }
 
-async function chooseModel() {
-  const model = catalog.models[page.model.selectedIndex];
-  page.pairing.textContent = `${model.model_type} on ${model.backend}`;
-  page.voice.replaceChildren(new Option("default"));
-  readOptions = buildForm(page.options, model.options);
-  showCall();
-  const { voices, warning } = await api.listVoices(model.id);
-  if (page.model.value !== model.id) return;
-  page.voice.append(...voices.slice(1).map((voice) => new Option(voice.name, voice.id)));
-  page.voice.title = warning ?? "";
-}
-
-async function connect() {
-  catalog = await api.listModels();
-  page.model.replaceChildren(...catalog.models.map((model) => new Option(model.name, model.id)));
-  page.unlock.hidden = true;
-  page.speak.disabled = false;
-  showStatus("idle", "Ready");
-  await chooseModel();
-}
-
-async function speak(signal) {
-  const body = await withClipsRead(fields());
-  const start = performance.now();
-  for await (const chunk of api.speak(body, signal)) {
+async function hear(call, signal) {
+  const [start, asked] = [performance.now(), chosenModel().model];
+  for await (const news of api.speak(call, signal)) {
+    signal.throwIfAborted();
+    if (news.model && news.model !== asked) page.fallback.textContent = `Fallback: ${news.model}`;
+    if (news.warnings) showWarnings(news.warnings);
+    if (news.words) words.add(news.words);
+    if (!news.samples) continue;
     const seconds = (performance.now() - start) / 1000;
     if (!player.length) {
       page.first.textContent = duration(seconds);
       showStatus("busy", "Streaming");
     }
-    player.add(chunk);
+    player.add(news);
     page.total.textContent = duration(seconds);
     page.length.textContent = duration(player.seconds);
     page.factor.textContent = (seconds / player.seconds).toFixed(2);
   }
 }
 
+/** Only a call can tell whether there are timings: that depends on the voice, and on any fallback. */
+async function hearWithWords(call, signal) {
+  try {
+    await hear({ ...call, word_timings: true }, signal);
+  } catch (error) {
+    if (player.length || !`${error.message} ${error.details}`.includes("word_timings")) throw error;
+    page.untimed.hidden = false;
+    await hear(call, signal);
+  }
+}
+
+function stop() {
+  speaking?.abort();
+  player.stop();
+}
+
+function clearResult() {
+  for (const id of ["first", "total", "length", "factor"]) page[id].textContent = "–";
+  page.save.disabled = page.replay.disabled = page.untimed.hidden = true;
+  page.fallback.textContent = "";
+  showWarnings([]);
+}
+
 page.request.onsubmit = async (event) => {
   event.preventDefault();
-  if (speaking) return;
-  player.stop();
-  player = new Player();
+  stop();
+  const [call, mine] = [fields(), new AbortController()];
+  [speaking, player, words] = [mine, new Player(), new Words(call.input)];
   player.start();
-  speaking = new AbortController();
-  for (const id of ["first", "total", "length", "factor"]) page[id].textContent = "–";
-  page.save.disabled = page.replay.disabled = true;
+  clearResult();
   showStatus("busy", "Waiting");
   showSound();
   page.result.scrollIntoView({ block: "nearest", behavior: "smooth" });
-  try {
-    await speak(speaking.signal);
-    showStatus("done", "Complete");
-    page.save.disabled = false;
-  } catch (error) {
-    if (error.name === "AbortError") showStatus("idle", "Stopped");
-    else showFailure(error);
-  }
-  page.replay.disabled = !player.length;
+  const speech = page.highlight.checked ? hearWithWords(call, mine.signal) : hear(call, mine.signal);
+  const failure = await speech.catch((error) => error);
+  if (speaking !== mine) return; // a later speech has the page now
   speaking = null;
+  page.replay.disabled = !player.length;
+  page.save.disabled = Boolean(failure);
+  if (!failure) showStatus("done", page.warnings.hidden ? "Complete" : "Complete, with warnings");
+  else if (failure.name === "AbortError") showStatus("stopped", "Stopped");
+  else showFailure(player.length ? "Cut short" : "Failed", failure);
 };
 
-page.speak.onclick = (event) => {
-  if (page.speak.textContent !== "Stop") return;
-  event.preventDefault();
-  speaking?.abort();
-  player.stop();
+// The second click of a double-click would start the speech again.
+page.speak.onclick = (event) => event.detail < 2;
+
+page.stop.onclick = () => {
+  stop();
   showSound();
 };
 
@@ -147,14 +145,8 @@ page.copy.onclick = async () => {
   setTimeout(() => (page.copy.textContent = "Copy"), 1500);
 };
 
-page.unlock.onsubmit = (event) => {
-  event.preventDefault();
-  api.access.key = page.key.value.trim();
-  connect().catch(showFailure);
-};
-
 page.text.onkeydown = (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) page.request.requestSubmit();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) page.speak.click();
 };
 
 for (const tab of tabs) {
@@ -164,11 +156,10 @@ for (const tab of tabs) {
   };
 }
 
-page.model.onchange = () => chooseModel().catch(showFailure);
 page.request.oninput = showCall;
-// A field that is refused must be in view, or the button would seem dead.
+// Open the options when one is invalid, or Speak would seem to do nothing.
 page.options.addEventListener("invalid", () => (page.family.open = true), true);
 page.family.open = matchMedia("(min-width: 52rem)").matches;
 new ResizeObserver(showSound).observe(page.wave);
 showCall();
-connect().catch(showFailure);
+refresh();

@@ -1,13 +1,11 @@
 // A form made from a family's JSON Schema. A field that is left empty is not sent.
 
-// The page has its own controls for these.
-const ELSEWHERE = ["voice", "speed", "sample_rate"];
+import { element } from "./page.js";
 
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+// These options have their own controls on the page, so the form leaves them out.
+const ELSEWHERE = ["voice", "speed", "sample_rate", "word_timings"];
+// A family's schema has these, but a checkpoint of it that cannot clone refuses them.
+const CLONING = ["reference_audio", "reference_text", "x_vector_only_mode", "speaker_embedding"];
 
 function choice(values) {
   const options = values.map((value) => new Option(String(value), JSON.stringify(value)));
@@ -20,7 +18,8 @@ function number(rules) {
   if ("minimum" in rules) input.min = rules.minimum;
   if (rules.maximum < 2 ** 31) input.max = rules.maximum;
   if (input.min && input.max) input.placeholder = `${input.min} to ${input.max}`;
-  return { input, read: () => input.valueAsNumber };
+  // A number keeps only 53 bits, and a seed has 63.
+  return { input, read: () => (/^-?\d+$/.test(input.value) ? BigInt(input.value) : input.valueAsNumber) };
 }
 
 function clip() {
@@ -69,6 +68,7 @@ function field(name, rules) {
   if (rules.items?.type === "string") return list(name, rules);
   if (rules.format === "audio-clip") return clip();
   if (rules.enum) return choice(rules.enum);
+  if (rules.format === "language" && rules.examples) return choice(rules.examples);
   if (rules.type === "boolean") return choice([true, false]);
   if (rules.type === "number" || rules.type === "integer") return number(rules);
   if (rules.type !== "string") return json();
@@ -76,47 +76,25 @@ function field(name, rules) {
   return { input, wide: /text|instruct/.test(name), read: () => input.value };
 }
 
-/** Fills `parent`, and returns a function that reads the options. A clip is a `File`. */
-export function buildForm(parent, schemas) {
-  const fields = Object.entries(schemas)
-    .filter(([name]) => !ELSEWHERE.includes(name))
+/** The form for a model of the list: its `element`, and `read` for the options. A clip is a `File`. */
+export function buildForm({ options, clones }) {
+  const refused = "reference_audio" in options && !clones ? CLONING : [];
+  const rank = ({ name, wide }) => (name === "language" ? 0 : wide ? 1 : 2);
+  const fields = Object.entries(options)
+    .filter(([name]) => ![...ELSEWHERE, ...refused].includes(name))
     .map(([name, rules]) => ({ name, rules, ...field(name, rules) }))
-    .sort((a, b) => Boolean(b.wide) - Boolean(a.wide));
-  parent.replaceChildren(
-    ...fields.map(({ name, rules, input, control, wide }) => {
-      input.name = name;
-      if ("default" in rules) input.placeholder = rules.default;
-      const help = element("small", {}, rules.description ?? "");
-      return element("label", { className: wide ? "wide" : "" }, name, control ?? input, help);
-    }),
-  );
-  return () => {
+    .sort((a, b) => rank(a) - rank(b));
+  const labels = fields.map(({ name, rules, input, control, wide }) => {
+    input.name = name;
+    if ("default" in rules) input.placeholder = rules.default;
+    const help = element("small", {}, rules.description ?? "");
+    const className = wide || name === "language" ? "wide" : "";
+    return element("label", { className }, name, control ?? input, help);
+  });
+  const read = () => {
     for (const { input } of fields) input.setCustomValidity("");
     const set = fields.filter(({ input, isSet }) => (isSet ? isSet() : input.value.trim()));
     return Object.fromEntries(set.map(({ name, read }) => [name, read() ?? null]));
   };
-}
-
-function dataUrl(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result);
-    reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
-    // The gateway goes by the content, and browsers label many clips as video or as nothing.
-    reader.readAsDataURL(new Blob([file], { type: "audio/wav" }));
-  });
-}
-
-/** The fields with each `File` replaced, in order, by what `next` gives. */
-export function withClips(fields, next) {
-  return JSON.parse(JSON.stringify(fields, (_, value) => (value instanceof File ? next() : value)));
-}
-
-export function clipsIn(fields) {
-  return Object.values(fields).flat().filter((value) => value instanceof File);
-}
-
-export async function withClipsRead(fields) {
-  const urls = await Promise.all(clipsIn(fields).map(dataUrl));
-  return withClips(fields, () => urls.shift());
+  return { element: element("div", { className: "grid" }, ...labels), read };
 }

@@ -22,15 +22,20 @@ export class Player {
     return this.#secondsLeft > 0;
   }
 
-  /** How much has been heard, from 0 to 1. */
-  get progress() {
-    return this.playing ? Math.max(0, this.#queued - this.#secondsLeft) / this.seconds : 1;
+  /** How many seconds have been heard. */
+  get heard() {
+    return Math.max(0, this.#queued - this.#secondsLeft);
   }
 
-  /** Browsers allow sound only from a click, so call this in one. */
+  /** The same, from 0 to 1. */
+  get progress() {
+    return this.playing ? this.heard / this.seconds : 1;
+  }
+
+  /** Call this from a click handler, since browsers start audio only after a user's gesture. */
   start() {
     this.stop();
-    // At the audio's own rate: chunks that are resampled one by one click where they meet.
+    // Play at the audio's own rate, since resampling each chunk apart would click at the joins.
     this.#context = new AudioContext({ sampleRate: this.rate });
     for (const samples of this.chunks) this.#schedule(samples);
   }

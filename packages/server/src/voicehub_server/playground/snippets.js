@@ -1,6 +1,6 @@
 // The call as code that can be pasted. `fields` may hold `File`s, which the code reads by name.
 
-import { clipsIn, withClips } from "./form.js";
+import { clipsIn, toJson } from "./json.js";
 
 const CLIP = "data:audio/wav;base64,";
 const IN_THE_SDK = ["model", "voice", "input", "speed"];
@@ -11,6 +11,7 @@ function literal(value) {
   if (value instanceof File) return `clip(${JSON.stringify(value.name)})`;
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value === "bigint") return String(value);
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (typeof value !== "object") return JSON.stringify(value);
   return `{${Object.entries(value).map((pair) => pair.map(literal).join(": ")).join(", ")}}`;
@@ -39,12 +40,14 @@ ${keywords.map(([name, value]) => `    ${name}=${literal(value)},`).join("\n")}
 export function curl(base, fields, keyed) {
   const clips = clipsIn(fields);
   const gap = `clip-${Math.random()}`;
-  const [start, ...rest] = JSON.stringify(withClips(fields, () => CLIP + gap), null, 2).split(gap);
+  const [start, ...rest] = toJson(fields, () => CLIP + gap, 2).split(gap);
   const command = [
-    `curl --fail ${shellWord(`${base}/audio/speech`)} -o speech.mp3`,
+    `curl -sS --fail-with-body ${shellWord(`${base}/audio/speech`)} -o speech.mp3`,
     ...(keyed ? ['-H "Authorization: Bearer $OPENAI_API_KEY"'] : []),
     '-H "Content-Type: application/json"',
     clips.length ? "--data-binary @-" : `-d ${shellWord(start)}`,
+    // curl writes a refusal's reason to the output file, and then exits with 22.
+    "|| { [ $? = 22 ] && cat speech.mp3 >&2 && rm speech.mp3; false; }",
   ].join(" \\\n  ");
   if (!clips.length) return command;
   // A clip is too long for an argument, so the body goes through a pipe.

@@ -1,4 +1,4 @@
-// The sound as bars. Those not yet heard are faint.
+// Draws the waveform as bars. The part not yet played is faint.
 
 const BAR = 4;
 // A long recording is sampled, so that a frame costs the same whatever its length.

@@ -1,28 +1,20 @@
-"""The gateway's own routes. They are added as a plugin's are."""
+"""The gateway's built-in routes."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Iterator
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
-from voicehub_server.catalog import Catalog
-from voicehub_server.errors import Explainer
-from voicehub_server.routes import listings, openapi, pages, speech, status
-from voicehub_server.settings import Settings
-
-if TYPE_CHECKING:
-    from voicehub_server.gateway import Gateway, Route
+from voicehub_server.routes import listings, openapi, pages, speech, status, stream, voices
+from voicehub_server.service import Service
+from voicehub_server.web.route import Route, SocketRoute
 
 
-def add_routes(
-    gateway: Gateway,
-    catalog: Catalog,
-    settings: Settings,
-    explain: Explainer,
-    routes: Mapping[str, Mapping[str, Route]],
-) -> None:
-    gateway.add_route("POST", "/v1/audio/speech", speech.create_speech)
-    listings.add_routes(gateway, catalog, settings, explain)
-    status.add_routes(gateway)
-    openapi.add_routes(gateway, settings, routes)
-    pages.add_routes(gateway)
+def built_in_routes(
+    service: Service, served: Iterable[Route | SocketRoute]
+) -> Iterator[Route | SocketRoute]:
+    """`served` is a live view of all of the app's routes, which the OpenAPI document describes."""
+    yield speech.route(service)
+    yield stream.route(service)
+    yield from listings.routes(service)
+    yield from voices.routes(service)
+    yield from status.routes(service)
+    yield openapi.route(served)
+    yield from pages.routes()

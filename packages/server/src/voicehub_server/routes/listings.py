@@ -1,78 +1,132 @@
 """Models and voices, in the shapes that OpenAI's clients and Open WebUI read."""
 
-from __future__ import annotations
-
 import asyncio
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 from voicehub import VoiceHubError
-from voicehub_server.catalog import STOCK_MODELS, STOCK_VOICES, Catalog, Choice
-from voicehub_server.errors import Explainer
-from voicehub_server.settings import Settings
+from voicehub_cli import StoredVoice, clones
+from voicehub_server.errors import GatewayError, quoted
+from voicehub_server.models.catalog import STOCK_MODELS, STOCK_VOICES, Catalog, Choice
+from voicehub_server.models.served import ServedModel
+from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
+from voicehub_server.service import Service
+from voicehub_server.web.request import Request
+from voicehub_server.web.route import Route
 
-if TYPE_CHECKING:
-    from voicehub_server.gateway import Gateway
+_VOICES_TIMEOUT_SECONDS = 5
+_MODEL = object_of(id=STRING, object=STRING, owned_by=STRING)
+_MODELS = object_of(data=array_of(_MODEL))
+_AUDIO_MODELS = object_of(
+    models=array_of(object_of(id=STRING, name=STRING, options={"type": "object"}))
+)
+_VOICES = object_of(voices=array_of(object_of(id=STRING, name=STRING)))
 
-_PATIENCE_SECONDS = 5
 
-
-def add_routes(gateway: Gateway, catalog: Catalog, settings: Settings, explain: Explainer) -> None:
+def routes(service: Service) -> list[Route]:
+    """The routes that list models and voices."""
     created = int(time.time())
-    taken = {choice.name.casefold() for choice in catalog.choices}
 
     def card(choice: Choice) -> dict[str, Any]:
-        aliases = STOCK_MODELS if choice is catalog.default else ()
+        catalog = service.catalog
         return {
             "id": choice.name,
             "object": "model",
             "created": created,
             "owned_by": "voicehub",
-            "aliases": [alias for alias in aliases if alias not in taken],
+            "aliases": _free(STOCK_MODELS, catalog) if choice is catalog.default else [],
         }
 
-    async def models(_: dict[str, Any]) -> dict[str, Any]:
+    async def models(_: Request) -> dict[str, Any]:
         """List the models."""
-        return {"object": "list", "data": [card(choice) for choice in catalog.choices]}
+        return {"object": "list", "data": [card(choice) for choice in service.catalog.choices]}
 
-    async def audio_models(_: dict[str, Any]) -> dict[str, Any]:
+    async def model(request: Request) -> dict[str, Any]:
+        """Describe one model, by any name that a speech request may give it."""
+        name = request.path_params["id"]
+        if choice := service.catalog.find(name):
+            return card(choice)
+        raise GatewayError(404, f"There is no model {quoted(name)}. See /v1/models.", "model")
+
+    async def audio_models(_: Request) -> dict[str, Any]:
         """List the models, with the options that each takes."""
+        await service.ask_engines()
+        catalog = service.catalog
+        cloning = await asyncio.to_thread(
+            lambda: {served for served in catalog.models.values() if clones(served.model)}
+        )
         cards = [
             card(choice)
             | {
                 "name": choice.name,
+                "model": choice.served.name,
                 "model_type": choice.model.model_type,
                 "backend": choice.model.llm_backend.value,
                 "ready": choice.served.ready,
+                "up": choice.served.up,
+                "clones": choice.served in cloning,
                 "options": choice.served.schemas,
             }
             for choice in catalog.choices
         ]
-        limits = settings.model_dump(include={"max_text_chars", "max_body_bytes"})
-        return {"models": cards, "limits": limits}
+        limits = service.settings.model_dump(include={"max_text_chars", "max_body_bytes"})
+        return {"models": cards, "limits": limits, "stores_voices": bool(catalog.named.store)}
 
-    async def voices(query: dict[str, Any]) -> dict[str, Any]:
-        """List the config file's voices, and those of one model."""
-        served = catalog.resolve(query.get("model"), None)[0].served
+    async def voices(request: Request) -> dict[str, Any]:
+        """List the config file's voices, the stored ones, and those of one model."""
+        catalog, asked = service.catalog, request.query_params.get("model")
+        served = catalog.resolve(asked, None)[0].served
+        among = [served] if asked else list(catalog.models.values())
+        stored = await asyncio.to_thread(catalog.named.stored, *(each.model for each in among))
+        own, warning = await engine_voices(served, service)
         names = [
-            n for n, v in catalog.voices.items() if v.served is served or not query.get("model")
+            *(name for name, choice in catalog.voices.items() if choice.served in among),
+            *(voice.name for voice in stored),
+            # OpenAI's names mean the default voice, so they cannot choose one of the engine's.
+            *(name for name in own if name.casefold() not in STOCK_VOICES),
         ]
-        answer: dict[str, Any] = {}
-        # The voices that work are worth listing, even while the engine cannot name its own.
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                own = await served.voices() if "voice" in served.schemas else []
-            # A stock name means the default voice, so one of the engine's cannot be chosen by it.
-            names += [name for name in own if name.casefold() not in STOCK_VOICES]
-        except TimeoutError:
-            answer["warning"] = "The engine's own voices are missing: it did not answer in time."
-        except (VoiceHubError, OSError) as error:
-            answer["warning"] = f"The engine's own voices are missing. {explain(error)}"
-        default = {"id": "default", "name": "default"}
-        aliases = [alias for alias in STOCK_VOICES if alias not in taken]
+        default = {"id": "default", "name": "default", "aliases": _free(STOCK_VOICES, catalog)}
         others = [{"id": name, "name": name} for name in dict.fromkeys(names) if name != "default"]
-        return {"voices": [{**default, "aliases": aliases}, *others], **answer}
+        answer = {"voices": [default, *others], "uploaded_voices": list(map(stored_card, stored))}
+        return answer | ({"warning": warning} if warning else {})
 
-    gateway.add_route("GET", "/v1/models", models)
-    gateway.add_route("GET", "/v1/audio/models", audio_models)
-    gateway.add_route("GET", "/v1/audio/voices", voices)
+    return [
+        Route("GET", "/v1/models", models, replies=as_json(_MODELS)),
+        # A checkpoint's name holds a slash.
+        Route("GET", "/v1/models/{id:path}", model, replies=as_json(_MODEL)),
+        Route("GET", "/v1/audio/models", audio_models, replies=as_json(_AUDIO_MODELS)),
+        Route("GET", "/v1/audio/voices", voices, query={"model": STRING}, replies=as_json(_VOICES)),
+    ]
+
+
+async def engine_voices(served: ServedModel, service: Service) -> tuple[list[str], str | None]:
+    """A model's own voices; or none and the reason, since the other voices are still of use."""
+    try:
+        async with asyncio.timeout(_VOICES_TIMEOUT_SECONDS):
+            return await served.voices() if "voice" in served.schemas else [], None
+    except TimeoutError:
+        return [], "The engine's own voices are missing: it did not answer in time."
+    except (VoiceHubError, OSError) as error:
+        return [], f"The engine's own voices are missing. {service.explain(error)}"
+
+
+def stored_card(voice: StoredVoice) -> dict[str, Any]:
+    """A stored voice, with the fields of OpenAI's and those of the Omni engines."""
+    card = {
+        "id": voice.name,
+        "name": voice.name,
+        "object": "audio.voice",
+        "type": "audio_sample",
+        "created_at": voice.created_at,
+        "consent": voice.consent,
+        "ref_text": voice.transcript,
+        "speaker_description": voice.description,
+    }
+    return {field: value for field, value in card.items() if value is not None}
+
+
+def _free(aliases: Sequence[str], catalog: Catalog) -> list[str]:
+    """Those of OpenAI's names that the config does not define."""
+    taken = {choice.name.casefold() for choice in catalog.choices}
+    return [alias for alias in aliases if alias not in taken]

@@ -1,97 +1,89 @@
-"""The OpenAPI document, made from the routes that exist."""
+"""The OpenAPI document, built from what each route declares."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from voicehub_audio import FORMATS
-from voicehub_server.routes.speech import SpeechRequest
-from voicehub_server.settings import Settings
+from starlette.convertors import IntegerConvertor
+from starlette.routing import compile_path
 
-if TYPE_CHECKING:
-    from voicehub_server.gateway import Gateway, Route
+from voicehub_server.routes.schemas import STRING, as_json, object_of
+from voicehub_server.web.request import Request
+from voicehub_server.web.route import Route, Schema, SocketRoute
 
-_STRING = {"type": "string"}
-
-
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _json(schema: Mapping[str, Any]) -> dict[str, Any]:
-    return {"application/json": {"schema": schema}}
-
-
-def _list_of(name: str, /, **properties: Any) -> dict[str, Any]:
-    return _json(_object(**{name: {"type": "array", "items": _object(**properties)}}))
-
-
-_ERROR = _object(
-    error=_object(message=_STRING, type=_STRING, code=_STRING, param={"type": ["string", "null"]})
+_ERROR = object_of(
+    error=object_of(message=STRING, type=STRING, code=STRING, param={"type": ["string", "null"]})
 )
-_REFUSALS = {
+_FAILURES = {
     "4XX": "400 bad input, 401 no valid key, 413 too large, 429 busy (see Retry-After).",
     "5XX": "502 the engine failed, 503 not ready, 504 the engine timed out.",
 }
-_REPLIES = {
-    "/v1/audio/speech": {
-        media_type: {}
-        for media_type in (*(f.media_type for f in FORMATS.values()), "text/event-stream")
-    },
-    "/v1/models": _list_of("data", id=_STRING, object=_STRING, owned_by=_STRING),
-    "/v1/audio/models": _list_of("models", id=_STRING, name=_STRING, options={"type": "object"}),
-    "/v1/audio/voices": _list_of("voices", id=_STRING, name=_STRING),
-    "/health": _json(_object(status=_STRING)),
-    "/ready": _json(_object(status=_STRING)),
-    "/metrics": {"text/plain": {}},
-}
 
 
-def _operation(method: str, path: str, route: Route, summary: str) -> dict[str, Any]:
-    error = _json({"$ref": "#/components/schemas/Error"})
+def route(served: Iterable[Route | SocketRoute]) -> Route:
+    """`/openapi.json`, which describes the HTTP routes among `served`."""
+
+    async def document(_: Request) -> dict[str, Any]:
+        """This document."""
+        return _document([r for r in served if isinstance(r, Route) and r.documented])
+
+    return Route("GET", "/openapi.json", document, public=True)
+
+
+def _document(routes: list[Route]) -> dict[str, Any]:
+    paths: dict[str, dict[str, Any]] = {}
+    schemas: dict[str, Schema] = {"Error": _ERROR}
+    keys = {"key": {"type": "http", "scheme": "bearer"}}
+    for route in routes:
+        path = compile_path(route.path)[1]
+        paths.setdefault(path, {})[route.method.lower()] = _operation(route, schemas)
+        if header := route.key_header:
+            keys[header] = {"type": "apiKey", "in": "header", "name": header}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "VoiceHub", "version": version("voicehub-server")},
+        "paths": paths,
+        "components": {"schemas": schemas, "securitySchemes": keys},
+    }
+
+
+def _operation(route: Route, schemas: dict[str, Schema]) -> dict[str, Any]:
+    """A body with a title is added to `schemas`, where client generators find its class name."""
+    error = _content(as_json(_reference("Error")))
+    keys: list[dict[str, list[str]]] = [{name: []} for name in ("key", route.key_header) if name]
     operation: dict[str, Any] = {
-        "summary": summary.strip().partition("\n")[0],
-        "security": [] if route.public else [{"key": []}, {}],
+        "summary": (route.endpoint.__doc__ or "").strip().partition("\n")[0],
+        "security": [] if route.public else [*keys, {}],
+        "parameters": _parameters(route),
         "responses": {
-            "200": {"description": "Done.", "content": _REPLIES.get(path, {"*/*": {}})},
-            **{code: {"description": why, "content": error} for code, why in _REFUSALS.items()},
+            "200": {"description": "Done.", "content": _content(route.replies or {"*/*": {}})},
+            **{code: {"description": why, "content": error} for code, why in _FAILURES.items()},
         },
     }
-    if path == "/v1/audio/speech":
-        body = _json({"$ref": "#/components/schemas/SpeechRequest"})
-        operation["requestBody"] = {"required": True, "content": body}
-    elif path == "/v1/audio/voices":
-        operation["parameters"] = [{"name": "model", "in": "query", "schema": _STRING}]
-    elif method != "GET":
-        operation["requestBody"] = {"content": _json({"type": "object"})}
+    if body := route.body:
+        if (title := body.get("title")) and schemas.setdefault(title, body) == body:
+            body = _reference(title)
+        operation["requestBody"] = {"required": True, "content": _content({route.body_type: body})}
+    elif route.method not in ("GET", "DELETE"):
+        operation["requestBody"] = {"content": _content(as_json({"type": "object"}))}
     return operation
 
 
-def add_routes(
-    gateway: Gateway, settings: Settings, routes: Mapping[str, Mapping[str, Route]]
-) -> None:
-    async def document(_: dict[str, Any]) -> dict[str, Any]:
-        """This document."""
-        request = SpeechRequest.model_json_schema()
-        request["properties"]["input"]["maxLength"] = settings.max_text_chars
-        paths = {
-            path: {
-                method.lower(): _operation(method, path, route, route.handler.__doc__ or "")
-                for method, route in methods.items()
-            }
-            for path, methods in routes.items()
-            if path != "/" and not path.startswith("/playground/")
-        }
-        return {
-            "openapi": "3.1.0",
-            "info": {"title": "VoiceHub", "version": version("voicehub-server")},
-            "paths": paths,
-            "components": {
-                "schemas": {"SpeechRequest": request, "Error": _ERROR},
-                "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-            },
-        }
+def _parameters(route: Route) -> list[dict[str, Any]]:
+    in_path = {
+        name: {"type": "integer"} if isinstance(convertor, IntegerConvertor) else STRING
+        for name, convertor in compile_path(route.path)[2].items()
+    }
+    return [
+        {"name": name, "in": place, "required": place == "path", "schema": schema}
+        for place, parameters in (("path", in_path), ("query", route.query or {}))
+        for name, schema in parameters.items()
+    ]
 
-    gateway.add_route("GET", "/openapi.json", document, public=True)
+
+def _content(schemas: Mapping[str, Schema]) -> dict[str, Any]:
+    return {kind: {"schema": schema} if schema else {} for kind, schema in schemas.items()}
+
+
+def _reference(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}

@@ -1,12 +1,17 @@
-"""OpenAI's speech request."""
+"""`POST /v1/audio/speech`, in OpenAI's shape."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from voicehub_audio import FORMATS
 from voicehub_server.errors import GatewayError
-from voicehub_server.speech import Speech
+from voicehub_server.models.catalog import Catalog
+from voicehub_server.routes.engine_fields import translated, with_extra_params
+from voicehub_server.service import Service
+from voicehub_server.speaking.speech import Speech
+from voicehub_server.web.request import Request
+from voicehub_server.web.route import Route
 
 
 class SpeechRequest(BaseModel):
@@ -16,11 +21,14 @@ class SpeechRequest(BaseModel):
 
     input: str = Field(description="The text.", examples=["Good morning."])
     model: str = Field("default", description="One of /v1/models. OpenAI's names mean the default.")
-    voice: str = Field("default", description="One of /v1/audio/voices. Likewise.")
-    response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
+    voice: str = Field("default", description="One of /v1/audio/voices, or one of OpenAI's.")
+    response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm", "ulaw", "alaw"] = "mp3"
     speed: float = Field(1, ge=0.25, le=4, description="The pitch is kept.")
     sample_rate: int | None = Field(
-        None, ge=8000, le=48000, description="By default 24000 for pcm, and else the model's."
+        None,
+        ge=8000,
+        le=48000,
+        description="By default 24000 for pcm, 8000 for ulaw and alaw, and else the model's.",
     )
     stream_format: Literal["audio", "sse"] = "audio"
     stream: bool = Field(True, description="False waits for the end, and sends a finished file.")
@@ -32,9 +40,10 @@ class SpeechRequest(BaseModel):
         return voice.get("id") if isinstance(voice, dict) else voice
 
 
-def speech_of(fields: Mapping[str, Any]) -> Speech:
+def speech_of(fields: dict[str, Any], catalog: Catalog) -> Speech:
+    """The speech that a request's fields ask for."""
     try:
-        asked = SpeechRequest.model_validate({k: v for k, v in fields.items() if v is not None})
+        asked = SpeechRequest.model_validate(translated(fields, catalog))
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
         name = str(problem["loc"][0])
@@ -45,7 +54,7 @@ def speech_of(fields: Mapping[str, Any]) -> Speech:
         asked.input,
         asked.model,
         asked.voice,
-        asked.model_extra or {},
+        with_extra_params(asked.model_extra or {}, SpeechRequest.model_fields),
         asked.speed,
         asked.response_format,
         asked.sample_rate,
@@ -53,6 +62,15 @@ def speech_of(fields: Mapping[str, Any]) -> Speech:
     )
 
 
-async def create_speech(fields: dict[str, Any]) -> Speech:
-    """Speak a text."""
-    return speech_of(fields)
+def route(service: Service) -> Route:
+    """The speech route."""
+
+    async def create_speech(request: Request) -> Speech:
+        """Speak a text."""
+        return speech_of(await request.json(), service.catalog)
+
+    body = SpeechRequest.model_json_schema()
+    body["properties"]["input"]["maxLength"] = service.settings.max_text_chars
+    media_types = [*(format.media_type for format in FORMATS.values()), "text/event-stream"]
+    replies: dict[str, Any] = {media_type: {} for media_type in media_types}
+    return Route("POST", "/v1/audio/speech", create_speech, body=body, replies=replies)

@@ -1,33 +1,42 @@
-"""For balancers and monitors."""
+"""Health, readiness and metrics, for load balancers and monitors."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from voicehub_server.errors import GatewayError
+from voicehub_server.models.fallbacks import fallbacks_of
+from voicehub_server.routes.schemas import STRING, as_json, object_of
+from voicehub_server.service import Service
+from voicehub_server.web.request import Request
+from voicehub_server.web.route import Route
 
-if TYPE_CHECKING:
-    from voicehub_server.gateway import Gateway
+_STATUS = as_json(object_of(status=STRING))
 
 
-def add_routes(gateway: Gateway) -> None:
-    async def health(_: dict[str, Any]) -> dict[str, Any]:
+def routes(service: Service) -> list[Route]:
+    """`/health`, `/ready` and `/metrics`."""
+
+    async def health(_: Request) -> dict[str, Any]:
         """Whether the process answers."""
         return {"status": "ok"}
 
-    async def ready(_: dict[str, Any]) -> dict[str, Any]:
-        """Whether every model is loaded, and the gateway is not shutting down."""
-        if gateway.draining:
+    async def ready(_: Request) -> dict[str, Any]:
+        """Whether every model can speak, and the gateway is not shutting down."""
+        if service.draining:
             raise GatewayError(503, "The gateway is shutting down.")
-        for served in gateway.models.values():
-            if not served.ready:
+        for choice in service.catalog.choices:
+            served = choice.served
+            stand_ins = fallbacks_of(choice, service.catalog) if served.failed else ()
+            if not (served.ready or any(each.served.ready for each in stand_ins)):
                 raise GatewayError(503, f"{served.name} is not ready. {served.reason}")
         return {"status": "ready"}
 
-    async def metrics(_: dict[str, Any]) -> str:
+    async def metrics(_: Request) -> str:
         """Prometheus metrics."""
-        return gateway.metrics()
+        await service.ask_engines()
+        return service.journal.metrics()
 
-    gateway.add_route("GET", "/health", health, public=True)
-    gateway.add_route("GET", "/ready", ready, public=True)
-    gateway.add_route("GET", "/metrics", metrics)
+    return [
+        Route("GET", "/health", health, public=True, replies=_STATUS),
+        Route("GET", "/ready", ready, public=True, replies=_STATUS),
+        Route("GET", "/metrics", metrics, replies={"text/plain": {}}),
+    ]

@@ -1,0 +1,212 @@
+"""Resolves the model and voice names in a request."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from voicehub import (
+    AutoModelForTextToSpeech,
+    ConfigFile,
+    InvalidInputError,
+    LLMBackend,
+    TTSModel,
+    UnknownModelError,
+)
+from voicehub.options import merge
+from voicehub.plugin import get_family, suggest
+from voicehub_cli import NamedVoices, StoredVoice, first_to_clone
+from voicehub_server.errors import GatewayError, quoted
+from voicehub_server.models.admission import check_name
+from voicehub_server.models.served import ServedModel
+from voicehub_server.settings import Settings
+
+#: OpenAI's names. Its clients send them whatever the server is, so they mean the defaults.
+STOCK_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
+STOCK_VOICES = (
+    *("alloy", "ash", "ballad", "cedar", "coral", "echo", "fable"),
+    *("marin", "nova", "onyx", "sage", "shimmer", "verse"),
+)
+_STOCK_MODEL = re.compile(rf"(?:{'|'.join(STOCK_MODELS)})(?:-[\d-]+)?|default|")  # with a date too
+_MOST_FORWARDED = 32
+#: OmniRT's id for any model on vLLM-Omni's speech route.
+_VLLM_OMNI_PROVIDER = "vllm-omni-speech"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model, with the config file's options for it or for one of its voices."""
+
+    name: str
+    served: ServedModel
+    model: TTSModel
+    options: Mapping[str, Any]
+    #: The stored voice whose clip is among the options, if one is.
+    stored: StoredVoice | None = None
+
+
+class Catalog:
+    """The served models, and the voices on them: the config file's, and the stored ones."""
+
+    def __init__(
+        self, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
+    ) -> None:
+        self.models: dict[str, ServedModel] = {}
+        self.voices: dict[str, Choice] = {}
+        for name, model in models.items():
+            options, presets = _configured(
+                config, name, model, {"text_format": settings.text_format}
+            )
+            served = ServedModel(
+                name, model, settings, options, presets, settings.rules_of(name, config)
+            )
+            self.models[name] = served
+            self.voices |= {v: Choice(v, served, model, preset) for v, preset in presets.items()}
+        self._whole = whole = [Choice(m.name, m, m.model, m.options) for m in self.models.values()]
+        self.default = whole[0]
+        #: Everything that `model` can name. Voices are here for clients that list only models.
+        self.choices = [*whole, *self.voices.values()]
+        reserved = (*self.models, *STOCK_MODELS, *STOCK_VOICES)
+        #: What a voice's name means: a voice of the config, or a stored one.
+        self.named = NamedVoices(config, settings.voices_dir, any_case=True, reserved=reserved)
+        self._by_name = {choice.name.casefold(): choice for choice in self.choices}
+        self._by_checkpoint = {c.model.checkpoint.casefold(): c for c in reversed(whole)}
+        self._route = self.models.get(settings.unknown_models or "")
+        self._forwarded: OrderedDict[str, Choice] = OrderedDict()
+        if self._route and not self._route.model.uses_llm_speech_backend:
+            problem = "it must name a model on an engine's speech route."
+            place = ("server", "unknown_models")
+            raise config.error(place, problem) if config else InvalidInputError(problem)
+
+    def resolve(self, model: str | None, voice: str | None) -> tuple[Choice, str | None]:
+        """The model to use, and its `voice` option if the caller named one of the engine's."""
+        model, voice = "" if model is None else model, "" if voice is None else voice
+        choice = self._named(model)
+        check_name(voice, "voice")
+        key, named = voice.casefold(), self.named.find(voice) if voice else None
+        if isinstance(named, StoredVoice):
+            is_any = choice.stored or _STOCK_MODEL.fullmatch(model.casefold())
+            return self._cloning(named, self._whole if is_any else [choice]), None
+        if not named and _STOCK_MODEL.fullmatch(model.casefold()):
+            for name in self.models:  # a `Voice.id`, from a client that can choose only a voice
+                if voice[: len(name) + 1].casefold() == f"{name}:".casefold():
+                    return self.resolve(name, voice[len(name) + 1 :])
+        preset = self.voices.get(named.name) if named else None
+        stock = key in ("", "default", *STOCK_VOICES)
+        if preset is None:
+            # Some servers have no default voice, so OpenAI's names are passed on to them.
+            has_voice = "voice" in choice.options or choice.stored
+            needed = choice.model.support.needs_voice and not has_voice
+            return choice, voice if not stock or (needed and key in STOCK_VOICES) else None
+        # `model` named a voice, and clients always add one.
+        if stock and (choice.name in self.voices or choice.stored):
+            return choice, None
+        if preset.served is choice.served:
+            return replace(preset, model=choice.model), None
+        if _STOCK_MODEL.fullmatch(model.casefold()):
+            return preset, None
+        if stock:
+            return choice, None
+        problem = f"The voice {preset.name} belongs to the model {preset.served.name}."
+        raise GatewayError(400, problem, "voice")
+
+    def find(self, model: str) -> Choice | None:
+        """The model or voice that a name, one of OpenAI's names or a checkpoint stands for."""
+        key = model.casefold()
+        if choice := self._by_name.get(key):
+            return choice
+        choice = self.default if _STOCK_MODEL.fullmatch(key) else self._by_checkpoint.get(key)
+        if not choice and isinstance(stored := self.named.find(model), StoredVoice):
+            # For a client that can send only OpenAI's names as its voice.
+            return replace(self._cloning(stored, self._whole), name=stored.name)
+        return choice
+
+    def _cloning(self, voice: StoredVoice, choices: list[Choice]) -> Choice:
+        """The first of `choices` that clones, with the voice's clip among its options."""
+        model, options = first_to_clone(voice, (choice.model for choice in choices))
+        choice = next(choice for choice in choices if choice.model is model)
+        return replace(choice, options=merge([choice.options, options]), stored=voice)
+
+    def model_of_provider(self, provider: Any, model: Any) -> str:
+        """The `model` for a request that has OmniRT's `omnirt_model`.
+
+        `provider` is a served model's name, or OmniRT's id for a kind of model. `model` may choose
+        among the served models of that kind.
+        """
+        check_name(provider, "omnirt_model")
+        check_name(model, "model")
+        kinds = {name: _providers(served) for name, served in self.models.items()}
+        names = [name for name, kind in kinds.items() if provider.casefold() in kind]
+        if not names:
+            known = dict.fromkeys(name for kind in kinds.values() for name in kind)
+            problem = f"No model here is {quoted(provider)}.{suggest(provider, known)}"
+            raise GatewayError(400, problem, "omnirt_model")
+        if (key := model.casefold()) not in self._by_name:
+            if _STOCK_MODEL.fullmatch(key) or key == provider.casefold():
+                return names[0]
+            for name in names:
+                if self.models[name].model.checkpoint.casefold() == key:
+                    return name
+        if self._named(model).served.name not in names:
+            problem = f"The model {quoted(model)} is not one of {provider}'s: {', '.join(names)}."
+            raise GatewayError(400, problem, "model")
+        return str(model)
+
+    def _named(self, model: str) -> Choice:
+        check_name(model, "model")
+        if choice := self.find(model):
+            return choice
+        if self._route:
+            return self._forward(self._route, model)
+        names = [*(choice.name for choice in self.choices), *STOCK_MODELS]
+        raise GatewayError(
+            400, f"There is no model {quoted(model)}.{suggest(model, names)}", "model"
+        )
+
+    def _forward(self, route: ServedModel, upstream: str) -> Choice:
+        """Ask the engine of `route` for another model, under that entry's limits and options."""
+        if upstream not in self._forwarded:
+            backend = route.model.llm_backend_config
+            model = AutoModelForTextToSpeech.from_pretrained(
+                route.model.checkpoint,
+                model_type=route.model.model_type,
+                llm_backend_config=backend and replace(backend, model=upstream),
+            )
+            self._forwarded[upstream] = Choice(route.name, route, model, route.options)
+        self._forwarded.move_to_end(upstream)
+        if len(self._forwarded) > _MOST_FORWARDED:
+            self._forwarded.popitem(last=False)[1].model.close()
+        return self._forwarded[upstream]
+
+    async def aclose(self, keeping: "Catalog | None" = None) -> None:
+        """End the probes, and close each model that is not one of `keeping`'s too."""
+        kept = [choice.model for choice in keeping.choices] if keeping else []
+        for served in self.models.values():
+            await served.health.aclose()
+        for choice in (*self.choices, *self._forwarded.values()):
+            if choice.model not in kept:
+                await choice.model.aclose()
+
+
+def _providers(served: ServedModel) -> list[str]:
+    """The values of `omnirt_model` that choose this model."""
+    model = served.model
+    names = [served.name.casefold()]
+    if model.llm_backend is LLMBackend.VLLM and model.uses_llm_speech_backend:
+        names.append(_VLLM_OMNI_PROVIDER)
+    with suppress(UnknownModelError):  # a model that was registered in code has no family
+        names += [alias.name for alias in get_family(model.model_type).request_aliases]
+    return names
+
+
+def _configured(
+    config: ConfigFile | None, name: str, model: TTSModel, defaults: Mapping[str, Any]
+) -> tuple[Mapping[str, Any], dict[str, Any]]:
+    """The config file's options for this model, and for each of its voices, over `defaults`."""
+    if config is None or name not in (*config.models, *config.voices):
+        return defaults, {}
+    voices = (voice for voice, owner in config.voices.items() if owner == name)
+    presets = {voice: {**defaults, **config.options(voice, model)} for voice in voices}
+    return {**defaults, **config.options(name, model)}, presets

@@ -1,0 +1,185 @@
+"""One served model: its loading, its readiness and its concurrency limit."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from voicehub import LLMBackend, LLMBackendCompatibilityError, LLMBackendRequestError, TTSModel
+from voicehub.plugin import Audio, Supervisor, get_checker
+from voicehub_server.models.admission import admitted, callers_options, canonical_name
+from voicehub_server.models.health import Health, answers
+from voicehub_server.models.slots import Slots, Turn
+from voicehub_server.settings import Rules, Settings
+
+_GREETING = "Hello."
+#: Long enough that `auto` can tell its language.
+_ENGLISH = "This is the first of the takes."
+# An engine batches and queues requests itself, so this default only protects the gateway.
+_ENGINE_CONCURRENCY = 256
+_QUEUE = 64
+_PROBE_SECONDS = 30
+_VOICES_SECONDS, _FAILED_VOICES_SECONDS = 30, 1
+#: Shared among models and across reloads, so that a checker's model loads once.
+_checker = cache(get_checker)
+
+
+class ServedModel:
+    """A model with its config, limits and state. The gateway makes one for each of `models`."""
+
+    def __init__(
+        self,
+        name: str,
+        model: TTSModel,
+        settings: Settings,
+        options: Mapping[str, Any],
+        presets: Mapping[str, Mapping[str, Any]],
+        rules: Rules | None = None,
+    ) -> None:
+        #: The name that callers use.
+        self.name = name
+        #: The model itself. Calling it directly bypasses the queue and the metrics.
+        self.model = model
+        #: The config file's default options for it.
+        self.options = options
+        #: The config file's voices on this model, each with all of its options.
+        self.presets = presets
+        #: The schema of each option that a caller may set.
+        self.schemas = callers_options(model.support)
+        #: Why it is not ready, in words that a caller may see.
+        self.reason: str | None = "It is loading."
+        #: Whether loading failed. The next request then tries again.
+        self.failed = False
+        self._domains = settings.reference_domains
+        self._native = model.llm_backend is LLMBackend.NATIVE
+        self._sample, pieces = self._first_that_speaks({name: options, **presets})
+        #: Its entry in the `server:` section.
+        self.rules = rules = rules or settings.rules_of(name, None)
+        self.ignored = {canonical_name(option) for option in rules.ignore_options}
+        self.health = Health(name, model, self._probe if rules.fallback else None)
+        self.checker = _checker(rules.check) if rules.check else None
+        #: The most requests that it works on at once.
+        self.concurrency = rules.concurrency or self._concurrency(settings.concurrency, pieces)
+        queue = next(size for size in (rules.queue, settings.queue, _QUEUE) if size is not None)
+        self.slots = Slots(self.concurrency, queue, settings.queue_seconds)
+        self._voices: asyncio.Task[list[str]] | None = None
+        self._voices_expire = 0.0
+
+    def _first_that_speaks(
+        self, candidates: Mapping[str, Mapping[str, Any]]
+    ) -> tuple[Mapping[str, Any] | None, int]:
+        """The first options that can speak with no clip from a caller, and their concurrency."""
+        found = []
+        for name, options in candidates.items():  # plan each, so that a bad clip fails early
+            try:
+                plan = self.model.plan(_GREETING, generation_config=options)
+            except LLMBackendCompatibilityError as error:
+                if "reference_audio" in options:
+                    raise LLMBackendCompatibilityError(f"{name}: {error}") from None
+            else:
+                found.append((options, plan.concurrency))
+        return found[0] if found else (None, 1)
+
+    def _concurrency(self, asked: int | None, pieces: int) -> int:
+        """The gateway-wide limit `asked` does not apply to a model that speaks serially."""
+        if self.model.concurrency_limit == 1 or (self._native and pieces == 1):
+            return 1
+        return asked or (pieces if self._native else _ENGINE_CONCURRENCY)
+
+    @property
+    def ready(self) -> bool:
+        """Whether it is loaded and, if it runs in this process, warm. No engine is asked."""
+        return self.reason is None
+
+    @property
+    def up(self) -> bool:
+        """False from a failure of its engine, or of its loading, until it is found well."""
+        return self.health.up and not self.failed
+
+    @property
+    def active(self) -> int:
+        """How many requests hold a slot."""
+        return self.slots.active
+
+    @property
+    def queued(self) -> int:
+        """How many requests wait for a slot."""
+        return self.slots.queued
+
+    async def preload(self) -> None:
+        """Load the model and its checker, and warm up a model that runs in this process."""
+        try:
+            await self.load_checker()
+            if self._native and self._sample is not None:
+                await self.warm_up()
+            else:
+                await self.model.aload()
+        except (ValueError, ImportError, OSError, LLMBackendRequestError) as error:
+            self.failed = True  # and the operator's problem, so a caller must not get a 400
+            raise LLMBackendRequestError(str(error)) from error
+        self.reason, self.failed = None, False
+
+    async def load_checker(self) -> None:
+        """A checker loads at its first take, which would use up `first_audio_seconds`."""
+        if self.checker:
+            import numpy as np
+
+            plan = self._sample and self.model.plan(_GREETING, generation_config=self._sample)
+            silence = Audio(np.zeros(16000, np.float32), 16000)
+            language = plan.language if plan else None
+            await asyncio.to_thread(self.checker.check, silence, _ENGLISH, language)
+
+    async def warm_up(self, text: str = _GREETING, /, **options: Any) -> dict[str, Any]:
+        """Speak a text through the queue, discard the audio, and return the metadata."""
+        options = admitted(options, self.schemas, self._domains)
+        async with Turn(self.slots):
+            output = await self.model.agenerate(text, generation_config=self._sample, **options)
+        self.spoke()
+        return output.metadata
+
+    def replace(self, old: ServedModel) -> None:
+        """Take the place of the model that had this name before a reload."""
+        if old.slots.limits == self.slots.limits:
+            self.slots = old.slots
+        if old.model is self.model:
+            self.reason, self.failed = old.reason, old.failed
+            if not old.health.up:
+                self.health.failed()
+
+    def spoke(self) -> None:
+        """Note that it has given audio."""
+        self.reason = None
+        self.health.succeeded()
+
+    async def _probe(self) -> None:
+        """Speak, since a stuck engine may still list its models. With no voice to use, ask."""
+        seconds = self.rules.first_audio_seconds or _PROBE_SECONDS
+        if self._sample is None:
+            await answers(self.model, seconds)
+            return
+        stream = self.model.astream(
+            _GREETING, generation_config=self._sample, supervisor=Supervisor(patient=False)
+        )
+        async with stream, asyncio.timeout(seconds) as clock:
+            async for _ in stream:
+                clock.reschedule(asyncio.get_running_loop().time() + _PROBE_SECONDS)
+
+    async def voices(self) -> list[str]:
+        """The engine's voices, or else the family's. A list under 30 s old is reused.
+
+        Callers share one query, which goes on if they give up, so a slow engine is listed later.
+        """
+        if self._voices is None or time.monotonic() > self._voices_expire:
+            self._voices = asyncio.create_task(self.model.alist_voices())
+            self._voices.add_done_callback(self._keep_voices)
+            self._voices_expire = math.inf
+        return list(await asyncio.shield(self._voices))
+
+    def _keep_voices(self, query: asyncio.Task[list[str]]) -> None:
+        failed = query.cancelled() or query.exception()
+        seconds = _FAILED_VOICES_SECONDS if failed else _VOICES_SECONDS
+        self._voices_expire = time.monotonic() + seconds

@@ -1,0 +1,41 @@
+"""The catalog for a config that was read again. It keeps each model whose entry is the same."""
+
+import asyncio
+from collections.abc import Mapping
+
+from voicehub import ConfigFile, TTSModel
+from voicehub_server.models.catalog import Catalog
+from voicehub_server.models.fallbacks import with_fallbacks
+from voicehub_server.models.served import ServedModel
+from voicehub_server.settings import Settings
+
+
+async def successor_of(
+    old: Catalog, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
+) -> Catalog:
+    """A catalog whose new models are loaded. `old` is not changed."""
+    models = await asyncio.to_thread(with_fallbacks, models, config, settings)  # it imports
+    draft = await asyncio.to_thread(Catalog, models, config, settings)  # it reads clips
+    kept = {
+        name: served.model
+        for name, served in old.models.items()
+        if name in draft.models and _entry(served) == _entry(draft.models[name])
+    }
+    new = await asyncio.to_thread(Catalog, {**models, **kept}, config, settings)
+    try:
+        for name, served in new.models.items():
+            await (served.load_checker() if name in kept else served.preload())
+    except BaseException:
+        await new.aclose(keeping=old)
+        raise
+    return new
+
+
+def _entry(served: ServedModel) -> tuple[object, ...]:
+    """The options count too, since a model from a config file holds them as its defaults.
+
+    `text_format` does not: the gateway gives it with every call.
+    """
+    model = served.model
+    place = model.device, model.codec, model.llm_backend_config
+    return model.checkpoint, model.model_type, place, {**served.options, "text_format": None}

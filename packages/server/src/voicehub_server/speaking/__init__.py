@@ -1,0 +1,1 @@
+"""Turns a `Speech` into encoded audio for a caller, whatever the protocol."""

@@ -1,0 +1,215 @@
+"""Gets a speech's audio from the model that was asked for or, if that fails, from its fallbacks."""
+
+from collections.abc import AsyncGenerator, AsyncIterable, Iterator, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any
+
+from voicehub import (
+    AudioChunk,
+    LLMBackendCompatibilityError,
+    LLMBackendRequestError,
+    OptionalDependencyError,
+    TTSOutput,
+    VoiceHubError,
+)
+from voicehub_server.errors import blames_caller
+from voicehub_server.journal import Entry
+from voicehub_server.models.admission import admitted, canonical_name
+from voicehub_server.models.catalog import Choice
+from voicehub_server.models.fallbacks import fallbacks_of, is_replica
+from voicehub_server.service import Service
+from voicehub_server.speaking.attempt import Attempt
+from voicehub_server.speaking.dropping import drops
+from voicehub_server.speaking.replay import Replay
+
+_SUMMED = ("audio_seconds", "pieces", "retries", "input_tokens", "output_tokens", "audio_tokens")
+
+
+class Failover:
+    """One speech's models. The constructor checks the caller's options against the first."""
+
+    def __init__(
+        self,
+        choice: Choice,
+        text: str | AsyncIterable[str],
+        options: Mapping[str, Any],
+        optional: Mapping[str, str],
+        entry: Entry,
+        service: Service,
+    ) -> None:
+        self._asked, self._options, self._entry = choice, options, entry
+        self._domains = service.settings.reference_domains
+        #: The models that are yet to be tried.
+        self._rest = fallbacks_of(choice, service.catalog)
+        self._optional = optional
+        #: The models whose engines turned out to have no word timings.
+        self._untimed: set[str] = set()
+        self._text = (
+            Replay(text) if (self._rest or optional) and not isinstance(text, str) else text
+        )
+        self._spoken_to = 0
+        #: The model that gave the first audio.
+        self._began: str | None = None
+        self._past: list[Attempt] = []
+        #: Each model that was left: its name, what it did, the reason, and where in the text.
+        self._changes: list[tuple[str, str, str, int]] = []
+        #: The last model to take over at each of those places.
+        self._took_over: dict[int, str] = {}
+        #: The last failure that was an engine's fault.
+        self._failure: VoiceHubError | None = None
+        self._refusals: list[str] = []
+        self._attempt = self._attempt_on(choice)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """As `TTSOutput.metadata`, over all attempts. `model` names the one that began."""
+        metadata, past = self._attempt.metadata, [attempt.metadata for attempt in self._past]
+        for name in _SUMMED if past else ():
+            if counts := [each[name] for each in (*past, metadata) if name in each]:
+                metadata = {**metadata, name: sum(counts)}
+        heard = [text for each in past if each.get("audio_seconds") for text in each["warnings"]]
+        warnings = dict.fromkeys([*heard, *self._change_warnings(), *metadata["warnings"]])
+        model = self._began or self._attempt.choice.served.name
+        return {**metadata, "warnings": list(warnings), "model": model}
+
+    async def chunks(self) -> AsyncGenerator[AudioChunk, None]:
+        """The audio as it is made. A fallback goes on after the last piece that was whole."""
+        try:
+            self._pass_over()
+            while True:
+                before = sum(attempt.metadata["audio_seconds"] for attempt in self._past)
+                try:
+                    async with aclosing(self._attempt.chunks()) as chunks:
+                        async for chunk in chunks:
+                            self._spoken_to = chunk.span[1]
+                            self._began = self._began or self._attempt.choice.served.name
+                            yield _later(chunk, before) if before else chunk
+                    return
+                except (LLMBackendRequestError, LLMBackendCompatibilityError) as error:
+                    self._recover(error, in_mid_piece=getattr(error, "discard", False))
+                except OptionalDependencyError as error:
+                    self._go_on_untimed(error)
+        finally:
+            await self._finish()
+
+    async def output(self) -> TTSOutput:
+        """All of the audio, in one voice: a fallback starts again from the beginning."""
+        try:
+            self._pass_over()
+            while True:
+                try:
+                    return await self._attempt.output()
+                except (LLMBackendRequestError, LLMBackendCompatibilityError) as error:
+                    self._recover(error, in_mid_piece=False)
+                except OptionalDependencyError as error:
+                    self._go_on_untimed(error)
+        finally:
+            await self._finish()
+
+    def _go_on_untimed(self, error: OptionalDependencyError) -> None:
+        """Some engines tell only when asked that they have no word timings, before any audio."""
+        choice = self._attempt.choice
+        if "word_timings" not in self._optional or choice.served.name in self._untimed:
+            raise error
+        self._untimed.add(choice.served.name)
+        self._past.append(self._attempt)
+        self._attempt = self._attempt_on(choice)
+
+    def _pass_over(self) -> None:
+        """A model that is down is tried last."""
+        if self._rest and not self._asked.served.up:
+            self._rest.insert(0, self._asked)
+            self._move_on("is down")
+
+    def _recover(self, error: VoiceHubError, *, in_mid_piece: bool) -> None:
+        """Turn to the next model. Raises if the error does not allow it, or there is none."""
+        failed = self._attempt.choice
+        if failed.model is not failed.served.model:  # a forwarded name
+            raise error
+        if blames_caller(error):
+            if failed is self._asked or self._attempt.metadata.get("audio_seconds"):
+                raise error
+            # The request may be fine for the model that it named.
+            self._note_refusal(failed, error)
+            if self._move_on("refused the request"):
+                return
+        else:
+            failed.served.health.failed(error)
+            self._failure = error
+            if not in_mid_piece and self._move_on("failed", f" {error}"):
+                self._entry.note(error)
+                return
+        error = self._failure or error
+        error.args = (" ".join([str(error), *self._refusals]),)
+        raise error
+
+    def _note_refusal(self, choice: Choice, refusal: VoiceHubError) -> None:
+        self._refusals.append(f"The fallback {choice.served.name} refuses this request: {refusal}")
+
+    def _move_on(self, event: str, reason: str = "") -> bool:
+        """Make the next attempt, on a model that is up if one is. False if all refuse."""
+        left = self._attempt
+        self._rest.sort(key=lambda choice: not choice.served.up)
+        while self._rest:
+            name = (choice := self._rest.pop(0)).served.name
+            try:
+                self._attempt = self._attempt_on(choice)
+            except VoiceHubError as refusal:
+                self._note_refusal(choice, refusal)
+                continue
+            self._past.append(left)
+            self._entry.fallback = "" if choice is self._asked else name
+            self._changes.append((left.choice.served.name, event, reason, self._spoken_to))
+            self._took_over[self._spoken_to] = name
+            return True
+        return False
+
+    def _change_warnings(self) -> Iterator[str]:
+        for left, event, reason, at in self._changes:
+            if (speaker := self._took_over[at]) != left:
+                place = f"from character {at}" if at else "instead"
+                yield f"The model {left} {event}, so {speaker} spoke {place}.{reason}"
+
+    def _attempt_on(self, choice: Choice) -> Attempt:
+        """With as many of the caller's options as the model takes, if the rest may be dropped."""
+        served = choice.served
+        given = {name: value for name, value in self._options.items() if value not in (None, "")}
+        if not is_replica(choice, self._asked):  # its voices have other names
+            given = {k: v for k, v in given.items() if canonical_name(k) != "voice"}
+        ignored = self._asked.served.ignored | served.ignored
+        *fewer, most = drops(
+            given, served.schemas, ignored, self._optional, untimed=served.name in self._untimed
+        )
+        for dropped in fewer:
+            with suppress(LLMBackendCompatibilityError, OptionalDependencyError):
+                return self._attempt_without(dropped, given, choice)
+        return self._attempt_without(most, given, choice)
+
+    def _attempt_without(
+        self, dropped: list[str], given: Mapping[str, Any], choice: Choice
+    ) -> Attempt:
+        kept = {name: value for name, value in given.items() if name not in dropped}
+        return Attempt(
+            choice,
+            self._text,
+            admitted(kept, choice.served.schemas, self._domains),
+            request_id=self._entry.id,
+            start=self._spoken_to,
+            patient=not any(other.served.up for other in self._rest),
+            warnings=[
+                self._optional.get(name, f"The model {choice.served.name} ignored {name}.")
+                for name in dropped
+            ],
+        )
+
+    async def _finish(self) -> None:
+        waits = [a.turn.waited for a in (*self._past, self._attempt) if a.turn.waited is not None]
+        self._entry.queue_seconds = sum(waits) if waits else None
+        if isinstance(self._text, Replay):
+            await self._text.aclose()
+
+
+def _later(chunk: AudioChunk, seconds: float) -> AudioChunk:
+    words = (replace(w, start=w.start + seconds, end=w.end + seconds) for w in chunk.words)
+    return replace(chunk, words=tuple(words))

@@ -1,0 +1,1 @@
+"""The Starlette app, and the request, response and WebSocket classes that routes use."""

@@ -1,0 +1,56 @@
+"""An HTTP request, with the gateway's limits on its body."""
+
+import asyncio
+from typing import Any
+
+from pydantic_core import from_json
+from starlette import requests
+from starlette.types import Message, Receive, Scope
+
+from voicehub_server.errors import GatewayError
+from voicehub_server.settings import Settings
+
+
+class Request(requests.Request):
+    """Starlette's request: `path_params`, `query_params`, `headers`, `body()` and the rest.
+
+    However the body is read, one over `max_body_bytes` is a 413, and one that takes longer than
+    `idle_seconds` is a 408.
+    """
+
+    def __init__(self, scope: Scope, receive: Receive, settings: Settings) -> None:
+        deadline = asyncio.get_running_loop().time() + settings.idle_seconds
+        declared = int(dict(scope["headers"]).get(b"content-length", 0))
+        size, limit = 0, settings.max_body_bytes
+
+        async def receive_within_limits() -> Message:
+            nonlocal size
+            if declared <= limit:
+                try:
+                    async with asyncio.timeout_at(deadline):
+                        message = await receive()
+                except TimeoutError:
+                    raise GatewayError(408, "The body took too long to arrive.") from None
+                size += len(message.get("body", b""))
+                if size <= limit:
+                    return message
+            raise GatewayError(413, f"The body is larger than the limit of {limit} bytes.")
+
+        super().__init__(scope, receive_within_limits)
+
+    async def json(self) -> dict[str, Any]:
+        """The body's JSON object. An empty body gives `{}`, and anything else is a 400."""
+        body = await self.body()
+        return json_object(body) if body else {}
+
+
+def json_object(data: bytes | str) -> dict[str, Any]:
+    """Parse with pydantic, which limits nesting and refuses NaN and lone surrogates."""
+    data = data if isinstance(data, str) else data.removeprefix(b"\xef\xbb\xbf")
+    try:
+        value = from_json(data, allow_inf_nan=False, cache_strings="keys")
+    except ValueError as error:
+        raise GatewayError(400, f"This is not JSON in UTF-8: {error}.") from None
+    if not isinstance(value, dict):
+        raise GatewayError(400, "The JSON must be an object.")
+    return value

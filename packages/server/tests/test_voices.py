@@ -1,0 +1,264 @@
+"""Stored voices, on two replicas that share a folder."""
+
+import asyncio
+import base64
+import io
+import wave
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from conftest import entry, hear, refusal, samples, send, serving, session
+
+from voicehub import AutoModelForTextToSpeech
+from voicehub_server import Gateway
+from voicehub_testing import FakeEngine, Reply, tone_wav
+
+BASE = "Qwen/Qwen3-TTS-12Hz-1.7B-Base"
+CLIP, OTHER = tone_wav(2, pitch=220), tone_wav(2, pitch=330)
+VOICES = "/v1/audio/voices"
+MOST = 3
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return tmp_path_factory.mktemp("voices")
+
+
+@pytest.fixture(scope="module")
+def replicas(root, engine):
+    """One names the folder in its config. The other, which has only Fish, by the flag."""
+    first = {
+        "models": {
+            "main": entry(engine),
+            "cloner": entry(engine, BASE),
+            "fish": entry(engine, "fishaudio/s2-pro"),
+        },
+        "voices": {"narrator": {"options": {"voice": "vivian"}}},
+        "server": {"voices_dir": "../common", "max_voices": MOST, "max_body_bytes": 2**21},
+    }
+    second = {"models": {"fish": entry(engine, "fishaudio/s2-pro")}}
+    (root / "a").mkdir()
+    (root / "b").mkdir()
+    with (
+        serving(root / "a", first) as one,
+        serving(root / "b", second, "--voices-dir", str(root / "common")) as two,
+    ):
+        yield one, two
+
+
+@pytest.fixture
+def one(replicas, root):
+    yield replicas[0]
+    for file in root.glob("common/*"):
+        file.unlink()
+
+
+def upload(gateway, name="Ada", clip=CLIP, **fields):
+    form = {"name": name, "consent": "form 7", "ref_text": "Hum."} | fields
+    parts = {field: (None, value) for field, value in form.items() if value is not None}
+    return gateway.http.post(VOICES, files=parts | {"audio_sample": ("me.wav", clip)})
+
+
+def listed(gateway, **query):
+    return [voice["id"] for voice in gateway.http.get(VOICES, params=query).json()["voices"]]
+
+
+def cloned(gateway, engine, **fields):
+    """Speak, and return the clip and the transcript that the engine was given."""
+    reply = gateway.speak("Hi.", **fields)
+    assert reply.status_code == 200, reply.text
+    assert np.array_equal(samples(reply.content), engine.speech("Hi."))
+    sent = engine.spoken[-1]
+    assert "voice" not in sent
+    return base64.b64decode(sent["ref_audio"].partition(",")[2]), sent.get("ref_text")
+
+
+def test_a_voice_is_stored_replaced_and_deleted_for_every_replica(one, replicas, engine):
+    two = replicas[1]
+    assert "Ada" not in listed(two)
+    answer = upload(one, speaker_description="Calm").json()
+    assert (answer["id"], answer["models"], "warning" in answer) == (
+        "Ada",
+        ["cloner", "fish"],
+        False,
+    )
+    assert (answer["success"], answer["voice"]["consent"]) == (True, "form 7")
+    assert cloned(two, engine, voice="ADA") == (CLIP, "Hum.")
+    (card,) = two.http.get(VOICES).json()["uploaded_voices"]
+    assert (card["name"], card["ref_text"], card["speaker_description"]) == ("Ada", "Hum.", "Calm")
+
+    assert "replaced" in upload(one, "ada", OTHER, ref_text="La.").json()["warning"]
+    assert cloned(two, engine, voice="Ada") == (OTHER, "La.")
+
+    assert two.http.delete(f"{VOICES}/Ada").json()["deleted"] is True
+    assert "has no voice" in refusal(one.speak(model="cloner", voice="Ada"))
+    assert "not found" in refusal(one.http.delete(f"{VOICES}/Ada"), 404)
+
+
+def test_it_speaks_on_any_model_that_clones(one, engine):
+    upload(one)
+    for model in ("cloner", "fish", "tts-1"):
+        assert cloned(one, engine, model=model, voice={"id": "Ada"}) == (CLIP, "Hum.")
+    assert engine.spoken[-1]["model"] == BASE
+    assert cloned(one, engine, model="ada", voice="alloy") == (CLIP, "Hum.")
+    refused = one.speak(model="main", voice="Ada")
+    assert "only on a Base checkpoint" in refusal(refused)
+    assert refused.json()["error"]["param"] == "voice"
+    assert ["Ada" in listed(one, model=name) for name in ("main", "cloner", "")] == [0, 1, 1]
+    models = one.http.get("/v1/audio/models").json()["models"]
+    assert [model["id"] for model in models if model["clones"]] == ["cloner", "fish"]
+    with session(one) as socket:
+        send(socket, "session.config", voice="Ada")
+        send(socket, "input.text", text="Over here.")
+        send(socket, "input.done")
+        assert np.array_equal(samples(hear(socket)[0]), engine.speech("Over here."))
+    assert engine.spoken[-1]["ref_text"] == "Hum."
+
+
+def test_with_no_transcript_it_is_for_the_models_that_need_none(one, replicas, engine):
+    assert "needs ref_text" in refusal(upload(replicas[1], ref_text=None))
+    assert upload(one, ref_text=None).json()["models"] == ["cloner"]
+    assert cloned(one, engine, voice="Ada") == (CLIP, None)
+    assert engine.spoken[-1]["x_vector_only_mode"] is True
+    assert "needs reference_text" in refusal(one.speak(model="fish", voice="Ada"))
+    assert "Ada" not in listed(one, model="fish")
+
+
+def test_our_own_client_uploads_speaks_and_deletes(one, engine):
+    backend = {"backend": "vllm", "endpoint": one.url}
+    with AutoModelForTextToSpeech.from_pretrained(BASE, llm_backend_config=backend) as model:
+        model.upload_voice("Ada.v2", CLIP, consent="form 7", reference_text="Hum.")
+        assert "Ada.v2" in model.list_voices()
+        assert np.array_equal(model.generate("Hi.", voice="Ada.v2").audio, engine.speech("Hi."))
+        assert engine.spoken[-1]["ref_text"] == "Hum."
+        model.delete_voice("Ada.v2")
+        assert "Ada.v2" not in model.list_voices()
+
+
+@pytest.mark.parametrize("name", ["My new voice", "O'Hara", "Zoë", "प्रिया", "李" * 64, "con", "7"])
+def test_names_as_people_write_them(one, engine, root, name):
+    assert upload(one, name).json()["id"] == name
+    assert cloned(one, engine, voice=name.upper()) == (CLIP, "Hum.")
+    assert [file.parent.name for file in root.rglob("*.zip")] == ["common"]
+    assert one.http.delete(f"{VOICES}/{name}").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            "",
+            " ",
+            "../up",
+            "a/b",
+            "a\\b",
+            "/tmp/a",
+            ".hidden",
+            "a..b",
+            "c:d",
+            "a\0",
+            "<b>",
+            "x" * 65,
+        ),
+        *("default", "NARRATOR", "ｎａｒｒａｔｏｒ", "main", "alloy", "tts-1", "Ryan"),
+    ],
+)
+def test_a_name_cannot_be_a_path_or_another_voices(one, root, name):
+    reply = upload(one, name)
+    assert "name" in refusal(reply)
+    assert (reply.json()["error"]["param"], list(root.rglob("*.zip"))) == ("name", [])
+
+
+@pytest.mark.parametrize(
+    ("change", "field", "words"),
+    [
+        ({"clip": tone_wav(0.5)}, "audio_sample", "too short"),
+        ({"clip": tone_wav(31)}, "audio_sample", "30 s at most"),
+        ({"clip": tone_wav(2, pitch=0)}, "audio_sample", "is silent"),
+        ({"clip": CLIP[:-100]}, "audio_sample", "cut short"),
+        ({"clip": b""}, "audio_sample", "is empty"),
+        ({"clip": b"clip.wav"}, "audio_sample", "not audio"),
+        ({"consent": None}, "consent", "is missing"),
+        ({"consent": " "}, "consent", "permission"),
+        ({"ref_text": "x" * 2001}, "ref_text", "ref_text is longer"),
+        ({"ref_text": "Ça va.".encode("cp1252")}, "ref_text", "UTF-8"),
+        ({"ref_text": "Hum.".encode("utf-16-le")}, "ref_text", "UTF-8"),
+        ({"ref_txt": "Hum."}, "ref_txt", "ref_text"),
+        ({"type": "prompt"}, "audio_sample", "only from a recording"),
+        ({"speaker_embedding": "[1]"}, "audio_sample", "only from a recording"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_upload_is_explained_and_keeps_the_old_voice(one, engine, change, field, words):
+    upload(one, clip=OTHER)
+    reply = upload(one, **change)
+    assert (words in refusal(reply), reply.json()["error"]["param"]) == (True, field), reply.text
+    assert cloned(one, engine, voice="Ada") == (OTHER, "Hum.")
+
+
+def test_a_body_that_is_no_whole_form_is_refused(one):
+    assert "multipart" in refusal(one.http.post(VOICES, json={"name": "Ada"}))
+    parts = {"audio_sample": CLIP, "name": (None, "A"), "consent": (None, "c"), "ref_text": b"Hum."}
+    request = one.http.build_request("POST", VOICES, files=parts)
+    headers, body = {"content-type": request.headers["content-type"]}, request.read()
+    assert "cut short" in refusal(one.http.post(VOICES, content=body[:-42], headers=headers))
+    assert "not valid" in refusal(
+        one.http.post(VOICES, content=body.replace(b":", b" "), headers=headers)
+    )
+    assert "limit" in refusal(upload(one, clip=bytes(2**21)), 413)
+    assert one.http.post(VOICES, content=body, headers=headers).json()["ref_text"] == "Hum."
+
+
+def test_a_stereo_clip_and_a_saved_transcript_are_made_plain(one, engine):
+    with wave.open(stereo := io.BytesIO(), "wb") as file:
+        file.setparams((2, 2, 24000, 0, "NONE", ""))
+        file.writeframes(np.frombuffer(CLIP[44:], "<i2").repeat(2).tobytes())
+    upload(one, clip=stereo.getvalue(), ref_text="\ufeffÇa va,\r\nZoë?\r\n")
+    assert cloned(one, engine, voice="Ada") == (CLIP, "Ça va, Zoë?")
+
+
+def test_the_count_is_limited_even_for_uploads_at_once(one):
+    with ThreadPoolExecutor(6) as pool:
+        replies = list(pool.map(lambda number: upload(one, f"v{number}"), range(6)))
+    kept = [reply.json()["id"] for reply in replies if reply.is_success]
+    assert len(kept) == MOST
+    assert all("limit of 3" in refusal(reply) for reply in replies if reply.is_error)
+    assert upload(one, kept[0]).status_code == 200
+
+
+def test_a_damaged_voice_is_an_error_that_spares_the_others(one, engine, root):
+    upload(one)
+    upload(one, "Bo")
+    (file,) = root.glob("common/ada-*")
+    file.write_bytes(file.read_bytes()[:-30])
+    message = refusal(one.speak(voice="Ada"))
+    assert ("is damaged" in message, str(root) in message) == (True, False)
+    assert {"Ada", "Bo"} & set(listed(one)) == {"Bo"}
+    assert upload(one).status_code == 200
+    assert cloned(one, engine, voice="Ada") == (CLIP, "Hum.")
+
+
+def test_with_no_folder_the_refusal_names_the_flag(gateway):
+    assert "--voices-dir" in refusal(upload(gateway), 405)
+    assert "--voices-dir" in refusal(gateway.http.delete(f"{VOICES}/Ada"), 404)
+
+
+def test_a_fallback_that_clones_keeps_the_voice(serve, engine):
+    with FakeEngine() as failing:
+        models = {"cloner": entry(failing, BASE), "fish": entry(engine, "fishaudio/s2-pro")}
+        server = {"voices_dir": "kept", "models": {"cloner": {"fallback": "fish"}}}
+        gateway = serve({"models": models, "server": server})
+        upload(gateway)
+        failing.fail(Reply(b"{}", status=500))
+        assert cloned(gateway, engine, voice="Ada") == (CLIP, "Hum.")
+
+
+def test_other_protocols_list_it_under_each_model_that_clones(one, root):
+    async def voices():
+        async with (gateway := Gateway(config=root / "a/voicehub.yaml")).running():
+            return await gateway.voices()
+
+    upload(one)
+    found = {voice.model: voice for voice in asyncio.run(voices()) if voice.name == "Ada"}
+    assert (list(found), "en" in found["cloner"].languages) == (["cloner", "fish"], True)
