@@ -1,0 +1,80 @@
+"""The voice list, and the voice that a request means."""
+
+import re
+from importlib.metadata import version
+from typing import Any
+
+from wyoming.info import Attribution, Info, TtsProgram, TtsVoice
+from wyoming.tts import SynthesizeVoice
+
+from voicehub_server import Gateway, GatewayError, Speech, Voice
+
+#: In this protocol a language helps to choose a voice, so it must not keep a model from speaking.
+_OPTIONAL = {"language": "The language was ignored: the model takes none, or not this one."}
+
+
+async def info(gateway: Gateway) -> Info:
+    """The answer to `describe`."""
+    voices = [
+        TtsVoice(
+            name=voice.id,
+            description=None,
+            attribution=Attribution(voice.model, ""),
+            installed=True,
+            version=None,
+            languages=_languages(gateway, voice),
+        )
+        for voice in await gateway.voices()
+    ]
+    program = TtsProgram(
+        name="VoiceHub",
+        description="Open text-to-speech models",
+        attribution=Attribution("VoiceHub", ""),
+        installed=True,
+        version=version("voicehub-wyoming"),
+        voices=voices,
+        supports_synthesize_streaming=True,
+    )
+    return Info(tts=[program])
+
+
+async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
+    """A speech with no text yet, in the voice that was asked for."""
+    asked = asked or SynthesizeVoice()
+    if not all(isinstance(value, str) for value in asked.to_dict().values()):
+        raise GatewayError(400, "A voice's name, language and speaker must be strings.")
+    options: dict[str, Any] = {}
+    if speaker := asked.speaker:
+        options["speaker_id"] = int(speaker) if re.fullmatch(r"[0-9]{1,9}", speaker) else speaker
+    name, language = asked.name, asked.language
+    if language and not name:
+        found = await _first_for(gateway, language)
+        name = found.id
+        language = language if "language" in gateway.models[found.model].schemas else None
+    return Speech(
+        "",
+        voice=name,
+        options={**options, "language": language},
+        format="pcm",
+        field_names={"speaker_id": "speaker"},
+        optional=_OPTIONAL,
+    )
+
+
+def _languages(gateway: Gateway, voice: Voice) -> list[str]:
+    """Home Assistant never offers a voice that has none."""
+    return list(voice.languages or gateway.settings.wyoming_languages)
+
+
+async def _first_for(gateway: Gateway, language: str) -> Voice:
+    """The first voice of that language and region, or else of the language."""
+    voices, wanted = await gateway.voices(), _subtags(language)
+    for depth in (2, 1):
+        for voice in voices:
+            if any(_subtags(own)[:depth] == wanted[:depth] for own in _languages(gateway, voice)):
+                return voice
+    raise GatewayError(400, f"No voice here speaks {language[:40]!r}.")
+
+
+def _subtags(language: str) -> list[str]:
+    return re.split("[-_]", language.lower())
