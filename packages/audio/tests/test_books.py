@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from voicehub import InvalidInputError
-from voicehub_audio import books
 from voicehub_audio.books import SUFFIXES, Chapter, write_book
 
 CHAPTERS = [Chapter("Één; a=b\n#c", 0, 1.75), Chapter("雨" * 100, 1.75, 7)]
@@ -45,17 +44,6 @@ def test_a_book_decodes_to_its_sound_and_its_chapters(suffix, rate):
     assert np.corrcoef(sound[max(lead, 0) :][: len(samples) - 2], samples[:-2])[0, 1] > 0.99
     if suffix != ".wav":
         assert (tags["title"], found) == ("Tides", [("Één; a=b #c", 0), ("雨" * 85, 1.75)])
-
-
-@pytest.mark.parametrize("count", [10, 62 * 1024, 63 * 1024, 63 * 1024 + 1, 300_000])
-def test_an_m4b_has_the_packets_that_ffmpeg_alone_would_index(count, monkeypatch):
-    def packets():
-        with av.open(written(".m4b", sweep(count, 24000), 24000, chapters=CHAPTERS[:1])) as file:
-            return file.duration, [(p.pts, bytes(p)) for p in file.demux(audio=0)]
-
-    bundled = packets()
-    monkeypatch.setattr(books, "_Bundler", lambda *_: None)
-    assert bundled == packets()
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

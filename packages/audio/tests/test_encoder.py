@@ -54,7 +54,8 @@ def test_every_format_holds_all_of_the_sound(format, rate, streamed):
 @settings(max_examples=8, derandomize=True, deadline=None, database=None)
 @given(cuts=st.lists(st.integers(0, 11025), max_size=8), speed=st.sampled_from([1, 0.3, 1.5]))
 def test_the_bytes_do_not_depend_on_the_cuts(format, cuts, speed):
-    samples, asked = tone(0.5, 22050), {"sample_rate": 24000, "speed": speed}
+    rate = 24000 if 24000 in FORMATS[format].rates else 8000
+    samples, asked = tone(0.5, 22050), {"sample_rate": rate, "speed": speed}
     assert encode(samples, 22050, format, cuts, **asked) == encode(samples, 22050, format, **asked)
 
 
@@ -69,6 +70,25 @@ def test_a_whole_file_states_its_length(format):
     data = encode(tone(1, 24000), 24000, format, [5000], streamed=False)
     delay = 529 if format == "mp3" else 0  # the decoder's, which PyAV 19 leaves in
     assert soundfile.info(io.BytesIO(data)).frames in (24000, 24000 + delay)
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+@pytest.mark.parametrize("law", ["ulaw", "alaw"])
+def test_g711_is_a_byte_for_each_sample_at_8_khz(law, streamed):
+    data = encode(tone(1, 22050), 22050, law, [5000], streamed=streamed)
+    samples, _ = soundfile.read(
+        io.BytesIO(data), format="RAW", subtype=law.upper(), samplerate=8000, channels=1
+    )
+    assert len(data) == 8000
+    assert np.abs(samples - tone(1, 8000))[100:-100].max() < 0.02
+
+
+@pytest.mark.parametrize("bit_rate", [32000, 192000])
+def test_a_bit_rate_sets_the_size(bit_rate):
+    data = encode(tone(4, 44100), 44100, "mp3", bit_rate=bit_rate)
+    assert 8 * len(data) / 4 == pytest.approx(bit_rate, rel=0.03)
+    with pytest.raises(InvalidInputError, match="for a lossy format"):
+        Encoder("wav", bit_rate=bit_rate)
 
 
 def test_a_change_of_rate_midway_keeps_the_length_and_the_pitch():

@@ -25,7 +25,9 @@ class Engine(FakeEngine):
     def misread(self, word, **when):
         """Answer the texts that hold this word with other speech."""
         self.fail(
-            Reply(wav(speech_pcm("other words", 24000), 24000)), when=lambda t: word in t, **when
+            Reply(wav(speech_pcm("other words" * 3, 24000), 24000)),
+            when=lambda t: word in t,
+            **when,
         )
 
 

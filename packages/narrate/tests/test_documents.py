@@ -31,6 +31,7 @@ def read(model, write):
     ("markdown", "spoken"),
     [
         ("## Plan: **call** [the vet](https://example.org) 🐶", ["Plan: call the vet"]),
+        ("2*x*y, x**2 + y**2, the *p*s and *n*th", ["2*x*y, x**2 + y**2, the ps and nth"]),
         ("6 * 7 is 42, 2*3*4 is 24 & a < b", ["6 * 7 is 42, 2*3*4 is 24 & a < b"]),
         (
             "<sigh>\nOh *well*, <b>then</b> <speaker:1> [laughs]",
@@ -157,7 +158,7 @@ def test_a_break_replaces_the_usual_pause(read):
         ('a <video src="v.mp4"> lost', "<video> that is never closed"),
         ("---\na: b\n---\n| a |\n|-|\n| b |\n| c | lost |", "line 7: more cells"),
         (b"%PDF-1.4", "not a text file"),
-        ("Привет, мир".encode("cp1251"), "--encoding"),
+        (b"caf\xc3\xa9\n\ncaf\xc3", "line 3: not utf-8"),
         (b"a" * (8 * 2**20 + 1), "limit of 8 MiB"),
     ],
     ids=lambda value: str(value)[:20],
@@ -172,6 +173,24 @@ def test_encodings(read):
     assert read("Привет".encode("cp1251"), encoding="cp1251") == ["Привет"]
     with pytest.warns(VoiceHubWarning, match="Windows-1252"):
         assert read("“Café”".encode("cp1252")) == ["“Café”"]
+
+
+@pytest.mark.parametrize(
+    "encoding", ["windows-1251", "iso-8859-5", "koi8-r", "shift_jis", "utf-16"]
+)
+def test_a_declared_encoding_is_followed_with_no_warning(read, encoding):
+    assert read(f'<meta charset="{encoding}"><p>Да'.encode(encoding), "a.html") == ["Да"]
+    head = f'<?xml version="1.0" encoding="{encoding}"?>'
+    files = {
+        "O/t/z.xhtml": f"{head}<p>Да</p>".encode(encoding),
+        "O/nav.xhtml": f'{head}<html><nav><a href="t/z.xhtml">Нет</a></nav></html>'.encode(
+            encoding
+        ),
+    }
+    assert [read(epub(**files), "a.epub", field)[0] for field in ("text", "chapter")] == [
+        "Да",
+        "Нет",
+    ]
 
 
 def test_the_lexicon_respells_whole_words_once_and_the_longest_first(read, write):

@@ -13,7 +13,8 @@ import pytest
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubWarning
 from voicehub.plugin import Verdict
-from voicehub_narrate import Book, JobSettings, UnfinishedJobError
+from voicehub_narrate import Book, JobSettings, Pauses, UnfinishedJobError
+from voicehub_narrate.job import outages
 from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 SENTENCES = [f"This is sentence number {n} of a rather short book." for n in range(8)]
@@ -84,6 +85,36 @@ def test_a_dead_engine_is_not_asked_for_every_piece(narrate, engine):
     with pytest.raises(UnfinishedJobError, match="100 piece"):
         narrate("\n\n".join(map(str, range(100))), {"max_retries": 0}, jobs=1)
     assert len(engine.spoken) == 20
+
+
+def test_a_job_waits_for_an_engine_that_restarts(model, engine, write, decode):
+    port, second = int(engine.endpoint.rpartition(":")[2]), []
+    restart = threading.Timer(1.2, lambda: second.append(FakeEngine(port=port)))
+
+    def stop_the_engine(progress):
+        if progress.done == 10:
+            engine.close()
+            restart.start()
+
+    texts = [f"Sentence {n}." for n in range(60)]
+    book = Book(write("a.txt", "\n\n".join(texts)), model, pauses=Pauses(0, 0, 0))
+    try:
+        book.narrate("a.wav", JobSettings(on_progress=stop_the_engine), loudness=None)
+    finally:
+        restart.join()
+        second[0].close()
+    assert np.array_equal(decode("a.wav")[0], engine.speech("".join(texts)))
+
+
+def test_the_wait_for_an_engine_is_bounded_and_made_once(narrate, engine, monkeypatch):
+    monkeypatch.setattr(outages, "MAX_WAIT", 0.2)
+    engine.fail(Fault.BUSY, when=lambda text: "0" not in text)
+    with pytest.raises(UnfinishedJobError, match="2 piece"):
+        narrate(" ".join(SENTENCES[:3]), {"max_retries": 1}, jobs=1)
+    assert [engine.texts.count(text) for text in SENTENCES[:3]] == [1, 4, 2]
+    with pytest.raises(UnfinishedJobError):
+        narrate(" ".join(SENTENCES[:3]), {"max_retries": 0}, jobs=1, output="b.wav")
+    assert engine.texts == SENTENCES[:3]
 
 
 @pytest.mark.parametrize(("limit", "left"), [(200_000, 1), (500_000, 0)], ids=["take", "output"])
@@ -170,7 +201,7 @@ def test_it_runs_where_a_loop_is_running(narrate):
 def test_an_invented_voice_is_one_voice_through_a_resume_and_an_edit(narrate, engine):
     text = f"Title\n\n{TEXT}"
     with engine.model(model_type="fishtts") as model:
-        engine.fail(Fault.EMPTY, times=1, when=lambda text: "6" in text)
+        engine.fail(Reply.error(400, "no thanks"), times=1, when=lambda text: "6" in text)
         with pytest.raises(UnfinishedJobError):
             narrate(text, model=model)
         sample, *clones = engine.spoken

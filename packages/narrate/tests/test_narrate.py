@@ -56,6 +56,7 @@ def test_subtitles_show_the_written_words_as_text_at_their_times(voicehub, write
         lexicon,
         "--subtitles=a.srt",
         "--subtitles=a.vtt",
+        "--no-word-timings",
     )
     vtt, srt = Path("a.vtt").read_text("utf-8"), Path("a.srt").read_text("utf-8")
     first = "00:00:00.000 --> 00:00:01.740\nSiobhán met a&lt;i&gt;b --&gt; c &amp; {\\an8}do.\n"
@@ -66,6 +67,24 @@ def test_subtitles_show_the_written_words_as_text_at_their_times(voicehub, write
             cues = [bytes(packet).decode() for packet in file.demux() if packet.size]
         assert len(cues) == 3
         assert " ".join(cues[1:]).split() == ("Long " + "words go on, " * 10).split()
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Write <b>x</b> <sigh> here", "Write <b>x</b> here"),
+        ("<name>Ann!</name> and <br> or <I>", "<name>Ann!</name> and <br> or <I>"),
+        ("It starts <b>here. And ends there.</b>", "It starts <b>here. And ends there.</b>"),
+    ],
+)
+def test_literal_markup_stays_text_in_subtitles(voicehub, write, text, shown):
+    voicehub(
+        "narrate", write("a.txt", text), "-o", "a.wav", "--subtitles=a.srt", "--subtitles=a.vtt"
+    )
+    for name in ("a.srt", "a.vtt"):
+        with av.open(name) as file:  # FFmpeg turns live markup into its own {\\b1}
+            cues = [cue.ass.decode().split(",", 8)[8] for p in file.demux() for cue in p.decode()]
+        assert " ".join(cues).replace("\u2060", "") == shown
 
 
 def test_quiet_and_loud_pieces_come_out_level(voicehub, engine, write, decode):
@@ -132,6 +151,12 @@ def test_speed_is_applied_here_for_a_family_without_it_and_costs_no_take(
     pitches = [np.abs(np.fft.rfft(samples, 24000)).argmax() for samples in (normal, fast)]
     assert (len(fast), len(engine.spoken)) == (len(normal) // 2, 1)
     assert pitches[1] == pytest.approx(pitches[0], rel=0.02)
+
+
+def test_sentences_end_by_the_rules_of_the_language(model, write):
+    wanted = ["Der Brief kam an, Montag, 31. Dezember.", "Niemand hat ihn gelesen."]
+    book = Book(write("a.md", " ".join(wanted)), model, {"language": "de"})
+    assert [piece["text"] for piece in book.preview()] == wanted
 
 
 def test_a_sentence_inside_a_turn_is_given_its_tag(engine, write):

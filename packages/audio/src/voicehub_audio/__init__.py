@@ -1,4 +1,4 @@
-"""What needs FFmpeg: audio as a stream, tempo, and the formats that the core reaches by hooks."""
+"""Audio through FFmpeg: streaming encoders, tempo, and more file formats for the core."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -10,7 +10,7 @@ from voicehub_audio.formats import Format
 
 
 class _Pipe(io.BytesIO):
-    """FFmpeg never goes back to mend a header in a file that cannot seek."""
+    """A buffer that cannot seek, so that FFmpeg does not go back to rewrite a header."""
 
     def seekable(self) -> bool:
         return False
@@ -19,7 +19,9 @@ class _Pipe(io.BytesIO):
 class Compressor:
     """Takes 16-bit PCM. Unless `streamed`, all of the file comes from `finish`."""
 
-    def __init__(self, format: Format, sample_rate: int, streamed: bool) -> None:
+    def __init__(
+        self, format: Format, sample_rate: int, streamed: bool, bit_rate: int | None = None
+    ) -> None:
         self._buffer = _Pipe() if streamed else io.BytesIO()
         self._rate, self._position = sample_rate, 0
         # bitexact: no random serial number, so the same speech gives the same bytes.
@@ -30,9 +32,10 @@ class Compressor:
         )
         self._stream = cast(av.AudioStream, stream)
         if format.bit_rate:
-            self._stream.codec_context.bit_rate = min(format.bit_rate, 4 * sample_rate)
+            self._stream.codec_context.bit_rate = bit_rate or min(format.bit_rate, 4 * sample_rate)
 
     def feed(self, pcm: bytes) -> bytes:
+        """Encode `pcm`, and return the bytes that are ready."""
         if pcm:
             block = np.frombuffer(pcm, np.int16)[None]
             frame = av.AudioFrame.from_ndarray(block, format="s16", layout="mono")
@@ -42,6 +45,7 @@ class Compressor:
         return b"" if self._buffer.seekable() else self._written()
 
     def finish(self) -> bytes:
+        """Flush the encoder, and return the rest of the file."""
         self._file.mux(self._stream.encode(None))
         self._file.close()
         return self._written()

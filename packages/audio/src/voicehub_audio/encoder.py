@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from voicehub_audio.compressor import Compressor
     from voicehub_audio.tempo import Tempo
 
+_BIT_RATES = range(8000, 256001)
+
 
 class _Plain:
     """WAV and raw PCM, with the methods of a `Compressor`."""
@@ -40,6 +42,7 @@ class Encoder:
 
     With no `sample_rate`, it keeps that of the first chunk, or the next one up that the format
     has. Unless `streamed`, all of the file comes from `finish`, with its length in its header.
+    `bit_rate`, in bits a second, replaces that of a lossy format.
     """
 
     def __init__(
@@ -49,6 +52,7 @@ class Encoder:
         sample_rate: int | None = None,
         speed: float = 1,
         streamed: bool = True,
+        bit_rate: int | None = None,
     ) -> None:
         if format not in FORMATS:
             raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
@@ -57,21 +61,24 @@ class Encoder:
         if sample_rate is not None and sample_rate not in rates:
             span = f"{rates[0]} to {rates[-1]}" if isinstance(rates, range) else str(rates)[1:-1]
             raise InvalidInputError(f"{format} takes a sample_rate of {span}.")
-        #: That of the output. If none was asked for, it is known after the first chunk.
+        if bit_rate is not None and not (self._format.bit_rate and bit_rate in _BIT_RATES):
+            raise InvalidInputError("A bit rate is from 8000 to 256000, and for a lossy format.")
+        #: The output's sample rate. If none was asked for, it is known after the first chunk.
         self.sample_rate = sample_rate
         self.media_type = self._format.media_type
         #: Whether it runs FFmpeg, and so is too slow for an event loop's own thread.
         self.computes = bool(self._format.codec) or speed != 1
-        self._speed, self._streamed = speed, streamed
+        self._speed, self._streamed, self._bit_rate = speed, streamed, bit_rate
         self._tempo: Tempo | None = None
         self._writer: Compressor | _Plain | None = None
 
     def feed(self, audio: Audio) -> bytes:
+        """Encode one chunk, and return the bytes that are ready, which may be none."""
         writer = self._writer or self._start(audio.sample_rate)
         return writer.feed(self._paced(self._resampler.feed(audio)))
 
     def finish(self) -> bytes:
-        """Drain every stage."""
+        """Flush every stage, and return the rest of the file."""
         if self._writer is None:
             return b""
         tail = self._paced(self._resampler.finish())
@@ -94,7 +101,7 @@ class Encoder:
         if self._format.codec:
             from voicehub_audio.compressor import Compressor
 
-            self._writer = Compressor(self._format, rate, self._streamed)
+            self._writer = Compressor(self._format, rate, self._streamed, self._bit_rate)
         else:
             self._writer = _Plain(self._name == "wav", rate, self._streamed)
         return self._writer

@@ -49,6 +49,7 @@ def _declared_seconds(file: av.container.InputContainer) -> float:
 
 
 def encode(audio: Audio, suffix: str) -> bytes | None:
+    """`audio` as a whole file, or None if the suffix is not one of this package's."""
     if suffix not in _ENCODINGS:
         return None
     container, codec, rate = _ENCODINGS[suffix]

@@ -9,10 +9,12 @@ _MPEG = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 
 @dataclass(frozen=True)
 class Format:
+    """How one output format is labelled and encoded."""
+
     media_type: str
     #: The sample rates that it can be asked for.
     rates: Sequence[int]
-    #: FFmpeg's names. The formats that have none need no FFmpeg.
+    #: FFmpeg's names for the container and the codec. Empty for WAV and PCM, written without it.
     container: str = ""
     codec: str = ""
     #: For speech at 24 kHz and above.
@@ -21,6 +23,7 @@ class Format:
     codec_options: Mapping[str, str] = field(default_factory=dict)
 
 
+#: The formats that `Encoder` writes, by name.
 FORMATS: Mapping[str, Format] = {
     # The bit reservoir and Ogg's usual pages would each hold audio back. The compression levels
     # cut the CPU to half or less, and the bit rates leave room for that.
@@ -46,4 +49,7 @@ FORMATS: Mapping[str, Format] = {
     "flac": Format("audio/flac", _ANY, "flac", "flac"),
     "wav": Format("audio/wav", _ANY),
     "pcm": Format("audio/pcm", _ANY),
+    # G.711, as telephone networks carry it: a byte for each sample, and no header.
+    "ulaw": Format("audio/pcmu", (8000,), "mulaw", "pcm_mulaw"),
+    "alaw": Format("audio/pcma", (8000,), "alaw", "pcm_alaw"),
 }

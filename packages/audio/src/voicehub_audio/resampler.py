@@ -1,4 +1,4 @@
-"""One sample rate from any, with no click where chunks meet."""
+"""Resamples a stream of chunks, with no click where they meet."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ class Resampler:
         self._stream: Any = None
 
     def feed(self, audio: Audio) -> Samples:
+        """The resampled audio that is ready. Each chunk may have a rate of its own."""
         if audio.sample_rate == self._source_rate:
             return self._stream.resample_chunk(audio.samples) if self._stream else audio.samples
         import soxr
@@ -27,5 +28,6 @@ class Resampler:
         return np.concatenate([tail, self.feed(audio)])
 
     def finish(self) -> Samples:
+        """The samples that the filter still holds."""
         stream, self._stream = self._stream, None
         return stream.resample_chunk(_NOTHING, last=True) if stream else _NOTHING

@@ -4,7 +4,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import cast
 
-import av
+import av.filter
 import numpy as np
 
 from voicehub import InvalidInputError
@@ -39,6 +39,7 @@ class Tempo:
         return self._due()
 
     def finish(self) -> Samples:
+        """The samples that the filter still holds."""
         # Silence pushes the end out. The filter's own flush would drop some of it.
         self._push(np.zeros(self._rate, np.float32))
         return self._due()

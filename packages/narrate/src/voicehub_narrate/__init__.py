@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING
 
 _MODULES = {
     "Book": "book",
+    "BookFile": "job.summary",
+    "Chapter": "chapters",
+    "Edition": "publishing.edition",
     "JobSettings": "job.settings",
+    "LeftOut": "reading.omissions",
     "Outcome": "job.summary",
     "Pauses": "script",
     "Progress": "job.progress",
@@ -17,10 +21,13 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from voicehub_narrate.book import Book
+    from voicehub_narrate.chapters import Chapter
     from voicehub_narrate.job.progress import Progress
     from voicehub_narrate.job.settings import JobSettings
-    from voicehub_narrate.job.summary import Outcome, Summary, UnfinishedJobError
+    from voicehub_narrate.job.summary import BookFile, Outcome, Summary, UnfinishedJobError
     from voicehub_narrate.job.voice import Voice
+    from voicehub_narrate.publishing.edition import Edition
+    from voicehub_narrate.reading.omissions import LeftOut
     from voicehub_narrate.script import Pauses
     from voicehub_narrate.table import Table
 else:
@@ -34,7 +41,11 @@ else:
 
 __all__ = [
     "Book",
+    "BookFile",
+    "Chapter",
+    "Edition",
     "JobSettings",
+    "LeftOut",
     "Outcome",
     "Pauses",
     "Progress",

@@ -1,38 +1,58 @@
-"""A document, narrated into one audio file."""
+"""A document, narrated."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import merge
-from voicehub.plugin import AtomicFile
+from voicehub.plugin import warn
 from voicehub_audio import books
-from voicehub_narrate import subtitles as captions
+from voicehub_narrate.chapters import chapters_of, pick
 from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Summary, UnfinishedJobError
 from voicehub_narrate.job.voice import Speaker, Voice
-from voicehub_narrate.lexicon import Lexicon, LexiconSource
-from voicehub_narrate.mix import Mix
+from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.reading.documents import read_document
 from voicehub_narrate.script import Pauses, Script, without_tags
+from voicehub_narrate.text import rules
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
 
-FilePath = str | os.PathLike[str]
+_MAX_COVER_BYTES = 15 * 2**20
 
 
 class Book:
-    """A text, Markdown or EPUB file, read and checked against the model. Nothing is contacted.
+    """A text, Markdown, HTML, EPUB, PDF or DOCX file, read and checked against the model.
 
-    `cast` gives a part of the script a `Voice`, or the name of one of the model's own voices.
+    Making one contacts no engine.
+
+    Args:
+        path: The file. Its suffix says how it is read.
+        model: The narrator's model.
+        options: The narrator's options, as for `model.generate`.
+        cast: For each part of a script, a `Voice` or the name of one of the model's own voices.
+        lexicon: Respellings, as a mapping or a YAML or JSON file.
+        pauses: The silence after sentences, paragraphs and headings.
+        raw: Whether to leave markup and emoji in the text.
+        encoding: The file's text encoding. By default it is detected.
+        keep_all: Whether to read what is not the book too, such as its contents and licence.
+        notes: Where footnotes are read, if at all.
+        chapter_level: The deepest heading that starts a chapter.
+        chapter_pattern: A regular expression for the lines that start a chapter.
+        chapters: The numbers of the only chapters to narrate, as a list or as "2-4,7".
+        title: For the tags, in place of the file's own. So are `author`, `narrator` and `date`.
+        cover: An image file.
+
+    Raises:
+        InvalidInputError: The file cannot be read as a book, or has nothing to say.
     """
 
     def __init__(
@@ -42,24 +62,63 @@ class Book:
         options: Mapping[str, Any] | None = None,
         *,
         cast: Mapping[str, Voice | str] | None = None,
-        lexicon: LexiconSource = None,
+        lexicon: rules.LexiconSource = None,
         pauses: Pauses | None = None,
         raw: bool = False,
         encoding: str | None = None,
+        keep_all: bool = False,
+        notes: Literal["inline", "end", "skip"] | None = None,
+        chapter_level: int | None = None,
+        chapter_pattern: str | None = None,
+        chapters: str | Iterable[int] | None = None,
+        title: str | None = None,
+        author: str | None = None,
+        narrator: str | None = None,
+        date: str | None = None,
+        cover: FilePath | None = None,
     ) -> None:
         self._path = Path(path).expanduser()
         self._narrator, self._cast = Voice(model, options or {}), cast or {}
         self._names = {name.casefold(): name for name in self._cast}
         self._speakers: dict[str | None, Speaker] = {}
-        document = read_document(self._path, raw=raw, encoding=encoding)
-        self.title = without_tags(document.title) or self._path.stem
-        self._script = Script(self._speaker, self._names, Lexicon(lexicon), pauses or Pauses())
+        text_format = self._narrator.options.get("text_format")
+        document = read_document(
+            self._path,
+            raw=raw,
+            encoding=encoding,
+            text_format=text_format,
+            keep_all=keep_all,
+            notes=notes,
+            chapter_level=chapter_level,
+            chapter_pattern=chapter_pattern,
+        )
+        #: What the file holds that is not spoken.
+        self.left_out = tuple(document.left_out)
+        self.title = title or without_tags(document.title) or self._path.stem
+        self._script = Script(
+            self._speaker, self._names, rules.Lexicon(lexicon), pauses or Pauses()
+        )
         try:
             for block in document.blocks:
                 self._script.add(block)
             self._script.finish()
         except VoiceHubError as error:
             raise type(error)(f"{self._path}: {error}") from None
+        every = chapters_of(self._script.lines, self.title)
+        #: The chapters that are narrated.
+        self.chapters = tuple(every if chapters is None else pick(every, chapters))
+        self._chapter_count = len(every)
+        self._lines = [line for chapter in self.chapters for line in chapter.lines]
+        speaker = self._lines[0].piece.speaker
+        asked = "language" in speaker.options and speaker.language_code
+        self._credits = books.Credits(
+            album=self.title,
+            author=document.author if author is None else author,
+            narrator=document.narrator if narrator is None else narrator,
+            date=document.date if date is None else date,
+            language=asked or document.language or speaker.language_code or "",
+            cover=self._cover(cover, document.cover),
+        )
 
     def _speaker(self, name: str | None, text: str) -> Speaker:
         name = name and self._names.get(name.casefold(), name)
@@ -81,7 +140,7 @@ class Book:
                 "chapter": line.chapter,
                 "pause": line.pause,
             }
-            for line in self._script.lines
+            for line in self._lines
         ]
 
     def narrate(
@@ -91,76 +150,66 @@ class Book:
         *,
         subtitles: Sequence[FilePath] | FilePath = (),
         loudness: float | None = -20,
+        edition: Edition | None = None,
     ) -> Summary:
-        """Write the whole book, or raise `UnfinishedJobError` and write none of it.
+        """Write the whole book, or none of it. Takes that an earlier run stored are reused.
 
-        `loudness` is the level of every piece in dBFS; None leaves each as the model made it.
+        Args:
+            output: The audio file: .wav, .flac, .mp3, .opus, .m4a or .m4b. For an edition with a
+                file for each chapter, their folder.
+            job: How the job is run.
+            subtitles: The .srt, .vtt and .json files to write. With a file for each chapter, only
+                their suffixes.
+            loudness: The RMS level of every piece in dBFS. None keeps the model's levels.
+            edition: How the files are made.
+
+        Raises:
+            UnfinishedJobError: Some pieces failed, or failed their check.
         """
         job = job or JobSettings()
-        if loudness is not None and not -60 <= loudness <= 0:
-            raise InvalidInputError(f"loudness must be from -60 to 0 dB, not {loudness}.")
-        path = self._writable(output, books.SUFFIXES)
         names = [subtitles] if isinstance(subtitles, str | os.PathLike) else subtitles
-        captioned = [self._writable(name, captions.SUFFIXES) for name in names]
-        lines = self._script.lines
-        folder = JobFolder(Path(job.folder or path.with_suffix(".job")).expanduser())
+        publisher = Publisher(self._path, output, names, loudness, edition or Edition())
+        pieces = [line.piece for line in self._lines]
+        folder = JobFolder(Path(job.folder or self._job_folder(publisher.beside)).expanduser())
+        if ".json" in publisher.subtitles and any(p.speaker.word_timings is False for p in pieces):
+            raise InvalidInputError("Subtitles by word need word timings, which are turned off.")
         # A job whose takes are all there needs no engine.
-        missing = (line.piece for line in lines if not folder.length(line.piece.key))
+        missing = (piece for piece in pieces if not folder.length(piece.key))
         for speaker, text in {piece.speaker: piece.text for piece in missing}.items():
             speaker.confirm(text)
+            if ".json" in publisher.subtitles:  # refused now, if nothing can time the words
+                speaker.parts(text, word_timings=True)
+                speaker.word_timings = True
+            speaker.times_words |= bool(publisher.subtitles)
         with folder.locked():
-            run = Run([line.piece for line in lines], folder, job)
+            run = Run(pieces, folder, job)
             run.make()
-            report = run.report(path.with_suffix(".report.html"), self.title)
-            if problems := [outcome for _, outcome in run.problems()]:
-                seconds = sum(folder.seconds(line.piece.key) for line in lines)
-                raise UnfinishedJobError(run.summary(None, report, seconds, problems), "piece")
-            parts = [(line.piece, line.pause) for line in lines]
-            mix = Mix(folder, parts, lead=self._script.lead, loudness=loudness)
-            # Through a link, as `open` would write. The audio appears last.
-            with folder.writing(path.resolve()) as file:
-                books.write_book(
-                    file,
-                    path.suffix.lower(),
-                    mix.blocks(),
-                    mix.rate,
-                    title=self.title,
-                    chapters=self._chapters(mix),
-                )
-                for name in captioned:
-                    with folder.writing(name.resolve()) as cue_file:
-                        cues = captions.subtitles(self._cues(mix), name.suffix.lower())
-                        cue_file.writelines(cue.encode() for cue in cues)
-            return run.summary(path, report, mix.length / mix.rate, ())
-
-    def _writable(self, name: FilePath, suffixes: Sequence[str]) -> Path:
-        path = Path(name).expanduser()
-        if path.suffix.lower() not in suffixes:
-            raise InvalidInputError(f"Cannot write {str(name)!r}. Use {', '.join(suffixes)}.")
-        if path.exists() and path.samefile(self._path):
-            raise InvalidInputError(f"{path} is the text that is being read. Name another file.")
-        AtomicFile(path)
-        return path
-
-    def _chapters(self, mix: Mix) -> list[books.Chapter]:
-        lines = self._script.lines
-        if not any(line.chapter for line in lines):
-            return []
-        starts = [(lines[0].chapter or self.title, 0)] + [
-            (line.chapter, start)
-            for line, (start, _) in zip(lines[1:], mix.spans[1:], strict=True)
-            if line.chapter
-        ]
-        return [
-            books.Chapter(title, start / mix.rate, end / mix.rate)
-            for (title, start), (_, end) in pairwise([*starts, ("", mix.length)])
-        ]
-
-    def _cues(self, mix: Mix) -> Iterator[captions.Cue]:
-        for line, (start, end) in zip(self._script.lines, mix.spans, strict=True):
-            tag, text = line.piece.speaker.turn_tag, line.piece.written
-            yield (
-                start / mix.rate,
-                end / mix.rate,
-                without_tags(tag.sub(" ", text) if tag else text),
+            report = run.report(publisher.beside.with_suffix(".report.html"), self.title)
+            outcomes = run.outcomes().values()
+            if any(outcome.status != "done" for outcome in outcomes):
+                seconds = sum(folder.seconds(piece.key) for piece in pieces)
+                raise UnfinishedJobError(run.summary(None, report, seconds, outcomes), "piece")
+            lead = self._script.lead if self.chapters[0].number == 1 else 0
+            files = publisher.write(
+                folder, self.chapters, self._credits, lead=lead, count=self._chapter_count
             )
+            seconds = sum(file.seconds for file in files)
+            summary = run.summary(publisher.path, report, seconds, outcomes)
+            return replace(summary, files=tuple(files), left_out=self.left_out)
+
+    def _job_folder(self, output: Path) -> Path:
+        """Some chapters' takes are kept under the source's name, where any later run finds them."""
+        own, shared = output.with_suffix(".job"), output.with_name(f"{self._path.name}.job")
+        is_sample = len(self.chapters) < self._chapter_count and output.stem != self._path.stem
+        return shared if (is_sample or shared.exists()) and not own.exists() else own
+
+    def _cover(self, given: FilePath | None, own: bytes | None) -> books.Cover | None:
+        if given is not None:
+            if (path := Path(given).expanduser()).stat().st_size > _MAX_COVER_BYTES:
+                raise InvalidInputError(f"{path} is over {_MAX_COVER_BYTES >> 20} MiB.")
+            return books.Cover(path.read_bytes())
+        try:
+            return books.Cover(own) if own else None
+        except InvalidInputError as error:
+            warn(f"{self._path}: {error} It is left out; --cover names another.")
+            return None

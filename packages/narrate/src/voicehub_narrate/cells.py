@@ -14,12 +14,15 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 
 class Cells:
+    """Parses the cells of one table, and records the clips that they name."""
+
     def __init__(self, folder: Path) -> None:
         #: The files that rows name as clips. Their paths are relative to `folder`.
         self.clips: set[Path] = set()
         self._folder = folder
 
     def options(self, cells: Mapping[str, Any], support: LLMBackendSupport) -> dict[str, Any]:
+        """One row's options. A column that is no option of the model is refused."""
         known = {"speed": {"type": "number"}, **support.schema["properties"]}
         options = canonical(cells)
         if unknown := [name for name in options if name not in known]:
@@ -30,7 +33,7 @@ class Cells:
         return {name: self._value(cell, known[name]) for name, cell in options.items()}
 
     def _value(self, cell: Any, rules: Mapping[str, Any]) -> Any:
-        """What does not parse is left as it is, for the schema to say what it should be."""
+        """Parse a cell. One that does not parse is left as text, for validation to refuse."""
         kind = rules.get("type", "string")
         if isinstance(cell, str):
             if rules.get("format") == "audio-clip" and not re.match(r"\w+://|data:", cell):
@@ -38,6 +41,8 @@ class Cells:
                 with suppress(ValueError, RuntimeError):
                     self.clips.add(path.resolve())
                 return path
+            if rules.get("format") == "mapping-or-file" and not cell.lstrip().startswith("{"):
+                return self._folder / Path(cell).expanduser()
             if kind == "boolean":
                 return _TRUTH.get(cell.lower(), cell)
             if kind == "number" and re.fullmatch(r"[-+]?\d*,\d{1,2}|[-+]?0,\d+", cell):

@@ -1,4 +1,4 @@
-"""From stored takes to the sound of the output, one take in memory at a time."""
+"""Joins stored takes into the output's audio, with one take in memory at a time."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.voice import Piece
 
 _CEILING = 10 ** (-1 / 20)
-#: More would turn a near-silent take into loud hiss.
+#: More gain would turn a near-silent take into loud hiss.
 _MOST_GAIN = 10 ** (30 / 20)
 _AUDIBLE_STEP = 0.01
 
@@ -25,10 +25,11 @@ class Mix:
         *,
         lead: float = 0,
         loudness: float | None = None,
+        rate: int | None = None,
     ) -> None:
-        self._folder, self._parts, self._loudness = folder, parts, loudness
+        self._folder, self.parts, self._loudness = folder, parts, loudness
         lengths = [folder.length(piece.key) or (0, 1) for piece, _ in parts]
-        self.rate = rate = max(rate for _, rate in lengths)
+        self.rate = rate = rate or max(rate for _, rate in lengths)
         #: Where each piece starts and ends, in samples.
         self.spans: list[tuple[int, int]] = []
         self.length = round(lead * rate)
@@ -38,13 +39,14 @@ class Mix:
             self.length = end + round(pause * rate)
 
     def blocks(self) -> Iterator[Samples]:
+        """The audio, in order: a block for each piece, and silence between them."""
         position = 0
-        for (piece, _), (start, end) in zip(self._parts, self.spans, strict=True):
+        for (piece, _), (start, end) in zip(self.parts, self.spans, strict=True):
             yield from self._silence(start - position)
             samples = self._sound(piece)
-            # Two roundings may leave it a sample off.
+            # Resampling and tempo each round the length, which may end a sample off its span.
             samples = np.pad(samples, (0, max(0, end - start - len(samples))))[: end - start]
-            yield _soft_edges(samples, self.rate) if len(self._parts) > 1 else samples
+            yield _soft_edges(samples, self.rate) if len(self.parts) > 1 else samples
             position = end
         yield from self._silence(self.length - position)
 
@@ -66,7 +68,7 @@ class Mix:
 
 
 def _levelled(samples: Samples, rate: int, decibels: float) -> Samples:
-    """With the RMS of its speech, pauses left out, at this level. A high peak holds it lower."""
+    """Scale the speech's RMS, pauses left out, to `decibels`, or less if it would clip."""
     size = rate // 50
     powers = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(axis=1)
     if not powers.any():
@@ -77,7 +79,7 @@ def _levelled(samples: Samples, rate: int, decibels: float) -> Samples:
 
 
 def _soft_edges(samples: Samples, rate: int) -> Samples:
-    """A take that starts or stops away from zero would click. 2 ms take the step out."""
+    """Fade 2 ms at an edge that is far from zero, where it would click."""
     ramp = np.linspace(0, 1, min(rate // 500, len(samples)), dtype=np.float32)
     for edge in (samples, samples[::-1]):
         if len(edge) and abs(edge[0]) > _AUDIBLE_STEP:

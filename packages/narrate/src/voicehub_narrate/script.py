@@ -4,25 +4,20 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-import regex
-
-from voicehub import InvalidInputError, VoiceHubError
-from voicehub.plugin import sentences
+from voicehub import InvalidInputError, NothingToSayError, VoiceHubError
+from voicehub.plugin import in_turn, is_speakable, sentences
 from voicehub_narrate.job.voice import Piece, Speaker
-from voicehub_narrate.lexicon import Lexicon
 from voicehub_narrate.reading.blocks import Block
+from voicehub_narrate.reading.html import ELEMENTS
+from voicehub_narrate.text import HAS_STAGE, rules
 
-MAX_PAUSE = 60
 #: A sentence shorter than this sounds clipped alone, so it joins a neighbour.
 _TINY = 12
 
 _DIRECTION = re.compile(r"(</?(?:break|voice)(?:\s[^<>]{0,200})?/?>)", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:["“”]([^"“”]*)["“”]|['‘’]([^'‘’]*)['‘’]|([^\s/>]+))""")
-_DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|s)", re.IGNORECASE)
-_STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 2}
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _ROLE = re.compile(r"^[^\S\n]*([^\s:：<>][^\n:：<>]{0,39})[:：]", re.MULTILINE)
-_SPEAKABLE = regex.compile(r"[\p{L}\p{N}]|[[\p{Sc}\p{Sm}]--\p{ASCII}]", regex.V1)
-_TAGS = re.compile(r"(?<!\w)<[^<>\s][^<>]{0,30}>")
+_TAGS = re.compile(r"(?<!\w)<(?![\s/>])(?=(\w*))[^<>]{1,31}>")
 
 
 @dataclass(frozen=True)
@@ -35,8 +30,8 @@ class Pauses:
     heading: float = 1.0
 
     def __post_init__(self) -> None:
-        if not all(0 <= seconds <= MAX_PAUSE for seconds in vars(self).values()):
-            raise InvalidInputError(f"A pause must be from 0 to {MAX_PAUSE} seconds.")
+        if not all(0 <= seconds <= rules.MAX_PAUSE for seconds in vars(self).values()):
+            raise InvalidInputError(f"A pause must be from 0 to {rules.MAX_PAUSE} seconds.")
 
 
 @dataclass(slots=True)
@@ -53,16 +48,15 @@ class Line:
 
 
 def without_tags(text: str) -> str:
-    """For the eye: subtitles and titles."""
-    return " ".join(_TAGS.sub(" ", _DIRECTION.sub(" ", text)).split())
+    """`text` as subtitles and titles show it: with no directions, and no model tags like <sigh>.
 
+    An HTML element's tag, or one that the text closes, is the author's own and stays.
+    """
 
-def parse_duration(text: str) -> float:
-    found = _DURATION.fullmatch(text.strip())
-    seconds = float(found[1]) / (1000 if found[2].lower() == "ms" else 1) if found else -1
-    if not 0 <= seconds <= MAX_PAUSE:
-        raise InvalidInputError(f"a pause is up to {MAX_PAUSE}s, as 500ms or 1.5s, not {text!r}.")
-    return seconds
+    def shown(tag: re.Match[str]) -> str:
+        return tag[0] if tag[1].lower() in ELEMENTS or f"</{tag[1]}>" in text else " "
+
+    return " ".join(_TAGS.sub(shown, _DIRECTION.sub(" ", text)).split())
 
 
 class Script:
@@ -72,7 +66,7 @@ class Script:
         self,
         speaker_for: Callable[[str | None, str], Speaker],
         roles: Collection[str],
-        lexicon: Lexicon,
+        lexicon: rules.Lexicon,
         pauses: Pauses,
     ) -> None:
         self.lines: list[Line] = []
@@ -87,6 +81,7 @@ class Script:
         self._set_by_hand = False
 
     def add(self, block: Block) -> None:
+        """Add the lines of the document's next block."""
         if block.chapter and (title := without_tags(block.chapter)):
             self._chapter = title
         pause = self._pauses.heading if block.level else self._pauses.paragraph
@@ -98,12 +93,13 @@ class Script:
                         self._direct(part)
                     else:
                         tagged = self._voices[-1] if self._voices else None
-                        self._say(" ".join(part.split()), role or tagged)
+                        self._say(" ".join(part.split()), role or tagged, bool(block.level))
                 except VoiceHubError as error:
                     raise type(error)(f"At {part.strip()[:40]!r}: {error}") from None
         self._pause(pause)
 
     def finish(self) -> None:
+        """End the script. Refuse one that is empty, or has a <voice> still open."""
         if self._voices:
             raise InvalidInputError(f'<voice name="{self._voices[-1]}"> has no </voice>.')
         if not self.lines:
@@ -121,7 +117,7 @@ class Script:
         yield role, block.text[start:]
 
     def _direct(self, tag: str) -> None:
-        values = {name.lower(): "".join(rest) for name, *rest in _ATTRIBUTE.findall(tag)}
+        values = rules.tag_attributes(tag)
         kind = tag[1:7].lower()
         if kind == "/voice":
             if not self._voices:
@@ -132,11 +128,7 @@ class Script:
                 raise InvalidInputError('write <voice name="NAME">.')
             self._voices.append(values["name"].strip())
         elif kind != "/break":
-            strength = values.pop("strength", "medium").lower()
-            unread = _ATTRIBUTE.sub("", tag[len("<break") :]).strip("/> \t\n")
-            if strength not in _STRENGTHS or set(values) - {"time"} or unread:
-                raise InvalidInputError('write <break time="500ms"/>.')
-            self._break(parse_duration(values["time"]) if values else _STRENGTHS[strength])
+            self._break(rules.break_seconds(tag))
 
     def _break(self, seconds: float) -> None:
         if not self.lines:
@@ -149,27 +141,38 @@ class Script:
         if self.lines and not self._set_by_hand:
             self.lines[-1].pause = max(self.lines[-1].pause, seconds)
 
-    def _say(self, text: str, voice: str | None) -> None:
-        if not _SPEAKABLE.search(self._lexicon.respell(text)):
+    def _say(self, text: str, voice: str | None, heading: bool) -> None:
+        if not is_speakable(self._lexicon.respell(text)):
             return
         speaker = self._speaker_for(voice, text)
         tag = speaker.turn_tag
-        for written in _sentences(text, speaker.piece_chars):
-            written, self._turn = speaker.in_turn(written, self._turn)
+        for written in _sentences(text, speaker.piece_chars, speaker.language):
+            written, self._turn = in_turn(tag, written, self._turn)
             spoken = self._lexicon.respell(written)
-            if _SPEAKABLE.search(tag.sub("", spoken) if tag else spoken):
-                speaker.plan(spoken)
+            has_words = is_speakable(tag.sub("", spoken) if tag else spoken)
+            if has_words and (spoken := _worded(spoken, speaker, heading)):
                 piece = speaker.piece(spoken, written)
                 self.lines.append(Line(piece, voice, self._chapter, self._pauses.sentence))
                 self._chapter, self._set_by_hand = None, False
 
 
-def _sentences(text: str, limit: int | None) -> list[str]:
+def _worded(text: str, speaker: Speaker, heading: bool) -> str:
+    """With the voice's spoken forms and lexicon, which may leave nothing."""
+    text_format = "plain"
+    if heading and HAS_STAGE:  # only Markdown can say that it is one, where "II" is a number
+        text, text_format = "# " + _PUNCTUATION.sub(r"\\\g<0>", text), "markdown"
+    try:
+        return "".join(part.spoken for part in speaker.parts(text, text_format=text_format)).strip()
+    except NothingToSayError:
+        return ""
+
+
+def _sentences(text: str, limit: int | None, language: str | None) -> list[str]:
     """Pieces end where sentences do, so that an edit in one moves none of the others."""
     if limit is None:
         return [text]
     groups = [""]
-    for sentence in sentences(text, limit):
+    for sentence in sentences(text, limit, language):
         if _is_tiny(groups[-1]) and len(groups[-1]) + len(sentence.text) <= limit:
             groups[-1] += sentence.text
         else:

@@ -12,43 +12,71 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import soxr
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
 from voicehub.options import merge
-from voicehub.plugin import AtomicFile, pcm16, wav_header
+from voicehub.plugin import AtomicFile, in_turn, pcm16, wav_header
+from voicehub_narrate import ljspeech
 from voicehub_narrate.cells import Cells
 from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Outcome, Summary, UnfinishedJobError
 from voicehub_narrate.job.voice import Piece, Speaker, Voice
-from voicehub_narrate.lexicon import Lexicon, LexiconSource
 from voicehub_narrate.mix import Mix
-from voicehub_narrate.reading.rows import column_name, read_rows
+from voicehub_narrate.reading.rows import Shape, read_rows
+from voicehub_narrate.text import rules
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
 
 MANIFEST_FORMAT = 1
 _SHOWN = 10
-# What any usual file system, or a command that is given the name, would take for something else.
+# Ids that a common file system reserves, or that a command would read as a flag.
 _BAD_ID = re.compile(r'[/\\:*?"<>|]|^[.-]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
 
 
 @dataclass(frozen=True, slots=True)
-class _Row:
+class Row:
+    """One checked row of a table."""
+
     id: str
     line: int
     text: str
     pieces: tuple[Piece, ...]
+    #: Seconds of silence before the first piece, and after each.
+    pauses: tuple[float, ...]
+
+    @property
+    def spoken(self) -> str:
+        """The text as the model is given it."""
+        return " ".join(piece.text for piece in self.pieces)
 
 
 class Table:
-    """A CSV, TSV or JSON Lines file, with every row checked against the model.
+    """A CSV, TSV, JSON Lines, xlsx or ods file, with every row checked against the model.
 
-    A row's cells replace `options`. Its `voice` may name one of `voices`. Nothing is contacted.
+    Making one contacts no engine.
+
+    Args:
+        path: The file. It needs a column called text, unless it is a known data set's list.
+        model: The model of every row that names none of `voices`.
+        options: The default options. A row's cells replace them.
+        voices: The voices that a row's `voice` cell may name.
+        lexicon: Respellings, as a mapping or a YAML or JSON file.
+        ignore_columns: The columns that are not options.
+        encoding: The file's text encoding. By default it is detected.
+        columns: The columns' names, for a file with no header. `-` skips one.
+        text_column: The column to speak, if it is not called text.
+        separator: The character between cells. By default it is detected.
+
+    Raises:
+        InvalidInputError: The file or some rows are wrong. Its notes list further rows.
     """
 
     def __init__(
@@ -58,22 +86,24 @@ class Table:
         options: Mapping[str, Any] | None = None,
         *,
         voices: Mapping[str, Voice] | None = None,
-        lexicon: LexiconSource = None,
+        lexicon: rules.LexiconSource = None,
         ignore_columns: Collection[str] = (),
         encoding: str | None = None,
+        columns: Sequence[str] | None = None,
+        text_column: str | None = None,
+        separator: str | None = None,
     ) -> None:
         self._path = Path(path).expanduser()
         self._default, self._voices = Voice(model, options or {}), voices or {}
-        self._lexicon, self._cells = Lexicon(lexicon), Cells(self._path.parent)
+        self._lexicon, self._cells = rules.Lexicon(lexicon), Cells(self._path.parent)
         self._speakers: dict[str, Speaker] = {}
         self._lines: dict[str, int] = {}
-        self._rows: list[_Row] = []
-        ignored, errors = set(map(column_name, ignore_columns)), []
-        for number, (line, cells) in enumerate(read_rows(self._path, encoding), 1):
-            kept = {name: cell for name, cell in cells.items() if name not in ignored}
+        self._rows: list[Row] = []
+        shape, errors = Shape(columns, text_column, ignore_columns, separator, encoding), []
+        for number, (line, cells) in enumerate(read_rows(self._path, shape), 1):
             try:
-                name = self._id(kept.pop("id", f"{number:04}"), line)
-                self._rows.append(self._row(name, line, kept))
+                name = self._id(cells.pop("id", f"{number:04}"), line)
+                self._rows.append(self._row(name, line, cells))
             except (VoiceHubError, OSError) as error:
                 errors.append((line, error))
         self._refuse(errors)
@@ -109,7 +139,7 @@ class Table:
             raise InvalidInputError(f"the id {name!r} names the same file as that of line {first}.")
         return name
 
-    def _row(self, name: str, line: int, cells: dict[str, Any]) -> _Row:
+    def _row(self, name: str, line: int, cells: dict[str, Any]) -> Row:
         text = cells.pop("text", None)
         if type(text) not in (str, int, float):
             raise InvalidInputError("it has no text.")
@@ -124,12 +154,22 @@ class Table:
             voice = Voice(voice.model, merge([voice.options, own]))
             self._speakers[key] = Speaker(voice, spoken)
         speaker = self._speakers[key]
-        texts, turn = [], ""
-        for part in speaker.plan(spoken).pieces:
-            part_text, turn = speaker.in_turn(part.text.strip(), turn)
-            texts.append(part_text)
-        written = text if len(texts) == 1 else None
-        return _Row(name, line, text, tuple(speaker.piece(part, written) for part in texts))
+        pieces, pauses, turn = [], [0.0], ""
+        for part in (parts := speaker.parts(spoken)):
+            if part.pause:
+                pauses[-1] += part.pause
+                continue
+            said, turn = in_turn(speaker.turn_tag, part.spoken.strip(), turn)
+            pieces.append(speaker.piece(said, text if len(parts) == 1 else part.text.strip()))
+            pauses.append(0)
+        if not pieces:
+            raise InvalidInputError("it has a pause, and nothing to say.")
+        return Row(name, line, text, tuple(pieces), tuple(pauses))
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        """The rows, in the file's order."""
+        return self._rows
 
     def preview(self) -> list[dict[str, Any]]:
         """Each piece's `name` and exact `text`, with the `id` of its row."""
@@ -139,38 +179,72 @@ class Table:
             for piece in row.pieces
         ]
 
-    def speak(self, output: str | os.PathLike[str], job: JobSettings | None = None) -> Summary:
-        """Write each row that can be made, and `manifest.json`; then raise if any could not."""
+    def speak(
+        self,
+        output: str | os.PathLike[str],
+        job: JobSettings | None = None,
+        *,
+        layout: Literal["flat", "ljspeech"] = "flat",
+    ) -> Summary:
+        """Write `<id>.wav` for each row that can be made, and `manifest.json`, into `output`.
+
+        The `layout` "ljspeech" puts them in `wavs/` at 22,050 Hz, and lists them in `metadata.csv`.
+
+        Raises:
+            UnfinishedJobError: Some rows failed, or failed their check. The others are written.
+        """
         job, directory = job or JobSettings(), Path(output).expanduser()
         if directory.exists() and not directory.is_dir():
             raise InvalidInputError(f"{directory} is a file. The output of a table is a folder.")
-        AtomicFile(manifest := directory / "manifest.json")
+        if layout not in ("flat", "ljspeech"):
+            raise InvalidInputError(f"layout must be flat or ljspeech, not {layout!r}.")
+        lines = self._metadata_lines() if layout == "ljspeech" else {}
+        clips = directory / ljspeech.CLIPS if lines else directory
+        manifest, metadata = directory / "manifest.json", directory / ljspeech.METADATA
+        lists = [manifest, metadata] if lines else [manifest]
+        for path in lists:
+            AtomicFile(path)
         folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
-        self._confirm(directory, folder)
+        self._confirm(lists, clips, folder)
         with folder.locked():
             pieces = [piece for row in self._rows for piece in row.pieces]
             run = Run(pieces, folder, job, {row.id: row.pieces for row in self._rows})
-            manifest.unlink(missing_ok=True)  # it must never describe an earlier run's files
-            writer = _Writer(self._rows, run, folder, directory)
+            for path in lists:
+                path.unlink(missing_ok=True)  # it must never describe an earlier run's files
+            writer = _Writer(self._rows, run, folder, clips, ljspeech.SAMPLE_RATE if lines else 0)
             run.make(writer.on_piece)
             outcomes = [writer.outcomes[row.id] for row in self._rows]
-            entries = [_entry(row, writer.outcomes[row.id]) for row in self._rows]
+            prefix = f"{ljspeech.CLIPS}/" if lines else ""
+            entries = [_entry(row, writer.outcomes[row.id], prefix) for row in self._rows]
+            if lines:
+                with folder.writing(metadata) as file:
+                    file.writelines(lines[o.name].encode() for o in outcomes if o.status == "done")
             report = run.report(directory / "report.html", self._path.name)
             folder.write_json(manifest, {"format": MANIFEST_FORMAT, "rows": entries})
-        problems = [outcome for outcome in outcomes if outcome.status != "done"]
         seconds = sum(outcome.seconds for outcome in outcomes)
-        summary = run.summary(directory, report, seconds, problems)
-        if problems:
+        summary = run.summary(directory, report, seconds, outcomes)
+        if summary.problems:
             raise UnfinishedJobError(summary, "row")
         return summary
 
-    def _confirm(self, directory: Path, folder: JobFolder) -> None:
-        """The checks that need the output's place, or an answer from the engine."""
+    def _metadata_lines(self) -> dict[str, str]:
+        lines, errors = {}, []
+        for row in self._rows:
+            try:
+                lines[row.id] = ljspeech.metadata_line(row.id, row.text, row.spoken)
+            except InvalidInputError as error:
+                errors.append((row.line, error))
+        self._refuse(errors)
+        return lines
+
+    def _confirm(self, lists: Sequence[Path], clips: Path, folder: JobFolder) -> None:
+        """Refuse rows whose file would replace an input, or whose voice the engine lacks."""
         errors: list[tuple[int, Exception]] = []
         answers: dict[Speaker, Exception | None] = {}
-        inputs, place = {self._path.resolve(), *self._cells.clips}, directory.resolve()
-        if place / "manifest.json" in inputs:
-            raise InvalidInputError(f"The manifest would replace {self._path}. Use another folder.")
+        inputs, place = {self._path.resolve(), *self._cells.clips}, clips.resolve()
+        for path in lists:
+            if path.parent.resolve() / path.name in inputs:
+                raise InvalidInputError(f"{path} would replace {self._path}. Use another folder.")
         for row in self._rows:
             piece = row.pieces[0]
             if piece.speaker not in answers and not folder.length(piece.key):
@@ -192,12 +266,16 @@ class Table:
 class _Writer:
     """Writes each row as soon as its last piece is there."""
 
-    def __init__(self, rows: Sequence[_Row], run: Run, folder: JobFolder, directory: Path) -> None:
+    def __init__(
+        self, rows: Sequence[Row], run: Run, folder: JobFolder, directory: Path, rate: int
+    ) -> None:
+        #: The files' sample rate; 0 for each row's own.
+        self._rate = rate
         self.outcomes: dict[str, Outcome] = {}
         self._run, self._folder, self._directory = run, folder, directory
         self._lock = threading.Lock()
         self._missing: dict[str, int] = {}
-        self._rows: defaultdict[str, list[_Row]] = defaultdict(list)
+        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
         for row in rows:
             self._missing[row.id] = len(keys := {piece.key for piece in row.pieces})
             for key in keys:
@@ -211,19 +289,24 @@ class _Writer:
                     continue
             self.outcomes[row.id] = self._write(row)
 
-    def _write(self, row: _Row) -> Outcome:
+    def _write(self, row: Row) -> Outcome:
         path = self._directory / f"{row.id}.wav"
-        problems = [found for found in map(self._run.outcome, row.pieces) if found.status != "done"]
-        if problems:
-            path.unlink(missing_ok=True)  # an earlier run's, of other words or unchecked
+        outcomes = [self._run.outcome(piece) for piece in row.pieces]
+        warned = tuple(dict.fromkeys(text for outcome in outcomes for text in outcome.warnings))
+        if problems := [outcome for outcome in outcomes if outcome.status != "done"]:
+            path.unlink(missing_ok=True)  # an earlier run's file has other words, or is unchecked
             worst = max(problems, key=lambda outcome: outcome.status == "failed")
-            return Outcome(row.id, row.text, worst.status, 0, worst.problem, worst.heard)
-        mix = Mix(self._folder, [(piece, 0) for piece in row.pieces])
-        data = wav_header(mix.rate, 2 * mix.length) + b"".join(map(pcm16, mix.blocks()))
+            return Outcome(row.id, row.text, worst.status, 0, worst.problem, worst.heard, warned)
+        lead, *pauses = row.pauses
+        mix = Mix(self._folder, list(zip(row.pieces, pauses, strict=True)), lead=lead)
+        samples, rate = np.concatenate(list(mix.blocks())), self._rate or mix.rate
+        if rate != mix.rate:
+            samples = soxr.resample(samples, mix.rate, rate)
+        data = wav_header(rate, 2 * len(samples)) + pcm16(samples)
         if not _holds(path, data):
             with self._folder.writing(path) as file:
                 file.write(data)
-        return Outcome(row.id, row.text, "done", mix.length / mix.rate)
+        return Outcome(row.id, row.text, "done", mix.length / mix.rate, warnings=warned)
 
 
 def _holds(path: Path, data: bytes) -> bool:
@@ -232,7 +315,7 @@ def _holds(path: Path, data: bytes) -> bool:
     return False
 
 
-def _entry(row: _Row, outcome: Outcome) -> dict[str, Any]:
+def _entry(row: Row, outcome: Outcome, prefix: str) -> dict[str, Any]:
     fields = asdict(outcome)
-    file = f"{row.id}.wav" if outcome.status == "done" else None
+    file = f"{prefix}{row.id}.wav" if outcome.status == "done" else None
     return {"id": fields.pop("name"), "line": row.line, "file": file, **fields}

@@ -1,4 +1,4 @@
-"""`voicehub narrate` and `voicehub batch`, added through the hook."""
+"""`voicehub narrate`, `batch` and `bench`, added through the hook."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 @hookimpl
 def voicehub_commands(commands: _SubParsersAction[Any]) -> None:
-    from voicehub_narrate.commands import batch, narrate
+    """Add `narrate`, `batch` and `bench` to the command line."""
+    from voicehub_narrate.commands import batch, bench, narrate
 
-    for name, module in {"narrate": narrate, "batch": batch}.items():
+    for name, module in {"narrate": narrate, "batch": batch, "bench": bench}.items():
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

@@ -1,25 +1,30 @@
-"""What both commands share: the job's flags, its progress line and its ending."""
+"""What narrate and batch share: the job's flags, its progress bar and its summary."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import sys
-import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NoReturn
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Checker, get_checker
 from voicehub_cli import add_model_arguments, add_option_arguments, show_json, tell
 
 if TYPE_CHECKING:
-    from voicehub_narrate import JobSettings, Progress, Summary
+    from tqdm import tqdm
+
+    from voicehub_narrate import JobSettings, LeftOut, Progress, Summary
+
+_SHOWN = 10
 
 
 def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the flags of the job, the check, the model and its options."""
     parser.add_argument("--lexicon", metavar="FILE", help="respellings, as YAML or JSON")
-    parser.add_argument("--encoding", help="of the file, if not UTF-8, -16 or -32")
+    parser.add_argument("--encoding", help="of the file, as cp1250; detected by default")
     parser.add_argument("--dry-run", action="store_true", help="show what would be spoken")
     parser.add_argument("--json", action="store_true", help="print the summary")
     job = parser.add_argument_group("job", "Run the same command again to resume.")
@@ -34,31 +39,44 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"a piece, a row's id, or doubtful: {meaning}",
         )
     check = parser.add_argument_group("check", "An endpoint's key is VOICEHUB_CHECK_API_KEY.")
-    check.add_argument("--check", action="store_true", help="transcribe, and redo bad pieces")
-    check.add_argument("--checker", metavar="NAME", help="by default whisper")
-    check.add_argument("--check-model", metavar="MODEL", help="by default openai/whisper-base")
-    check.add_argument("--check-endpoint", metavar="URL", help="a transcription server")
-    check.add_argument("--check-language", metavar="NAME", help="if the model takes no --language")
+    check.add_argument("--check", action="store_true", help="listen, and redo bad pieces")
+    add_checker_arguments(check)
     check.add_argument("--retakes", type=int, default=2, metavar="N", help="2 by default")
     add_model_arguments(parser)
     add_option_arguments(parser)
 
 
+def add_checker_arguments(check: argparse._ArgumentGroup) -> None:
+    """Declare the flags that `named_checker` reads."""
+    check.add_argument("--checker", metavar="NAME", help="auto, align, align:MODEL or whisper")
+    check.add_argument("--check-model", metavar="MODEL", help="Whisper's, or that of --checker")
+    check.add_argument("--check-endpoint", metavar="URL", help="a transcription server")
+    check.add_argument("--check-language", metavar="NAME", help="if the model takes no --language")
+
+
 def require_output(arguments: argparse.Namespace, example: str) -> None:
+    """Refuse a command that has neither -o nor --dry-run."""
     if not (arguments.output or arguments.dry_run):
         raise InvalidInputError(f"Name the output, as -o {example}.")
 
 
-def _checker(arguments: argparse.Namespace) -> Checker | None:
+def checker_name(arguments: argparse.Namespace) -> str:
+    """With no --checker, a model or an endpoint means Whisper."""
+    whisper = arguments.check_model is not None or arguments.check_endpoint is not None
+    return str(arguments.checker or ("whisper" if whisper else "auto"))
+
+
+def named_checker(arguments: argparse.Namespace, *, wanted: bool = False) -> Checker | None:
+    """The checker that the flags describe. If they describe none, the best one if `wanted`."""
     flags = {
         name: getattr(arguments, f"check_{name}") for name in ("model", "endpoint", "language")
     }
     settings = {name: value for name, value in flags.items() if value is not None}
-    if not (arguments.check or arguments.checker or settings):
+    if not (wanted or arguments.checker or settings):
         return None
     if "endpoint" in settings and (key := os.environ.get("VOICEHUB_CHECK_API_KEY", "").strip()):
         settings["api_key"] = key
-    name = arguments.checker or "whisper"
+    name = checker_name(arguments)
     try:
         return get_checker(name, **settings)
     except TypeError as error:
@@ -66,61 +84,92 @@ def _checker(arguments: argparse.Namespace) -> Checker | None:
 
 
 def run_job(arguments: argparse.Namespace, work: Callable[[JobSettings], Summary]) -> int:
+    """Call `work` with the settings that the flags give, and print its progress and summary."""
     from voicehub_narrate import JobSettings, UnfinishedJobError
 
-    line = _ProgressLine()
+    bar = _ProgressBar()
     settings = JobSettings(
         jobs=arguments.jobs,
         retakes=arguments.retakes,
         redo=arguments.redo,
         accept=arguments.accept,
         folder=arguments.job_folder,
-        on_progress=line.update,
-        check=_checker(arguments),
+        on_progress=bar.update,
+        check=named_checker(arguments, wanted=arguments.check),
     )
     try:
         summary = work(settings)
     except UnfinishedJobError as error:
+        bar.close()
+        _tell_warnings(error.summary)
         if arguments.json:
             show_json(error.summary.to_dict())
         raise
     finally:
-        line.end()
+        bar.close()
+    _tell_warnings(summary)
     if arguments.json:
         show_json(summary.to_dict())
     else:
+        tell_left_out(summary.left_out)
+        for file in summary.files:
+            if file.rms is not None:
+                levels = f"RMS {file.rms}, peak {file.peak}, noise floor {file.noise_floor} dB"
+                tell(f"{file.path}: {clock(file.seconds)}, {levels}")
         tell(
-            f"{summary.output}: {_clock(summary.audio_seconds)} of audio in {summary.pieces} "
+            f"{summary.output}: {clock(summary.audio_seconds)} of audio in {summary.pieces} "
             f"piece(s), {summary.reused} reused{', all checked' if summary.report else ''}"
         )
     return 0
 
 
-class _ProgressLine:
-    """Rewritten in place on a terminal. A log gets a line every ten seconds, and the last."""
+def tell_left_out(parts: Iterable[LeftOut]) -> None:
+    """List what a book's file holds that is not spoken."""
+    for part in parts:
+        tell(f"left out: {part.what} ({part.words:,} word{'s' * (part.words != 1)})")
+
+
+def _tell_warnings(summary: Summary) -> None:
+    """Name the pieces of each warning. A reused take raises none, so this is its only mention."""
+    names = defaultdict(list)
+    for outcome in summary.warnings:
+        for warning in outcome.warnings:
+            names[warning].append(outcome.name)
+    for warning, (first, *more) in list(names.items())[:_SHOWN]:
+        tell(f"warning: {first}{f' and {len(more)} more' if more else ''}: {warning}")
+    if len(names) > _SHOWN:
+        tell(f"... and {len(names) - _SHOWN} more warnings, which --json lists.")
+
+
+class _ProgressBar:
+    """Redrawn ten times a second on a terminal, and every ten seconds in a log."""
 
     def __init__(self) -> None:
-        self._terminal, self._open = sys.stderr.isatty(), False
-        self._due = 0.0
+        self._bar: tqdm[NoReturn] | None = None
 
     def update(self, progress: Progress) -> None:
-        if progress.done < progress.total and time.monotonic() < self._due:
-            return
-        self._due = time.monotonic() + (0.1 if self._terminal else 10)
-        text = f"{progress.done}/{progress.total} pieces, {_clock(progress.audio_seconds)} of audio"
+        text = f"{progress.done}/{progress.total} pieces, {clock(progress.audio_seconds)} of audio"
         if progress.speed is not None and progress.seconds_left is not None:
-            text += f", {progress.speed:.1f}x real time, {_clock(progress.seconds_left)} left"
-        if self._terminal:
-            print(f"\r{text:<72}", end="", file=sys.stderr, flush=True)
-            self._open = True
-        else:
-            tell(text)
+            text += f", {progress.speed:.1f}x real time, {clock(progress.seconds_left)} left"
+        if self._bar is None:
+            from tqdm import tqdm
 
-    def end(self) -> None:
-        if self._open:
-            print(file=sys.stderr)
+            self._bar = tqdm(
+                desc=text,
+                total=progress.total,
+                initial=progress.done,
+                bar_format="{desc} |{bar}|",
+                miniters=1,
+                mininterval=0.1 if sys.stderr.isatty() else 10,
+            )
+        self._bar.set_description_str(text, refresh=False)
+        self._bar.update(progress.done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     whole = round(seconds)
     return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"

@@ -1,8 +1,9 @@
-"""Narrate a text, Markdown or EPUB file into one audio file."""
+"""Narrate a text, Markdown, HTML, EPUB, PDF or DOCX file into an audiobook."""
 
 from __future__ import annotations
 
 import argparse
+import re
 import warnings
 from collections import ChainMap
 from contextlib import ExitStack
@@ -11,19 +12,37 @@ from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_cli import show, show_json
-from voicehub_narrate.commands.job import add_job_arguments, require_output, run_job
+from voicehub_narrate.commands.job import (
+    add_job_arguments,
+    clock,
+    require_output,
+    run_job,
+    tell_left_out,
+)
 
 if TYPE_CHECKING:
     from voicehub_narrate import Pauses
 
 _PAUSES = ("sentence", "paragraph", "heading")
+_TAGS = ("title", "author", "narrator", "date", "cover")
+_READING = ("raw", "encoding", "notes", "chapters", "chapter_level", "chapter_pattern")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="plain text, .md, .html or .epub")
-    parser.add_argument("-o", "--output", metavar="FILE", help=".wav, .flac, .mp3, .opus or .m4b")
+    """Declare the flags of `voicehub narrate`."""
+    parser.add_argument("file", metavar="FILE", help="plain text, .md, .html, .epub, .pdf or .docx")
     parser.add_argument(
-        "--subtitles", action="append", default=[], metavar="FILE", help="a .srt or .vtt to write"
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".wav, .flac, .mp3, .opus or .m4b; or a folder of chapters",
+    )
+    parser.add_argument(
+        "--subtitles",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=".srt, .vtt, or .json by word",
     )
     parser.add_argument(
         "--cast", action="append", default=[], metavar="PART=VOICE", help="who speaks a part"
@@ -34,14 +53,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--loudness", default="-20", metavar="DB", help="of every piece; -20 by default, or off"
     )
     parser.add_argument("--raw", action="store_true", help="keep Markdown's marks and emoji")
+    text = parser.add_argument_group("chapters and matter")
+    text.add_argument("--list-chapters", action="store_true", help="with their words and lengths")
+    text.add_argument("--chapters", metavar="LIST", help="narrate only these, as 2-4,7")
+    text.add_argument(
+        "--chapter-level", type=int, metavar="N", help="the deepest heading to start one"
+    )
+    text.add_argument("--chapter-pattern", metavar="REGEX", help="the lines that start one")
+    text.add_argument("--keep", choices=["all"], help="also read contents, licences and indexes")
+    text.add_argument("--notes", choices=["inline", "end", "skip"], help="where footnotes are read")
+    files = parser.add_argument_group(
+        "publishing", "Tags come from the file, unless they are given."
+    )
+    for name in _TAGS:
+        files.add_argument(f"--{name}", metavar="IMAGE" if name == "cover" else "TEXT")
+    files.add_argument("--split-chapters", action="store_true", help="a file for each, in -o")
+    files.add_argument("--format", help="of those files; mp3 by default")
+    files.add_argument("--preset", choices=["acx"], help="a file for each chapter, to ACX's rules")
+    files.add_argument("--bitrate", metavar="RATE", help="as 128k")
+    files.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
     add_job_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from voicehub_narrate import Book
+    """Run `voicehub narrate`, and return its exit status."""
+    from voicehub_narrate import Book, Edition
     from voicehub_narrate.commands.voices import Voices
 
-    require_output(arguments, "book.m4b")
+    if not arguments.list_chapters:
+        require_output(arguments, "book.m4b")
+    edition = Edition(
+        split_chapters=arguments.split_chapters,
+        format=arguments.format,
+        bit_rate=_bit_rate(arguments.bitrate),
+        sample_rate=arguments.sample_rate,
+        preset=arguments.preset,
+    )
     loudness = _loudness(arguments.loudness)
     with ExitStack() as stack:
         voices = Voices(arguments, stack)
@@ -53,18 +100,24 @@ def run(arguments: argparse.Namespace) -> int:
             cast=ChainMap(parts, voices),  # type: ignore[arg-type]  # it is never written to
             lexicon=arguments.lexicon,
             pauses=_pauses(arguments),
-            raw=arguments.raw,
-            encoding=arguments.encoding,
+            keep_all=arguments.keep == "all",
+            **{name: getattr(arguments, name) for name in (*_READING, *_TAGS)},
         )
-        if parts:
+        if parts and not arguments.chapters:
             heard = {(line["voice"] or "").casefold() for line in book.preview()}
             if unheard := [part for part in parts if part.casefold() not in heard]:
                 message = f"The text has no line for {', '.join(unheard)}. Check --cast."
                 warnings.warn(message, VoiceHubWarning, stacklevel=1)
-        if arguments.dry_run:
+        if arguments.list_chapters:
+            fields = ("number", "title", "words", "seconds")
+            chapters = [{name: getattr(c, name) for name in fields} for c in book.chapters]
+            (show_json if arguments.json else _show_chapters)(chapters)
+        elif arguments.dry_run:
             (show_json if arguments.json else _show)(book.preview())
+        if arguments.list_chapters or arguments.dry_run:
+            tell_left_out(book.left_out)
             return 0
-        settings = {"subtitles": arguments.subtitles, "loudness": loudness}
+        settings = {"subtitles": arguments.subtitles, "loudness": loudness, "edition": edition}
         return run_job(arguments, partial(book.narrate, arguments.output, **settings))
 
 
@@ -76,12 +129,13 @@ def _part(flag: str) -> tuple[str, str]:
 
 
 def _pauses(arguments: argparse.Namespace) -> Pauses:
-    from voicehub_narrate.script import Pauses, parse_duration
+    from voicehub_narrate.script import Pauses
+    from voicehub_narrate.text import rules
 
     given = {name: getattr(arguments, f"{name}_pause") for name in _PAUSES}
     return Pauses(
         **{
-            name: parse_duration(text if text.lower().endswith("s") else f"{text}s")
+            name: rules.parse_duration(text if text.lower().endswith("s") else f"{text}s")
             for name, text in given.items()
             if text is not None
         }
@@ -95,6 +149,20 @@ def _loudness(flag: str) -> float | None:
         raise InvalidInputError(
             f"--loudness takes a level such as -20, or off, not {flag!r}."
         ) from None
+
+
+def _bit_rate(flag: str | None) -> int | None:
+    if flag is None:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,3})(?: ?k(?:bps|bit/s)?|000)?", flag.strip().lower())):
+        raise InvalidInputError(f"--bitrate takes a rate such as 128k, not {flag!r}.")
+    return 1000 * int(found[1])
+
+
+def _show_chapters(chapters: list[dict[str, Any]]) -> None:
+    show(f"{'#':>4}  {'WORDS':>7}  {'LENGTH':>8}  TITLE")
+    for c in chapters:
+        show(f"{c['number']:4}  {c['words']:7,}  {clock(c['seconds']):>8}  {c['title']}")
 
 
 def _show(pieces: list[dict[str, Any]]) -> None:

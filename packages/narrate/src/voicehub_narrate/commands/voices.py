@@ -1,4 +1,4 @@
-"""The config file's voices, each loaded when a text first names it."""
+"""The voices that a text may name, each with its model, which is loaded when first needed."""
 
 from __future__ import annotations
 
@@ -6,10 +6,18 @@ import argparse
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from voicehub.options import merge
-from voicehub_cli import read_config, read_options, select_model
+from voicehub_cli import (
+    ConfigVoice,
+    NamedVoices,
+    first_to_clone,
+    read_config,
+    read_options,
+    select_model,
+)
 from voicehub_narrate.job.voice import Voice
 
 if TYPE_CHECKING:
@@ -17,46 +25,68 @@ if TYPE_CHECKING:
 
 
 class Voices(Mapping[str, Voice]):
-    """`default` is the voice that the flags describe. `stack` closes the models."""
+    """Config and stored voices by name. `default` is the flags'; `stack` closes the models."""
 
     def __init__(self, arguments: argparse.Namespace, stack: ExitStack) -> None:
-        self._arguments, self._stack = arguments, stack
+        self._stack = stack
         self._config = config = read_config(arguments)
-        self._model_of = config.voices if config else {}
-        chosen = arguments.model or (arguments.voice if arguments.voice in self._model_of else "")
+        self._named = NamedVoices(config, arguments.voices_dir)
+        narrator = self._named.find(arguments.model or arguments.voice or "")
         model = stack.enter_context(select_model(arguments, config))
         schema = model.support.schema
         known = {"speed": {"type": "number"}, **schema["properties"]}
         self.default = Voice(model, read_options(arguments, {**schema, "properties": known}))
+        self._flags = argparse.Namespace(**vars(arguments) | {"voice": None})
+        self._model_names = config.models if config else ()
         self._models: dict[str, TTSModel] = {}
         #: The config's model that flags such as --endpoint are about.
-        self._flagged = self._model_of.get(chosen, chosen)
-        if config and config.models and not (chosen or arguments.model_type):
-            self._flagged = config.models[0]
-        if config and self._flagged in config.models and chosen not in self._model_of:
+        self._flagged: str | None = arguments.model
+        if isinstance(narrator, ConfigVoice) and arguments.model in (None, narrator.name):
+            self._flagged = narrator.model
+            return  # the narrator's model has that voice's options, so no other voice can share it
+        if self._model_names and not (arguments.model or arguments.model_type):
+            self._flagged = self._model_names[0]
+        if self._flagged in self._model_names:
             self._models[self._flagged] = model
 
     def __getitem__(self, name: str) -> Voice:
-        model_name, config = self._model_of[name], self._config
-        assert config is not None
-        if model_name not in self._models:
-            if model_name == self._flagged:
-                model = select_model(self._arguments, config, model_name)
+        if (voice := self._named.find(name)) is None:
+            raise KeyError(name)
+        if isinstance(voice, ConfigVoice):
+            assert self._config is not None
+            model = self._model(voice.model)
+            options = self._config.options(name, model)
+        else:
+            flagged = self._flagged in self._model_names
+            own = self._model(self._flagged) if self._flagged and flagged else self.default.model
+            model, options = first_to_clone(
+                voice, chain([own], map(self._model, self._model_names))
+            )
+        # These flags apply to every voice. The others describe only the narrator.
+        shared = {
+            "speed",
+            *({"seed", "language", "spoken_forms"} & model.support.schema["properties"].keys()),
+        }
+        flags = {key: value for key, value in self.default.options.items() if key in shared}
+        return Voice(model, merge([flags, options]))
+
+    def _model(self, name: str) -> TTSModel:
+        assert self._config is not None
+        if name not in self._models:
+            if name == self._flagged:
+                model = select_model(self._flags, self._config, name)
             else:
                 key = os.environ.get("VOICEHUB_API_KEY", "").strip() or None
-                model = config.load(model_name, api_key=key)
-            self._models[model_name] = self._stack.enter_context(model)
-        model = self._models[model_name]
-        # The flags that are about the whole text, and not about its narrator.
-        shared = {"speed", *({"seed", "language"} & model.support.schema["properties"].keys())}
-        flags = {key: value for key, value in self.default.options.items() if key in shared}
-        return Voice(model, merge([flags, config.options(name, model)]))
+                model = self._config.load(name, api_key=key)
+            self._models[name] = self._stack.enter_context(model)
+        return self._models[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._model_of
+        return isinstance(name, str) and self._named.find(name) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._model_of)
+        """Only the config's. `NAME:` opens a line of theirs, and an upload must not change that."""
+        return iter(self._config.voices if self._config else ())
 
     def __len__(self) -> int:
-        return len(self._model_of)
+        return len(self._config.voices) if self._config else 0

@@ -1,1 +1,1 @@
-"""The job mechanism under books and tables: pieces in, stored takes out."""
+"""Resumable jobs, which books and tables share: each piece is spoken once, and stored."""

@@ -3,6 +3,8 @@
 job.json          the format's version
 lock              held by the one run that may write
 takes/KEY.wav     a piece's take, and in KEY.json its verdict
+notes/KEY.json    the take's checksum and warnings; a take without notes is valid too
+words/KEY.json    when each of the take's words is said, if that is known
 voices/KEY.wav    the sample of a voice that the model invented, and in KEY.json its text
 unfinished/       files that are being written
 """
@@ -12,7 +14,8 @@ import json
 import os
 import shutil
 import wave
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -22,7 +25,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from voicehub import InvalidInputError
-from voicehub.plugin import AtomicFile, Audio, pcm16, wav_header
+from voicehub.plugin import AtomicFile, Audio, Word, pcm16, wav_header
 
 FORMAT = 1
 _HEADER_BYTES = 44
@@ -39,15 +42,28 @@ class Judgement:
     reason: str = ""
     #: How many takes were judged, up to this one.
     takes: int = 1
+    #: Each fault that the checker located: its span in the text, then its seconds in the take.
+    wrong: Sequence[tuple[int, int, float, float]] = ()
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What is known of a take from the call that made it."""
+
+    #: The call's option, which the take has met. None is the default bound.
+    min_audio_seconds: float | None
+    warnings: Sequence[str]
 
 
 class JobFolder:
+    """Reads and writes one job's files. Write only inside `locked`."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process ends, however that happens."""
+        """Create the folder, and lock it. The lock is freed even if the process is killed."""
         version, unfinished = self.path / "job.json", self.path / "unfinished"
         if self.path.is_file():
             raise InvalidInputError(f"{self.path} is a file. Name another job folder.")
@@ -76,7 +92,7 @@ class JobFolder:
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[BinaryIO]:
-        """A file that becomes `path` if the block ends well. A kill leaves nothing beside it."""
+        """A temporary file in the job folder, renamed to `path` if the block succeeds."""
         temporary = self.path / "unfinished" / f"{os.urandom(8).hex()}.part"
         try:
             with temporary.open("w+b") as file:
@@ -96,50 +112,104 @@ class JobFolder:
             temporary.unlink(missing_ok=True)
 
     def write_json(self, path: Path, value: Any) -> None:
+        """Write `value` to `path`, atomically."""
         with self.writing(path) as file:
             file.write(json.dumps(value, ensure_ascii=False, indent=1).encode(errors="replace"))
 
     def _take(self, key: str) -> Path:
         return self.path / "takes" / f"{key}.wav"
 
+    def _notes(self, key: str) -> Path:
+        return self.path / "notes" / f"{key}.json"
+
+    def is_intact(self, key: str) -> bool:
+        """Whether the take is there, with a sound header and the checksum in its notes, if any."""
+        if not self.length(key):
+            return False
+        path = self._notes(key)
+        return not path.exists() or _read_json(path).get("crc32") == _crc32(self._take(key))
+
+    def notes(self, key: str) -> Notes | None:
+        """A take's notes. None for a take that was stored without any."""
+        found = _read_json(self._notes(key))
+        return Notes(found.get("min_audio_seconds"), found.get("warnings", ())) if found else None
+
+    def words(self, key: str) -> list[Word]:
+        """A take's words, with spans in its text. None are known for a take that replaced it."""
+        found = _read_json(self.path / "words" / f"{key}.json")
+        with suppress(TypeError, ValueError):
+            if found and found.get("crc32") == _crc32(self._take(key)):
+                return [
+                    Word(text, (a, b), start, end)
+                    for text, a, b, start, end in found.get("words", ())
+                ]
+        return []
+
+    def store_words(self, key: str, words: Sequence[Word]) -> None:
+        """Store the words of the take that is there now."""
+        rows = [(w.text, *w.span, round(w.start, 3), round(w.end, 3)) for w in words]
+        facts = {"crc32": _crc32(self._take(key)), "words": rows}
+        self.write_json(self.path / "words" / f"{key}.json", facts)
+
     def length(self, key: str) -> tuple[int, int] | None:
-        """A take's samples and rate; None if there is no such take, or it is damaged."""
+        """A take's samples and rate; None if there is no such take, or its header is damaged."""
         return _length(self._take(key))
 
     def seconds(self, key: str) -> float:
+        """A take's length, or 0 if there is none."""
         samples, rate = self.length(key) or (0, 1)
         return samples / rate
 
     def audio(self, key: str) -> Audio:
+        """A stored take's samples."""
         return _read_audio(self._take(key))
 
-    def store(self, key: str, audio: Audio) -> None:
+    def store(self, key: str, audio: Audio, notes: Notes, words: Sequence[Word] = ()) -> None:
+        """Store a take, and drop the verdict on the one that it replaces."""
         # First, so that no kill can leave a verdict beside a take that it is not about.
         self._take(key).with_suffix(".json").unlink(missing_ok=True)
-        self._write_audio(self._take(key), audio)
+        self._write_audio(self._take(key), audio, self._notes(key), asdict(notes))
+        if words:
+            self.store_words(key, words)
 
     def judgement(self, key: str) -> Judgement | None:
+        """The stored verdict on a take, if there is one."""
         with suppress(TypeError):
             return Judgement(**_read_json(self._take(key).with_suffix(".json")))
         return None
 
     def judge(self, key: str, judgement: Judgement) -> None:
+        """Store the verdict on a take."""
         self.write_json(self._take(key).with_suffix(".json"), asdict(judgement))
 
+    def sample_path(self, key: str) -> Path:
+        """Where a voice's sample is kept."""
+        return self.path / "voices" / f"{key}.wav"
+
     def sample(self, key: str) -> tuple[Audio, str] | None:
-        path = self.path / "voices" / f"{key}.wav"
-        text = _read_json(path.with_suffix(".json")).get("text")
-        return (_read_audio(path), text) if text and _length(path) else None
+        """A voice's stored sample and its text. None if there is none, or it is damaged."""
+        path = self.sample_path(key)
+        found = _read_json(path.with_suffix(".json"))
+        if found.get("text") and _length(path) and found.get("crc32") in (None, _crc32(path)):
+            return _read_audio(path), found["text"]
+        return None
 
     def store_sample(self, key: str, audio: Audio, text: str) -> None:
-        path = self.path / "voices" / f"{key}.wav"
-        self.write_json(path.with_suffix(".json"), {"text": text})
-        self._write_audio(path, audio)
+        """Store the take that other pieces of a voice clone."""
+        path = self.sample_path(key)
+        self._write_audio(path, audio, path.with_suffix(".json"), {"text": text})
 
-    def _write_audio(self, path: Path, audio: Audio) -> None:
+    def _write_audio(
+        self, path: Path, audio: Audio, json_path: Path, facts: dict[str, Any]
+    ) -> None:
+        """Write a WAV file, and `facts` with its checksum into `json_path`."""
+        data = wav_header(audio.sample_rate, 2 * len(audio.samples)) + pcm16(audio.samples)
         with self.writing(path) as file:
-            file.write(wav_header(audio.sample_rate, 2 * len(audio.samples)))
-            file.write(pcm16(audio.samples))
+            file.write(data)
+            # The JSON goes between the write and the rename: a full disk then leaves the old pair,
+            # and a kill leaves a mismatch, which is made again.
+            file.flush()
+            self.write_json(json_path, {**facts, "crc32": zlib.crc32(data)})
 
 
 def _move(source: Path, path: Path) -> None:
@@ -162,11 +232,17 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def _length(path: Path) -> tuple[int, int] | None:
-    missing = FileNotFoundError, NotADirectoryError
-    with suppress(*missing, EOFError, wave.Error), wave.open(str(path)) as file:
-        if 0 < 2 * file.getnframes() == path.stat().st_size - _HEADER_BYTES:
-            return file.getnframes(), file.getframerate()
+    """A WAV file's samples and rate, if its header is the one that `_write_audio` gives it."""
+    with suppress(FileNotFoundError, NotADirectoryError), path.open("rb", buffering=0) as file:
+        header, size = file.read(_HEADER_BYTES), path.stat().st_size - _HEADER_BYTES
+        rate = int.from_bytes(header[24:28], "little")
+        if size > 0 and 0 < rate < 2**31 and header == wav_header(rate, size):
+            return size // 2, rate
     return None
+
+
+def _crc32(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
 
 
 def _read_audio(path: Path) -> Audio:

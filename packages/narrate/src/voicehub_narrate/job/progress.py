@@ -7,18 +7,22 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Progress:
+    """A job's state, as `JobSettings.on_progress` gets it."""
+
     #: Pieces that are stored or have failed, those of earlier runs included.
     done: int
+    #: The different pieces in the job.
     total: int
-    #: Of all stored pieces.
+    #: The length of all stored takes.
     audio_seconds: float
     #: Seconds of audio for each second of this run; None until it has finished a piece.
     speed: float | None
+    #: An estimate; None while `speed` is.
     seconds_left: float | None
 
 
 class Meter:
-    """Judges the time left by the characters that this run has got through."""
+    """Reports progress, and estimates the time left from the characters spoken in this run."""
 
     def __init__(self, pieces: int, tell: Callable[[Progress], object] | None) -> None:
         self._total, self._tell = pieces, tell
@@ -27,14 +31,17 @@ class Meter:
         self._start = time.monotonic()
 
     def skip(self, seconds: float) -> None:
+        """Count a piece that an earlier run stored."""
         self._done += 1
         self._earlier_seconds += seconds
 
     def begin(self, characters: int) -> None:
+        """Start the clock, with this many characters to speak."""
         self._characters_left, self._start = characters, time.monotonic()
         self._report()
 
     def advance(self, characters: int, seconds: float) -> None:
+        """Count a piece that this run stored, or that failed."""
         self._done += 1
         self._characters += characters
         self._characters_left -= characters

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from html import escape
 from typing import BinaryIO
@@ -10,12 +10,16 @@ from typing import BinaryIO
 import regex
 
 from voicehub.plugin import Audio
+from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.summary import Outcome
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # A word with what follows it, so that the parts add up to the text.
-_WORD = regex.compile(rf"\W*([{_UNSPACED}]\p{{M}}*|[\w--[{_UNSPACED}]]+)\W*", regex.V1)
-_HEAD = """<!doctype html>
+WORD = regex.compile(rf"\W*([{_UNSPACED}]\p{{M}}*|[\w--[{_UNSPACED}]]+)\W*", regex.V1)
+#: A fault's own player has this many seconds before it, and after it.
+_BEFORE, _AFTER = 0.6, 2
+_MOST_PLAYERS = 5
+HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
@@ -29,6 +33,8 @@ h2 { font: bold 1rem ui-monospace, monospace }
 dl { display: grid; grid-template-columns: 5rem 1fr; gap: .25rem }
 dt { opacity: .7 } dd { margin: 0; overflow-wrap: anywhere }
 del { background: #e5484d55 } ins { background: #f5a62355 }
+mark { background: #e5484d55; color: inherit; outline: 2px solid #e5484d }
+mark:empty { padding: 0 .25rem }
 audio { width: 100% }
 </style>
 """
@@ -39,14 +45,14 @@ def write_report(
     title: str,
     pieces: int,
     entries: Sequence[tuple[Outcome, str | None, str]],
-    audio_of: Callable[[str], Audio],
+    folder: JobFolder,
 ) -> None:
     """Each entry is an outcome, the id of its row if it has one, and its take's key."""
 
     def write(html: str) -> None:
         file.write(html.encode(errors="replace"))
 
-    write(f"{_HEAD}<title>{escape(title)}</title>\n<h1>{escape(title)}</h1>\n")
+    write(f"{HEAD}<title>{escape(title)}</title>\n<h1>{escape(title)}</h1>\n")
     write(f"<p>{pieces - len(entries)} of {pieces} pieces passed the check.</p>\n")
     if entries:
         write(
@@ -58,17 +64,20 @@ def write_report(
         fields = {"Problem": escape(outcome.problem or ""), "Text": escape(outcome.text)}
         player = ""
         if outcome.status == "doubtful":
-            fields["Text"], fields["Heard"] = _marked(outcome.text, outcome.heard or "")
-            player = f'<audio controls preload="none" src="{_data_url(audio_of(key))}"></audio>'
+            fields["Text"], fields["Heard"] = marked(outcome.text, outcome.heard or "")
+            audio, judgement = folder.audio(key), folder.judgement(key)
+            if judgement and judgement.wrong:
+                fields |= located(outcome.text, audio, judgement.wrong)
+            player = audio_player(audio)
         rows = "".join(
             f'<dt>{name}</dt><dd dir="auto">{html}</dd>' for name, html in fields.items()
         )
         write(f"<section><h2>{escape(heading)}</h2><dl>{rows}</dl>{player}</section>\n")
 
 
-def _marked(text: str, heard: str) -> tuple[str, str]:
+def marked(text: str, heard: str) -> tuple[str, str]:
     """Both as HTML, with the words that differ marked."""
-    sides = [list(_WORD.finditer(side)) for side in (text, heard)]
+    sides = [list(WORD.finditer(side)) for side in (text, heard)]
     left, right = ([word[1].casefold() for word in side] for side in sides)
     html = ["", ""]
     for kind, a, b, c, d in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
@@ -78,8 +87,25 @@ def _marked(text: str, heard: str) -> tuple[str, str]:
     return html[0] or escape(text), html[1] or escape(heard)
 
 
-def _data_url(audio: Audio) -> str:
+def located(
+    text: str, audio: Audio, wrong: Sequence[tuple[int, int, float, float]]
+) -> dict[str, str]:
+    """The text with its faults marked, and a player from each."""
+    html, done, rate = "", 0, audio.sample_rate
+    players: dict[str, str] = {}
+    for first, last, start, end in sorted(wrong):
+        word = escape(text[max(done, first) : last])
+        html, done = f"{html}{escape(text[done:first])}<mark>{word}</mark>", max(done, last)
+        clip = audio.samples[round(max(0, start - _BEFORE) * rate) : round((end + _AFTER) * rate)]
+        if len(clip) and len(players) < _MOST_PLAYERS:
+            players[f"At {start:.1f} s"] = f"<mark>{word}</mark>{audio_player(Audio(clip, rate))}"
+    return {"Text": html + escape(text[done:]), **players}
+
+
+def audio_player(audio: Audio) -> str:
+    """An `<audio>` element that holds this audio, as MP3."""
     from voicehub_audio.books import write_book
 
     write_book(buffer := io.BytesIO(), ".mp3", [audio.samples], audio.sample_rate)
-    return f"data:audio/mpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    url = f"data:audio/mpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return f'<audio controls preload="none" src="{url}"></audio>'

@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Coroutine, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from voicehub import (
     InvalidInputError,
     LLMBackendRequestError,
     LLMBackendTimeoutError,
+    OptionalDependencyError,
     VoiceHubError,
     VoiceHubWarning,
 )
 from voicehub.plugin import Audio, Checker, Verdict, get_checker
-from voicehub_narrate.job.folder import JobFolder, Judgement
+from voicehub_narrate.job.folder import JobFolder, Judgement, Notes
+from voicehub_narrate.job.outages import OutageWaiter
 from voicehub_narrate.job.progress import Meter
 from voicehub_narrate.job.report import write_report
 from voicehub_narrate.job.samples import VoiceSamples
@@ -27,11 +30,17 @@ from voicehub_narrate.job.voice import Piece
 
 #: After this many failures in a row that are no fault of the piece, the rest is not tried.
 GIVE_UP_AFTER = 20
+#: The statuses with which a checker refuses one take. Any other error stops the run.
 _ABOUT_ONE_TAKE = (400, 413, 422)
+#: In folders of release 0.1.0, this is the checker of a bare --check. Its verdicts still stand.
+_FORMER_AUTO = "WhisperChecker('openai/whisper-base', "
 
 
 class Run:
-    """Use it while the folder is locked. `groups` are other names for pieces: the rows' ids."""
+    """One run of a job. Use it while the folder is locked.
+
+    `groups` maps each row's id to its pieces, so that --redo and --accept can name a row.
+    """
 
     def __init__(
         self,
@@ -52,13 +61,16 @@ class Run:
         # Checks wait here, where an interrupt can cancel them, and not in their threads.
         self._checks = asyncio.Semaphore(getattr(self._checker, "concurrency", None) or self._jobs)
         self._meter = Meter(len(self._pieces), settings.on_progress)
+        self._waiter = OutageWaiter()
         self._failures: dict[str, str] = {}
         self._spoken: set[str] = set()
+        #: Whether each stored take can be used. A take is read once in a run to find out.
+        self._usable: dict[str, bool] = {}
         self._takes = self._outages = 0
         self._gave_up = ""
 
     def _to_redo_and_accept(self, *lists: Collection[str]) -> tuple[set[str], set[str]]:
-        """A piece's own name wins over the word for all that are doubtful."""
+        """The keys to redo, and those to accept. A piece's name overrules the word doubtful."""
         redo, accept = (self._named(set(names) - {DOUBTFUL}) for names in lists)
         if redo & accept or all(DOUBTFUL in names for names in lists):
             raise InvalidInputError("A piece cannot be both redone and accepted.")
@@ -83,23 +95,38 @@ class Run:
         return judgement is not None and not judgement.ok
 
     def _judgement(self, key: str) -> Judgement | None:
-        """The stored one, unless another checker gave it."""
+        """A take's stored verdict, unless another checker gave it."""
         found = self._folder.judgement(key)
-        return found if found and found.checker in (None, repr(self._checker)) else None
+        ours = repr(self._checker)
+        names = (None, ours, ours.replace("AutoChecker(", _FORMER_AUTO))
+        return found if found and found.checker in names else None
 
     def _is_final(self, judgement: Judgement | None) -> bool:
         return judgement is not None and (judgement.ok or judgement.takes > self._settings.retakes)
 
+    def _has_take(self, piece: Piece) -> bool:
+        """Whether the folder holds an undamaged take with the piece's speech."""
+        if piece.key not in self._usable:
+            self._usable[piece.key] = self._folder.is_intact(piece.key) and self._has_speech(piece)
+        return self._usable[piece.key]
+
+    def _has_speech(self, piece: Piece) -> bool:
+        speaker, notes = piece.speaker, self._folder.notes(piece.key)
+        if notes and notes.min_audio_seconds == speaker.min_audio_seconds:
+            return True  # the core held it to this bound when it was made
+        audio = self._folder.audio(piece.key)
+        return not speaker.is_missing_speech(audio, piece.text, speaker.speed)
+
     def make(self, on_piece: Callable[[Piece], None] = lambda _: None) -> None:
-        """`on_piece` is told of each piece once its outcome is known."""
+        """Speak and check what the folder lacks. `on_piece` is called as each piece ends."""
         for key in self._accept:
-            if self._folder.length(key):
+            if self._has_take(self._pieces[key]):
                 self._folder.judge(key, Judgement(None, ok=True))
         wanted = []
         for key, piece in self._pieces.items():
-            seconds = 0 if key in self._redo else self._folder.seconds(key)
-            if seconds and (self._checker is None or self._is_final(self._judgement(key))):
-                self._meter.skip(seconds)
+            stored = key not in self._redo and self._has_take(piece)
+            if stored and (self._checker is None or self._is_final(self._judgement(key))):
+                self._meter.skip(self._folder.seconds(key))
                 on_piece(piece)
             else:
                 wanted.append(piece)
@@ -117,7 +144,7 @@ class Run:
                 await asyncio.to_thread(on_piece, piece)
                 self._meter.advance(len(piece.text), self._folder.seconds(piece.key))
 
-        # With a checker, as many again: the engine need not wait while takes are transcribed.
+        # A checker doubles the workers, so that the engine is busy while takes are checked.
         count = self._jobs * (2 if self._checker else 1)
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(count + 1))
         try:
@@ -133,8 +160,10 @@ class Run:
             return
         try:
             await self._settle(piece, await self._samples.options_for(piece))
-        except _CheckerError as stop:  # every other piece would meet it too
+        except _CheckerError as stop:  # a broken checker would fail every piece
             raise stop.error from None
+        except OptionalDependencyError:  # and so would a missing package
+            raise
         except VoiceHubError as error:
             self._failures[piece.key] = str(error)
             self._outages = self._outages + 1 if _is_outage(error) else 0
@@ -147,7 +176,7 @@ class Run:
         if key in self._redo:
             self._redo.remove(key)
             await self._speak(piece, options, random.getrandbits(30) + 1)
-        elif not folder.length(key):
+        elif not self._has_take(piece):
             await self._speak(piece, options, 0)
         if self._checker is None:
             return True
@@ -160,24 +189,27 @@ class Run:
                 verdict = await asyncio.to_thread(self._check, self._checker, piece)
             if not verdict.ok:
                 self._samples.warn_if_sample(piece)
+            wrong = [(*word.span, word.start, word.end) for word in verdict.wrong]
             judgement = Judgement(
-                repr(self._checker), verdict.ok, verdict.heard, verdict.reason, takes + 1
+                repr(self._checker), verdict.ok, verdict.heard, verdict.reason, takes + 1, wrong
             )
             await asyncio.to_thread(folder.judge, key, judgement)
         return judgement.ok
 
     async def _speak(self, piece: Piece, options: Mapping[str, Any], attempt: int) -> None:
         speaker = piece.speaker
-        if attempt and speaker.takes_seed:  # the caller's seed, or the engine's, would repeat it
+        if attempt and speaker.takes_seed:  # the same seed would give the same take
             seed = random.getrandbits(31) if speaker.seed is None else speaker.seed + attempt
             options = {**options, "seed": seed % 2**63}
         async with self._engine:
-            output = await speaker.model.agenerate(piece.text, generation_config=options)
+            output = await self._waiter.generate(speaker, piece.text, options)
         self._outages = 0
         self._takes += 1
         self._spoken.add(piece.key)
         audio = Audio(output.audio, output.sample_rate)
-        await asyncio.to_thread(self._folder.store, piece.key, audio)
+        notes = Notes(speaker.min_audio_seconds, output.metadata["warnings"])
+        await asyncio.to_thread(self._folder.store, piece.key, audio, notes, output.words)
+        self._usable[piece.key] = True
 
     def _check(self, checker: Checker, piece: Piece) -> Verdict:
         audio, language = self._folder.audio(piece.key), piece.speaker.language
@@ -194,30 +226,36 @@ class Run:
         return verdict
 
     def outcome(self, piece: Piece) -> Outcome:
+        """How a piece ended."""
         if problem := self._failures.get(piece.key):
             return Outcome(piece.name, piece.text, "failed", problem=problem)
-        seconds = self._folder.seconds(piece.key)
+        seconds, notes = self._folder.seconds(piece.key), self._folder.notes(piece.key)
+        warned = tuple(notes.warnings) if notes else ()
+        done = Outcome(piece.name, piece.text, "done", seconds, warnings=warned)
         if self._checker and (found := self._judgement(piece.key)) and not found.ok:
-            return Outcome(piece.name, piece.text, "doubtful", seconds, found.reason, found.heard)
-        return Outcome(piece.name, piece.text, "done", seconds)
+            return replace(done, status="doubtful", problem=found.reason, heard=found.heard)
+        return done
 
-    def problems(self) -> list[tuple[Piece, Outcome]]:
-        outcomes = ((piece, self.outcome(piece)) for piece in self._pieces.values())
-        return [(piece, outcome) for piece, outcome in outcomes if outcome.status != "done"]
+    def outcomes(self) -> dict[str, Outcome]:
+        """How each piece ended, by its key."""
+        return {key: self.outcome(piece) for key, piece in self._pieces.items()}
 
     def report(self, path: Path, title: str) -> str | None:
         """Write the page of doubtful pieces, if there is a checker."""
         if self._checker is None:
             return None
         ids = {piece.key: name for name, pieces in self._groups.items() for piece in pieces}
-        entries = [(outcome, ids.get(p.key), p.key) for p, outcome in self.problems()]
+        entries = [
+            (o, ids.get(key), key) for key, o in self.outcomes().items() if o.status != "done"
+        ]
         with self._folder.writing(path) as file:
-            write_report(file, title, len(self._pieces), entries, self._folder.audio)
+            write_report(file, title, len(self._pieces), entries, self._folder)
         return str(path)
 
     def summary(
-        self, output: Path | None, report: str | None, seconds: float, problems: Sequence[Outcome]
+        self, output: Path | None, report: str | None, seconds: float, outcomes: Collection[Outcome]
     ) -> Summary:
+        """The run's result. `outcomes` are of all pieces of a book, or all rows of a table."""
         return Summary(
             output=str(output) if output else None,
             job_folder=str(self._folder.path),
@@ -227,7 +265,8 @@ class Run:
             pieces=len(self._pieces),
             takes=self._takes,
             reused=len(self._pieces.keys() - self._spoken - self._failures.keys()),
-            problems=tuple(problems),
+            problems=tuple(outcome for outcome in outcomes if outcome.status != "done"),
+            warnings=tuple(outcome for outcome in outcomes if outcome.warnings),
         )
 
 
@@ -244,7 +283,7 @@ def _is_outage(error: VoiceHubError) -> bool:
 
 
 def _run_loop(work: Coroutine[Any, Any, None]) -> None:
-    """On a thread of its own, since the caller's may have a loop already, as in a notebook."""
+    """Run `work` on a new thread: the caller's may have an event loop, as in a notebook."""
     stop: Future[None] = Future()
 
     async def until_stopped() -> None:

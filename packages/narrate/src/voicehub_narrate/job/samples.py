@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from voicehub import LLMBackendRequestError, TTSOutput, VoiceHubError, VoiceHubWarning
+from voicehub.plugin import sample_score
 from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.voice import Piece, Speaker, Voice
 
-#: The text of a take that is to be cloned: a few seconds' worth.
-_ENOUGH_TO_CLONE = 40
+#: How many pieces are tried as a voice's sample before the job starts on the others.
 _AUDITIONS = 3
 
 Options = Mapping[str, Any]
@@ -43,6 +43,7 @@ class VoiceSamples:
         self._warned = False
 
     async def options_for(self, piece: Piece) -> Options:
+        """The options to speak `piece` with: its own, or ones that clone its voice's sample."""
         speaker = piece.speaker
         if not speaker.invents_voice:
             return speaker.options
@@ -51,23 +52,20 @@ class VoiceSamples:
                 self._begun.add(speaker.key)
                 await self._find_sample(piece)
             if speaker.key not in self._held and not await self._audition(piece):
-                if speaker.has_own_speed:
+                if speaker.speed != 1:
                     raise LLMBackendRequestError("No sample of its voice has passed the check.")
                 return speaker.options  # it has had its takes, and is doubtful
         options = self._clone(speaker)
         if options is None and len(self._candidates[speaker.key]) > 1 and not self._warned:
             self._warned = True
-            warnings.warn(
-                f"{speaker.model.support.label} cannot clone its own voice here, so the voice may "
-                "change between pieces. For one steady voice, save a short take and use it as "
-                "reference_audio with a model that clones.",
-                VoiceHubWarning,
-                stacklevel=1,
-            )
+            speaker.plan(piece.text).warn_voice_may_change()
         return options or speaker.options
 
     def warn_if_sample(self, failed: Piece) -> None:
-        """An unchecked run may have cloned this take. Another sample would be another voice."""
+        """Warn if a take that failed its check is a voice's sample, from a run with no check.
+
+        The sample is kept, since replacing it would change the voice.
+        """
         audio, text = self._folder.sample(failed.speaker.key) or (None, None)
         if audio and text == failed.text:
             samples = self._folder.audio(failed.key).samples
@@ -79,21 +77,28 @@ class VoiceSamples:
                 warnings.warn(message, VoiceHubWarning, stacklevel=1)
 
     async def _find_sample(self, asking: Piece) -> None:
-        """An earlier run's, or a take of one of the first pieces that are long enough."""
+        """Use the stored sample, or try to make one of the first pieces that are long enough."""
         key = asking.speaker.key
-        if self._folder.sample(key):
+        sample = self._folder.sample(key)
+        if sample and not asking.speaker.is_missing_speech(*sample, speed=1):
             self._held.add(key)
             return
-        ranked = sorted(self._candidates[key], key=lambda p: -min(len(p.text), _ENOUGH_TO_CLONE))
+        if self._folder.sample_path(key).exists():
+            message = (
+                f"The stored sample of piece {asking.name}'s voice is damaged or silent, so new "
+                "takes may sound unlike the stored ones. For one voice, use a new job folder."
+            )
+            warnings.warn(message, VoiceHubWarning, stacklevel=1)
+        ranked = sorted(self._candidates[key], key=lambda p: -sample_score(p.text))
         for piece in ranked[:_AUDITIONS] if len(ranked) > 1 else ():
             with suppress(VoiceHubError):  # it is tried again in its own turn
                 if await self._audition(piece):
                     return
 
     async def _audition(self, piece: Piece) -> bool:
-        """A take that fails its check is no sample: its clones would copy the fault."""
+        """Store a take of `piece` as its voice's sample, if the take passes the check."""
         speaker = piece.speaker
-        if speaker.has_own_speed:  # clones of a fast take would be sped up twice
+        if speaker.speed != 1:  # clones of a fast take would be sped up twice
             natural = Voice(speaker.model, {**speaker.options, "speed": 1})
             piece = Speaker(natural, piece.text).piece(piece.text, piece.written)
         if not await self._settle(piece, piece.speaker.options):

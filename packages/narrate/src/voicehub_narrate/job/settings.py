@@ -1,4 +1,4 @@
-"""How a job is run. None of this changes what a piece is."""
+"""The settings of a job."""
 
 import os
 from collections.abc import Callable, Collection
@@ -14,6 +14,8 @@ DOUBTFUL = "doubtful"
 
 @dataclass(frozen=True, kw_only=True)
 class JobSettings:
+    """How a job is run. Changing these settings keeps the stored takes valid."""
+
     #: How many pieces are made at once. By default, the model's own number.
     jobs: int | None = None
     #: A checker, or its name.
@@ -22,11 +24,11 @@ class JobSettings:
     retakes: int = 2
     #: The names of pieces, or the ids of rows, to make again.
     redo: Collection[str] = ()
-    #: Those whose stored take is to pass whatever the checker says.
+    #: The pieces or rows whose stored take passes, whatever the checker says.
     accept: Collection[str] = ()
     #: Where the takes are kept. By default, beside the output.
     folder: str | os.PathLike[str] | None = None
-    #: It must return quickly.
+    #: Called after each piece. The job waits for it, so it must return quickly.
     on_progress: Callable[[Progress], object] | None = None
 
     def __post_init__(self) -> None:

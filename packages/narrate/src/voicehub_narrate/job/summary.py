@@ -1,30 +1,53 @@
-"""What came of a job."""
+"""The result of a job."""
 
+import json
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from voicehub import LLMBackendRequestError
+from voicehub_narrate.reading.omissions import LeftOut
 
 _SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """Of one piece of a book, or one row of a table."""
+    """The result for one piece of a book, or one row of a table."""
 
     #: The piece's name, or the row's id.
     name: str
     text: str
     #: Doubtful: it has a take, but the take failed its check.
     status: Literal["done", "doubtful", "failed"]
+    #: The length of its audio.
     seconds: float = 0
+    #: Why it is not done.
     problem: str | None = None
+    #: The checker's transcript of a doubtful take.
     heard: str | None = None
+    #: What the model warned of when it made the take, in this run or an earlier one.
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class BookFile:
+    """One audio file of a book."""
+
+    path: str
+    title: str
+    seconds: float
+    #: With a preset, what the file measures once it is decoded, in dBFS.
+    rms: float | None = None
+    peak: float | None = None
+    #: The RMS of its quietest half second.
+    noise_floor: float | None = None
 
 
 @dataclass(frozen=True)
 class Summary:
-    #: The book's file or the table's folder. None for a book that is unfinished.
+    """The result of one run of a book or a table."""
+
+    #: The book's file or folder, or the table's folder. None for a book that is unfinished.
     output: str | None
     job_folder: str
     #: The page of doubtful pieces, if there was a check.
@@ -37,9 +60,16 @@ class Summary:
     reused: int
     #: The pieces or rows that are doubtful or failed.
     problems: tuple[Outcome, ...]
+    #: The pieces or rows that have warnings.
+    warnings: tuple[Outcome, ...] = ()
+    #: A book's audio files, and the text of its source that is not spoken.
+    files: tuple[BookFile, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {**asdict(self), "problems": [asdict(problem) for problem in self.problems]}
+        """The summary as JSON values, as `--json` prints it."""
+        values: dict[str, Any] = json.loads(json.dumps(asdict(self)))  # tuples become lists
+        return values
 
 
 class UnfinishedJobError(LLMBackendRequestError):

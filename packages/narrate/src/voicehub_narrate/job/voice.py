@@ -11,16 +11,20 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voicehub import InvalidInputError
+from voicehub import InvalidInputError, OptionalDependencyError
 from voicehub.options import CONTROLS
-from voicehub.plugin import Clip
+from voicehub.plugin import Audio, Clip, missing_speech
 
 if TYPE_CHECKING:
-    from voicehub import Plan, TTSModel
+    from voicehub import Plan, TTSModel, TTSOutput, plugin
 
 NAME_LENGTH = 10
-# They decide how a piece is asked for, and not how it sounds.
+# Options that do not change the sound, and so are left out of a take's key.
 _CONTROLS = (*CONTROLS, "stream_format")
+# A take's text has been through the text stage already, and is stored under what came out.
+_AS_IT_IS: dict[str, Any] = {"text_format": "plain", "spoken_forms": False, "lexicon": {}}
+# At this speed, `missing_speech` asks only that a take has some sound.
+_ANY_PACE = 1e6
 _WEIGHTS = (".onnx", ".safetensors", ".bin", ".pt", ".pth", ".gguf")
 
 
@@ -39,23 +43,24 @@ class Piece:
     key: str
     text: str
     speaker: Speaker
-    #: The text before any respelling.
+    #: The text before any respelling or spoken form.
     written: str
 
     @property
     def name(self) -> str:
+        """The start of its key, which users give to --redo and --accept."""
         return self.key[:NAME_LENGTH]
 
 
 class Speaker:
-    """A voice whose options have passed the model's checks. `text` is any that it will speak."""
+    """A voice whose options the model has validated, with `text` as an example to speak."""
 
     def __init__(self, voice: Voice, text: str) -> None:
         self.model, self._given = voice.model, dict(voice.options)
-        self._accepted = self.model.support.schema["properties"]
+        accepted = self.model.support.schema["properties"]
         #: A speed that the model has no option for. It is applied to the stored takes.
         self.tempo = 1.0
-        if "speed" not in self._accepted and (speed := self._given.pop("speed", None)) is not None:
+        if "speed" not in accepted and (speed := self._given.pop("speed", None)) is not None:
             if isinstance(speed, bool) or not (
                 isinstance(speed, int | float) and 0.25 <= speed <= 4
             ):
@@ -65,41 +70,65 @@ class Speaker:
         # The plan is not kept: a table may have a clip of its own in every row.
         self.piece_chars, self.concurrency = plan.piece_chars, plan.concurrency
         self.invents_voice, self.turn_tag = plan.invents_voice, plan.turn_tag
-        self.language: str | None = plan.options.get("language")
+        self.takes_seed, self.language_code = plan.takes_seed, plan.language
+        #: True if takes must have word timings, and False if they must not.
+        self.word_timings: bool | None = plan.options.get("word_timings")
+        #: Otherwise, whether to try for them. In this process that costs next to nothing.
+        self.times_words = plan.times_words and self.model.llm_backend == "native"
+        self.language: str | None = plan.options.get("language", plan.language)
         self.seed: int | None = plan.options.get("seed")
-        self.has_own_speed = plan.options.get("speed", 1) != 1
+        #: False if the caller asked for no retries.
+        self.retries = plan.options.get("max_retries") != 0
+        self.min_audio_seconds: float | None = plan.options.get("min_audio_seconds")
+        #: The speed that the model itself speaks at.
+        self.speed: float = plan.options.get("speed", 1)
         sound = {name: value for name, value in plan.options.items() if name not in _CONTROLS}
         self.key = _digest([_identity(self.model), _plain(sound)])
 
     @property
     def options(self) -> dict[str, Any]:
-        return dict(self._given)
-
-    @property
-    def takes_seed(self) -> bool:
-        config = self.model.llm_backend_config
-        return "seed" in self._accepted and not (config and "seed" in config.extra_body)
+        """A copy of the options to call the model with, for a piece's text."""
+        return self._given | _AS_IT_IS
 
     def plan(self, text: str) -> Plan:
-        return self.model.plan(text, generation_config=self._given)
+        """Validate `text` for this voice, without contacting the engine."""
+        return self.model.plan(text, generation_config=self.options)
+
+    def parts(self, text: str, **options: Any) -> tuple[plugin.Piece, ...]:
+        """What is said for a written text in this voice, and its pauses."""
+        return self.model.plan(text, generation_config=self._given, **options).pieces
 
     def confirm(self, text: str) -> None:
         """The checks that need the engine, such as whether it has this voice. Nothing is spoken."""
         self.plan(text).confirm()
 
-    def in_turn(self, text: str, turn: str) -> tuple[str, str]:
-        """`text` with the tag of the turn that it starts in, and that of the turn it ends in."""
-        if self.turn_tag is None:
-            return text, turn
-        text = text if self.turn_tag.match(text) else turn + text
-        return text, [turn, *(found[0] for found in self.turn_tag.finditer(text))][-1]
+    async def speak(self, text: str, options: Mapping[str, Any]) -> TTSOutput:
+        """One take, with its words if they are wanted and can be had."""
+        if self.word_timings or (self.word_timings is None and self.times_words):
+            try:
+                return await self.model.agenerate(
+                    text, generation_config=options, word_timings=True
+                )
+            except OptionalDependencyError:
+                if self.word_timings:
+                    raise
+                self.times_words = False
+        return await self.model.agenerate(text, generation_config=options)
+
+    def is_missing_speech(self, audio: Audio, text: str, speed: float) -> bool:
+        """Whether a take is silent or too short, by this voice's `min_audio_seconds`."""
+        if (least := self.min_audio_seconds) is None:
+            return bool(missing_speech(audio, text, speed))
+        too_short = len(audio.samples) < least * audio.sample_rate
+        return too_short or bool(least and missing_speech(audio, text, _ANY_PACE))
 
     def piece(self, text: str, written: str | None = None) -> Piece:
+        """The piece for `text`, keyed by this voice and the text."""
         return Piece(_digest([self.key, text]), text, self, written or text)
 
 
 def _identity(model: TTSModel) -> list[Any]:
-    """Not the endpoint: a job may go on when its engine has moved."""
+    """What identifies a model in a key. The endpoint does not, so that an engine may move."""
     config = model.llm_backend_config
     served = [config.model, _plain(config.extra_body)] if config else []
     return [model.model_type, model.llm_backend.value, *served, *map(_stamp, _sources(model))]
@@ -110,7 +139,7 @@ def _sources(model: TTSModel) -> list[str]:
 
 
 def _stamp(source: str) -> Any:
-    """A name on the hub; or, for local weights, what changes when they are trained again."""
+    """A hub name as it is; for local weights, their files' names, sizes and times."""
     if not source or not os.access(source, os.F_OK):
         return source
     path = Path(source).resolve()

@@ -1,1 +1,1 @@
-"""From users' files to blocks of text and rows of cells."""
+"""Readers of users' files: documents become blocks of text, and tables rows of cells."""

@@ -1,7 +1,10 @@
 """What every kind of document is read into."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from voicehub_narrate.reading.omissions import LeftOut
 
 
 @dataclass(slots=True)
@@ -13,22 +16,43 @@ class Block:
     level: int = 0
     #: The title of the chapter that starts here.
     chapter: str | None = None
+    #: The depth, from 1, and title of each entry of the file's own contents that leads here.
+    entries: tuple[tuple[int, str], ...] = ()
+    #: What this is, if it is not the book: "the index".
+    matter: str = ""
+    #: Whether it is part of a footnote or an endnote.
+    note: bool = False
+    #: The names by which links lead here.
+    anchors: tuple[str, ...] = ()
+    #: The anchors that its note marks lead to.
+    cites: tuple[str, ...] = ()
+    #: In a PDF, the index of the page on which it starts.
+    page: int = 0
+
+    def cut(self, starts: Collection[int]) -> Iterator[tuple[int, "Block"]]:
+        """Its parts, each with its first line's number, when it is cut before these lines."""
+        lines = self.text.split("\n")
+        for start, end in pairwise(sorted({0, *starts, len(lines)})):
+            part = replace(self, text="\n".join(lines[start:end]).strip())
+            if start:
+                part.entries, part.anchors = (), ()
+            if part.text:
+                yield start, part
 
 
 @dataclass
 class Document:
+    """A book's text, in reading order, and what the file says of it. What is unknown is empty."""
+
     blocks: list[Block] = field(default_factory=list)
     title: str = ""
-
-    def find_chapters(self) -> None:
-        """Start one at each heading of the top level that repeats, and of those above it."""
-        headings = [block for block in self.blocks if block.level]
-        counts = Counter(block.level for block in headings)
-        if not headings or any(block.chapter for block in self.blocks):
-            return
-        depth = min([level for level in counts if counts[level] > 1] or [max(counts)])
-        if counts[headings[0].level] == 1 and headings[0].level == min(counts):
-            self.title = self.title or headings[0].text
-        for block in headings:
-            if block.level <= depth:
-                block.chapter = block.text
+    #: Several are joined by ", ".
+    author: str = ""
+    narrator: str = ""
+    #: A year, or an ISO date.
+    date: str = ""
+    #: A tag such as "en" or "pt-BR".
+    language: str = ""
+    #: The bytes of an image file.
+    cover: bytes | None = None
+    left_out: list[LeftOut] = field(default_factory=list)

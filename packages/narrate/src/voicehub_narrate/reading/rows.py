@@ -1,39 +1,89 @@
-"""Tables, as spreadsheets and scripts save them."""
+"""Tables, as spreadsheets, scripts and data sets keep them, read into rows of named cells."""
 
-import csv
 import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from voicehub import InvalidInputError
+from voicehub.plugin import warn
 from voicehub_narrate.reading.files import MIB, read_text
+from voicehub_narrate.reading.tables import delimited
+from voicehub_narrate.reading.tables.data_sets import COMMON_VOICE, list_columns
+from voicehub_narrate.reading.tables.records import (
+    HEADER_ROWS,
+    MAX_ROWS,
+    SKIP,
+    Record,
+    column_name,
+    line_error,
+)
+from voicehub_narrate.reading.tables.sheets import Unclear, Uncomputed, read_sheets
 
 MAX_BYTES = 64 * MIB
-MAX_ROWS = 200_000
-#: The header is among this many first rows.
-_HEADER_ROWS = 30
-_SEPARATORS = ",;\t|"
-# A table of one column has none, and its commas are the text's own.
-_NO_SEPARATOR = "\x1f"
+# The column of a data set's recordings. Their names, less the suffix, become the ids.
+_CLIP_NAME = "-path"
 
 #: The line that a row starts on, and its cells that are not blank, by column.
 Row = tuple[int, dict[str, Any]]
 
 
-def column_name(heading: str) -> str:
-    return re.sub(r"[\s-]+", "_", heading.strip().lower())
+@dataclass(frozen=True)
+class Shape:
+    """What the user says about a table. The rest is detected."""
+
+    columns: Sequence[str] | None = None
+    text_column: str | None = None
+    ignored: Collection[str] = ()
+    separator: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.columns, str):
+            raise InvalidInputError("columns takes a list of names.")
+        if self.columns is not None and self.text_name not in map(column_name, self.columns):
+            raise InvalidInputError(f"The columns must include {self.text_name}, as in id,-,text.")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise InvalidInputError("The separator is one character, such as | or a tab.")
+
+    @property
+    def text_name(self) -> str:
+        """The name of the column to speak."""
+        return column_name(self.text_column or "text")
+
+    @property
+    def header_marks(self) -> tuple[str, ...]:
+        """A header is a row with any of these cells. Common Voice's is told by its own."""
+        return (self.text_name,) if self.text_column else ("text", "client_id")
+
+    def names(self, headings: Iterable[str]) -> list[str]:
+        """The name that each column is read as."""
+        names = [SKIP if cell.strip() == SKIP else column_name(cell) for cell in headings]
+        renamed = {"text": SKIP, self.text_name: "text"}
+        if {"client_id", "path", "sentence"} <= set(names):
+            own = {} if self.text_name in names else {"sentence": "text"}
+            unused = dict.fromkeys((*COMMON_VOICE, "sentence"), SKIP)
+            renamed = unused | {"path": SKIP if "id" in names else _CLIP_NAME} | renamed | own
+        renamed |= dict.fromkeys(map(column_name, self.ignored), SKIP)
+        return [renamed.get(name, name) for name in names]
 
 
-def read_rows(path: Path, encoding: str | None) -> list[Row]:
-    text = read_text(path, MAX_BYTES, encoding)
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
+def read_rows(path: Path, shape: Shape) -> list[Row]:
+    """The rows of a CSV, TSV, JSON Lines, xlsx or ods file."""
+    with path.open("rb") as file:
+        is_workbook = path.is_file() and file.read(4) == b"PK\3\4"
+    if is_workbook:
+        found = _sheet_rows(path, shape)
+    else:
+        text = read_text(path, MAX_BYTES, shape.encoding)
+        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+        found = (_json_rows if is_json or re.match(r'\s*\{\s*"', text) else _text_rows)(text, shape)
     try:
-        rows = list(islice((_json_rows if is_json else _csv_rows)(text), MAX_ROWS + 1))
+        rows = list(islice(found, MAX_ROWS + 1))
     except InvalidInputError as error:
         raise InvalidInputError(f"{path}{error}") from None
     if len(rows) > MAX_ROWS:
@@ -43,15 +93,9 @@ def read_rows(path: Path, encoding: str | None) -> list[Row]:
     return rows
 
 
-def _error(line: int, problem: str) -> InvalidInputError:
-    return InvalidInputError(f", line {line}: {problem}")
-
-
-def _is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
-def _json_rows(text: str) -> Iterator[Row]:
+def _json_rows(text: str, shape: Shape) -> Iterator[Row]:
+    if shape.columns or shape.separator:
+        raise InvalidInputError(" is JSON Lines, which takes no --columns or --separator.")
     for line, source in enumerate(io.StringIO(text, newline=None), 1):
         if not source.strip():
             continue
@@ -59,71 +103,96 @@ def _json_rows(text: str) -> Iterator[Row]:
             value = json.loads(source)
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", "it is nested too deep, or a number is too long")
-            raise _error(line, f"not JSON ({reason}). Write one object on each line.") from None
+            raise line_error(line, f"not JSON ({reason}). Write one object on each line.") from None
         if not isinstance(value, dict):
-            raise _error(line, 'write one object on each line, as {"text": "Hello."}.')
-        cells = {column_name(name): cell for name, cell in value.items()}
-        if len(cells) < len(value):
-            raise _error(line, "two keys differ only in case.")
-        yield line, {name: cell for name, cell in cells.items() if not _is_blank(cell)}
+            raise line_error(line, 'write one object on each line, as {"text": "Hello."}.')
+        if len(set(map(column_name, value))) < len(value):
+            raise line_error(line, "two keys differ only in case.")
+        yield line, _row(shape.names(value), value.values())
 
 
-def _records(text: str, separator: str, *, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
+def _text_rows(text: str, shape: Shape) -> Iterator[Row]:
+    separators = shape.separator or delimited.SEPARATORS
+    if shape.columns:
+        separator = shape.separator or delimited.find_separator(
+            text, separators, len(shape.columns)
+        )
+        records = delimited.read_body(text, separator, 0)
+        yield from _named(records, (1, list(shape.columns)), shape)
+    elif "|" in separators and not shape.text_column and (columns := _list_columns(text)):
+        quoted = text.lstrip().startswith('"')  # even the ids, as a spreadsheet may save them
+        yield from _named(delimited.split(text, "|", quoted=quoted), (1, columns), shape)
+    elif found := delimited.find_header(text, separators, shape.header_marks):
+        separator, header = found
+        yield from _named(delimited.read_body(text, separator, header[0]), header, shape)
+    else:
+        raise _no_text_column(text.strip().partition("\n")[0].strip(), shape)
+
+
+def _list_columns(text: str) -> list[str] | None:
+    lines = (line.rstrip("| \n") for line in io.StringIO(text, newline=None))
+    return list_columns([line.split("|") for line in islice(filter(None, lines), HEADER_ROWS)])
+
+
+def _sheet_rows(path: Path, shape: Shape) -> Iterator[Row]:
+    if shape.separator:
+        raise InvalidInputError(" is a workbook, which takes no --separator.")
+    sheets = {name: records for name, records in read_sheets(path).items() if records}
+    tables = {}
+    for name, records in sheets.items():
+        if shape.columns:
+            tables[name] = records, (1, list(shape.columns))
+            continue
+        for index, record in enumerate(records[:HEADER_ROWS]):
+            if any(column_name(cell) in shape.header_marks for cell in record[1]):
+                tables[name] = records[index + 1 :], record
+                break
+    if sheets and not tables:
+        raise _no_text_column(", ".join(next(iter(sheets.values()))[0][1]), shape)
+    for name, (records, header) in islice(tables.items(), 1):
+        if others := [other for other in tables if other != name]:
+            warn(f"Only the sheet {name!r} of {path} is spoken, and not {str(others)[1:-1]}.")
+        yield from _named(records, header, shape)
+
+
+def _no_text_column(first: str, shape: Shape) -> InvalidInputError:
+    return InvalidInputError(
+        f" has no column called {shape.text_name}. Its first row is {first[:80]!r}. Name the "
+        "text's column with --text-column, or all of them with --columns if it has no header."
     )
-    line = 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        remedy = "" if "limit" in str(error) else ' Quote the whole cell, and write each " as "".'
-        raise _error(line, f"not valid CSV ({error}).{remedy}") from None
 
 
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """The separator, and the line and names of the first row that has a column called text."""
-    found = []
-    for line, source in enumerate(islice(io.StringIO(text, newline=None), _HEADER_ROWS), 1):
-        for separator in _SEPARATORS:
-            with suppress(InvalidInputError):
-                for _, cells in _records(source, separator, quoted=True):
-                    if "text" in (names := [column_name(cell) for cell in cells]):
-                        found.append((separator if len(names) > 1 else _NO_SEPARATOR, line, names))
-        if found:
-            return max(found, key=lambda header: len(header[2]))
-    first = text.strip().partition("\n")[0].strip()[:80]
-    raise InvalidInputError(f" has no column called text. Its first row is {first!r}.")
-
-
-def _csv_rows(text: str) -> Iterator[Row]:
-    separator, start, names = _find_header(text)
-    if twice := [name for name in set(names) if name and names.count(name) > 1]:
-        raise _error(start, f"the column {min(twice)} is there twice.")
-    # Blank lines stand in for what is above, so that line numbers stay true.
-    body = "\n" * start + "".join(islice(io.StringIO(text, newline=""), start, None))
-    quoted = separator not in ("\t", _NO_SEPARATOR) or _quotes_cells(body, separator)
-    for line, cells in _records(body, separator, quoted=quoted):
+def _named(records: Iterable[Record], header: Record, shape: Shape) -> Iterator[Row]:
+    start, headings = header
+    names, plain = shape.names(headings), list(map(column_name, headings))
+    if twice := [name for name in set(names) - {"", SKIP} if names.count(name) > 1]:
+        raise line_error(start, f"the column {min(twice)} is there twice.")
+    if "text" not in names:
+        raise _no_text_column(", ".join(headings), shape)
+    for line, cells in records:
         if any(map(str.strip, cells[len(names) :])):
-            problem = f"more cells than columns. Quote any cell that holds {separator!r}."
-            raise _error(line, problem)
-        row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if cell.strip()}
-        if "" in row:
-            raise _error(line, "a cell is in a column that has no name.")
-        if any(name != column_name(cell) for name, cell in row.items()) or len(row) == 1:
-            yield line, row  # and not a header that is repeated
+            raise line_error(line, "more cells than columns. Quote any cell with the separator.")
+        for name, cell in zip(names, cells, strict=False):
+            if not name and cell.strip():
+                raise line_error(line, "a cell is in a column that has no name.")
+            if isinstance(cell, Uncomputed) and name != SKIP:
+                remedy = "Open the file in a spreadsheet, and save it."
+                raise line_error(line, f"its {name} is a formula with no result. {remedy}")
+            if isinstance(cell, Unclear) and name in ("id", "text"):
+                problem = f"its {name} is stored as {cell}, and shown in another form."
+                raise line_error(line, f"{problem} Enter it as text.")
+        pairs = zip(plain, cells, strict=False)
+        given = [(n, cell) for n, cell in pairs if cell.strip() and n != column_name(SKIP)]
+        if len(given) < 2 or any(name != column_name(cell) for name, cell in given):
+            yield line, _row(names, map(str.strip, cells))  # and not a header that is repeated
 
 
-def _quotes_cells(body: str, separator: str) -> bool:
-    """Spreadsheets quote cells between tabs too. In a script's TSV, quotes are the text's own."""
-    try:
-        records = _records(body, separator, quoted=True)
-        return not any("\t" in cell and "\n" in cell for _, cells in records for cell in cells)
-    except InvalidInputError:
-        return False
+def _row(names: Sequence[str], cells: Iterable[Any]) -> dict[str, Any]:
+    row = {
+        name: cell
+        for name, cell in zip(names, cells, strict=False)
+        if name != SKIP and cell is not None and (not isinstance(cell, str) or cell.strip())
+    }
+    if _CLIP_NAME in row:
+        row["id"] = PurePosixPath(str(row.pop(_CLIP_NAME))).stem
+    return row

@@ -6,6 +6,7 @@ Where a renderer would drop an author's words, they are kept or the file is refu
 import re
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -18,28 +19,30 @@ from mdit_py_plugins.tasklists import tasklists_plugin
 
 from voicehub import InvalidInputError
 from voicehub_narrate.reading.blocks import Document
-from voicehub_narrate.reading.html import ELEMENTS, VOID, read_html
+from voicehub_narrate.reading.formats.front_matter import split_front_matter
+from voicehub_narrate.reading.html.elements import ELEMENTS, VOID
+from voicehub_narrate.reading.html.text import PageReader
+from voicehub_narrate.reading.html.tree import parse
+from voicehub_narrate.reading.omissions import Omissions
 
 MAX_NESTING = 40
 _TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
-# YAML or TOML. After a rule such as ---, text does not open with a key in lower case.
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+) *\n(?=(?:[a-z][\w-]*|Title) *[:=])(.*?\n)(?:\1|\.\.\.) *$", re.S | re.M
-)
-_TITLE = re.compile(r"^title *[:=](.*)$", re.MULTILINE | re.IGNORECASE)
 _DEFINITION = re.compile(r"\[.{1,999}?\]:\s*\S{0,999}?(?:[/#]|\w[.:]\w|<>)")
 # Pandoc's {#id} and {-} after a heading, its ::: fences, and the marks of GitHub's [!NOTE].
 _HEADING_ATTRIBUTES = re.compile(r"\{(?:-|[#.][^{}]{1,200})\}$")
 _FENCES_AND_ALERTS = re.compile(r"^:::+(?: *(?:\{[^{}\n]*\}|[\w-]+))? *$|\A\[!(\w+)\]", re.M)
-# 2*3*4 is not 234 with a stress on the 3, and <speaker:1> is not a link.
-_LITERAL = re.compile(r"(?<=\d)\*\*?(?=\d)|<\w{1,20}:\w{1,20}>")
+# Its [words]{.class}, the {width="2in"} after an image, and H~2~O.
+_ATTRIBUTE = r"""(?:[#.][A-Za-z][\w:-]*+|[\w-]++=(?:"[^"]{0,200}"|[\w.%]++))"""
+_ATTRIBUTES = rf"\{{{_ATTRIBUTE}(?:\s{_ATTRIBUTE}){{0,20}}\}}"
+_SPAN = re.compile(rf"\[([^\[\]]{{0,999}})\]{_ATTRIBUTES}|(?<=[A-Za-z])~(\d{{1,3}})~")
+_AFTER_AN_ELEMENT = re.compile(rf"(?:^|(?<=\])){_ATTRIBUTES}")
+# 2*3*4 and x**2 + y**2 hold no emphasis, though "the *p*s" does. <speaker:1> is not a link.
+_LITERAL = re.compile(r"(?:(?<=\d)|(?<=\b[a-z]))\*\*?(?=\d|[a-rt-z]\b)|<\w{1,20}:\w{1,20}>")
 
 
-def read_markdown(text: str, name: str) -> Document:
-    text, title = re.sub(r"\r\n?", "\n", text), ""
-    if front := _FRONT_MATTER.match(text):
-        title = found[1].strip().strip("\"'") if (found := _TITLE.search(front[2])) else ""
-        text = "\n" * front[0].count("\n") + text[front.end() :]  # line numbers stay true
+def read_markdown(text: str, path: Path, omissions: Omissions) -> Document:
+    name = str(path)
+    document, text = split_front_matter(re.sub(r"\r\n?", "\n", text), path)
     parser, notes = _parser(), dict[str, Any]()
     try:
         tokens = parser.parse(text, notes)
@@ -52,7 +55,10 @@ def read_markdown(text: str, name: str) -> Document:
     _keep_numbers(tokens)
     for token in tokens:
         _keep_lone_tags(token.children or [])
-    return Document(read_html(parser.renderer.render(tokens, parser.options, notes), name), title)
+        _drop_attributes(token.children or [])
+    root = parse(parser.renderer.render(tokens, parser.options, notes), name)
+    document.blocks = PageReader(name, omissions, document.language).read(root)
+    return document
 
 
 def _parser() -> MarkdownIt:
@@ -60,6 +66,7 @@ def _parser() -> MarkdownIt:
     parser.enable(["table", "strikethrough"]).use(tasklists_plugin)
     # Moved to the end, a note that has no mark, or whose label is used again, would be lost.
     parser.use(footnote_plugin, inline=False, move_to_end=False)
+    parser.add_render_rule("footnote_ref", _render_mark)
     parser.add_render_rule("footnote_reference_open", _render_note)
     parser.add_render_rule("footnote_reference_close", lambda *_: "</ol>")
     parser.block.ruler.at("reference", _reference)
@@ -72,7 +79,12 @@ def _parser() -> MarkdownIt:
 
 
 def _render_note(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    return f'<ol><li value="{escape(tokens[index].meta["label"])}">'
+    label = escape(tokens[index].meta["label"])
+    return f'<ol role="doc-footnote"><li id="note-{label}" value="{label}">'
+
+
+def _render_mark(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    return f'<a role="doc-noteref" href="#note-{escape(tokens[index].meta["label"])}">*</a>'
 
 
 def _reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -145,3 +157,11 @@ def _keep_lone_tags(tokens: Sequence[Token]) -> None:
             is_whole = name in closed or name in VOID or re.search("=|/>", token.content)
             if not (name in ELEMENTS and is_whole):
                 token.type = "text"
+
+
+def _drop_attributes(tokens: Sequence[Token]) -> None:
+    for index, token in enumerate(tokens):
+        if token.type == "text":
+            token.content = _SPAN.sub(lambda found: found[1] or found[2] or "", token.content)
+            if index and tokens[index - 1].type != "softbreak":
+                token.content = _AFTER_AN_ELEMENT.sub("", token.content)

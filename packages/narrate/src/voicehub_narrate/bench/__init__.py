@@ -1,0 +1,1 @@
+"""`voicehub bench`: models timed under load, and then listened to."""

@@ -1,0 +1,1 @@
+"""From a job's takes to the files of a book."""

@@ -1,0 +1,80 @@
+"""ACX's rules for a chapter's file: meeting them, and measuring the file that was written."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from voicehub.plugin import Samples
+from voicehub_narrate.mix import Mix
+
+SAMPLE_RATE, BIT_RATE, MAX_SECONDS = 44100, 192_000, 120 * 60
+#: Seconds of room tone before and after the speech.
+HEAD, TAIL = 1.0, 2.0
+# Each in dBFS, and inside its limit by more than the limiter and MP3 move it.
+_LEVEL, _CEILING, _ROOM_TONE = -20, -3.6, -75
+_LIMITER_FRAME = SAMPLE_RATE // 200
+_FLOOR_WINDOW = SAMPLE_RATE // 2
+
+
+@dataclass(frozen=True)
+class Levels:
+    """What a file measures once it is decoded, in dBFS."""
+
+    rms: float
+    peak: float
+    #: The RMS of its quietest half second.
+    noise_floor: float
+
+    def broken_rules(self) -> list[str]:
+        """Where it misses ACX's limits."""
+        rules = {
+            f"its RMS of {self.rms} dB is not from -23 to -18": -23 <= self.rms <= -18,
+            f"its peak of {self.peak} dB is over -3": self.peak <= -3,
+            f"its noise floor of {self.noise_floor} dB is over -60": self.noise_floor <= -60,
+        }
+        return [rule for rule, holds in rules.items() if not holds]
+
+
+def mastered(mix: Mix) -> Iterator[Samples]:
+    """At ACX's level, with peaks limited, over faint noise: it refuses digital silence."""
+    power = sum(float(block.dot(block)) for block in mix.blocks()) / mix.length
+    gain = np.float32(_amplitude(_LEVEL) / math.sqrt(power) if power else 1)
+    noise = np.random.default_rng(0)  # the same takes give the same bytes
+    for block in mix.blocks():
+        tone = noise.standard_normal(len(block), np.float32) * np.float32(_amplitude(_ROOM_TONE))
+        yield _limited(block * gain) + tone
+
+
+def _limited(samples: Samples) -> Samples:
+    """Lower the gain around each peak, on slopes of 10 ms or more. A piece is one block."""
+    if (size := np.abs(samples)).max() <= (ceiling := _amplitude(_CEILING)):
+        return samples
+    starts = np.arange(0, len(samples), _LIMITER_FRAME)
+    allowed = ceiling / np.maximum(np.maximum.reduceat(size, starts), ceiling)
+    windows = np.lib.stride_tricks.sliding_window_view
+    gains = windows(windows(np.pad(allowed, 3, "edge"), 5).min(axis=1), 3).mean(axis=1)
+    curve = np.interp(np.arange(len(samples)), starts + _LIMITER_FRAME / 2, gains)
+    return np.asarray(samples * curve, np.float32)
+
+
+def measure(path: Path) -> Levels:
+    energy, count, peak, floor = 0.0, 0, 0.0, math.inf
+    with path.open("rb") as source, av.open(source, "r") as file:
+        windows = av.AudioResampler("flt", frame_size=_FLOOR_WINDOW)
+        frames = (w for frame in file.decode(audio=0) for w in windows.resample(frame))
+        for samples in (frame.to_ndarray()[0] for frame in frames):
+            own = float(samples.dot(samples))
+            energy, count = energy + own, count + len(samples)
+            peak, floor = max(peak, float(np.abs(samples).max())), min(floor, own / len(samples))
+        count += sum(rest.samples for rest in windows.resample(None))
+    return Levels(
+        *(round(10 * math.log10(max(p, 1e-12)), 1) for p in (energy / count, peak**2, floor))
+    )
+
+
+def _amplitude(decibels: float) -> float:
+    return math.pow(10, decibels / 20)

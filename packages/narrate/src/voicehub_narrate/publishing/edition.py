@@ -1,0 +1,199 @@
+"""The files of a book: one with chapter marks, or one for each chapter."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from voicehub import InvalidInputError
+from voicehub.plugin import AtomicFile, warn
+from voicehub_audio import books
+from voicehub_cli import subtitles as cues
+from voicehub_narrate.chapters import Chapter
+from voicehub_narrate.job.folder import JobFolder
+from voicehub_narrate.job.summary import BookFile
+from voicehub_narrate.mix import Mix
+from voicehub_narrate.publishing import acx
+from voicehub_narrate.publishing.captions import passage
+from voicehub_narrate.script import Line
+
+FilePath = str | os.PathLike[str]
+
+_UNSAFE = re.compile(r'[\0-\x1f\x7f<>:"/\\|?*\s]+')
+_NAME_BYTES = 120
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edition:
+    """How a book's files are made. None of this changes its takes."""
+
+    #: Whether each chapter gets a file. The output is then a folder.
+    split_chapters: bool = False
+    #: Of those files, as "mp3", the default, or "m4a".
+    format: str | None = None
+    #: In bits a second, for MP3, AAC and Opus.
+    bit_rate: int | None = None
+    #: By default the model's, or the next that the codec has.
+    sample_rate: int | None = None
+    #: "acx" makes a file for each chapter, to ACX's rules.
+    preset: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.preset not in (None, "acx"):
+            raise InvalidInputError(f"The only preset is acx, not {self.preset!r}.")
+        if self.preset:
+            fixed = {"split_chapters": True, "format": "mp3", "sample_rate": acx.SAMPLE_RATE}
+            wanted = {**fixed, "bit_rate": max(self.bit_rate or 0, acx.BIT_RATE)}
+            if any(getattr(self, name) and getattr(self, name) != wanted[name] for name in wanted):
+                raise InvalidInputError("ACX takes only MP3 at 44,100 Hz and 192 kbit/s or more.")
+            vars(self).update(wanted)
+        if self.format and not self.split_chapters:
+            raise InvalidInputError(
+                "format is for split chapters. One file's suffix names its own."
+            )
+
+
+class Publisher:
+    """Checks where and how a book is to be written, and later writes it."""
+
+    def __init__(
+        self,
+        source: Path,
+        output: FilePath,
+        subtitles: Sequence[FilePath],
+        loudness: float | None,
+        edition: Edition,
+    ) -> None:
+        if loudness is not None and not -60 <= loudness <= 0:
+            raise InvalidInputError(f"loudness must be from -60 to 0 dB, not {loudness}.")
+        self._source, self._loudness, self._edition = source, loudness, edition
+        self.path = path = Path(output).expanduser()
+        if edition.split_chapters:
+            self._suffix = "." + (edition.format or "mp3").lower().lstrip(".")
+            if path.is_file() or (path.suffix.lower() in books.SUFFIXES and not path.is_dir()):
+                raise InvalidInputError(f"With a file for each chapter, {path} must be a folder.")
+            self._writable(path / f"1{self._suffix}", books.SUFFIXES)
+            self._captions = [Path(f"1.{str(name).lstrip('.')}") for name in subtitles]
+            if any(name.name.lower()[1:] not in cues.SUFFIXES for name in self._captions):
+                raise InvalidInputError(
+                    "With a file for each chapter, name only the subtitles' kind: srt, vtt or json."
+                )
+            #: The path beside which the job folder and the report go, under other suffixes.
+            self.beside = path.resolve().with_name(path.resolve().name + self._suffix)
+        else:
+            self._suffix, self.beside = self._writable(output, books.SUFFIXES).suffix.lower(), path
+            self._captions = [self._writable(name, cues.SUFFIXES) for name in subtitles]
+        books.check_rates(self._suffix, edition.sample_rate, edition.bit_rate)
+        #: The suffixes of the subtitles.
+        self.subtitles = {name.suffix.lower() for name in self._captions}
+
+    def _writable(self, name: FilePath, suffixes: Sequence[str]) -> Path:
+        path = Path(name).expanduser()
+        if path.suffix.lower() not in suffixes:
+            raise InvalidInputError(f"Cannot write {str(name)!r}. Use {', '.join(suffixes)}.")
+        if path.exists() and path.samefile(self._source):
+            raise InvalidInputError(f"{path} is the text that is being read. Name another file.")
+        AtomicFile(path)
+        return path
+
+    def write(
+        self,
+        folder: JobFolder,
+        chapters: Sequence[Chapter],
+        credits: books.Credits,
+        *,
+        lead: float,
+        count: int,
+    ) -> list[BookFile]:
+        """Write these chapters, of the book's `count`. `lead` is the silence before the first."""
+        if not self._edition.split_chapters:
+            lines: Sequence[Line] = [line for chapter in chapters for line in chapter.lines]
+            mix = self._mix(folder, lines, lead)
+            firsts = accumulate(len(chapter.lines) for chapter in chapters[:-1])
+            edges = [0, *(mix.spans[first][0] for first in firsts), mix.length]
+            marks = [
+                books.Chapter(chapter.title, start / mix.rate, end / mix.rate)
+                for chapter, (start, end) in zip(chapters, pairwise(edges), strict=True)
+                if count > 1 or lines[0].chapter
+            ]
+            return [self._file(folder, self.path, mix, credits.album, credits, marks)]
+        files: list[BookFile] = []
+        for chapter in chapters:
+            parts = list(self._parts(folder, chapter.lines))
+            for part, lines in enumerate(parts, 1):
+                title = chapter.title + f" ({part})" * (len(parts) > 1)
+                name = f"{chapter.number:0{max(2, len(str(count)))}} {_file_name(chapter.title)}"
+                path = self.path / (name.strip() + title[len(chapter.title) :] + self._suffix)
+                mix = self._mix(folder, lines, 0 if files else lead)
+                own = replace(credits, track=(chapter.number, count))
+                files.append(self._file(folder, path, mix, title, own))
+        return files
+
+    def _parts(self, folder: JobFolder, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+        """A chapter's lines, cut where they would pass the preset's longest file."""
+        start, seconds = 0, 0.0
+        for index, line in enumerate(lines) if self._edition.preset else ():
+            own = folder.seconds(line.piece.key) / line.piece.speaker.tempo + line.pause
+            if (seconds := seconds + own) > acx.MAX_SECONDS - acx.HEAD - acx.TAIL and index > start:
+                yield lines[start:index]
+                start, seconds = index, own
+        yield lines[start:]
+
+    def _mix(self, folder: JobFolder, lines: Sequence[Line], lead: float) -> Mix:
+        parts = [(line.piece, line.pause) for line in lines]
+        if self._edition.preset:
+            lead, parts[-1] = acx.HEAD, (lines[-1].piece, acx.TAIL)
+        return Mix(
+            folder, parts, lead=lead, loudness=self._loudness, rate=self._edition.sample_rate
+        )
+
+    def _file(
+        self,
+        folder: JobFolder,
+        path: Path,
+        mix: Mix,
+        title: str,
+        credits: books.Credits,
+        marks: Sequence[books.Chapter] = (),
+    ) -> BookFile:
+        edition = self._edition
+        # `resolve` follows a symbolic link, as `open` would. The audio is renamed last.
+        with folder.writing(path.resolve()) as file:
+            for name in self._captions:
+                name = path.with_suffix(name.suffix) if edition.split_chapters else name
+                _write_subtitles(folder, name, mix)
+            books.write_book(
+                file,
+                self._suffix,
+                acx.mastered(mix) if edition.preset else mix.blocks(),
+                mix.rate,
+                title=title,
+                chapters=marks,
+                credits=credits,
+                bit_rate=edition.bit_rate,
+            )
+        written = BookFile(str(path), title, mix.length / mix.rate)
+        if not edition.preset:
+            return written
+        levels = acx.measure(path)
+        for rule in levels.broken_rules():
+            warn(f"{path} misses ACX's rules: {rule}.")
+        return replace(written, **vars(levels))
+
+
+def _write_subtitles(folder: JobFolder, path: Path, mix: Mix) -> None:
+    suffix = path.suffix.lower()
+    passages = (
+        passage(folder, piece, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
+        for (piece, _), (start, end) in zip(mix.parts, mix.spans, strict=True)
+    )
+    with folder.writing(path.resolve()) as file:
+        file.writelines(map(str.encode, cues.subtitles(passages, suffix)))
+
+
+def _file_name(title: str) -> str:
+    """What every file system takes. It follows a number, so it is never a reserved name."""
+    name = _UNSAFE.sub(" ", title).encode(errors="ignore")[:_NAME_BYTES].decode(errors="ignore")
+    return name.strip(" .")

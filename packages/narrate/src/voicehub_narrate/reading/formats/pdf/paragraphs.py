@@ -1,0 +1,124 @@
+"""Joins a PDF's lines into paragraphs and headings, and its broken words into whole ones."""
+
+import re
+from collections import Counter
+
+from voicehub_narrate.reading.blocks import Block
+from voicehub_narrate.reading.formats.pdf.lines import Line, Type
+from voicehub_narrate.reading.structure.labels import label_of
+from voicehub_narrate.reading.structure.title_pages import NOTICE
+
+_ENDS_A_SENTENCE = re.compile(r"[.!?:…。！？][\"'”’»)\]]*$")
+_BULLET = re.compile(r"^[•◦▪■●\ue000-\uf8ff]\s*")
+_BROKEN = re.compile(r"\b([^\W\d_]{1,40})[-\xad‐]\n([^\W\d_]+)")
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
+_LONGEST_HEADING = 200
+
+
+def paragraphs(lines: list[Line], body: Type) -> list[Block]:
+    """A paragraph runs on over a page's footnotes, which follow it."""
+    groups: list[list[Line]] = []
+    order = {line: index for index, line in enumerate(lines)}
+    for is_note in (False, True):
+        flow = [line for line in lines if line.note == is_note]
+        for index, line in enumerate(flow):
+            if not index or _opens(flow, index, body):
+                groups.append([])
+            groups[-1].append(line)
+    groups.sort(key=lambda group: order[group[0]])
+    levels, joiner = _levels(groups, body), _Joiner(lines)
+    blocks: list[Block] = []
+    for group, level in zip(groups, levels, strict=True):
+        text, first = joiner.join(group), group[0]
+        label = label_of(blocks[-1].text) if level and blocks and blocks[-1].level else None
+        if label and not label.title and not first.entries and not label_of(text):
+            blocks[-1].text += f"\n{text}"  # "Chapter 3", and its title in other type
+            blocks[-1].level = min(blocks[-1].level, level)
+        elif text:
+            cites = tuple(anchor for line in group for anchor in line.cites)
+            links = first.anchors, cites
+            blocks.append(
+                Block(text, level, None, first.entries, "", first.note, *links, first.page)
+            )
+    return blocks
+
+
+def _opens(lines: list[Line], index: int, body: Type) -> bool:
+    """Whether this line opens a paragraph."""
+    above, line = lines[index - 1], lines[index]
+    if line.entries or line.anchors or _BULLET.match(line.text) or above.titles != line.titles:
+        return True
+    if line.titles:
+        return False
+    if above.page != line.page and any(
+        one.page == above.page and NOTICE.match(one.text)
+        for one in lines[max(index - 60, 0) : index]
+    ):
+        return True  # what follows a copyright notice's page must not be left out with it
+    is_below = above.page == line.page and above.y > line.y
+    is_cut = not _ENDS_A_SENTENCE.search(above.text[-8:])
+    if body.is_large(above) or body.is_large(line):
+        is_alike = abs(above.size - line.size) < 0.05 * line.size
+        return not (is_alike and is_below and above.y - line.y < 1.8 * line.size)
+    if is_cut and line.text[0].islower():
+        return is_below and above.y - line.y > 2 * body.leading * body.size
+    if (is_below and body.is_apart(above, line)) or abs(above.size - line.size) > 0.15 * line.size:
+        return True
+    # A line ends its paragraph if the next word would have fitted on it.
+    near = [one for one in lines[max(index - 8, 0) : index + 4] if one.page == above.page]
+    margin = max((one.right for one in near if one.left < above.right), default=0)
+    if above.right + 0.6 * line.size * (len(line.text.split()[0]) + 2) < margin:
+        return True
+    column = (one for one in lines[max(index - 8, 0) : index + 8] if one.page == line.page)
+    edge = min((one.left for one in column if one.right > line.left), default=line.left)
+    return not is_cut and 0.6 * line.size < line.left - edge < 6 * line.size
+
+
+def _levels(groups: list[list[Line]], body: Type) -> list[int]:
+    """Headings are the outline's titles, and short text in a large size that comes again."""
+    sizes = [
+        round(group[0].size)
+        if body.is_large(group[0]) and sum(len(line.text) for line in group) <= _LONGEST_HEADING
+        else 0
+        for group in groups
+    ]
+    # Type that is only on the first pages is that of the title page.
+    seen = {(size, group[0].page) for size, group in zip(sizes, groups, strict=True) if size}
+    pages = Counter(size for size, _ in seen)
+    is_short = groups[-1][0].page < 4 if groups else True
+    later = {size for size, page in seen if page > 1 or is_short}
+    ranked = sorted((size for size in later if pages[size] > 1), reverse=True)
+    ranks = {size: min(rank, 6) for rank, size in enumerate(ranked, 1)}
+    return [
+        min(group[0].entries[-1][0], 6)
+        if group[0].titles and group[0].entries
+        else ranks.get(size, 0)
+        for size, group in zip(sizes, groups, strict=True)
+    ]
+
+
+class _Joiner:
+    """Whether a hyphen at the end of a line belongs to the word is learnt from the rest."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        text = "\n".join(line.text for line in lines).lower()
+        self._words = Counter(_WORD.findall(_BROKEN.sub(" ", text)))
+        votes = [self._vote(*halves) for halves in _BROKEN.findall(text)]
+        #: A word processor breaks lines only at the hyphens that were typed.
+        self._breaks_words = sum(vote > 0 for vote in votes) >= sum(vote < 0 for vote in votes)
+
+    def join(self, lines: list[Line]) -> str:
+        return _BROKEN.sub(self._mend, _BULLET.sub("", "\n".join(line.text for line in lines)))
+
+    def _vote(self, head: str, tail: str) -> int:
+        return self._words[head + tail] - self._words[f"{head}-{tail}"]
+
+    def _mend(self, found: re.Match[str]) -> str:
+        head, tail = found[1].lower(), found[2].lower()
+        if vote := self._vote(head, tail):
+            is_one = vote > 0
+        else:
+            are_words = all(len(half) > 2 and self._words[half] for half in (head, tail))
+            is_name = found[2][0].isupper() and not found[1].isupper()
+            is_one = self._breaks_words and not are_words and not is_name
+        return f"{found[1]}{'' if is_one or chr(0xAD) in found[0] else '-'}{found[2]}"

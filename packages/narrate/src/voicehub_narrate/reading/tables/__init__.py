@@ -1,0 +1,1 @@
+"""The formats of tables, below the level of named columns."""
