@@ -4,10 +4,20 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+MEMBERS = {
+    path.parent.name: path.parent
+    for path in [ROOT / "core/pyproject.toml", *ROOT.glob("packages/*/pyproject.toml")]
+}
 
 
 def blocks(page, language="python"):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+def command(page, part):
+    """The one line of a page's shell examples that holds `part`."""
+    (line,) = (line for block in blocks(page, "sh") for line in block.splitlines() if part in line)
+    return line
 
 
 def run(source, replacements=()):
@@ -19,7 +29,11 @@ def run(source, replacements=()):
 
 
 PIPER = 'AutoModelForTextToSpeech.from_pretrained(model_type="piper")'
-HEARD_BY_THE_INTERRUPTION = (
-    "Heard: Your train leaves at nine, from platform four.",
-    "Heard: Your train leaves at nine, from platform four. It stops twice on the way.",
-)
+ANSWER = "Your train leaves at nine, from platform four. It stops twice on the way. Coffee is sold"
+
+
+def words_heard(capsys):
+    """How many words the voice agent says were heard, which must begin its answer."""
+    heard = capsys.readouterr().out.strip().splitlines()[-1].removeprefix("Heard: ")
+    assert re.match(re.escape(heard) + r"\b", ANSWER)
+    return len(heard.split())

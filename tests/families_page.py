@@ -18,11 +18,15 @@ EVIDENCE = {
     "soulx": ROUTES,
     "omnirt": ROUTES,
     ("piper", "native"): "Real model",
-    ("indextts", "native"): "Makers' classes, tiny weights",
+    ("kokoro", "native"): "Real model",
+    **{
+        (name, "native"): "Makers' classes, tiny weights"
+        for name in ("indextts", "qwen3tts", "voxcpm", "omnivoice", "higgstts")
+    },
     **{("openai", backend): "Fake only" for backend in ("openai", "vllm", "sglang")},
     **{(name, backend): TINY for name in ("orpheustts", "llasa") for backend in ("vllm", "sglang")},
 }
-PORTS = {"vllm": 8091, "sglang": 8000, "triton": 8001, "soulx": 8000, "omnirt": 9012}
+PORTS = {"vllm": 8091, "sglang": 8000, "triton": 18001, "soulx": 8000, "omnirt": 9012}
 OPENING = """\
 # Families
 
@@ -60,13 +64,16 @@ def option_table(schemas, names):
 
 
 def launch(record):
+    """The shell lines that install the engine and start it."""
     if record.backend in PORTS and record.model_type != "openai":
         with suppress(voicehub.LLMBackendCompatibilityError):
-            return voicehub.AutoModelForTextToSpeech.from_pretrained(
+            model = voicehub.AutoModelForTextToSpeech.from_pretrained(
                 model_type=record.model_type,
                 llm_backend=record.backend,
                 llm_backend_config={"endpoint": f"http://127.0.0.1:{PORTS[record.backend]}"},
-            ).launch_command()
+            )
+            lines = [f"# {record.backend}", *model.install_commands(), model.launch_command()]
+            return "\n".join(lines) if lines[-1] else None
     return None
 
 
@@ -94,7 +101,7 @@ def page():
         parts.append(f"## {family.model_type}\n")
         parts += [f"{note}\n" for note in dict.fromkeys(r.notes for r in family.records if r.notes)]
         if commands := list(filter(None, map(launch, family.records))):
-            parts.append("```sh\n" + "\n".join(commands) + "\n```\n")
+            parts.append("```sh\n" + "\n\n".join(commands) + "\n```\n")
         parts.append(option_table(schemas, names))
     return "\n".join(parts)
 

@@ -22,6 +22,7 @@ PUBLIC_MODULES = {
         for name in ("architectures", "errors", "llm_serving", "options", "plugin")
     ),
     "voicehub_audio.books",
+    "voicehub_cli.subtitles",
     "voicehub_testing.conformance",
 }
 
@@ -30,20 +31,24 @@ def sources(root):
     return [root / "core/src", *sorted(root.glob("packages/*/src"))]
 
 
-def python_breaks(old_root, new_root):
+def load(root):
+    """Each package under `root`, as griffe reads it. Only the public modules are marked public."""
     import griffe
 
-    def load(root):
-        loader = griffe.GriffeLoader(search_paths=sources(root), allow_inspection=False)
-        names = [path.parent.name for src in sources(root) for path in src.glob("*/__init__.py")]
-        packages = {name: loader.load(name, try_relative_path=False) for name in names}
-        loader.resolve_aliases(external=False)
-        for package in packages.values():
-            package.exports = package.exports or ["FAMILY"]
-            for module in package.members.values():
-                if not module.is_alias and module.is_module:
-                    module.public = module.path in PUBLIC_MODULES
-        return packages
+    loader = griffe.GriffeLoader(search_paths=sources(root), allow_inspection=False)
+    names = [path.parent.name for src in sources(root) for path in src.glob("*/__init__.py")]
+    packages = {name: loader.load(name, try_relative_path=False) for name in names}
+    loader.resolve_aliases(external=False)
+    for package in packages.values():
+        package.exports = package.exports or ["FAMILY"]
+        for module in package.members.values():
+            if not module.is_alias and module.is_module:
+                module.public = module.path in PUBLIC_MODULES
+    return packages
+
+
+def python_breaks(old_root, new_root):
+    import griffe
 
     old, new = load(old_root), load(new_root)
     for name, package in old.items():

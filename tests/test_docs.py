@@ -8,8 +8,11 @@ from . import docs, families_page
 
 
 def test_the_voice_agent_is_interrupted_half_way_on_piper(capsys):
-    docs.run(*docs.blocks("docs/streaming.md"))
-    assert capsys.readouterr().out.strip() in docs.HEARD_BY_THE_INTERRUPTION
+    words, agent = docs.blocks("docs/streaming.md")
+    docs.run(words)
+    assert re.findall(r"^\S+", capsys.readouterr().out, re.M) == ["It", "costs", "$12.50", "today"]
+    docs.run(agent)
+    assert 6 <= docs.words_heard(capsys) <= 13
 
 
 def test_the_plugin_example_passes_its_own_test():
@@ -31,16 +34,14 @@ def test_the_config_example_loads(tmp_path, monkeypatch):
     ]
 
 
-def test_ci_runs_the_readmes_test_command():
-    assert docs.blocks("README.md", "sh")[1] in (docs.ROOT / ".ci/run").read_text()
-
-
 def test_every_link_leads_to_a_page():
-    pages = [docs.ROOT / "README.md", *docs.ROOT.glob("docs/*.md")]
+    pages = [*docs.ROOT.glob("*.md"), *docs.ROOT.glob("docs/*.md")]
     links = [
         page.parent / link
         for page in pages
-        for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+        for link in re.findall(
+            r"\]\((?!https://)([^)#]+)", re.sub("`.*?`", "", page.read_text("utf-8"))
+        )
     ]
     assert len(links) > 10
     assert [link for link in links if not link.is_file()] == []

@@ -1,29 +1,18 @@
-"""The distributions, and the ways in which users install them."""
+"""What each distribution declares and imports, and the check of the released API."""
 
 import ast
-import json
 import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tomllib
-import venv
-import zipfile
 from importlib.metadata import packages_distributions
-from itertools import chain
+from itertools import chain, product
 
 import pytest
-import soundfile
-from uv import find_uv_bin
 
-from .docs import ROOT
+from .docs import MEMBERS, ROOT
 from .public_api import PUBLIC_MODULES, breaks
-
-MEMBERS = {
-    path.parent.name: path.parent
-    for path in [ROOT / "core/pyproject.toml", *ROOT.glob("packages/*/pyproject.toml")]
-}
 
 
 def project(folder):
@@ -54,12 +43,12 @@ def test_our_plugins_import_only_what_a_vendor_can(name):
         for file in MEMBERS[name].glob("src/**/*.py")
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
     ]
-    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
     modules += [
         alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names
     ]
     assert any(module.startswith("voicehub") for module in modules)
-    theirs = {m for m in modules if re.match(rf"voicehub(?!_{name}\b)\w*\.", m or "")}
+    theirs = {m for m in modules if re.match(rf"voicehub(?!_{name}\b)\w*\.", m)}
     assert theirs <= PUBLIC_MODULES
 
 
@@ -80,39 +69,8 @@ def test_listing_every_family_imports_nothing_heavy():
         "print(len([r.to_dict() for r in voicehub.list_llm_backend_support()]), "
         "{'numpy', 'torch', 'av', 'onnxruntime', 'httpx'} & set(sys.modules))"
     )
-    count, heavy = run(sys.executable, "-c", program).split()
+    count, heavy = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert (int(count) >= 19, heavy) == (True, "set()")
-
-
-def run(*command, **settings):
-    done = subprocess.run(command, capture_output=True, text=True, **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    """Every distribution, each wheel by way of its sdist."""
-    folder = tmp_path_factory.mktemp("built")
-    run(find_uv_bin(), "build", "-q", "--all-packages", "-o", folder, cwd=ROOT)
-    return folder
-
-
-@pytest.mark.parametrize("name", MEMBERS)
-def test_each_distribution_is_complete(built, name):
-    (sdist,), (wheel,) = (built.glob(f"voicehub_{name}-*.{kind}") for kind in ("tar.gz", "whl"))
-    with zipfile.ZipFile(wheel) as archive, tarfile.open(sdist) as tar:
-        files = set(archive.namelist())
-        assert {"LICENSE", "README.md"} <= {path.partition("/")[2] for path in tar.getnames()}
-        metadata = archive.read(next(f for f in files if f.endswith("/METADATA"))).decode()
-    source = MEMBERS[name] / "src"
-    tracked = {
-        path.relative_to(source).as_posix() for path in source.rglob("*.*") if path.suffix != ".pyc"
-    }
-    assert tracked <= files
-    assert all(any(f.endswith(end) for f in files) for end in ("/py.typed", "/licenses/LICENSE"))
-    assert "License-Expression: Apache-2.0" in metadata
-    assert f"# voicehub-{name}" in metadata
 
 
 @pytest.mark.parametrize("name", MEMBERS)
@@ -126,7 +84,7 @@ def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
         (node.module if isinstance(node, ast.ImportFrom) else node.names[0].name).split(".")[0]
         for file in MEMBERS[name].glob("src/**/*.py")
         for node in ast.parse(file.read_text("utf-8")).body
-        if isinstance(node, ast.Import | ast.ImportFrom)
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
     }
     undeclared = [
         module
@@ -138,20 +96,21 @@ def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
 
 
 def test_the_api_check_reports_each_kind_of_break_and_no_private_change(tmp_path):
-    for part in ("core", "packages"):
-        shutil.copytree(ROOT / part, tmp_path / part, ignore=shutil.ignore_patterns("tests"))
+    old, new = tmp_path / "old", tmp_path / "new"
+    for root, part in product((old, new), ("core", "packages")):
+        shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("tests"))
+    for private in ("core/src/voicehub/_gone.py", "packages/soulx/src/voicehub_soulx/gone.py"):
+        (old / private).write_text("def helper(): ...")
     edits = {
         "core/src/voicehub/_model/output.py": ("def to_dict(", "def as_dict("),
         "core/src/voicehub/_model/auto.py": ("lazy_load", "lazy"),
-        "core/src/voicehub/_dispatch/voice.py": ("_audition", "_try_out"),
         "packages/cli/src/voicehub_cli/commands/say.py": ('"--encoding"', '"--charset"'),
         "packages/piper/src/voicehub_piper/__init__.py": ("speaker_id=", "who="),
         "packages/server/src/voicehub_server/routes/listings.py": ("/v1/audio/models", "/models"),
-        "packages/soulx/src/voicehub_soulx/script.py": ("speakers: int", "speakers: int, /"),
     }
     for path, change in edits.items():
-        (tmp_path / path).write_text((ROOT / path).read_text("utf-8").replace(*change), "utf-8")
-    found = breaks(ROOT, tmp_path)
+        (new / path).write_text((old / path).read_text("utf-8").replace(*change), "utf-8")
+    found = breaks(old, new)
     expected = [
         "to_dict",
         "lazy_load",
@@ -163,29 +122,12 @@ def test_the_api_check_reports_each_kind_of_break_and_no_private_change(tmp_path
     assert [line for line in found if not any(word in line for word in expected)] == []
 
 
-@pytest.mark.parametrize("way", ["wheels", "git"])
-def test_it_installs_and_speaks_outside_the_checkout(tmp_path, built, way):
-    source, environment = tmp_path / "source", tmp_path / "environment"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    venv.create(environment, with_pip=way == "git", symlinks=True)
-    python, uv = environment / "bin/python", find_uv_bin()
-    if way == "git":
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
-            run("git", *step, cwd=source)
-        bundle = f"voicehub-suite[cli,piper] @ git+file://localhost{source}"
-        run(python, "-m", "pip", "install", "--no-compile", bundle, cwd=tmp_path)
-    else:
-        wheels = [
-            next(built.glob(f"voicehub_{n}-*.whl")) for n in ("core", "audio", "cli", "piper")
-        ]
-        run(uv, "pip", "install", "-p", python, *wheels, cwd=tmp_path)
-    shutil.rmtree(source)
-    voicehub = environment / "bin/voicehub"
-    assert [record["model_type"] for record in json.loads(run(voicehub, "models", "--json"))] == [
-        "piper"
-    ]
-    run(voicehub, "say", "Hello from a new environment.", "-o", "hello.wav", cwd=tmp_path)
-    audio, rate = soundfile.read(tmp_path / "hello.wav")
-    assert 1 < len(audio) / rate < 4
-    assert audio.std() > 0.05
+def test_the_command_knows_each_family_and_its_extra():
+    from voicehub import list_llm_backend_support
+    from voicehub_cli.families import FAMILIES
+
+    bundle = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    assert set(FAMILIES) == {record.model_type for record in list_llm_backend_support()}
+    assert {extra for extra, _ in FAMILIES.values()} <= set(
+        bundle["project"]["optional-dependencies"]
+    )

@@ -1,15 +1,22 @@
-"""Piper speaks, and Whisper must hear the text."""
+"""Piper and Kokoro speak, and Whisper must hear the text."""
 
+import json
 import re
+from pathlib import Path
 
+import httpx
 import jiwer
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from packages.kokoro.tests.kokoro_folder import kokoro_folder
 
 from voicehub import AutoModelForTextToSpeech
 from voicehub_cli import main
+
+from . import docs
+from .gateway.processes import gateway
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # transformers' own
 
@@ -19,6 +26,8 @@ TEXT = (
     "brother. She read it slowly, smiled, and put it away again.\n\nWhen they reached the city it "
     "was raining, but nobody seemed to mind."
 )
+# Kokoro takes ten times as long as Piper, so each way of using it gets a part.
+OPENING, LETTER = TEXT[: TEXT.index(" A young")], TEXT[TEXT.index("A young") : TEXT.index("\n")]
 STEADY = {"noise_scale": 0, "noise_w_scale": 0}
 
 
@@ -29,7 +38,7 @@ def word_errors():
     processor = WhisperProcessor.from_pretrained("openai/whisper-base")
     whisper = WhisperForConditionalGeneration.from_pretrained("openai/whisper-base")
 
-    def measure(audio, rate):
+    def measure(audio, rate, said=TEXT):
         features = processor(
             soxr.resample(audio, rate, 16000), sampling_rate=16000, return_tensors="pt"
         )
@@ -37,7 +46,7 @@ def word_errors():
             whisper.generate(**features, language="en"), skip_special_tokens=True
         )
         errors = jiwer.wer(
-            *(" ".join(re.findall(r"[a-z']+", text.lower())) for text in (TEXT, heard[0]))
+            *(" ".join(re.findall(r"[a-z']+", text.lower())) for text in (said, heard[0]))
         )
         print(f"word errors: {errors:.1%}")
         return errors
@@ -62,3 +71,50 @@ def test_text_that_arrives_a_character_at_a_time_is_all_spoken(word_errors):
     assert (
         word_errors(np.concatenate([chunk.audio for chunk in chunks]), chunks[0].sample_rate) <= 0.1
     )
+
+
+def test_kokoro_says_a_long_text_in_pieces(word_errors, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = ["-m", str(kokoro_folder()), "--subtitles", "words.json"]
+    assert main(["say", TEXT, "-o", "story.wav", *flags]) == 0
+    audio, rate = soundfile.read("story.wav", dtype="float32")
+    assert word_errors(audio, rate) <= 0.05
+    words = json.loads(Path("words.json").read_bytes())["words"]
+    assert [word["text"] for word in words] == re.findall(r"\w+", TEXT)
+    # Cut out by its timings, a sentence's second half is heard, and nothing around it.
+    part = words[13:19]
+    clip = audio[round(part[0]["start"] * rate) : round(part[-1]["end"] * rate)]
+    assert word_errors(clip, rate, " ".join(word["text"] for word in part)) <= 0.35
+
+
+def test_kokoro_streams_a_blend_through_the_gateway(word_errors, tmp_path):
+    body = {"input": OPENING, "voice": "af_heart(2)+af_bella(1)", "response_format": "pcm"}
+    with gateway(tmp_path, {"models": {"main": {"checkpoint": str(kokoro_folder())}}}) as process:
+        url = f"{process.url}/v1/audio/speech"
+        reply = httpx.post(url, json=body, timeout=600, trust_env=False).raise_for_status()
+    assert word_errors(np.frombuffer(reply.content, "<i2") / 32768, 24000, OPENING) <= 0.05
+
+
+def test_kokoro_narrates_and_the_check_passes_each_take(word_errors, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("book.txt").write_text(LETTER)
+    flags = ["-m", str(kokoro_folder()), "--voice", "bm_george", "--check", "--json"]
+    assert main(["narrate", "book.txt", "-o", "book.wav", *flags]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["pieces"], summary["takes"], summary["problems"]) == (2, 2, [])
+    assert word_errors(*soundfile.read("book.wav", dtype="float32"), LETTER) <= 0.05
+
+
+def test_kokoro_speaks_text_that_arrives_a_character_at_a_time(word_errors):
+    text = TEXT.partition("\n\n")[2]
+    model = AutoModelForTextToSpeech.from_pretrained(kokoro_folder())
+    chunks = list(model.stream(iter(text)))
+    assert len({chunk.span for chunk in chunks}) == 2
+    assert word_errors(np.concatenate([chunk.audio for chunk in chunks]), 24000, text) <= 0.05
+
+
+def test_the_example_of_kokoro_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    hub = 'model_type="kokoro"'
+    names = docs.run(*docs.blocks("docs/cpu-voices.md"), {hub: repr(str(kokoro_folder()))})
+    assert [word.text for word in names["output"].words] == ["Good", "morning"]

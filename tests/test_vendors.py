@@ -38,7 +38,7 @@ def test_a_new_plugin_installs_is_listed_speaks_and_conforms(python, tmp_path):
     install(tmp_path / "voicehub-sky-lark")
     records = json.loads(python("voicehub_cli", "models", "--json"))
     assert "sky_lark" in [record["model_type"] for record in records]
-    assert "15 passed" in python("pytest", "-Werror", "voicehub-sky-lark")
+    assert "16 passed" in python("pytest", "-Werror", "voicehub-sky-lark")
     fake = [sys.executable, "-m", "voicehub_testing"]
     with subprocess.Popen(fake, stdout=subprocess.PIPE, text=True) as engine:
         try:
@@ -66,7 +66,7 @@ def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
 
 
 @pytest.mark.parametrize(
-    ("first", "passed"), [(0, 14), (3, 30), (6, 10)], ids=["speech", "tokens", "own"]
+    ("first", "passed"), [(0, 15), (3, 31), (6, 11), (9, 9)], ids=["speech", "tokens", "own", "tcp"]
 )
 def test_the_tutorial(python, tmp_path, first, passed):
     python("voicehub_cli", "new-plugin", "lark")

@@ -13,6 +13,8 @@ _NEEDS = {
     "qwen-base": CLONE,
     "qwen-design": {"instruct": "An old sailor."},
     "cosyvoice": CLONE,
+    "index": {"reference_audio": CLIP},
+    "index-2.5": {"reference_audio": CLIP},
     "moss-effect": {"ambient_sound": "Rain on a roof."},
     "moss-design": {"instruct": "An old sailor."},
 }

@@ -3,6 +3,8 @@
 import pytest
 
 from voicehub import LLMBackendCompatibilityError, list_llm_backend_support
+from voicehub.options import schema
+from voicehub.plugin import speech_record
 from voicehub_testing import tone_wav
 
 from .cases import CLIP, CLONE, EVERYWHERE, OTHER_CLIP, data_url, least
@@ -10,12 +12,10 @@ from .rig.checkpoints import CHECKPOINTS, EMBEDDING_SIZE
 
 pytestmark = pytest.mark.filterwarnings("ignore::voicehub.VoiceHubWarning")
 
-# The core acts on these. stream_format has tests of its own in test_streaming.py.
+# The core acts on those that every pairing has, even one that declares none.
+# stream_format has tests of its own in test_streaming.py.
 NOT_FOR_THE_MODEL = {
-    "max_audio_seconds",
-    "max_retries",
-    "piece_chars",
-    "concurrency",
+    *speech_record("bare", "vllm", "any", options=schema()).schema["properties"],
     "stream_format",
 }
 NO_CLIP = {"reference_audio": None, "reference_text": None}
@@ -25,10 +25,11 @@ CHANGES = {
     "voice": [
         (NO_CLIP | {"voice": "ryan"}, {"voice": "tuned"}),
         (NO_CLIP | {"voice": "low"}, {"voice": "high"}),
+        ({"voice": "casual_male"}, {"voice": "FR_female"}),
     ],
-    "language": [({"language": "en"}, {"language": "GERMAN"})],
+    "language": [({"language": "en"}, {"language": name}) for name in ("GERMAN", "es")],
     "instruct": [
-        (base | {"instruct": "Sad."}, {"instruct": "Glad."})
+        (base | {"instruct": "elderly"}, {"instruct": "whisper"})
         for base in ({}, {"reference_text": None})
     ],
     "reference_audio": [
@@ -49,6 +50,8 @@ CHANGES = {
         )
     ],
     "ref_audio_2": [({}, {"ref_audio_2": OTHER_CLIP})],
+    "emo_alpha": [({"emo_text": "Glad."}, {"emo_alpha": 0.5})],
+    "use_random": [({"emo_text": "Glad."}, {"use_random": True})],
     **{
         name: [({}, {name: value})]
         for name, value in {
@@ -68,6 +71,12 @@ CHANGES = {
             "duration_seconds": 4,
             "num_inference_steps": 8,
             "guidance_scale": 3.5,
+            "cfg_alpha": 2,
+            "emo_audio": OTHER_CLIP,
+            "emo_vector": [0.1] * 8,
+            "emo_text": "Glad.",
+            "use_emo_text": True,
+            "text_normalization": False,
         }.items()
     },
 }
@@ -78,7 +87,8 @@ ONE_VALUE = {("qwen3tts", "mode"), ("higgstts", "speed")}
 PAIRINGS = [
     r
     for r in list_llm_backend_support()
-    if r.model_type in {c.model_type for c in CHECKPOINTS.values()} and r.backend != "triton"
+    if r.model_type in {c.model_type for c in CHECKPOINTS.values()}
+    and r.backend in ("vllm", "sglang")
 ]
 
 
@@ -90,10 +100,10 @@ def effect(served, options, **config):
     return served.calls(), len(output.audio), output.sample_rate
 
 
-def test_the_rig_covers_all_eleven_pairings():
+def test_the_rig_covers_all_sixteen_pairings():
     served = {(CHECKPOINTS[w.split("/")[1]].model_type, w.split("/")[0]) for w in EVERYWHERE}
     assert served == {(record.model_type, record.backend) for record in PAIRINGS}
-    assert len(served) == 11
+    assert len(served) == 16
 
 
 @pytest.mark.parametrize("where", EVERYWHERE)
@@ -128,6 +138,8 @@ def test_the_option_has_an_effect_on_every_variant_that_accepts_it(serve, record
         for base, change in CHANGES[option]:
             before = least(where) | base
             try:
+                for options in (before, before | change):  # a clip's first use fills a cache
+                    effect(served, options)
                 first, second = effect(served, before), effect(served, before | change)
             except LLMBackendCompatibilityError:
                 continue
@@ -159,6 +171,11 @@ def store_voices(served):
         ("vllm/moss", {"instructions": "Sad."}, {"instruct": "Sad."}),
         ("vllm/moss-realtime", {"language": "German"}, {"language": "German"}),
         ("vllm/omnivoice", {"max_new_tokens": 99}, {"max_new_tokens": 99}),
+        ("vllm/higgs3", {"language": "German"}, {"language": "German"}),
+        ("vllm/voxtral", {"instructions": "Sad."}, {"instruct": "Sad."}),
+        ("vllm/index", {"ref_text": "Hum."}, {"reference_text": "Hum."}),
+        ("vllm/index", {"extra_params": {"lang": "es"}}, {"language": "es"}),
+        ("sglang/higgs3", {"repetition_penalty": 1.5}, {"repetition_penalty": 1.5}),
         ("sglang/fish", {"voice": "nobody"}, {"voice": "nobody"}),
         ("sglang/fish", {"instructions": "Sad."}, {"instruct": "Sad."}),
         ("sglang/moss", {"ref_text": "Hum."}, {"reference_text": "Hum."}),
@@ -253,6 +270,21 @@ REFUSED = [
     ("vllm/higgs", {"speed": 1.5}, {"speed": 1.5}),
     ("vllm/higgs", {"voice": "belinda"}, {"voice": "belinda"}),
     ("vllm/higgs", {"input": "[SPEAKER0] Hi."}, {"text": "[SPEAKER0] Hi."}),
+    ("vllm/higgs3", {"voice": "nobody"}, {"voice": "nobody"}),
+    ("vllm/voxtral", {"voice": "nobody"}, {"voice": "nobody"}),
+    ("vllm/voxtral", {"ref_audio": URL}, {"reference_audio": CLIP}),
+    ("vllm/index", {}, {}),
+    ("vllm/index", {"voice": "nobody"}, {"voice": "nobody"}),
+    (
+        "vllm/index",
+        {"ref_audio": URL, "extra_params": {"emo_vector": [2] * 8}},
+        {"reference_audio": CLIP, "emo_vector": [2] * 8},
+    ),
+    ("vllm/index-2.5", {"ref_audio": URL, "speed": 3}, {"reference_audio": CLIP, "speed": 3}),
+    ("sglang/higgs3", {"voice": "nobody"}, {"voice": "nobody"}),
+    ("sglang/voxtral", {"seed": 7}, {"seed": 7}),
+    ("sglang/voxtral", {"temperature": 0.5}, {"temperature": 0.5}),
+    ("sglang/voxtral", {"ref_audio": URL}, {"reference_audio": CLIP}),
     ("sglang/qwen-custom", {"seed": -1}, {"seed": -1}),
     ("sglang/fish", {"top_k": 31}, {"top_k": 31}),
     ("sglang/moss", {"top_p": 7}, {"top_p": 7}),

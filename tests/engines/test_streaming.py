@@ -8,10 +8,11 @@ import pytest
 
 from voicehub import LLMBackendRequestError, TruncatedSpeechError
 
-from .cases import EVERYWHERE, least
+from .cases import CLIP, EVERYWHERE, least
 
 FORMATS = ["sse", "audio", "websocket"]
-STREAMING = [where for where in EVERYWHERE if where != "vllm/omnivoice"]
+WHOLE = ["vllm/omnivoice", "vllm/index", "vllm/index-2.5"]
+STREAMING = [where for where in EVERYWHERE if where not in WHOLE]
 ENGINES = ["vllm/qwen-custom", "sglang/qwen-custom"]
 
 
@@ -85,7 +86,7 @@ def test_a_failure_shows_the_engines_reason(serve, where):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize("where", STREAMING)
+@pytest.mark.parametrize("where", [where for where in EVERYWHERE if where != "vllm/omnivoice"])
 def test_a_take_that_ran_out_of_budget_is_an_error(serve, where, stream):
     served = serve(where)
     served.reset("length")
@@ -128,11 +129,51 @@ def test_qwens_first_chunk_size_reaches_the_model_on_a_stream(serve, where):
 
 @pytest.mark.parametrize(
     "where",
-    ["vllm/fish", "sglang/fish", "vllm/voxcpm", "vllm/higgs", "vllm/omnivoice", "sglang/moss"],
+    [
+        "vllm/fish",
+        "sglang/fish",
+        "vllm/voxcpm",
+        "vllm/higgs",
+        "vllm/omnivoice",
+        "sglang/moss",
+        "vllm/higgs3",
+        "sglang/higgs3",
+    ],
 )
 def test_the_engine_accepts_its_own_first_take_as_the_voice_of_the_rest(serve, where):
     served = serve(where)
     with served.model() as model:
-        output = model.generate("One more sentence. " * 40)
+        output = model.generate("One more sentence. " * 40, min_audio_seconds=1)  # the rig's tone
     assert len(output.audio) == 3 * output.sample_rate
     assert len(served.calls()) == 3
+
+
+TWO_SENTENCES = "Come in. Sit down."
+
+
+@pytest.mark.parametrize(
+    ("where", "text", "options"),
+    [
+        ("sglang/moss", TWO_SENTENCES, {}),
+        ("sglang/moss", TWO_SENTENCES, {"reference_audio": CLIP, "token_count": 12}),
+        ("sglang/moss", "${token:12} " + TWO_SENTENCES, {"reference_audio": CLIP}),
+        ("sglang/fish", TWO_SENTENCES, {}),
+        ("sglang/qwen-design", TWO_SENTENCES, {"instruct": "An old sailor."}),
+    ],
+)
+def test_what_sglangs_websocket_would_spoil_by_cutting_is_refused(serve, where, text, options):
+    served = serve(where)
+    with served.model() as model:
+        with pytest.raises(ValueError, match="stream_format='sse'"):
+            list(model.stream(text, stream_format="websocket", **options))
+        assert served.calls() == []
+        list(model.stream(text, **options))
+        list(model.stream(text.replace(". ", ", "), stream_format="websocket", **options))
+    assert len(served.calls()) == 2
+
+
+def test_sglangs_websocket_may_cut_when_the_voice_is_given(serve):
+    served = serve("sglang/moss")
+    with served.model() as model:
+        list(model.stream(TWO_SENTENCES, stream_format="websocket", reference_audio=CLIP))
+    assert len(served.calls()) == 2

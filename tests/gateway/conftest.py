@@ -26,6 +26,7 @@ def keyed(tmp_path_factory, engine):
     config = {
         "models": {"main": on(engine.endpoint), "cloner": cloner, "podcast": podcast},
         "voices": {"<b>narrator</b>": {"options": {"voice": "vivian"}}},
+        "server": {"voices_dir": "voices"},
     }
     with gateway(
         tmp_path_factory.mktemp("keyed"), config, VOICEHUB_SERVER_KEYS="sesame"

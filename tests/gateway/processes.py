@@ -43,13 +43,13 @@ def running(command, log, **variables):
 
 
 @contextmanager
-def gateway(folder, config=None, **variables):
-    """`voicehub serve`, once it is ready. The process has a `url` and a `log`."""
+def gateway(folder, config=None, under=(), flags=(), **variables):
+    """`voicehub serve`, run `under` a command, once it is ready. It has a `url` and a `log`."""
     folder.mkdir(exist_ok=True)
     if config:
         (folder / "voicehub.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     command, log = [sys.executable, "-m", "voicehub_cli", "serve", "--port", "0"], folder / "log"
-    with running(command, log, **variables) as process:
+    with running([*under, *command, *flags], log, **variables) as process:
         process.log = log
         process.url = until(lambda: re.search(r"Playground: (\S+)", log.read_text()), process)[1]
         until(lambda: answers(f"{process.url}/ready"), process)

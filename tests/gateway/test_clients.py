@@ -1,19 +1,24 @@
 """Real clients at their defaults, on a gateway with no config. Whisper must hear the text."""
 
+import asyncio
 import os
 import re
 import subprocess
 from pathlib import Path
 
 import av
+import httpx
 import jiwer
 import numpy as np
 import openai
 import pytest
 
 from tests import docs
-from tests.environments import QUIET, environment
+from tests.environments import QUIET, environment, free_port
 from voicehub.plugin import Audio, get_checker
+from voicehub_server import Gateway
+
+from .processes import CUSTOM_VOICE
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # transformers' own
 
@@ -57,9 +62,9 @@ def test_sdk_gateway_piper_whisper(sdk, word_errors, tmp_path, extra):
 
 def test_the_sdk_lists_the_models_and_understands_a_refusal(sdk):
     assert [model.id for model in sdk.models.list()] == ["piper"]
-    with pytest.raises(openai.BadRequestError, match="takes no option 'instruct'") as refusal:
+    with pytest.raises(openai.BadRequestError, match="takes no option 'instructions'") as refusal:
         sdk.audio.speech.create(model="tts-1", voice="alloy", input="Hi.", instructions="Shout.")
-    assert refusal.value.param == "instruct"
+    assert refusal.value.param == "instructions"
 
 
 def test_pipecat_and_livekit(unconfigured, word_errors, tmp_path):
@@ -75,6 +80,25 @@ def test_the_manuals_examples(unconfigured, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sdk, socket, _ = docs.blocks("docs/gateway.md")
     here = {"127.0.0.1:8000": unconfigured.url.removeprefix("http://")}
-    docs.run(sdk, here)
+    docs.run(sdk, here)["client"].close()
     assert 1 < len(read_mp3("speech.mp3").samples) / 22050 < 6
     assert 1 < len(docs.run(socket, here)["pcm"]) / 48000 < 6
+
+
+def test_the_manuals_plugin(engine):
+    port = free_port()
+    plugin = docs.run(docs.blocks("docs/gateway.md")[2], {"10300": str(port)})
+    app = Gateway({"main": engine.model(CUSTOM_VOICE)})
+    plugin["voicehub_routes"](app)
+
+    async def call():
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
+        async with app.running(), plugin["voicehub_lifespan"](app), client:
+            reader, writer = await asyncio.open_connection("127.0.0.1", port)
+            writer.write(b"Hi.\n")
+            pcm = await reader.read()
+            writer.close()
+            return pcm, (await client.post("/telephone/ryan", json={"text": "Hi."})).content
+
+    pcm, wav = asyncio.run(call())
+    assert len(pcm) == 2 * len(engine.speech("Hi.")) == 3 * len(wav[44:])

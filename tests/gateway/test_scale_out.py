@@ -21,12 +21,12 @@ from .processes import answers, gateway, on, running, until
 
 ENGINE = """
 import time
-from voicehub_testing import FakeEngine, Reply
+from voicehub_testing import FakeEngine
 
 class Engine(FakeEngine):
     def answer(self, request):
         print(request.path, flush=True)
-        return Reply.json({}) if request.path == "/health" else super().answer(request)
+        return super().answer(request)
 
 print(Engine(real_time_factor=1).endpoint, flush=True)
 time.sleep(600)

@@ -17,7 +17,15 @@ SENTENCES = [f"This is sentence number {n}, which goes on for a little while." f
 COMMANDS = {
     "narrate": (
         "\n\n".join(f"# {s}" if n % 10 == 0 else s for n, s in enumerate(SENTENCES)),
-        ["narrate", "in.md", "-o", "out/book.m4b", "--subtitles", "out/book.srt"],
+        [
+            "narrate",
+            "in.md",
+            "-o",
+            "out/book.m4b",
+            "--subtitles",
+            "out/book.srt",
+            "--no-word-timings",
+        ],
     ),
     "batch": ("\n".join(["text", *SENTENCES]), ["batch", "in.md", "-o", "out"]),
 }

@@ -79,7 +79,10 @@ def test_a_markdown_book_that_is_interrupted_comes_out_checked_with_chapters(tmp
         cues = {bytes(p).decode(): p.pts * p.time_base for p in file.demux() if p.size}
     spoken = [line for title, lines in CHAPTERS.items() for line in (title, *lines)]
     assert [cue.replace("\r", "").replace("\n", " ") for cue in cues] == spoken
-    assert chapters == [(title, pytest.approx(cues[title], abs=0.002)) for title in CHAPTERS]
+    assert [title for title, _ in chapters] == list(CHAPTERS)
+    assert all(
+        0 <= round(cues[title] - start, 2) < 0.3 for title, start in chapters
+    )  # its first word
     second = sound[int(chapters[1][1] * rate) : int(chapters[2][1] * rate)]
     assert whisper.check(Audio(second, rate), " ".join(spoken[2:5])).ok
 

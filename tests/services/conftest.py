@@ -1,6 +1,7 @@
-"""The real Triton server, from NVIDIA's wheel, on loopback."""
+"""The real Triton server, from NVIDIA's wheel, started by the command that `doctor` prints."""
 
 import json
+import shlex
 import shutil
 import sys
 import time
@@ -11,9 +12,16 @@ from types import SimpleNamespace
 import pytest
 
 from tests.environments import environment, free_port, started
+from voicehub import AutoModelForTextToSpeech
 
 HERE = Path(__file__).parent
-_EXEC = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+_SHELL = "import os, sys; os.chdir(sys.argv[1]); os.execv('/bin/sh', ['sh', '-c', sys.argv[2]])"
+_MODELS = "model_repo_cosyvoice3_copy"
+
+
+def write_program(path, script):
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
 
 
 @contextmanager
@@ -24,8 +32,8 @@ def serve_triton(folder, *flags):
     if not (home / "backends/python/triton_python_backend_stub").exists():
         shutil.copytree(stubs, home / "backends/python", dirs_exist_ok=True)
     for name in ("cosyvoice3", "whole"):
-        shutil.copytree(HERE / "cosyvoice3", folder / "models" / name)
-    config = folder / "models/whole/config.pbtxt"
+        shutil.copytree(HERE / "cosyvoice3", folder / _MODELS / name)
+    config = folder / _MODELS / "whole/config.pbtxt"
     config.write_text(config.read_text().replace("decoupled: true", "decoupled: false"))
     port = free_port()
     (log := folder / "model.jsonl").touch()
@@ -39,26 +47,28 @@ def serve_triton(folder, *flags):
             assert time.monotonic() < give_up, f"The model never noted {facts}."
             time.sleep(0.01)
 
-    command = [
-        *("-c", _EXEC, home / "bin/tritonserver", f"--model-repository={folder / 'models'}"),
-        *(f"--backend-directory={home / 'backends'}", "--allow-http=0", "--allow-metrics=0"),
-        *("--grpc-address=127.0.0.1", f"--grpc-port={port}", *flags),
+    # The wheel keeps its backends apart, and the language model needs a GPU.
+    triton = [
+        *(home / "bin/tritonserver", f"--backend-directory={home / 'backends'}", *flags),
         f"--backend-config=python,shm-region-prefix-name=voicehub-{port}-",
     ]
+    write_program(folder / "tritonserver", f'exec {shlex.join(map(str, triton))} "$@"')
+    write_program(folder / "mpirun", 'echo "language model: $*"')
+    endpoint = f"http://127.0.0.1:{port}"
+    model = AutoModelForTextToSpeech.from_pretrained(
+        model_type="cosyvoice", llm_backend="triton", llm_backend_config={"endpoint": endpoint}
+    )
     try:
         with started(
             python,
-            command,
+            ["-c", _SHELL, folder, model.launch_command()],
             folder / "triton.log",
             lambda output: "Started GRPCInferenceService" in output,
-            PATH=f"{python.parent}:/usr/bin:/bin",
+            PATH=f"{folder}:{python.parent}:/usr/bin:/bin",
             LD_LIBRARY_PATH=f"{sys.base_prefix}/lib",
             MODEL_LOG=str(log),
         ):
-            address = f"127.0.0.1:{port}"
-            yield SimpleNamespace(
-                port=port, endpoint=f"http://{address}", notes=notes, wait_for=wait_for
-            )
+            yield SimpleNamespace(port=port, endpoint=endpoint, notes=notes, wait_for=wait_for)
     finally:  # a killed server leaves its shared memory behind
         for region in Path("/dev/shm").glob(f"voicehub-{port}-*"):
             region.unlink()

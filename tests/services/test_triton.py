@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 import socket
 
 import numpy as np
@@ -214,3 +215,13 @@ class TestConformance(FamilyConformance):
 
     def effect(self, audio):
         return self.notes()[-1]
+
+
+def test_the_launch_command_leaves_the_language_model_its_port(triton_server):
+    server, folder = triton_server
+    log = (folder / "triton.log").read_text()
+    assert re.search(r"language model: .*trtllm-serve serve", log)
+    assert re.findall(r"Started ([\w .:]*)", log) == [
+        f"GRPCInferenceService at 127.0.0.1:{server.port}"
+    ]
+    assert "--grpc-port 18001  # " in connect("http://127.0.0.1:8000").launch_command()

@@ -69,7 +69,7 @@ def prompt_of(base, model_type, codec):
         with AutoModelForTextToSpeech.from_pretrained(
             base, model_type=model_type, codec_name_or_path=codec, llm_backend_config=config
         ) as model:
-            model.generate(TEXT)
+            model.generate(TEXT, min_audio_seconds=0)
     return engine.spoken[0]["prompt"]
 
 
@@ -86,13 +86,16 @@ def tuned(request, tmp_path_factory):
         "num_hidden_layers": 2,
         "num_attention_heads": 2,
     }
-    LlamaForCausalLM(LlamaConfig(vocab_size=size, eos_token_id=128009, **sizes)).save_pretrained(
-        base
+    # The real checkpoints declare this context too.
+    config = LlamaConfig(
+        vocab_size=size, eos_token_id=128009, max_position_embeddings=131072, **sizes
     )
+    LlamaForCausalLM(config).save_pretrained(base)
 
     native = AutoModelForTextToSpeech.from_pretrained(
         base, model_type=model_type, codec_name_or_path=codec, llm_backend="native"
     )
+    native.generation_config.min_audio_seconds = 0  # a codec with random weights only hisses
     network, ids = (
         native.load_for_training(),
         torch.tensor([prompt_of(base, model_type, codec) + target[:-1]]),

@@ -11,13 +11,11 @@ from voicehub import AutoModelForTextToSpeech
 from ..environments import environment, free_port, started
 
 HERE = Path(__file__).parent
-#: Shorter than the checkpoints' own, as deployments often are.
-CONTEXT = 512
 
 _ON_A_CPU = {
-    "vllm": f"--max-model-len {CONTEXT} --enforce-eager --worker-cls vllm_on_cpu.Worker "
+    "vllm": "--enforce-eager --worker-cls vllm_on_cpu.Worker "
     """-cc '{"custom_ops":["none"]}'""",
-    "sglang": f"--context-length {CONTEXT} --device cpu --attention-backend torch_native "
+    "sglang": "--device cpu --attention-backend torch_native "
     "--sampling-backend pytorch --grammar-backend none --max-total-tokens 16384 "
     "--disable-overlap-schedule",
 }
@@ -47,6 +45,9 @@ def serving(backend, checkpoint):
     model = AutoModelForTextToSpeech.from_pretrained(
         checkpoint, llm_backend=backend, llm_backend_config={"endpoint": endpoint}
     )
+    assert model.install_commands() == [
+        f"uv pip install {(HERE / f'{backend}-server.txt').read_text().split()[0]}"
+    ]
     program, *arguments = shlex.split(f"{model.launch_command()} {_ON_A_CPU[backend]}")
     script = [] if program == "python" else [python.with_name(program)]
 

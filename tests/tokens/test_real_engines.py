@@ -1,6 +1,7 @@
 """No fake: a real engine serves the export, and must give the audio that the native model does."""
 
 import json
+import pkgutil
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -10,9 +11,10 @@ import pytest
 from voicehub import AutoModelForTextToSpeech, TruncatedSpeechError
 
 from .. import docs
-from .servers import CONTEXT, serving
+from .servers import serving
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*ignores seed unless")
+CONTEXTS = {"orpheustts": 8192, "llasa": 2048}
 
 
 @pytest.fixture(scope="session", params=["vllm", "sglang"])
@@ -32,6 +34,7 @@ def external(tuned, backend, endpoint):
     with AutoModelForTextToSpeech.from_pretrained(
         tuned.export, llm_backend=backend, llm_backend_config={"endpoint": endpoint}
     ) as model:
+        model.generation_config = tuned.native.generation_config
         yield model
 
 
@@ -63,11 +66,18 @@ def test_a_spent_budget_is_an_error(tuned, external, stream):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_the_engines_shorter_context_is_learnt_from_its_refusal(tuned, external, stream):
+def test_the_engines_shorter_context_is_learnt_from_its_refusal(
+    tuned, external, stream, monkeypatch
+):
+    # A family that knows no limit, and wants more than the launch command gave the engine.
+    adapter = pkgutil.resolve_name(external.support.adapter)
+    monkeypatch.setattr(adapter, "context_length", 2**31)
+    monkeypatch.setattr(adapter, "tokens_per_second", 1000)
     result = external.stream(tuned.text) if stream else external.generate(tuned.text)
     list(result)
     assert result.metadata["retries"] == 1
-    assert result.metadata["input_tokens"] + result.metadata["max_new_tokens"] == CONTEXT - 1
+    used = result.metadata["input_tokens"] + result.metadata["max_new_tokens"]
+    assert used == CONTEXTS[tuned.model_type] - 1
 
 
 def test_every_sampling_option_is_accepted_and_sglang_tells_its_mode(
@@ -94,6 +104,7 @@ def test_the_docs_example(tuned, backend, endpoint, tmp_path, monkeypatch):
         '"hubertsiuzdak/snac_24khz"': repr(str(tuned.codec)),
         "http://127.0.0.1:8000": endpoint,
         '"vllm"': repr(backend),
+        "output_file=": "min_audio_seconds=0, output_file=",
     }
     assert (
         len(docs.run(docs.blocks("docs/tokens.md")[0], replacements)["output"].audio)

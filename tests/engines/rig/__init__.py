@@ -7,7 +7,9 @@ engines, so their versions are pinned, each in an environment of its own.
 
 import json
 import re
+import shlex
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 
 import httpx
@@ -52,6 +54,11 @@ class Served:
     def calls(self):
         """What the model was given since the last reset."""
         return self.http.get(f"{self.endpoint}/rig").json()
+
+    def parse(self, command):
+        """What the engine's own command line makes of a launch command."""
+        words = list(dropwhile(re.compile(r"[A-Z_]+=").match, shlex.split(command)))
+        return self.http.post(f"{self.endpoint}/rig/launch", json=words).json()
 
     def post(self, **body):
         """A request that goes around VoiceHub."""

@@ -50,8 +50,17 @@ CHECKPOINTS = {
     "higgs": Checkpoint(
         "bosonai/higgs-audio-v2-generation-3B-base", "higgstts", 24000, "higgs_audio_v2"
     ),
+    "higgs3": Checkpoint(
+        "bosonai/higgs-audio-v3-tts-4b", "higgstts3", 24000, "higgs_audio_v3", "higgs_tts"
+    ),
+    "voxtral": Checkpoint(
+        "mistralai/Voxtral-4B-TTS-2603", "voxtral", 24000, "audio_generation", "voxtral_tts"
+    ),
+    "index": Checkpoint("IndexTeam/IndexTTS-2", "indextts", 22050, "indextts2_talker"),
+    "index-2.5": Checkpoint("IndexTeam/IndexTTS-2.5", "indextts", 22050, "indextts2_5_talker"),
 }
 
 #: "tuned" stands for a speaker that a fine-tune added.
 SPEAKERS = ("vivian", "ryan", "aiden", "tuned")
+VOXTRAL_VOICES = ("cheerful_female", "casual_male", "fr_female")
 EMBEDDING_SIZE = 2048

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from contextlib import aclosing
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ from stand_ins import ToneModel, absent, serve
 
 absent(
     *("torch", "torchaudio", "sglang", "transformers", "triton", "huggingface_hub"),
+    *("tokenizers", "einops"),
     "sglang_omni.platforms",
     "sglang_omni.scheduling.sglang_backend",
     "sglang_omni.models.qwen3_tts.sglang_model",
@@ -24,6 +26,7 @@ absent(
     "sglang_omni.models.fun_cosyvoice3.utils",
 )
 
+from sglang_omni import cli  # noqa: E402
 from sglang_omni.client import Client  # noqa: E402
 from sglang_omni.proto import CompleteMessage, StreamMessage  # noqa: E402
 from sglang_omni.serve.openai_api import create_app  # noqa: E402
@@ -83,7 +86,45 @@ def fish_inputs(builders, payload, checkpoint):
     return state
 
 
+def higgs_inputs(builders, payload, checkpoint):
+    """Runs the real preprocessing stage, without its tokenizer and codec."""
+    stages = import_module("sglang_omni.models.higgs_tts.stages")
+    tokenizer = SimpleNamespace(build_prompt=lambda text, **clone: [text, clone])
+    with mock.patch.multiple(
+        stages,
+        resolve_checkpoint=str,
+        HiggsTokenizerAdapter=lambda _: tokenizer,
+        ThreadedSimpleScheduler=lambda preprocess, **_: preprocess,
+        # A clip counts as found in the cache, under a key that differs when the clip does.
+        StageOutputCache=lambda **_: SimpleNamespace(get=lambda key: (Waveform(), key)),
+        get_speaker_artifact_cache=lambda: SimpleNamespace(get=lambda key: (Waveform(), key)),
+    ):
+        return stages.create_preprocessing_executor(checkpoint.name)(payload).data
+
+
+class Waveform:
+    def clone(self):
+        return self
+
+
+def voxtral_inputs(builders, payload, checkpoint):
+    """Runs the real preprocessing stage, without its tokenizer."""
+    stages = import_module("sglang_omni.models.voxtral_tts.pipeline.stages")
+    tokenizer = SimpleNamespace(encode_speech_request=lambda asked: SimpleNamespace(tokens=[asked]))
+    library = dict, SimpleNamespace(from_file=lambda _: tokenizer)
+    with mock.patch.multiple(
+        stages,
+        _resolve_checkpoint=str,
+        import_mistral_common_for_voxtral=lambda: library,
+        SimpleScheduler=lambda preprocess: preprocess,
+        store_state=lambda _, state: state,
+    ):
+        return stages.create_preprocessing_executor(checkpoint.name)(payload)
+
+
 INPUTS = {
+    "higgstts3": higgs_inputs,
+    "voxtral": voxtral_inputs,
     "qwen3tts": qwen_inputs,
     "mosstts": moss_inputs,
     "cosyvoice": cosyvoice_inputs,
@@ -124,10 +165,8 @@ class Coordinator:
     def _ending(self, request):
         reason, tokens = self.model.ending(request.params.get("max_new_tokens") or 2048)
         usage = {"usage": {"prompt_tokens": 5, "completion_tokens": tokens}}
-        # The MOSS pipelines report no finish reason.
-        return (
-            usage if self.checkpoint.model_type == "mosstts" else {**usage, "finish_reason": reason}
-        )
+        gives_no_reason = self.checkpoint.model_type in ("mosstts", "higgstts3", "voxtral")
+        return usage if gives_no_reason else {**usage, "finish_reason": reason}
 
     async def submit(self, request_id, request):
         async with self._speak(request_id, request) as chunks:
@@ -139,6 +178,26 @@ class Coordinator:
             async for chunk in chunks:
                 yield StreamMessage(request_id, "vocoder", self._audio(chunk), modality="audio")
         yield CompleteMessage(request_id, "vocoder", True, self._ending(request))
+
+
+def parse_launch(pipeline_class, words):
+    """Runs `sgl-omni` up to the server's start. The checkpoint's files would name the class."""
+    assert words[0] == "sgl-omni"
+    with (
+        mock.patch(
+            "sglang_omni.config.manager.resolve_config_cls_for_model_path",
+            return_value=pipeline_class,
+        ),
+        mock.patch("sglang_omni.cli.serve.configure_dependency_loggers"),
+        mock.patch("sglang_omni.cli.serve.launch_server") as launch,
+    ):
+        cli.app(words[1:], standalone_mode=False)
+    (pipeline,), flags = launch.call_args
+    return {
+        "checkpoint": pipeline.model_path,
+        "name": flags["model_name"] or pipeline.name,
+        "address": f"http://{flags['host']}:{flags['port']}",
+    }
 
 
 def build_app(checkpoint, folder):
@@ -164,7 +223,7 @@ def build_app(checkpoint, folder):
         max_speech_input_chars=pipeline.max_speech_input_chars,
         supported_speech_fields=pipeline.supported_speech_fields,
     )
-    model.attach(app)
+    model.attach(app, partial(parse_launch, config.EntryClass))
     return app
 
 

@@ -8,12 +8,13 @@ import asyncio
 import os
 import sys
 from contextlib import aclosing
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
 import torch
-from checkpoints import CHECKPOINTS, EMBEDDING_SIZE, SPEAKERS
+from checkpoints import CHECKPOINTS, EMBEDDING_SIZE, SPEAKERS, VOXTRAL_VOICES
 from stand_ins import ToneModel, absent, describe, serve
 
 MODELS = "vllm_omni.model_executor.models"
@@ -23,11 +24,16 @@ absent(
     f"{MODELS}.auk.auk",
     f"{MODELS}.cosyvoice3.tokenizer",
     f"{MODELS}.cosyvoice3.utils",
+    f"{MODELS}.indextts2.prompt_utils",
 )
 
 from vllm.sampling_params import RequestOutputKind, SamplingParams  # noqa: E402
 from vllm.utils.argparse_utils import FlexibleArgumentParser  # noqa: E402
+from vllm_omni.config.config_factory import StageConfigFactory  # noqa: E402
+from vllm_omni.entrypoints.cli.serve import OmniServeCommand  # noqa: E402
 from vllm_omni.entrypoints.openai import api_server as api  # noqa: E402
+from vllm_omni.utils.qwen3_force_align_processor import segment_words  # noqa: E402
+from vllm_omni.utils.tracking_parser import TrackingArgumentParser  # noqa: E402
 
 _SAMPLING = ("temperature", "top_p", "top_k", "seed", "max_tokens")
 _DIFFUSION = ("num_inference_steps", "guidance_scale")
@@ -45,6 +51,9 @@ class Tokenizer:
 
     def convert_tokens_to_ids(self, token):
         return len(token)
+
+    def encode_speech_request(self, request):
+        return SimpleNamespace(tokens=token_ids([request.input, request.voice]))
 
     def __call__(self, text, **_):
         return {"input_ids": text.split()}
@@ -77,6 +86,16 @@ def replace_tokenizers(speech, checkpoint):
         prompts.build_voice_clone_prompt = lambda _, *given: dict.fromkeys(
             ("prompt_token_ids", "audio_input_ids", "audio_input_ids_mask"), token_ids(given)
         )
+    elif checkpoint.model_type == "higgstts3":
+        prompts = import_module(f"{MODELS}.higgs_audio_v3.higgs_audio_v3_tokenizer")
+        prompts.encode_reference_audio = lambda *clip: torch.tensor([token_ids(clip)]).T
+        adapter._higgs_audio_v3_adapter = SimpleNamespace(
+            build_prompt=lambda *text, **clone: token_ids([text, clone]),
+            prepare_prompt_for_engine=lambda ids: (ids, []),
+        )
+    elif checkpoint.model_type == "indextts":
+        prompts = import_module(f"{MODELS}.indextts2.prompt_utils")
+        prompts.estimate_indextts2_prefill_prompt_len = lambda *_, **__: 16
     elif checkpoint.model_type == "mosstts":
 
         async def encode_references(request, *, has_inline_ref_audio, two_speaker):
@@ -105,6 +124,7 @@ class EngineClient:
         hf_config = {
             "qwen3tts": {"talker_config": talker},
             "cosyvoice": {"allowed_special": "all"},
+            "voxtral": {"audio_config": {"speaker_id": dict.fromkeys(VOXTRAL_VOICES, 0)}},
             "voxcpm": {
                 "patch_size": 4,
                 "audio_vae_config": {"sample_rate": 16000, "encoder_rates": [640]},
@@ -131,11 +151,14 @@ class EngineClient:
     async def abort(self, request_id):
         pass
 
+    async def collective_rpc(self, method):
+        return [False]  # Voxtral's published weights have no encoder
+
     def _output(self, samples, metrics):
         audio = {"audio": samples, "sr": self.model.checkpoint.sample_rate}
         return SimpleNamespace(multimodal_output=audio, metrics=metrics, final_output_type="audio")
 
-    async def generate(self, *, prompt, sampling_params_list, **_):
+    async def generate(self, *, prompt, sampling_params_list, output_modalities=(), **_):
         params = sampling_params_list[0]
         # Not the cache salt or all of extra_args: those echo fields that nothing reads.
         inputs = {name: value for name, value in prompt.items() if name != "cache_salt"}
@@ -144,7 +167,10 @@ class EngineClient:
         }
         if self.diffusion:
             inputs["seed"] = (params.extra_args or {}).get("seed")
-        streaming = getattr(params, "output_kind", None) == RequestOutputKind.DELTA
+        elif self.model.checkpoint.model_type == "voxtral":
+            inputs["cfg_alpha"] = (params.extra_args or {}).get("cfg_alpha")
+        kind = getattr(params, "output_kind", None)
+        streaming = kind == RequestOutputKind.DELTA
         held = []
         async with aclosing(self.model.speak(inputs)) as chunks:
             async for chunk in chunks:
@@ -152,9 +178,41 @@ class EngineClient:
                     yield self._output(torch.from_numpy(chunk), {})
                 else:
                     held.append(torch.from_numpy(chunk))
+                if kind == RequestOutputKind.CUMULATIVE:
+                    yield self._output(torch.cat(held, dim=-1), {})
         reason, tokens = self.model.ending(getattr(params, "max_tokens", None))
         metrics = {"stage_metrics": {"0": {"num_tokens_out": tokens, "finish_reason": reason}}}
         yield self._output(torch.cat(held, dim=-1) if held else torch.zeros(0), metrics)
+        if "timestamps" in output_modalities:
+            yield aligned(prompt["additional_information"]["text"][0])
+
+
+def aligned(text):
+    """The aligner stage's output: the engine's own words, evenly spread over the tone's second."""
+    edges = torch.linspace(0, 1000, len(segment_words(text)) + 1).round().int()
+    outputs = [SimpleNamespace(data=torch.stack([edges[:-1], edges[1:]], dim=1))]
+    return SimpleNamespace(final_output_type="timestamps", outputs=outputs, metrics={})
+
+
+@cache
+def command_line():
+    parser, command = TrackingArgumentParser(), OmniServeCommand()
+    command.subparser_init(parser.add_subparsers(dest="subparser"))
+    return parser, command
+
+
+def parse_launch(words):
+    """Parses and validates as `vllm serve --omni` does, and loads the deploy file that it names."""
+    parser, command = command_line()
+    arguments = parser.parse_args(words[1:])
+    assert (words[0], arguments.omni) == ("vllm", True)
+    command.validate(arguments)
+    StageConfigFactory._load_user_deploy_config(arguments.deploy_config)
+    return {
+        "checkpoint": arguments.model_tag,
+        "name": (arguments.served_model_name or [arguments.model_tag])[0],
+        "address": f"http://{arguments.host}:{arguments.port}",
+    }
 
 
 def build_app(checkpoint, folder, arguments):
@@ -181,7 +239,8 @@ def build_app(checkpoint, folder, arguments):
         sockets = api.OmniStreamingSpeechHandler(speech_service=speech)
         replace_tokenizers(speech, checkpoint)
     state.openai_serving_speech, state.openai_streaming_speech = speech, sockets
-    model.attach(app)
+    speech.forced_aligner_enabled = name.endswith("CustomVoice")
+    model.attach(app, parse_launch)
     return app
 
 

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import hashlib
 import importlib.machinery
+import importlib.metadata
 import json
 import socket
 import sys
@@ -33,7 +34,7 @@ class ToneModel:
         rate = self.checkpoint.sample_rate
         tone = (0.3 * np.sin(2 * np.pi * 440 * np.arange(rate) / rate)).astype(np.float32)
         try:
-            for index, chunk in enumerate(np.split(tone, CHUNKS)):
+            for index, chunk in enumerate(np.array_split(tone, CHUNKS)):
                 stalled = (script, index) in (("mute", 0), ("stall", 1))
                 await asyncio.sleep(60 if stalled else 1 if script == "slow" else 0.002)
                 if (script, index) == ("fail", 2):
@@ -47,7 +48,27 @@ class ToneModel:
         """The finish reason, and how many tokens were used."""
         return ("length", budget) if self.script == "length" else ("stop", 12)
 
-    def attach(self, app):
+    def attach(self, app, parse):
+        """`parse` gives what the engine's own command line makes of a list of words."""
+
+        @app.post("/rig/launch")
+        async def launch(request: Request):
+            try:
+                return parse(await request.json())
+            except (Exception, SystemExit) as error:
+                return {"error": repr(error)}
+
+        @app.get("/rig/packages")
+        async def packages():
+            return {
+                found.name: {
+                    "version": found.version,
+                    "extras": found.metadata.get_all("Provides-Extra"),
+                }
+                for name in ("vllm", "vllm-omni", "sglang-omni")
+                for found in importlib.metadata.distributions(name=name)
+            }
+
         @app.post("/rig")
         async def steer(request: Request):
             self.script, self.calls = (await request.json())["script"], []

@@ -53,3 +53,5 @@ _custom_ops.cpu_attn_get_scheduler_metadata = nothing
 torch.ops._C.compute_slot_mapping_kernel_impl = map_slots
 torch.ops._C.init_cpu_memory_env = nothing
 torch.ops._C.silu_and_mul = None
+# On a CPU with AMX, vLLM would choose more kernels that its wheel lacks.
+torch.cpu._is_amx_tile_supported = lambda: False
