@@ -4,7 +4,22 @@ import os
 import platform
 import sys
 
-from benchmarks import calls, checker, gateway, jobs, snac_stream, startup, streams
+from benchmarks import (
+    calls,
+    checker,
+    checker_align,
+    cpu_voices,
+    failover,
+    forms,
+    gateway,
+    jobs,
+    missing_speech,
+    reading,
+    snac_stream,
+    startup,
+    streams,
+    text,
+)
 
 ALL = {
     "cpu": calls.cpu,
@@ -15,14 +30,28 @@ ALL = {
     "long-text": streams.long_text,
     "many-streams": streams.many_streams,
     "memory": streams.memory,
+    "missing-speech": missing_speech.missing_speech,
     "snac": snac_stream.snac,
+    "piper": cpu_voices.piper,
+    "kokoro": cpu_voices.kokoro,
     "gateway-cost": gateway.cost,
     "gateway-first-byte": gateway.first_byte,
     "gateway-streams": gateway.many_streams,
     "gateway-memory": gateway.memory,
+    "failover": failover.added_wait,
     "book-memory": jobs.book_memory,
     "book-jobs": jobs.book_jobs,
+    "book-reading": reading.growth,
     "checker": checker.checker,
+    "align": checker_align.accuracy,
+    "align-cpu": checker_align.cpu,
+    "align-growth": checker_align.growth,
+    "text-cpu": text.cpu,
+    "text-loading": text.loading,
+    "text-growth": text.growth,
+    "forms-cpu": forms.cpu,
+    "forms-loading": forms.loading,
+    "forms-growth": forms.growth,
 }
 
 if unknown := set(sys.argv[1:]) - set(ALL):

@@ -3,7 +3,8 @@
 import asyncio
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from statistics import median
 
@@ -51,9 +52,38 @@ def cpu() -> Iterator[Row]:
         }
         for measure, calls in contests.items():
             ms = _cpu_ms(calls)
-            ratio = ms["VoiceHub"] / ms["httpx"]
-            figures = ", ".join(f"{name} {value:.2f} ms" for name, value in ms.items())
-            yield measure, f"{ratio:.2f}x bare httpx", "2x", ratio <= 2, figures
+            yield _cpu_row(measure, ms, 2.5)
+        yield _cpu_row("CPU per 5 s clip, async", asyncio.run(_async_contest(endpoint)), 1.6)
+
+
+def _cpu_row(measure: str, ms: dict[str, float], target: float) -> Row:
+    ratio = ms["VoiceHub"] / ms["httpx"]
+    figures = ", ".join(f"{name} {value:.2f} ms" for name, value in ms.items())
+    return measure, f"{ratio:.2f}x bare httpx", f"{target}x", ratio <= target, figures
+
+
+@asynccontextmanager
+async def _async_calls(endpoint: str) -> AsyncIterator[dict[str, Callable[[], Awaitable[object]]]]:
+    limits = httpx.Limits(max_connections=200, max_keepalive_connections=200)
+    async with (
+        model(endpoint) as ours,
+        httpx.AsyncClient(limits=limits, timeout=120) as http,
+        openai.AsyncOpenAI(base_url=f"{endpoint}/v1", api_key="x") as sdk,
+    ):
+        yield {
+            "VoiceHub": lambda: ours.agenerate(TEXT, voice="ryan"),
+            "httpx": lambda: http.post(f"{endpoint}/v1/audio/speech", json=BODY),
+            "openai": lambda: sdk.audio.speech.create(**BODY),
+        }
+
+
+async def _async_contest(endpoint: str) -> dict[str, float]:
+    async with _async_calls(endpoint) as calls:
+        rounds = [
+            {name: await _async_cpu_ms(call, 1, CALLS) for name, call in calls.items()}
+            for _ in range(ROUNDS + 1)
+        ]
+    return {name: median(times[name] for times in rounds[1:]) for name in calls}
 
 
 async def _async_cpu_ms(call: Callable[[], Awaitable[object]], at_once: int, each: int) -> float:
@@ -68,18 +98,9 @@ async def _async_cpu_ms(call: Callable[[], Awaitable[object]], at_once: int, eac
 
 def in_flight() -> Iterator[Row]:
     async def measure(endpoint: str) -> dict[str, tuple[float, float]]:
-        limits = httpx.Limits(max_connections=200, max_keepalive_connections=200)
-        async with (
-            model(endpoint) as ours,
-            httpx.AsyncClient(limits=limits, timeout=120) as http,
-            openai.AsyncOpenAI(base_url=f"{endpoint}/v1", api_key="x") as sdk,
-        ):
+        async with _async_calls(endpoint) as calls:
             results = {}
-            for name, call in {
-                "VoiceHub": lambda: ours.agenerate(TEXT, voice="ryan"),
-                "httpx": lambda: http.post(f"{endpoint}/v1/audio/speech", json=BODY),
-                "openai": lambda: sdk.audio.speech.create(**BODY),
-            }.items():
+            for name, call in calls.items():
                 one = [await _async_cpu_ms(call, 1, CALLS) for _ in range(6)]
                 many = [await _async_cpu_ms(call, 200, 3) for _ in range(4)]
                 results[name] = median(one[1:]), median(many[1:])

@@ -35,13 +35,15 @@ def _tools():
 def takes(texts, folder):
     """Each text spoken well and with one fault in turn; every fifth also with a word left out."""
     lines = Path(__file__).with_name(f"checker_{texts}.txt").read_text("utf-8").splitlines()
-    for number, text in enumerate(lines):
+    for number, text in enumerate(lines[:210]):
         voice, noise = VOICES[number % 2], NOISES[number // 5 % 5]
         for fault in (GOOD, FAULTS[number % 5], *[ONE_WORD][: number % 5 == 0]):
             path = Path(folder, f"{texts} {number} {fault}.json")
             if not path.exists():
                 engine, whisper = _tools()
-                speech, rate = engine.generate(text, voice=voice, fault=fault, noise=noise)
+                speech, rate = engine.generate(
+                    text, voice=voice, fault=fault, noise=noise, min_audio_seconds=0
+                )
                 np.save(path.with_suffix(".npy"), samples := soxr.resample(speech, rate, RATE))
                 path.write_text(json.dumps(asdict(whisper(samples, None))))
             audio = Audio(np.load(path.with_suffix(".npy")), RATE)

@@ -17,15 +17,22 @@ FAULTS = (
     "adds noise after the end",
 )
 NOISES = ("hiss", "hum", "rumble", "crackle", "babble")
+ONE_WORD = ("drops one word", "adds one word", "repeats one word", "replaces one word")
+#: What a word is replaced by, or what is added.
+_STRAY = "the a not and very never some again left house seven green before people took water"
+
+
+def sentences(text):
+    return re.split(r"(?<=[.?!])(?<!Mr\.)(?<!Dr\.)(?<!Mrs\.) (?=[A-Z\"])", text)
 
 
 def misread(text, fault, chance):
     """The text that a language model speaks when it loses its place."""
     words = text.split()
     if fault == "drops a sentence":
-        sentences = re.split(r"(?<=[.?!])(?<!Mr\.)(?<!Dr\.)(?<!Mrs\.) (?=[A-Z\"])", text)
-        del sentences[chance.randrange(len(sentences))]
-        return " ".join(sentences)
+        kept = sentences(text)
+        del kept[chance.randrange(len(kept))]
+        return " ".join(kept)
     if fault in ("drops three words", "drops one word"):
         count = 3 if "three" in fault else 1
         start = chance.randrange(len(words) - count + 1)
@@ -34,6 +41,12 @@ def misread(text, fault, chance):
         count = chance.randint(3, 5)
         start = chance.randrange(len(words) - count + 1)
         words[start:start] = words[start : start + count]
+    elif fault in ONE_WORD:
+        at = chance.randrange(len(words))
+        word = words[at].strip('.,?!"')
+        stray = chance.choice([other for other in _STRAY.split() if other != word.lower()])
+        said = {"adds": f"{stray} {word}", "repeats": f"{word} {word}", "replaces": stray}
+        words[at] = words[at].replace(word, said[fault.split()[0]])
     return " ".join(words)
 
 
@@ -54,6 +67,16 @@ def noise(kind, speech, rate, chance):
     return (gain * sound).clip(-1, 1).astype(np.float32)
 
 
+def damaged(speech, rate, fault, kind, chance):
+    """The speech with a fault that is one of sound, and not of words."""
+    if fault == "cuts the end":
+        last_sound = np.flatnonzero(np.abs(speech) > 0.03)[-1]
+        return speech[: last_sound - round(chance.uniform(0.5, 1.5) * rate)]
+    if fault == "adds noise after the end":
+        return np.concatenate([speech, noise(kind, speech, rate, chance)])
+    return speech
+
+
 class Spoiler(Adapter):
     concurrency = 1
     #: The faults of the next takes of a text, if its options name none.
@@ -67,12 +90,7 @@ class Spoiler(Adapter):
         fault = options.pop("fault", None) or (self.planned.get(job.text) or [None]).pop(0)
         kind, chance = options.pop("noise", "hiss"), random.Random(f"{fault} {job.text}")
         speech, rate = self._piper.generate(misread(job.text, fault, chance), **options)
-        if fault == "cuts the end":
-            last_sound = np.flatnonzero(np.abs(speech) > 0.03)[-1]
-            speech = speech[: last_sound - round(chance.uniform(0.5, 1.5) * rate)]
-        elif fault == "adds noise after the end":
-            speech = np.concatenate([speech, noise(kind, speech, rate, chance)])
-        yield Audio(speech, rate)
+        yield Audio(damaged(speech, rate, fault, kind, chance), rate)
 
 
 RECORD = LLMBackendSupport(

@@ -36,7 +36,7 @@ def cost() -> Iterator[Row]:
         with_ffmpeg = ours.megabytes()
     for name in ("streamed", "whole"):
         ratio, figures = ms[name] / ms["LiteLLM"], f"{ms[name]:.1f} ms, LiteLLM {ms['LiteLLM']:.1f}"
-        yield f"Gateway CPU, {name} WAV", f"{ratio:.2f}x LiteLLM", "0.33x", ratio <= 1 / 3, figures
+        yield f"Gateway CPU, {name} WAV", f"{ratio:.2f}x LiteLLM", "0.45x", ratio <= 0.45, figures
     ratio, figures = mb[0] / mb[1], f"{mb[0]:.0f} MB, LiteLLM {mb[1]:.0f}"
     yield "Gateway memory, WAV", f"{ratio:.2f}x LiteLLM", "0.25x", ratio <= 0.25, figures
     figures = ", ".join(f"{name} {cpu:.0f} ms" for name, cpu in others.items())

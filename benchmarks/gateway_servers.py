@@ -82,6 +82,14 @@ def voicehub(endpoint: str) -> Any:
     return _started(command, {"models": {"main": model}}, VOICEHUB_SERVER_KEYS=KEY)
 
 
+def with_fallback(endpoint: str, spare: str) -> Any:
+    place = {"checkpoint": CHECKPOINT, "backend": "vllm"}
+    models = {"main": place | {"endpoint": endpoint}, "spare": place | {"endpoint": spare}}
+    config = {"models": models, "server": {"models": {"main": {"fallback": "spare"}}}}
+    command = [sys.executable, "-m", "voicehub_cli", "serve"]
+    return _started(command, config, VOICEHUB_SERVER_KEYS=KEY)
+
+
 def litellm(endpoint: str) -> Any:
     python = environment(Path(__file__).with_name("gateway_litellm.txt"), torch=False)
     upstream = {"model": f"openai/{CHECKPOINT}", "api_base": f"{endpoint}/v1", "api_key": "none"}

@@ -31,11 +31,17 @@ with FakeEngine(**json.loads(sys.argv[1])) as engine:
 
 @contextmanager
 def engine(**settings: Any) -> Iterator[str]:
+    with engine_process(**settings) as (endpoint, _):
+        yield endpoint
+
+
+@contextmanager
+def engine_process(**settings: Any) -> Iterator[tuple[str, subprocess.Popen[str]]]:
     command = [sys.executable, "-c", _SERVE, json.dumps(settings)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as process:
-        yield process.stdout.readline().strip()
+        yield process.stdout.readline().strip(), process
 
 
 def model(endpoint: str) -> TTSModel:
