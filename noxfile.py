@@ -1,9 +1,14 @@
-"""`nox` runs the checks. `nox -l` lists them all, and `nox -s "package(piper)"` runs one."""
+"""The checks: `nox` runs the quick ones, `nox -t heavy` the rest, and `nox -l` lists them all.
 
+Sessions start in the order of this file, so the longest come first.
+"""
+
+import os
 import re
 import shutil
 import tempfile
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 import nox
@@ -12,18 +17,7 @@ nox.needs_version = ">=2026.10.20"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.allow_parallel = True
 nox.options.error_on_missing_interpreters = True
-# The longest first, for `nox -j 2`.
-nox.options.sessions = [
-    "tokens(vllm)",
-    "engines",
-    "area",
-    "integration",
-    "package",
-    "newer-3.13",
-    "newer-3.12(core)",  # what passes on 3.11 and 3.13 seldom fails between them
-    "lowest",
-    "lint",
-]
+nox.options.tags = ["quick"]
 
 ROOT = Path(__file__).parent
 MEMBERS = {
@@ -32,15 +26,39 @@ MEMBERS = {
 }
 #: Folders of `tests` that need every member, and what their requirements.txt names.
 AREAS = sorted(path.parent.name for path in ROOT.glob("tests/*/requirements.txt"))
+#: The families that run through their makers' packages, by the file of `tests/native` that pins
+#: those. qwen-tts needs an older transformers than the rest, and so an environment of its own.
+MAKERS = {"current": ["higgstts", "omnivoice", "voxcpm"], "qwen": ["qwen3tts"]}
+MAKERS_LIBRARIES = "tests/native/libraries.txt"
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]
+TYPE_TOOLS = [
+    "mypy~=2.5.0",
+    *(
+        f"types-{name}"
+        for name in ("defusedxml", "jsonschema", "openpyxl", "PyYAML", "regex", "tqdm")
+    ),
+]
+LINT_TOOLS = ["ruff~=0.17.8", "import-linter"]
+OTHER_TOOLS = ["griffe", "jiwer", "nox", "uv"]
 TORCH = "torch==2.13.0"
+PINS = ROOT / "constraints.txt"
+#: Their libraries differ most between Pythons. `nox -s newer` also runs the other packages.
+NEWER_IN_CI = ("core", "audio", "narrate", "piper", "server", "text", "wyoming")
+#: Each session's test results, which `tests/summary.py` adds up.
+REPORTS = ROOT / ".nox/reports"
 OFFLINE = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
 
 
-def requirements(name: str, *, tests: bool = False) -> list[str]:
-    project = tomllib.loads((MEMBERS[name] / "pyproject.toml").read_text())
-    group = project.get("dependency-groups", {}).get("test", []) if tests else []
-    return [*project["project"]["dependencies"], *group]
+def requirements(name: str, *, tests: bool = False, extras: bool = False) -> list[str]:
+    """What a member depends on; on request also what its tests and its extras add.
+
+    A family's `native` extra never counts: the `native` session installs a lean form of it.
+    """
+    file = tomllib.loads((MEMBERS[name] / "pyproject.toml").read_text("utf-8"))
+    group = file.get("dependency-groups", {}).get("test", []) if tests else []
+    offered = file["project"].get("optional-dependencies", {}) if extras else {}
+    optional = [needs for extra, needs in offered.items() if extra != "native"]
+    return [*file["project"]["dependencies"], *group, *chain(*optional)]
 
 
 def members_in(needs: list[str]) -> set[str]:
@@ -54,13 +72,14 @@ def needs_torch(needs: list[str]) -> bool:
     return any(re.match(r"torch\b", need) for need in needs)
 
 
-def install(session: nox.Session, *needs: str) -> None:
+def install(session: nox.Session, *needs: str, pinned: bool = True) -> None:
     """Our own members are built as wheels from the tree, so that none is sought in an index."""
     if needs_torch([*needs]):
         install_torch(session)
     paths = [str(MEMBERS[name]) for name in sorted(members_in([*needs]))]
     others = [need for need in needs if not need.startswith("voicehub-")]
-    session.install(*paths, *others, env={"UV_NO_SOURCES": "1"})
+    pins = ["-c", PINS.name] if pinned else []
+    session.install(*pins, *paths, *others, env={"UV_NO_SOURCES": "1"})
 
 
 def install_torch(session: nox.Session) -> None:
@@ -74,77 +93,55 @@ def install_torch(session: nox.Session) -> None:
             )
             for wheel in Path(folder).glob(pattern):
                 shutil.move(wheel, session.cache_dir / wheel.name)
-    session.install(*map(str, session.cache_dir.glob(pattern)))
+    session.install("-c", PINS.name, *map(str, session.cache_dir.glob(pattern)))
 
 
 def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) -> None:
     flags = ["-q", "-ra", "-Werror", "--timeout=900", "-p", "no:cacheprovider"]
-    command = [*within, "pytest", *flags, *arguments, *session.posargs]
-    # torch's idle threads spin, which starves the session that runs beside this one.
-    session.run(*command, env={"OMP_NUM_THREADS": "1"}, external=bool(within))
+    report = f"--junit-xml={REPORTS / session.name}.xml"
+    command = [*within, "pytest", *flags, report, *arguments, *session.posargs]
+    variables = {
+        "OMP_NUM_THREADS": "1",  # torch's idle threads spin, and starve the other session
+        "PYTHONDONTWRITEBYTECODE": "",  # many tests start an interpreter
+    }
+    session.run(*command, env=variables, external=bool(within))
+
+
+def mypy(session: nox.Session, names: list[str]) -> None:
+    cache = f"--cache-dir=.mypy_cache/{session.name}"  # sessions run at once
+    session.run("mypy", cache, *(str(MEMBERS[name] / "src") for name in names))
 
 
 def to_test(name: str) -> list[str]:
     return [f"voicehub-{name}", "voicehub-testing", *requirements(name, tests=True), *TEST_TOOLS]
 
 
-def each(name: str, values: list[str]):
-    return nox.parametrize(name, [nox.param(value, id=value) for value in values])
+def distributions(*names: str) -> list[str]:
+    return [f"voicehub-{name}" for name in names]
 
 
-EVERY_MEMBER = [f"voicehub-{name}" for name in MEMBERS]
+def each(name: str, tags: dict[str, list[str]]):
+    """One session for each value of a parameter, with that value's tags."""
+    return nox.parametrize(name, [nox.param(value, id=value, tags=tags[value]) for value in tags])
 
 
-@nox.session
-def lint(session: nox.Session) -> None:
-    """ruff on all code, strict mypy on the source, and the import rules."""
-    stubs = [f"types-{name}" for name in ("defusedxml", "jsonschema", "PyYAML", "regex", "tqdm")]
-    install(session, *EVERY_MEMBER, "ruff~=0.17.8", "mypy~=2.5.0", "import-linter", *stubs)
-    session.run("ruff", "check")
-    session.run("ruff", "format", "--check")
-    session.run("mypy", *(str(path / "src") for path in MEMBERS.values()))
-    session.run("lint-imports", "--no-cache")
+EVERY_MEMBER = distributions(*MEMBERS)
+TESTED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(to_test(name))]
+TYPED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(requirements(name, extras=True))]
 
 
 @nox.session
-@each("name", list(MEMBERS))
-def package(session: nox.Session, name: str) -> None:
-    """One package's tests, with nothing beside it but what it needs and the fake engine."""
-    install(session, *to_test(name))
-    pytest(session, str(MEMBERS[name] / "tests"))
+@each("backend", {"vllm": ["heavy"], "sglang": []})
+def tokens(session: nox.Session, backend: str) -> None:
+    """Tune, export and serve the token families on a real engine. SGLang takes 6.5 GB."""
+    members = distributions("orpheus", "llasa", "transformers", "testing")
+    install(session, *members, *TEST_TOOLS, "uv")
+    session.run("python", "-c", f"from tests.tokens.servers import install; install({backend!r})")
+    # SGLang opens a port on every interface, so it gets a network that has only loopback.
+    pytest(session, "tests/tokens", "-k", backend, within=OFFLINE if backend == "sglang" else ())
 
 
-@nox.session(python=["3.12", "3.13"])
-@each("name", [name for name in MEMBERS if not needs_torch(to_test(name))])
-def newer(session: nox.Session, name: str) -> None:
-    """The same on newer Pythons, for each package that needs no torch."""
-    package(session, name)
-
-
-@nox.session(python="3.11", venv_backend="uv")
-def lowest(session: nox.Session) -> None:
-    """The core, with the lowest version that it allows of each dependency."""
-    floors = [re.sub(r">=([^,]+).*", r"==\1", need) for need in requirements("core")]
-    install(session, *to_test("core"), *floors, "websockets==15")
-    pytest(session, "core/tests")
-
-
-@nox.session
-def integration(session: nox.Session) -> None:
-    """What spans packages: installing, the docs, a vendor's path, and Piper as Whisper hears it."""
-    install(session, *EVERY_MEMBER, *TEST_TOOLS, "griffe", "jiwer", "uv")
-    pytest(session, *sorted(map(str, ROOT.glob("tests/test_*.py"))))
-
-
-@nox.session
-@each("name", AREAS)
-def area(session: nox.Session, name: str) -> None:
-    """One folder of `tests`, with the real servers and clients that it starts."""
-    install(session, *EVERY_MEMBER, *TEST_TOOLS, "uv", "-r", f"tests/{name}/requirements.txt")
-    pytest(session, f"tests/{name}")
-
-
-@nox.session
+@nox.session(tags=["heavy"])
 def engines(session: nox.Session) -> None:
     """Every pairing against vLLM-Omni's and SGLang-Omni's own routes."""
     install(session, *EVERY_MEMBER, *TEST_TOOLS, "uv")
@@ -152,14 +149,103 @@ def engines(session: nox.Session) -> None:
 
 
 @nox.session
-@each("backend", ["vllm", "sglang"])
-def tokens(session: nox.Session, backend: str) -> None:
-    """Tune, export and serve the token families on a real engine. SGLang takes 6.5 GB."""
-    members = (f"voicehub-{name}" for name in ("orpheus", "llasa", "transformers", "testing"))
-    install(session, *members, *TEST_TOOLS, "uv")
-    session.run("python", "-c", f"from tests.tokens.servers import install; install({backend!r})")
-    # SGLang opens a port on every interface, so it gets a network that has only loopback.
-    pytest(session, "tests/tokens", "-k", backend, within=OFFLINE if backend == "sglang" else ())
+@each("name", {name: ["heavy"] for name in AREAS})
+def area(session: nox.Session, name: str) -> None:
+    """One folder of `tests`, with the real servers and clients that it starts."""
+    install(session, *EVERY_MEMBER, *TEST_TOOLS, "uv", "-r", f"tests/{name}/requirements.txt")
+    pytest(session, f"tests/{name}")
+
+
+@nox.session
+@each("makers", {name: ["heavy"] for name in MAKERS})
+def native(session: nox.Session, makers: str) -> None:
+    """Families in this process, through their makers' own loaders, with tiny random weights."""
+    members = distributions(*MAKERS[makers], "native", "testing")
+    install(session, *members, TORCH, *TEST_TOOLS, "-r", MAKERS_LIBRARIES)
+    session.install("--no-deps", "-r", f"tests/native/{makers}.txt")
+    for library in Path(session.virtualenv.location).glob(
+        "lib/*/site-packages/torchaudio/lib/*.so"
+    ):
+        library.unlink()  # built for CUDA, and resampling does without
+    pytest(session, *(f"tests/native/test_{name}.py" for name in MAKERS[makers]))
+
+
+@nox.session(tags=["heavy"])
+def integration(session: nox.Session) -> None:
+    """What spans packages: installing, the docs, a vendor's path, and Piper as Whisper hears it."""
+    install(session, *EVERY_MEMBER, *TEST_TOOLS, *OTHER_TOOLS)
+    pytest(session, *sorted(map(str, ROOT.glob("tests/test_*.py"))))
+
+
+@nox.session(tags=["quick"])
+def lint(session: nox.Session) -> None:
+    """ruff on all code, the import rules, and strict mypy on the source that needs no torch."""
+    optional = requirements("core", tests=True, extras=True)  # the core imports them on first use
+    install(session, *distributions(*TYPED_WITHOUT_TORCH), *optional, *LINT_TOOLS, *TYPE_TOOLS)
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    sources = os.pathsep.join(str(path / "src") for path in MEMBERS.values())
+    session.run("lint-imports", "--no-cache", env={"PYTHONPATH": sources})
+    mypy(session, TYPED_WITHOUT_TORCH)
+
+
+@nox.session(tags=["heavy"])
+def types(session: nox.Session) -> None:
+    """Strict mypy on the source that `lint` leaves out, against torch's own types."""
+    install(session, *EVERY_MEMBER, *TYPE_TOOLS)
+    mypy(session, [name for name in MEMBERS if name not in TYPED_WITHOUT_TORCH])
+
+
+@nox.session
+@each("name", {name: ["quick" if name in TESTED_WITHOUT_TORCH else "heavy"] for name in MEMBERS})
+def package(session: nox.Session, name: str) -> None:
+    """One package's tests, with nothing beside it but what it needs and the fake engine."""
+    install(session, *to_test(name))
+    pytest(session, str(MEMBERS[name] / "tests"))
+
+
+@nox.session(tags=["quick"])
+def released(session: nox.Session) -> None:
+    """Open the files that a release wrote, with every package that could change their meaning."""
+    install(session, *distributions(*TYPED_WITHOUT_TORCH), *TEST_TOOLS)
+    pytest(session, "tests/released")
+
+
+@nox.session(python="3.11", venv_backend="uv", tags=["heavy"])
+def lowest(session: nox.Session) -> None:
+    """The core, with the lowest version that it allows of each dependency."""
+    floors = [re.sub(r">=([^,]+).*", r"==\1", need) for need in requirements("core")]
+    install(session, *to_test("core"), *floors, "websockets==15", pinned=False)
+    pytest(session, "core/tests")
+
+
+@nox.session
+@nox.parametrize(
+    "python,name",
+    [
+        # What passes on 3.11 and 3.13 seldom fails between them, so 3.12 gets only the core.
+        nox.param(python, name, id=f"{python}-{name}", tags=["heavy"] * (name in NEWER_IN_CI))
+        for python, names in {"3.12": ["core"], "3.13": TESTED_WITHOUT_TORCH}.items()
+        for name in names
+    ],
+)
+def newer(session: nox.Session, name: str) -> None:
+    """One package's tests on a newer Python, if they need no torch."""
+    package(session, name)
+
+
+@nox.session
+def dev(session: nox.Session) -> None:
+    """Add editable members and the tools to `.venv`: those without torch, and any after `--`."""
+    names = members_in(distributions(*TESTED_WITHOUT_TORCH, *session.posargs))
+    needs = [need for name in names for need in to_test(name)]
+    editable = [f"--editable={MEMBERS[name]}" for name in sorted(members_in(needs))]
+    others = sorted({need for need in needs if not need.startswith("voicehub-")})
+    install(session, "uv")
+    if needs_torch(needs):
+        session.run(".venv/bin/pip", "install", "-q", TORCH, external=True)
+    flags = ["--quiet", "--no-sources", "--python", ".venv", "-c", PINS.name]
+    session.run("uv", "pip", "install", *flags, *editable, *others, *LINT_TOOLS, *TYPE_TOOLS)
 
 
 @nox.session
@@ -177,7 +263,45 @@ def docs(session: nox.Session) -> None:
 
 
 @nox.session
+def reference(session: nox.Session) -> None:
+    """Write docs/reference.md again from the docstrings."""
+    install(session, "griffe")
+    session.run("python", "-m", "tests.reference_page")
+
+
+@nox.session
+def wheels(session: nox.Session) -> None:
+    """Build every member into `dist`, with a constraints file that binds each name to its wheel."""
+    folder = Path(*session.posargs or ["dist"]).resolve()
+    for stale in folder.glob("voicehub_*"):
+        stale.unlink()
+    install(session, "uv")
+    session.run("uv", "build", "--quiet", "--all-packages", "--out-dir", folder)
+    # Asked for an extra, pip before 26.1 also tries the index, and must run no sdist from there.
+    lines = [
+        f"voicehub-{name} @ {wheel.as_uri()}\n--only-binary voicehub-{name}\n"
+        for name in MEMBERS
+        for wheel in folder.glob(f"voicehub_{name}-*.whl")
+    ]
+    (folder / "constraints.txt").write_text("".join(lines), "utf-8")
+
+
+@nox.session
+def pins(session: nox.Session) -> None:
+    """Write constraints.txt again. Versions stay where they can, unless `-- --upgrade` is given."""
+    needs = [*TEST_TOOLS, *TYPE_TOOLS, *LINT_TOOLS, *OTHER_TOOLS, TORCH]
+    needs += chain(*(requirements(name, tests=True, extras=True) for name in MEMBERS))
+    listing = Path(session.create_tmp(), "requirements.txt")
+    listing.write_text("\n".join(need for need in needs if not need.startswith("voicehub-")))
+    files = [listing, MAKERS_LIBRARIES, *(f"tests/{name}/requirements.txt" for name in AREAS)]
+    flags = ["--universal", "--python-version=3.11", "--no-annotate", "--no-config", "--quiet"]
+    output = ["--output-file", PINS, "--custom-compile-command", "nox -s pins"]
+    install(session, "uv", pinned=False)
+    session.run("uv", "pip", "compile", *files, *flags, *output, *session.posargs)
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
     """Speed and memory, each beside a peer. Name some after `--` to pick."""
-    install(session, *EVERY_MEMBER, "jiwer", "openai", "uv")
+    install(session, *EVERY_MEMBER, "jiwer", "kokoro-onnx==0.6.1", "openai", "pytest", "uv")
     session.run("python", "-m", "benchmarks", *session.posargs, env={"PYTHONDONTWRITEBYTECODE": ""})
