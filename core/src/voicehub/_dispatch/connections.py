@@ -14,7 +14,8 @@ import httpx
 from voicehub._dispatch import threads
 from voicehub.errors import LLMBackendRequestError
 
-_TIMEOUT = httpx.Timeout(None, connect=10)  # the driver keeps each request's deadline
+CONNECT_SECONDS = 10
+_TIMEOUT = httpx.Timeout(None, connect=CONNECT_SECONDS)  # the driver keeps each request's deadline
 _LIMITS = httpx.Limits(keepalive_expiry=30)
 _Clients = list[httpx.AsyncClient]
 

@@ -13,7 +13,7 @@ import httpx
 
 from voicehub._config.backend import LLMBackendConfig, secrets_of
 from voicehub._contract.messages import Query
-from voicehub._dispatch.connections import Connections
+from voicehub._dispatch.connections import CONNECT_SECONDS, Connections
 from voicehub._dispatch.retry import MAX_RETRIES, back_off, deadline
 from voicehub._dispatch.supervisor import supervising
 from voicehub._hints import reason_in
@@ -132,7 +132,8 @@ class HttpClient:
                 reason = os.strerror(cause.errno)
             group = cause.exceptions if isinstance(cause, BaseExceptionGroup) else [None]
             cause = group[0] or cause.__cause__ or cause.__context__
-        reason = "no answer within 10 s" if isinstance(error, httpx.ConnectTimeout) else reason
+        if isinstance(error, httpx.ConnectTimeout):
+            reason = f"no answer within {CONNECT_SECONDS} s"
         if answered:
             return CutReplyError(f"The reply was cut: {reason.rstrip('.')}.", retry_after=0)
         hint = "Is the engine running there?"

@@ -130,10 +130,11 @@ class Take:
         if unread:
             await self._decode(decoder, unread)
         await self._drain(await self._compute(decoder.finish))
-        framed = "content-length" in headers or "transfer-encoding" in headers
-        framed |= (
-            self._backend.config.http_transport is not None
-        )  # which frames replies its own way
+        framed = (
+            "content-length" in headers
+            or "transfer-encoding" in headers
+            or self._backend.config.http_transport is not None  # it frames replies its own way
+        )
         if not framed and getattr(decoder, "open_ended", False):
             self._backend.adapter.warn(
                 "got a reply that marks no end and has no length, so a cut would go unnoticed. "
