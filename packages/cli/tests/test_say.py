@@ -180,7 +180,8 @@ def test_a_reader_that_leaves_ends_the_command_quietly(voicehub, engine):
 
 
 def test_long_work_shows_progress_on_stderr(voicehub, engine):
-    engine.fail(Reply([1.1, tone_wav(1)]), times=1)
+    # Pieces arrive in any order, and a bar needs work left after a second: so all are slow.
+    engine.fail(Reply([1.1, tone_wav(15)]))
     out, err = voicehub("say", "One more sentence. " * 40, "--json", *engine.flags)
-    assert json.loads(out)["pieces"] == 3
+    assert (json.loads(out)["pieces"], len(engine.spoken)) == (3, 3)
     assert "Speaking: 100%" in err
