@@ -166,25 +166,6 @@ def test_the_constraints_bring_siblings_that_are_not_named(shell, tmp_path, buil
     assert index.asked == []
 
 
-def test_without_the_text_package_books_keep_their_rules_and_defaults_are_plain(
-    shell, tmp_path, built
-):
-    shell(f"{CONSTRAINED} voicehub-narrate voicehub-server voicehub-piper")
-    assert "text" not in installed(tmp_path)
-    (book := tmp_path / "book.md").write_text('# II\n\nUse **sql** 12 times 🎉<break time="2s"/>')
-    (words := tmp_path / "words.yaml").write_text("sql: sequel")
-    lines = json.loads(shell(f"voicehub narrate {book} --lexicon {words} --dry-run --json"))
-    assert [(line["text"], line["pause"]) for line in lines] == [
-        ("II", 1),
-        ("Use sequel 12 times", 2),
-    ]
-    (piece,) = json.loads(shell(f"voicehub say -f {book} --dry-run --json"))
-    assert piece["spoken"] == book.read_text()
-    assert "text extra" in shell("voicehub say Hi --text-format markdown 2>&1 || true")
-    program = "from voicehub_server.settings import Settings; print(Settings().text_format)"
-    assert shell(f"python -c '{program}'").strip() == "plain"
-
-
 def test_an_extra_neither_installs_nor_builds_a_decoy(shell, tmp_path, built, index):
     """pip before 26.1 asks the index for a name with an extra, and then refuses the command."""
     shell(f"{CONSTRAINED} 'voicehub-whisper[local]' || true")

@@ -32,6 +32,7 @@ from voicehub.errors import (
 Text = str | Iterable[str] | AsyncIterable[str]
 
 _NOTHING_TO_SAY = "There is nothing to say: the text is empty, or has no words outside its markup."
+_NEEDS_NO_STAGE: tuple[object, ...] = (False, {}, "", "plain", "error", "skip")
 _LINE_BREAK = re.compile(r"[^\S\n\r\v\f\x85\u2028\u2029]?[\n\r\v\f\x85\u2028\u2029]\s*")
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours, from a piped program
 
@@ -99,11 +100,12 @@ class CheckedCall:
             self.pieces(text)
 
     def _stage_for(self, options: dict[str, Any]) -> Cutter | None:
-        asked = next((name for name, value in options.items() if value and value != "plain"), None)
+        asked = next((name for name in options if options[name] not in _NEEDS_NO_STAGE), None)
         if not (asked or options.setdefault("spoken_forms", not self._adapter.reads_figures)):
             return None
         text = self.text if isinstance(self.text, str) else None
         options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
+        options["options"] = self.options
         splitter = self.new_splitter() if text is None else None
         stage: Cutter | None = plugin_manager().hook.voicehub_text_stage(
             settings=options, adapter=self._adapter, split=self.split, splitter=splitter

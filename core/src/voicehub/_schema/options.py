@@ -88,6 +88,7 @@ TEXT_OPTIONS = {
     "text_format": text("How the text is marked up.", enum=["plain", "markdown", "ssml"]),
     "spoken_forms": flag("Say figures and abbreviations as a reader would."),
     "lexicon": {"type": ["object", "string"], "format": FILE_FORMAT, "description": "Respellings."},
+    "unreadable": text("Text that cannot be said: an error, or left out.", enum=["error", "skip"]),
 }
 
 #: Options of every pairing. The core acts on them, and adapters never see them.

@@ -21,7 +21,7 @@ from voicehub_narrate.job.voice import Speaker, Voice
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.reading.documents import read_document
 from voicehub_narrate.script import Pauses, Script, without_tags
-from voicehub_narrate.text import rules
+from voicehub_text import rules
 
 if TYPE_CHECKING:
     from voicehub import TTSModel

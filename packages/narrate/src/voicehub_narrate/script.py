@@ -9,7 +9,7 @@ from voicehub.plugin import in_turn, is_speakable, sentences
 from voicehub_narrate.job.voice import Piece, Speaker
 from voicehub_narrate.reading.blocks import Block
 from voicehub_narrate.reading.html import ELEMENTS
-from voicehub_narrate.text import HAS_STAGE, rules
+from voicehub_text import rules
 
 #: A sentence shorter than this sounds clipped alone, so it joins a neighbour.
 _TINY = 12
@@ -159,7 +159,7 @@ class Script:
 def _worded(text: str, speaker: Speaker, heading: bool) -> str:
     """With the voice's spoken forms and lexicon, which may leave nothing."""
     text_format = "plain"
-    if heading and HAS_STAGE:  # only Markdown can say that it is one, where "II" is a number
+    if heading:  # only Markdown can say that it is one, where "II" is a number
         text, text_format = "# " + _PUNCTUATION.sub(r"\\\g<0>", text), "markdown"
     try:
         return "".join(part.spoken for part in speaker.parts(text, text_format=text_format)).strip()

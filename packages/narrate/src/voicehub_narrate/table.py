@@ -29,7 +29,7 @@ from voicehub_narrate.job.summary import Outcome, Summary, UnfinishedJobError
 from voicehub_narrate.job.voice import Piece, Speaker, Voice
 from voicehub_narrate.mix import Mix
 from voicehub_narrate.reading.rows import Shape, read_rows
-from voicehub_narrate.text import rules
+from voicehub_text import rules
 
 if TYPE_CHECKING:
     from voicehub import TTSModel

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,11 +21,6 @@ _PATTERNS = {
     "allow_origins": "name each site in lower case and with no path, as https://app.example.org.",
     "reference_domains": "write a domain alone, as cdn.example.org or *.example.org.",
 }
-
-
-def _usual_text_format() -> Literal["plain", "markdown"]:
-    """Most callers send a chat model's answer, but only the text extra can read one."""
-    return "markdown" if entry_points(group="voicehub", name="text") else "plain"
 
 
 class Limits(BaseModel):
@@ -60,7 +54,7 @@ class Settings(Limits):
     max_connections: Annotated[int, Field(ge=1)] = 4096
     max_body_bytes: Annotated[int, Field(ge=1)] = 16 * 2**20
     max_text_chars: Annotated[int, Field(ge=1)] = 20_000
-    text_format: Literal["plain", "markdown", "ssml"] = Field(default_factory=_usual_text_format)
+    text_format: Literal["plain", "markdown", "ssml"] = "markdown"
     voices_dir: Path | Annotated[str, Field(min_length=1)] | None = None
     max_voices: Annotated[int, Field(ge=0)] = 1000
     queue_seconds: Seconds = 60

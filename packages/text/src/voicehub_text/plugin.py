@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -12,13 +11,6 @@ from voicehub.plugin import Adapter, Cutter, Piece, hookimpl, warn
 
 if TYPE_CHECKING:
     from voicehub_text.rules import Lexicon, LexiconSource
-    from voicehub_text.stage import Reader
-
-# A whole text with none of these is the same in Markdown and in plain text.
-_MAY_BE_MARKDOWN = re.compile(
-    r"""\A(?:[^\w"'“‘(]|\d+[.)])|://|[\n*_~`\[<&\\"""
-    r"\xa9\xad\xae\u200b\u203c-\u2bff\u3030\u303d\u3297\u3299\ufe0f\U0001f000-\U000e007f]"
-)
 
 
 @hookimpl
@@ -29,30 +21,21 @@ def voicehub_text_stage(
     splitter: Cutter | None,
 ) -> Cutter:
     """The stage for one call."""
+    from voicehub_text.markup import reader_for
+    from voicehub_text.screen import Screen
     from voicehub_text.stage import Stage
     from voicehub_text.wording import Wording
 
     text, language = settings["text"], settings["language"]
     text_format = settings.get("text_format")
     has_forms = settings.get("spoken_forms", not adapter.reads_figures)
-    reader: Reader
-    if text_format == "ssml":
-        from voicehub_text.markup.ssml import SsmlReader
-
-        reader = SsmlReader(language, warn)
-    elif text_format == "markdown" and (text is None or _MAY_BE_MARKDOWN.search(text)):
-        from voicehub_text.markup.markdown import MarkdownReader
-
-        reader = MarkdownReader(adapter.html_like_tags, warn)
-    else:
-        from voicehub_text.markup.plain import PlainReader
-
-        reader = PlainReader()
+    reader = reader_for(text_format, text, language, adapter, warn)
     if has_forms and not language and adapter.reads_figures:  # so it was asked for
         warn("Figures are left to the model: spoken_forms needs a language, and none is known.")
     forms_in = language if has_forms else None
     wording = Wording(_lexicon(settings.get("lexicon")), forms_in, adapter.turn_tag, warn)
-    return Stage(reader, wording, split if settings["piece_chars"] else None, splitter)
+    screen = Screen(adapter, settings)
+    return Stage(reader, wording, screen, split if settings["piece_chars"] else None, splitter)
 
 
 def _lexicon(source: LexiconSource) -> Lexicon | None:

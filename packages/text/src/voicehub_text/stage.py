@@ -11,7 +11,8 @@ from typing import Protocol
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
 from voicehub.plugin import Cutter, Piece
 from voicehub_text.piece import SpokenPiece
-from voicehub_text.traced import Break, Event, Traced
+from voicehub_text.screen import Screen
+from voicehub_text.traced import Break, Event, Gap, Traced
 from voicehub_text.wording import Wording
 
 #: The most seconds that the `<break>` tags of one call may add up to.
@@ -42,11 +43,12 @@ class Stage:
         self,
         reader: Reader,
         wording: Wording,
+        screen: Screen,
         split: Callable[[str], list[Piece]] | None,
         splitter: Cutter | None,
     ) -> None:
         self._reader, self._wording, self._split, self._splitter = reader, wording, split, splitter
-        self._written = _Written()
+        self._screen, self._written = screen, _Written()
         #: Text without its markup that is in no piece yet, and how much of it the splitter has cut.
         self._pending: list[Traced] = []
         self._cut = self._waits = 0
@@ -83,6 +85,7 @@ class Stage:
         return self._give()
 
     def _give(self) -> list[Piece]:
+        self._screen.settle()
         pieces, self._pieces = self._pieces, []
         return pieces
 
@@ -91,6 +94,8 @@ class Stage:
         for event in events:
             if isinstance(event, Traced):
                 texts.append(event)
+            elif isinstance(event, Gap):
+                self._screen.add(event)
             elif event.explicit or self._split:
                 self._add(texts)
                 self._break(event)

@@ -69,4 +69,14 @@ class Break:
     heading: bool = False
 
 
-Event = Traced | Break
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Written text for which there are no words, such as a formula that is too hard."""
+
+    start: int
+    end: int
+    #: As for `Unreadable`.
+    reason: str
+
+
+Event = Traced | Break | Gap

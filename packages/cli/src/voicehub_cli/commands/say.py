@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from importlib.metadata import entry_points
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -67,19 +66,13 @@ def run(arguments: argparse.Namespace) -> int:
         options = read_options(arguments, model.support.schema)
         if arguments.lexicon is not None:
             options["lexicon"] = arguments.lexicon
-        if _is_markdown(arguments.file):
+        if Path(arguments.file or "").suffix.lower() in _MARKDOWN:
             options.setdefault("text_format", "markdown")
         if arguments.dry_run:
             _show_plan(model.plan(_whole_text(arguments), generation_config=options), arguments)
         else:
             _say(model, arguments, options)
     return 0
-
-
-def _is_markdown(file: str | None) -> bool:
-    """Without the text extra, which reads it, every file is plain text."""
-    suffix = Path(file or "").suffix.lower()
-    return suffix in _MARKDOWN and bool(entry_points(group="voicehub", name="text"))
 
 
 def _show_plan(plan: voicehub.Plan, arguments: argparse.Namespace) -> None:

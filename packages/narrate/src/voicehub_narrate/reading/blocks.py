@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from voicehub_narrate.reading.omissions import LeftOut
+from voicehub_text import Unreadable
 
 
 @dataclass(slots=True)
@@ -28,6 +29,8 @@ class Block:
     cites: tuple[str, ...] = ()
     #: In a PDF, the index of the page on which it starts.
     page: int = 0
+    #: Where it stands in the file, for messages: "page 3" or "line 12".
+    place: str = ""
 
     def cut(self, starts: Collection[int]) -> Iterator[tuple[int, "Block"]]:
         """Its parts, each with its first line's number, when it is cut before these lines."""
@@ -56,3 +59,4 @@ class Document:
     #: The bytes of an image file.
     cover: bytes | None = None
     left_out: list[LeftOut] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)

@@ -13,7 +13,7 @@ from voicehub_narrate.reading.formats.kinds import kind_of
 from voicehub_narrate.reading.omissions import Omissions
 from voicehub_narrate.reading.structure import chapters, gutenberg, headings, lists, title_pages
 from voicehub_narrate.reading.structure.notes import Notes, place_notes
-from voicehub_narrate.text import rules
+from voicehub_text import rules
 
 #: About 150 hours of English.
 MAX_BYTES = 8 * MIB
@@ -67,7 +67,7 @@ def read_document(
         title_pages.mark_copyright(document)
         chapters.hand_on_entries(document)
         for block in document.blocks:
-            omissions.add(block.matter, block.text if block.matter else "")
+            omissions.add(block.matter, block.text if block.matter else "", block.place)
         document.blocks = [block for block in document.blocks if not block.matter]
     if not raw:
         _clean(document, path)
@@ -79,6 +79,7 @@ def read_document(
         place_notes(document, notes, omissions)
     document.title = " ".join(document.title.split())
     document.left_out = omissions.listed()
+    document.unreadable = omissions.unreadable
     return document
 
 

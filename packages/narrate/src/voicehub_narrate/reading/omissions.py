@@ -1,9 +1,10 @@
 """The account of what is in a file and is not spoken."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import regex
+
+from voicehub_text import Unreadable
 
 CONTENTS = "lists of contents"
 COPYRIGHT = "the copyright page"
@@ -19,12 +20,22 @@ _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana
 
 
 @dataclass(frozen=True)
+class Passage:
+    """Some of a file's text, and where it stands."""
+
+    #: Such as "page 3", "line 12" or "chapter2.xhtml".
+    place: str
+    text: str
+
+
+@dataclass(frozen=True)
 class LeftOut:
     """Text of the file that is not spoken."""
 
-    #: Such as "the index" or "note marks".
+    #: The reason, such as "the index" or "note marks".
     what: str
     words: int
+    passages: tuple[Passage, ...] = ()
 
 
 def count_words(text: str) -> int:
@@ -33,15 +44,23 @@ def count_words(text: str) -> int:
 
 
 class Omissions:
-    """Counts the words that are left out, by kind."""
+    """What a file holds, what is left out of it and why, and what cannot be read."""
 
     def __init__(self, keep_all: bool) -> None:
         self.keep_all = keep_all
-        self._words: Counter[str] = Counter()
+        #: The file's own text, taken with no rule of ours, to compare with what a reader hands on.
+        self.source: list[Passage] = []
+        self.unreadable: list[Unreadable] = []
+        self._passages: dict[str, list[Passage]] = {}
 
-    def add(self, what: str, text: str) -> None:
-        self._words[what] += count_words(text)
+    def add(self, what: str, text: str, place: str = "") -> None:
+        if text := " ".join(text.split()):
+            self._passages.setdefault(what, []).append(Passage(place, text))
 
     def listed(self) -> list[LeftOut]:
         """The largest first."""
-        return [LeftOut(what, words) for what, words in self._words.most_common() if words]
+        found = [
+            LeftOut(what, sum(count_words(passage.text) for passage in passages), tuple(passages))
+            for what, passages in self._passages.items()
+        ]
+        return sorted((part for part in found if part.words), key=lambda part: -part.words)
