@@ -7,6 +7,7 @@ from pathlib import Path
 import regex
 
 from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub_narrate.reading.accounting import lost_words
 from voicehub_narrate.reading.blocks import Document
 from voicehub_narrate.reading.files import MIB, read_text
 from voicehub_narrate.reading.formats.kinds import kind_of
@@ -70,7 +71,7 @@ def read_document(
             omissions.add(block.matter, block.text if block.matter else "", block.place)
         document.blocks = [block for block in document.blocks if not block.matter]
     if not raw:
-        _clean(document, path)
+        _clean(document, path, omissions)
     if chapter_pattern is not None:
         chapters.start_at_pattern(document, chapter_pattern)
     else:
@@ -79,7 +80,8 @@ def read_document(
         place_notes(document, notes, omissions)
     document.title = " ".join(document.title.split())
     document.left_out = omissions.listed()
-    document.unreadable = omissions.unreadable
+    spoken = (block.text for block in document.blocks)
+    document.unreadable = [*omissions.unreadable, *lost_words(omissions, spoken)]
     return document
 
 
@@ -113,11 +115,13 @@ def _read(
     return read_plain(text, omissions, with_notes)
 
 
-def _clean(document: Document, path: Path) -> None:
+def _clean(document: Document, path: Path, omissions: Omissions) -> None:
     dropped: dict[str, None] = {}
     for block in document.blocks:
         text = _WRAP_AT_A_HYPHEN.sub("-", unicodedata.normalize("NFC", block.text))
         block.text, emoji = rules.without_unspoken(text)
+        if block.text != text:
+            omissions.reword(text, block.text)
         dropped |= dict.fromkeys(run[:8] for run in emoji)
     if dropped:
         shown = " ".join(list(dropped)[:10])

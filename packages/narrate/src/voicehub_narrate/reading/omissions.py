@@ -1,5 +1,6 @@
 """The account of what is in a file and is not spoken."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import regex
@@ -11,9 +12,11 @@ COPYRIGHT = "the copyright page"
 GUTENBERG = "Project Gutenberg's header and licence"
 INDEX = "the index"
 LINE_NUMBERS = "line numbers"
+HIDDEN = "hidden text"
 NOTES = "footnotes and endnotes"
 NOTE_MARKS = "note marks"
 PAGE_NUMBERS = "page numbers and running heads"
+STRUCK = "struck text"
 
 # Where words are not spaced, each character counts as one.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
@@ -51,11 +54,29 @@ class Omissions:
         #: The file's own text, taken with no rule of ours, to compare with what a reader hands on.
         self.source: list[Passage] = []
         self.unreadable: list[Unreadable] = []
+        #: What a reader says that the source does not have.
+        self.added: list[str] = []
+        self._reworded: list[str] = []
         self._passages: dict[str, list[Passage]] = {}
 
     def add(self, what: str, text: str, place: str = "") -> None:
         if text := " ".join(text.split()):
             self._passages.setdefault(what, []).append(Passage(place, text))
+
+    def reword(self, written: str, said: str) -> None:
+        """Note other words for the same thing, as for a formula. Either may be empty.
+
+        A list's label is said and not written, and a tag is written and not said.
+        """
+        self._reworded.append(written)
+        self.added.append(said)
+
+    def texts(self) -> Iterator[str]:
+        """All of the source that is known not to be spoken as it is written."""
+        yield from self._reworded
+        yield from (place.text for place in self.unreadable)
+        for passages in self._passages.values():
+            yield from (passage.text for passage in passages)
 
     def listed(self) -> list[LeftOut]:
         """The largest first."""

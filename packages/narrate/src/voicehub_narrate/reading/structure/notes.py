@@ -24,7 +24,9 @@ def place_notes(document: Document, where: Notes, omissions: Omissions) -> None:
             citing |= dict.fromkeys(block.cites, owner)
             body.append(block)
         elif where == "skip" or block.level:  # "Notes" would head nothing
-            omissions.add(NOTES if where == "skip" else "headings of notes", block.text)
+            omissions.add(
+                NOTES if where == "skip" else "headings of notes", block.text, block.place
+            )
         else:
             owner = next((citing[name] for name in block.anchors if name in citing), owner)
             block.chapter = None
