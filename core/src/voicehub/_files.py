@@ -1,23 +1,80 @@
-"""Files that appear whole or not at all."""
+"""The guard of every file that is written: whole or not at all, and never over an input."""
 
 import errno
 import os
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import unquote
+
+from voicehub.errors import InvalidInputError
+
+if sys.platform != "win32":
+    import fcntl
+
+_LONGEST_PATH = 4096
+
+
+class Inputs:
+    """The files that a call reads: every path among `values`, and in their lists and mappings."""
+
+    def __init__(self, *values: object) -> None:
+        self.names = list(_names(values))
+
+    @cached_property
+    def _by_identity(self) -> dict[tuple[int, int] | None, str]:
+        return {_identity(name): name for name in self.names}
+
+    def refuse(self, output: str | os.PathLike[str]) -> None:
+        """Raise `InvalidInputError` if `output` is one of them, by any spelling or link."""
+        if (identity := _identity(output)) and (name := self._by_identity.get(identity)):
+            raise InvalidInputError(f"{output} would replace the input {name}. Use another name.")
+
+
+def _names(values: Iterable[object]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, Inputs):
+            yield from value.names
+        elif isinstance(value, Mapping | list | tuple | set):
+            yield from _names(value.values() if isinstance(value, Mapping) else value)
+        elif isinstance(value, str | os.PathLike) and len(name := str(value)) < _LONGEST_PATH:
+            yield name
+
+
+def _identity(name: str | os.PathLike[str]) -> tuple[int, int] | None:
+    url = re.match("(?i)file://(?:localhost)?(/.*)", str(name))
+    with suppress(OSError, ValueError, RuntimeError):
+        status = Path(unquote(url[1]) if url else name).expanduser().stat()
+        return status.st_dev, status.st_ino
+    return None
 
 
 class AtomicFile:
-    """A path that is known to be writable, before there is anything to write."""
+    """A path that is known to be writable, before there is anything to write.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    It is none of `inputs`. Without `replace`, no other file may be there, now or when it is done.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], inputs: Inputs | None = None, *, replace: bool = True
+    ) -> None:
         self.path = os.path.expanduser(path)  # noqa: PTH111 - pathlib's raises for "~name.wav"
-        target = Path(self.path)
-        self._target = target = target.resolve() if target.is_symlink() else target
+        if address := re.match(r"([A-Za-z][\w+.-]+):/", self.path):
+            raise InvalidInputError(f"Cannot write to {address[1]}:// addresses. Use a local path.")
+        # Also through "..", after a folder that does not exist yet.
+        self._target = target = Path(os.path.realpath(self.path))
+        self._replace = replace
+        if inputs:
+            inputs.refuse(self.path if Path(self.path).exists() else target)
         if target.is_dir():
             raise IsADirectoryError(errno.EISDIR, "The output is a folder", self.path)
+        if target.exists() and not replace:
+            raise FileExistsError(errno.EEXIST, "The output exists", self.path)
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise PermissionError(errno.EACCES, "The output cannot be replaced", self.path)
         # Only a trial gives the system's own reason, and finds file systems that take no files.
@@ -37,12 +94,37 @@ class AtomicFile:
         """A new, seekable file, which takes the path's place only if the block ends well."""
         self._target.parent.mkdir(parents=True, exist_ok=True)
         temporary = self._create_in(self._target.parent)
-        try:
+        with ExitStack() as stack:
+            stack.callback(temporary.unlink, missing_ok=True)
+            with suppress(OSError):  # a file system without locks
+                stack.enter_context(_locked(temporary))
             with temporary.open("r+b") as file:
                 with suppress(OSError):  # no file to replace, or a file system without modes
                     shutil.copymode(self._target, temporary)
                 yield file
-            temporary.replace(self._target)
-        except BaseException:
-            temporary.unlink(missing_ok=True)
-            raise
+            if self._replace:
+                temporary.replace(self._target)
+                return
+            try:
+                os.link(temporary, self._target)  # fails if another writer was first
+            except OSError:  # or if the file system has no links
+                self._target.touch(exist_ok=False)
+                temporary.replace(self._target)
+
+    @staticmethod
+    def sweep(folder: str | os.PathLike[str]) -> None:
+        """Delete the unfinished files that killed writers left in `folder`."""
+        for part in Path(folder).glob(".voicehub-????????????.part"):
+            with suppress(OSError):
+                if part.stat().st_size:  # an empty one may be about to be locked
+                    with _locked(part):
+                        part.unlink()
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Marks a file as in use until its process ends. On Windows, being open does that."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            fcntl.flock(stack.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield

@@ -26,7 +26,7 @@ from voicehub._engines.speech.adapter import SpeechAdapter, speech_record
 from voicehub._engines.tokens.adapter import Prompt, TokenAdapter, TokenDecoder, token_record
 from voicehub._engines.tokens.checkpoint import checkpoint_file
 from voicehub._engines.tokens.device import torch_device
-from voicehub._files import AtomicFile
+from voicehub._files import AtomicFile, Inputs
 from voicehub._hints import suggest
 from voicehub._lazy import lazy_names
 from voicehub._media.audio.clip import Clip, ClipLimits
@@ -89,6 +89,7 @@ __all__ = [
     "Exchange",
     "Family",
     "Flow",
+    "Inputs",
     "Job",
     "LanguageModel",
     "OnnxSession",

@@ -9,6 +9,7 @@ from typing import Any, Self, cast
 from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._contract.tokens import LanguageModel
 from voicehub._engines.tokens.adapter import TokenAdapter
+from voicehub._files import Inputs
 from voicehub._model.lifecycle import Lifecycle
 from voicehub._model.saved import save
 from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
@@ -72,6 +73,5 @@ class Trainable(Lifecycle):
         self, directory: str | os.PathLike[str], export: Callable[[Path], None] | None
     ) -> Path:
         folder, checkpoint = Path(directory).expanduser(), None if export else self._location
-        return save(
-            folder, export, checkpoint=checkpoint, model_type=self.model_type, codec=self.codec
-        )
+        facts = {"checkpoint": checkpoint, "model_type": self.model_type, "codec": self.codec}
+        return save(folder, Inputs(f"{self._location}/config.json"), export, **facts)

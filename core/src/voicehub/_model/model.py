@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from voicehub._dispatch.call import CheckedCall, Text
 from voicehub._dispatch.pipeline import Pipeline
 from voicehub._dispatch.supervisor import Supervisor
 from voicehub._dispatch.threads import UNTIL_DONE, in_thread, run_blocking
+from voicehub._files import Inputs
 from voicehub._hints import listing
 from voicehub._media.audio.files import OutputFile
 from voicehub._model.compat import Trainable
@@ -22,7 +24,7 @@ from voicehub._model.plan import Plan
 from voicehub._model.stream import AsyncSpeechStream, SpeechStream
 from voicehub._schema.options import PER_CALL
 from voicehub._schema.validate import canonical, merge
-from voicehub._types import Audio, Samples, Word
+from voicehub._types import Samples, Word
 from voicehub._warnings import collecting, warn
 from voicehub.errors import InvalidInputError, LLMBackendRequestError
 
@@ -49,6 +51,7 @@ class TTSModel(Trainable):
         self.generation_config = TTSGenerationConfig()
         # Defaults from a config file, which are checked like a call's own options.
         self._options: Mapping[str, Any] = {}
+        self._config_path: Path | None = None
 
     def generate(
         self,
@@ -73,9 +76,11 @@ class TTSModel(Trainable):
             LLMBackendCompatibilityError: This pairing would refuse or ignore an option.
             LLMBackendRequestError: The engine failed, or its speech was wrong after retries.
         """
-        call, file = self._call(text, generation_config, options, stream=False, check=check)
-        output = run_blocking(_collect(Pipeline(call), on_progress))
-        return _saved(output, file) if file else output
+        call, inputs, path = self._call(text, generation_config, options, stream=False, check=check)
+        output = run_blocking(_collect(Pipeline(call), inputs, on_progress))
+        if path:
+            output.save(path)
+        return output
 
     __call__ = forward = generate
 
@@ -90,11 +95,11 @@ class TTSModel(Trainable):
         **options: Any,
     ) -> TTSOutput:
         """`generate`, on the caller's event loop. Cancelling it ends the engine's work."""
-        call, file = self._call(text, generation_config, options, stream=False, check=check)
-        output = await _collect(Pipeline(call, supervisor), on_progress)
-        return (
-            await in_thread(partial(_saved, output, file), exit_wait=UNTIL_DONE) if file else output
-        )
+        call, inputs, path = self._call(text, generation_config, options, stream=False, check=check)
+        output = await _collect(Pipeline(call, supervisor), inputs, on_progress)
+        if path:
+            await in_thread(partial(output.save, path), exit_wait=UNTIL_DONE)
+        return output
 
     def stream(
         self,
@@ -108,7 +113,7 @@ class TTSModel(Trainable):
 
         With `check`, a piece is handed over only once it has passed.
         """
-        call, _ = self._call(text, generation_config, options, stream=True, check=check)
+        call, *_ = self._call(text, generation_config, options, stream=True, check=check)
         return SpeechStream(Pipeline(call))
 
     def astream(
@@ -121,7 +126,7 @@ class TTSModel(Trainable):
         **options: Any,
     ) -> AsyncSpeechStream:
         """`stream`, on the caller's event loop."""
-        call, _ = self._call(text, generation_config, options, stream=True, check=check)
+        call, *_ = self._call(text, generation_config, options, stream=True, check=check)
         return AsyncSpeechStream(Pipeline(call, supervisor))
 
     def plan(
@@ -132,6 +137,13 @@ class TTSModel(Trainable):
             raise InvalidInputError("Only a whole text can be planned: give a string.")
         return Plan(self._call(text, generation_config, options, stream=False)[0], text)
 
+    def inputs(self, options: Mapping[str, Any]) -> Inputs:
+        """The files that a call with these options reads, the model's own among them."""
+        own = [self._config_path, self._location, f"{self._location}.json"]
+        if self._location and os.access(self._location, os.F_OK):
+            own += [*Path(self._location).glob("*.json")]
+        return Inputs(own, self._options, options)
+
     def _call(
         self,
         text: Text,
@@ -140,14 +152,15 @@ class TTSModel(Trainable):
         *,
         stream: bool,
         check: Checker | str | None = None,
-    ) -> tuple[CheckedCall, OutputFile | None]:
+    ) -> tuple[CheckedCall, Inputs, str | None]:
         context = collecting({})
         merged = merge([context.run(self._defaults), self._options, _as_options(config), options])
         path = merged.pop("output_file", None)
         if path is not None and (stream or not isinstance(path, str | os.PathLike)):
             raise InvalidInputError("output_file is a path, and only generate takes it.")
         call = context.run(CheckedCall, self._bound(), text, merged, stream, as_checker(check))
-        return call, None if path is None else OutputFile(path)
+        inputs = Inputs(merged)
+        return call, inputs, None if path is None else OutputFile(path, inputs).path
 
     def _defaults(self) -> dict[str, Any]:
         defaults = canonical(_as_options(self.generation_config))
@@ -205,7 +218,7 @@ class TTSModel(Trainable):
         return self._bound().adapter.launch_command()
 
 
-async def _collect(pipeline: Pipeline, on_progress: Progress) -> TTSOutput:
+async def _collect(pipeline: Pipeline, inputs: Inputs, on_progress: Progress) -> TTSOutput:
     rate = 0
     speech: bytearray | memoryview = bytearray()
     words: list[Word] = []
@@ -222,7 +235,10 @@ async def _collect(pipeline: Pipeline, on_progress: Progress) -> TTSOutput:
         raise
     finally:
         await pipeline.aclose()
-    return TTSOutput(np.frombuffer(speech, np.float32), rate, None, pipeline.metadata, tuple(words))
+    audio = np.frombuffer(speech, np.float32)
+    output = TTSOutput(audio, rate, None, pipeline.metadata, tuple(words))
+    output._inputs = inputs
+    return output
 
 
 def _extended(speech: bytearray | memoryview, samples: Samples) -> bytearray | memoryview:
@@ -233,8 +249,3 @@ def _extended(speech: bytearray | memoryview, samples: Samples) -> bytearray | m
     speech = speech if isinstance(speech, bytearray) else bytearray(speech)
     speech += more
     return speech
-
-
-def _saved(output: TTSOutput, file: OutputFile) -> TTSOutput:
-    output.file_path = file.write(Audio(output.audio, output.sample_rate))
-    return output

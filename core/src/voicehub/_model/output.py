@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from voicehub._files import Inputs
 from voicehub._media.audio.files import OutputFile, encode
 from voicehub._types import Audio, Samples, Word
 from voicehub.errors import InvalidInputError
@@ -25,6 +26,7 @@ class TTSOutput:
     metadata: dict[str, Any] = field(default_factory=dict)
     #: With `word_timings`, each word of the text that is spoken.
     words: tuple[Word, ...] = ()
+    _inputs: Inputs = field(default_factory=Inputs, init=False, repr=False)
 
     def __post_init__(self) -> None:
         rate: object = self.sample_rate
@@ -41,8 +43,9 @@ class TTSOutput:
         return Path(self.file_path) if self.file_path else None
 
     def save(self, file_path: str | os.PathLike[str]) -> str:
-        """Write the format that the suffix names, replacing any file there atomically."""
-        self.file_path = OutputFile(file_path).write(Audio(self.audio, self.sample_rate))
+        """Write the format that the suffix names, over any file but one that the call read."""
+        file = OutputFile(file_path, self._inputs)
+        self.file_path = file.write(Audio(self.audio, self.sample_rate))
         return self.file_path
 
     def to_dict(self) -> dict[str, Any]:

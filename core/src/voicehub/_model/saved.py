@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from voicehub._files import AtomicFile, Inputs
 from voicehub.errors import InvalidInputError
 
 FORMAT = 1
@@ -28,11 +29,16 @@ def read_mark(folder: Path) -> dict[str, Any]:
     return dict(mark)
 
 
-def save(folder: Path, export: Callable[[Path], None] | None, **facts: str | None) -> Path:
+def save(
+    folder: Path, inputs: Inputs, export: Callable[[Path], None] | None, **facts: str | None
+) -> Path:
     """Write the mark, and with `export` a checkpoint. A failure leaves the folder as it was."""
-    old = set(_config(folder)) - {"voicehub"}
-    if (old and not (export and "vocab_size" in old)) or (folder / TRAINER_STATE).exists():
-        raise FileExistsError(f"{folder} holds something else, which this would spoil.")
+    old = set(_config(folder))
+    AtomicFile(folder / "config.json", None if "voicehub" in old else inputs)
+    refusal = FileExistsError(f"{folder} holds something else, which this would spoil.")
+    is_checkpoint = bool(export and "vocab_size" in old)
+    if (old - {"voicehub"} and not is_checkpoint) or (folder / TRAINER_STATE).exists():
+        raise refusal
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".voicehub-") as temporary:
         stage = Path(temporary)
@@ -41,9 +47,12 @@ def save(folder: Path, export: Callable[[Path], None] | None, **facts: str | Non
         config = _config(stage) | {"voicehub": {"format": FORMAT, **facts}}
         (stage / "config.json").write_text(json.dumps(config, indent=2) + "\n", "utf-8")
         new = {file.name for file in stage.iterdir()}
+        # An engine would load an earlier save's shards beside the new weights.
+        shards = {file.name for file in folder.glob("model*.safetensors*") if export}
+        if not old and any((folder / name).exists() for name in new | shards):
+            raise refusal
         for name in new:
             (stage / name).replace(folder / name)
-    if export:  # an engine would load an earlier save's shards beside the new weights
-        for stale in [file for file in folder.glob("model*.safetensors*") if file.name not in new]:
-            stale.unlink()
+    for name in shards - new:
+        (folder / name).unlink()
     return folder

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voicehub._files import AtomicFile
+from voicehub._files import AtomicFile, Inputs
 from voicehub._media.audio.codecs import encode_other
 from voicehub._media.audio.pcm import pcm16
 from voicehub._media.audio.wav import wav_header
@@ -35,10 +35,10 @@ def _check_format(suffix: str) -> None:
 class OutputFile(AtomicFile):
     """A writable path, whose suffix names a format that can be made."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        super().__init__(path)
-        self._suffix = Path(self.path).suffix.lower()
+    def __init__(self, path: str | os.PathLike[str], inputs: Inputs) -> None:
+        self._suffix = Path(path).suffix.lower()
         try:
+            super().__init__(path, inputs)
             _check_format(self._suffix)
         except VoiceHubError as error:
             error.option = "output_file"
