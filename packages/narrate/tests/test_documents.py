@@ -105,8 +105,8 @@ def test_a_formula_with_no_words_of_its_own_gets_a_warning(read):
 
 
 def test_emoji_are_not_dropped_without_a_word(read):
-    with pytest.warns(VoiceHubWarning, match=r"not spoken \(❤️ ✅\)"):
-        assert read("I ❤️ you ✅") == ["I you"]
+    with pytest.warns(VoiceHubWarning, match=r"not spoken \(🎉\)"):
+        assert read("🎉 I ❤️ you ✅") == ["I red heart you yes"]
 
 
 def test_cleaning_can_be_switched_off_and_plain_text_has_no_markup(read):

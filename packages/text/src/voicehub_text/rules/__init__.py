@@ -1,12 +1,9 @@
-"""The rules that books share with every other text: respellings, pauses, and what is not spoken.
+"""The rules that books share with every other text: respellings, pauses, and pictures."""
 
-A copy of this folder is built into `voicehub-narrate`, which must work without this package.
-So its modules import each other relatively, and nothing else of `voicehub_text`.
-"""
-
-from .lexicon import Lexicon, LexiconSource
-from .pauses import MAX_PAUSE, break_seconds, parse_duration, tag_attributes
-from .unspoken import without_unspoken
+from voicehub_text.rules.languages import word_for
+from voicehub_text.rules.lexicon import Lexicon, LexiconSource
+from voicehub_text.rules.pauses import MAX_PAUSE, break_seconds, parse_duration, tag_attributes
+from voicehub_text.rules.unspoken import without_unspoken
 
 __all__ = [
     "MAX_PAUSE",
@@ -16,4 +13,5 @@ __all__ = [
     "parse_duration",
     "tag_attributes",
     "without_unspoken",
+    "word_for",
 ]

@@ -4,11 +4,13 @@ import re
 import unicodedata
 import warnings
 from itertools import pairwise
+from xml.etree import ElementTree
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from voicehub import VoiceHubWarning
 from voicehub_narrate.reading.html.tree import attribute, elements
+from voicehub_text import maths
 
 RAISED = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
 _MAX_DEPTH = 40
@@ -26,6 +28,27 @@ _FRACTIONS = {unicodedata.normalize("NFKC", sign): sign for sign in "½⅓⅔¼�
 
 class _TooHardError(Exception):
     """The formula has a form that has no words here."""
+
+
+def formula_words(math: Element, language: str | None) -> str:
+    """What is said for a `math` element.
+
+    Raises:
+        FormulaError: It cannot be read.
+    """
+    return maths.read_mathml(_as_xml(math, 0), language)
+
+
+def _as_xml(element: Element, depth: int) -> ElementTree.Element:
+    copy = ElementTree.Element(element.tag, {key: attribute(element, key) for key in element.attrs})
+    for child in element.children if depth <= maths.MAX_DEPTH else ():
+        if isinstance(child, Element):
+            copy.append(_as_xml(child, depth + 1))
+        elif isinstance(child, Text) and len(copy):
+            copy[-1].tail = (copy[-1].tail or "") + child.data
+        elif isinstance(child, Text):
+            copy.text = (copy.text or "") + child.data
+    return copy
 
 
 def formula(math: Element, english: bool) -> str:
