@@ -15,7 +15,6 @@ from voicehub import (
     InvalidInputError,
     LLMBackendCompatibilityError,
     TruncatedSpeechError,
-    VoiceHubWarning,
 )
 from voicehub_native.turns import TURN
 from voicehub_testing import tone_wav
@@ -137,7 +136,7 @@ class Promises:
         weights = load_file(file := folder / "model.safetensors")
         kept = {name: value.clone() for name, value in weights.items() if "q_proj" not in name}
         save_file(kept, file, {"format": "pt"})
-        with pytest.warns(VoiceHubWarning, match="the rest are random"):
+        with pytest.raises(InvalidInputError, match="did not find all of its weights"):
             load(folder, self.model_type).load()
 
     def test_a_device_that_is_not_there_is_refused(self, tiny):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from voicehub import AutoModelForTextToSpeech, LLMBackendCompatibilityError, VoiceHubWarning
+from voicehub import AutoModelForTextToSpeech, LLMBackendCompatibilityError
 from voicehub_testing import tone_wav
 from voicehub_testing.conformance import FamilyConformance
 
@@ -134,8 +134,8 @@ def test_a_task_that_the_name_did_not_tell_is_checked_after_loading(tiny):
         model.generate(TEXT)
 
 
-def test_a_token_of_the_tokenizers_own_is_reported(tiny):
-    with pytest.warns(VoiceHubWarning, match="cannot read '<tts_pad>'"):
+def test_a_token_of_the_tokenizers_own_is_refused(tiny):
+    with pytest.raises(LLMBackendCompatibilityError, match="<tts_pad> for a mark"):
         load(tiny("qwen3tts"), "qwen3tts").generate("Say <tts_pad> now, 你好.", temperature=1)
 
 

@@ -6,10 +6,10 @@ from voicehub import (
     LLMBackendCompatibilityError,
     RunawaySpeechError,
     TruncatedSpeechError,
-    VoiceHubWarning,
 )
 from voicehub_native.turns import TURN
 from voicehub_testing.conformance import FamilyConformance
+from voicehub_text import UnreadableTextError
 
 from .promises import ANY_LENGTH, CLONE, TEXT, Promises, adapter_of, load
 
@@ -69,10 +69,32 @@ def test_the_makers_silent_limit_of_six_tokens_a_text_token_is_lifted(tiny):
         model.generate("Hi", max_new_tokens=40, inference_timesteps=2)
 
 
-def test_characters_that_the_tokenizer_lacks_are_reported(tiny):
-    with pytest.warns(VoiceHubWarning, match="cannot read 'ø', '€'"):
-        output = load(tiny("voxcpm"), "voxcpm").generate("Søren has 5 €.")
-    assert "cannot read" in output.metadata["warnings"][0]
+def test_characters_that_the_tokenizer_lacks_are_refused_before_any_step(tiny):
+    model = load(tiny("voxcpm"), "voxcpm")
+    with pytest.raises(UnreadableTextError) as caught:
+        model.generate("Ann has 5 €. " + "And so on. " * 40 + "Then 北.")
+    assert [place.text for place in caught.value.places] == ["€", "北"]
+    assert adapter_of(model).steps == 0
+
+
+def test_a_direction_reaches_the_makers_code_with_every_piece(tiny, monkeypatch):
+    model, asked = load(tiny("voxcpm"), "voxcpm"), []
+    model.load()
+    makers = adapter_of(model)._model
+    speak = makers.generate_with_prompt_cache_streaming
+
+    def watched(text, *arguments, **settings):
+        asked.append(text)
+        return speak(text, *arguments, **settings)
+
+    monkeypatch.setattr(makers, "generate_with_prompt_cache_streaming", watched)
+    options = {"piece_chars": 30, "min_audio_seconds": 0, "inference_timesteps": 2}
+    model.generate(
+        "(old man)It was late.\n\n(He had left.) So did I.",
+        reference_audio=CLONE["reference_audio"],
+        **options,
+    )
+    assert asked == ["(old man)It was late.", "(old man)He had left. So did I."]
 
 
 def test_sampling_options_are_refused_since_nothing_is_sampled(tiny):

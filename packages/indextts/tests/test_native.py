@@ -15,6 +15,7 @@ from voicehub import (
     VoiceHubWarning,
 )
 from voicehub_testing import tone_wav
+from voicehub_text import UnreadableTextError
 
 TEXT = "Good morning."
 VOICE, OTHER = tone_wav(1), tone_wav(1, pitch=350)
@@ -173,8 +174,14 @@ def test_nothing_reaches_stdout_and_the_text_is_never_printed(model, capsys):
     assert "secret" not in err.lower()
 
 
-def test_letters_that_the_model_lacks_get_a_warning(model):
-    with pytest.warns(VoiceHubWarning, match="cannot read"):
+def test_letters_that_the_model_lacks_are_refused_before_any_speech(makers, model):
+    with pytest.raises(UnreadableTextError, match=r"column 12 \('北京'"):
+        say(model, "Good morn, 北京.")
+    assert not makers.segments
+
+
+def test_a_word_in_an_alphabet_that_the_model_lacks_is_transliterated(model):
+    with pytest.warns(VoiceHubWarning, match="transliterated"):
         say(model, "Good утро.")
 
 

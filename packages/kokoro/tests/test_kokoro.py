@@ -19,6 +19,7 @@ from voicehub import (
 from voicehub.plugin import OnnxSession
 from voicehub_kokoro.files import REPOSITORY
 from voicehub_kokoro.graph import Graph
+from voicehub_text import UnreadableTextError
 
 load = AutoModelForTextToSpeech.from_pretrained
 
@@ -114,14 +115,25 @@ def test_the_language_is_that_of_the_voice_unless_it_is_set(model, options, spok
     assert model.plan("It is $12.", **options).pieces[0].spoken == spoken
 
 
-def test_text_that_it_cannot_read_is_reported(model, asked):
-    with pytest.warns(VoiceHubWarning, match="cannot read '你'"):
-        model.plan("Hello 你好.")
-    with pytest.raises(LLMBackendCompatibilityError, match="cannot read 'न'"):
-        model.plan("नमस्ते")
+@pytest.mark.parametrize(
+    ("text", "voice", "place"),
+    [
+        ("Send it to 北京.", "af_heart", "北京"),
+        ("नमस्ते", "af_heart", "नमस्ते"),
+        ("So x ∈ y.", "af_heart", "∈"),
+        ("Son 3 ÷ 2.", "ef_dora", "÷"),
+    ],
+)
+def test_text_that_it_cannot_read_is_refused_before_any_speech(model, asked, text, voice, place):
+    with pytest.raises(UnreadableTextError) as caught:
+        model.generate(text, voice=voice, spoken_forms=False)
+    assert ([found.text for found in caught.value.places], asked) == ([place], [])
+
+
+def test_a_voice_reads_its_own_script_and_transliterates_a_word_of_another(model):
     assert model.plan("नमस्ते", voice="hf_alpha").warnings == []
-    with pytest.warns(VoiceHubWarning, match="cannot read ∈"):
-        model.generate("So x ∈ y.", spoken_forms=False)
+    with pytest.warns(VoiceHubWarning, match="transliterated"):
+        assert model.plan("He said नमस्ते.").pieces[0].spoken == "He said namaste."
 
 
 def test_a_cancel_stops_the_graph_in_the_middle_of_a_sentence(model, monkeypatch):

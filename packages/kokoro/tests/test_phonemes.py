@@ -29,12 +29,12 @@ def alphabet():
 )
 def test_each_language_is_read_in_the_alphabet_of_the_model(alphabet, language, text, utterances):
     reader = Reader(language, alphabet)
-    assert (reader.utterances(text), reader.lost) == (utterances, set())
+    assert reader.utterances(text) == utterances
 
 
-def test_a_sound_that_the_model_lacks_is_noted(alphabet):
+def test_a_sound_that_the_model_lacks_becomes_the_nearest_letter(alphabet):
     reader = Reader("en_US", set(alphabet) - {"ʃ"})
-    assert (reader.utterances("shoe"), reader.lost) == (["ˈu"], {"ʃ"})
+    assert reader.utterances("shoe") == ["shˈu"]
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)

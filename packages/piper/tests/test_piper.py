@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import warnings
 
 import numpy as np
 import pytest
@@ -12,10 +11,10 @@ from voicehub import (
     InvalidInputError,
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
-    VoiceHubWarning,
 )
 from voicehub.plugin import Audio, missing_speech
 from voicehub_piper.voices import DEFAULT_VOICE, REPOSITORY, voices_of
+from voicehub_text import UnreadableTextError
 
 STEADY = {"noise_scale": 0, "noise_w_scale": 0}
 TEXT = "The rain has stopped at last. We can go home now."
@@ -53,29 +52,23 @@ def test_the_end_of_one_text_is_not_spoken_with_the_next(model):
     assert len(model.generate("Hello.", **STEADY).audio) == alone
 
 
-def test_a_script_that_the_voice_cannot_read_warns_and_a_text_in_it_is_refused(model):
-    with pytest.warns(VoiceHubWarning, match="cannot read '你'"):
-        model.generate("Hello 你好.")
-    with pytest.raises(ValueError, match="cannot read '你'"):
-        model.generate("你好，世界。")
-
-
-@pytest.mark.parametrize("word", ["λόγος", "山", "да", "חן"])
-def test_a_dry_run_warns_of_a_foreign_word(model, word):
-    with pytest.warns(VoiceHubWarning, match=f"cannot read '{word[0]}'"):
-        assert model.plan(f"The sign over the door said {word} in faded paint.").warnings
-
-
 @pytest.mark.parametrize(
     ("text", "voice"),
     [
         ("Take π and ΔT to the café in Hawaiʻi.", DEFAULT_VOICE),
         ("Ο λόγος, in Greek.", "el_GR-rapunzelina-low"),
         ("Она сказала да.", "ru_RU-irina-medium"),
+        ("નમસ્તે દુનિયા, ૧૨૩.", "gu_IN-google-medium"),
+        ("ನಮಸ್ಕಾರ ಜಗತ್ತು.", "kn_IN-google-medium"),
+        ("ආයුබෝවන් ලෝකය.", "si_LK-google-medium"),
+        ("東京のラーメン。", "ja_JP-hi_fi_captain-medium"),
+        ("Ech sinn ëmmer do.", "lb_LU-marylux-medium"),
+        ("ሰላም ለዓለም", "am_ET-unlisted-low"),
     ],
 )
 def test_a_named_letter_and_the_script_of_the_voice_do_not_warn(model, text, voice):
-    assert model.plan(text, voice=voice).warnings == []
+    plan = model.plan(text, voice=voice, spoken_forms=False)
+    assert (plan.pieces[0].spoken.replace("'", "ʻ"), plan.warnings) == (text, [])
 
 
 @pytest.mark.parametrize("spoken_forms", [True, False])
@@ -106,15 +99,17 @@ def test_the_words_lie_where_the_sound_is_and_stream_before_it(model):
 
 
 @pytest.mark.parametrize("sign", ["１２３", "٣", "①", "∈", "₿", "℃"])
-def test_a_sign_that_the_phonemiser_drops_is_spoken_or_reported(model, sign):
-    with warnings.catch_warnings(action="ignore"):
-        output = model.generate(f"The price is {sign} dollars.", **STEADY)
-    longer = len(output.audio) > len(model.generate("The price is dollars.", **STEADY).audio)
-    assert longer != any(sign[0] in message for message in output.metadata["warnings"])
+def test_a_sign_that_the_phonemiser_drops_is_spoken_or_refused(model, sign):
+    try:
+        spoken = model.plan(f"It is {sign} here.").pieces[0].spoken
+    except UnreadableTextError as error:
+        assert [place.text for place in error.places] == [sign]  # noqa: PT017
+    else:
+        assert re.fullmatch(r"It is [a-zA-Z ]+ here\.", spoken)
 
 
-def test_a_comparison_that_no_spoken_form_reads_is_reported(model):
-    with pytest.warns(VoiceHubWarning, match="cannot read <"):
+def test_a_comparison_that_no_spoken_form_reads_is_refused(model):
+    with pytest.raises(UnreadableTextError, match=r"column 6 \('<'\)"):
         model.generate("If x < 5.", spoken_forms=False)
     assert model.generate("If x < 5 <laugh> 6.").metadata["warnings"] == []
 

@@ -5,7 +5,7 @@ replies; hosts, credentials, limits, retries and cancellation stay in the core.
 """
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Container, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -110,6 +110,10 @@ class Adapter:
 
     def voice_language(self, options: Options) -> str | None:
         """The language that the voice is bound to, if it is, as a code such as `en` or `en_GB`."""
+        return None
+
+    def alphabet(self, options: Options) -> Container[str] | None:
+        """The characters that the voice reads, if known. A new object screens the text anew."""
         return None
 
     def max_seconds(self, job: Job) -> float | None:

@@ -63,7 +63,7 @@ class CheckedCall:
         self.making = asyncio.Semaphore(self.concurrency)
         self.word_timings: bool = options.pop("word_timings", False)
         piece_chars = options.pop("piece_chars", None)
-        text_options = {name: options.pop(name) for name in TEXT_OPTIONS if name in options}
+        self._text_options = {name: options.pop(name) for name in TEXT_OPTIONS if name in options}
         adapter.check(options)
         limit = adapter.piece_chars(options)
         if limit is None and piece_chars:
@@ -90,7 +90,8 @@ class CheckedCall:
         if self.word_timings and not adapter.times_words(options):
             self.aligner()
         self.split = partial(split, limit=self.piece_chars, language=self.language)
-        self.stage = self._stage_for(text_options) if self.needs_text else None
+        self._alphabet = adapter.alphabet(options)
+        self.stage = self._new_stage() if self.needs_text else None
         self._pieces: list[Piece] | None = None
         #: Whether `pieces` takes too little time to be worth a thread.
         self.cuts_quickly = isinstance(text, str) and len(text) < (1000 if self.stage else 20_000)
@@ -99,16 +100,26 @@ class CheckedCall:
         elif isinstance(text, str) and self.cuts_quickly:
             self.pieces(text)
 
-    def _stage_for(self, options: dict[str, Any]) -> Cutter | None:
+    async def prepare(self) -> Options:
+        """The final options. Only a loaded model may know which text it cannot read."""
+        options = await self.backend.prepare(self.options)
+        if self.needs_text and (known := self._adapter.alphabet(options)) is not self._alphabet:
+            self._alphabet, self._pieces, self.cuts_quickly = known, None, False
+            self.stage = self._new_stage()
+        return options
+
+    def _new_stage(self) -> Cutter | None:
+        options, adapter = dict(self._text_options), self._adapter
         asked = next((name for name in options if options[name] not in _NEEDS_NO_STAGE), None)
-        if not (asked or options.setdefault("spoken_forms", not self._adapter.reads_figures)):
+        has_forms = options.setdefault("spoken_forms", not adapter.reads_figures)
+        if not (asked or has_forms or self.turn_tag) and self._alphabet is None:
             return None
         text = self.text if isinstance(self.text, str) else None
         options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
-        options["options"] = self.options
+        options["alphabet"] = self._alphabet
         splitter = self.new_splitter() if text is None else None
         stage: Cutter | None = plugin_manager().hook.voicehub_text_stage(
-            settings=options, adapter=self._adapter, split=self.split, splitter=splitter
+            settings=options, adapter=adapter, split=self.split, splitter=splitter
         )
         if asked and not stage:
             raise OptionalDependencyError(f"The option {asked} needs VoiceHub's text extra.")

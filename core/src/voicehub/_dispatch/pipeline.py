@@ -211,7 +211,7 @@ class Pipeline:
     async def _start_pieces(self, tasks: asyncio.TaskGroup) -> None:
         call, start = self._call, self._supervisor.start
         async with self._supervisor.working(None):
-            voice = SteadyVoice(call, await self._backend.prepare(call.options))
+            voice = SteadyVoice(call, await call.prepare())
         next_tag, spoke = "", start > 0
         async with aclosing(pieces_of(call)) as pieces:
             async for piece in pieces:

@@ -47,7 +47,8 @@ class Plan:
 
     def confirm(self) -> None:
         """Make the checks that need the engine or a loaded model, such as that the voice exists."""
-        run_blocking(self._call.backend.prepare(self._call.options))
+        run_blocking(self._call.prepare())
+        collecting(self._call.warnings).run(self._call.pieces, self._text)
 
     def in_voice_of(self, output: TTSOutput, text: str) -> dict[str, Any] | None:
         """Options that clone the voice of this take of `text`; None if that cannot be done."""

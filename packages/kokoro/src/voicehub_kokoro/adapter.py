@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Generator
+from collections.abc import Container, Generator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from voicehub.options import language_code
 from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Samples, Target, Word, WordTimer
 from voicehub_kokoro.files import Files
 from voicehub_kokoro.graph import SAMPLE_RATE, Graph
-from voicehub_kokoro.phonemes import LANGUAGES, Reader
+from voicehub_kokoro.phonemes import LANGUAGES, Reader, alphabet_of
 from voicehub_kokoro.voices import blend, language_of, read_styles
 
 
@@ -23,7 +23,7 @@ class Kokoro(PhonemeAdapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._files = Files(target.location)
-        self._alphabet: dict[str, int] = {}
+        self._symbols: dict[str, int] = {}
         self._graphs: dict[str, Graph] = {}
         self._lock = threading.Lock()
 
@@ -39,9 +39,12 @@ class Kokoro(PhonemeAdapter):
         code = language_code(options.get("language", "")) or own
         return next((name for name in (own, *LANGUAGES) if name.startswith(code)), code)
 
+    def alphabet(self, options: Options) -> Container[str]:
+        return alphabet_of(self.voice_language(options))
+
     def load(self, options: Options) -> None:
         tokenizer = json.loads(self._files.find("tokenizer.json").read_bytes())
-        self._alphabet = tokenizer["model"]["vocab"]
+        self._symbols = tokenizer["model"]["vocab"]
         self.confirm(options)
 
     def confirm(self, options: Options) -> None:
@@ -51,14 +54,10 @@ class Kokoro(PhonemeAdapter):
     def start(self, job: Job) -> Generator[Audio | Word, None, None]:
         options, position = job.options, 0
         graph, styles = self._graph(options), self._styles(options)
-        reader = Reader(self.voice_language(options), self._alphabet)
-        utterances = reader.utterances(job.text)
-        if reader.lost:
-            self.warn(f"has no sound for {' '.join(sorted(reader.lost))}, and leaves it out.")
-        self.check_signs(job.text, reader.utterances)
+        reader = Reader(self.voice_language(options), self._symbols)
         timer = WordTimer(job.text, reader.utterances) if job.word_timings else None
-        for phonemes in utterances:
-            ids = [self._alphabet[phoneme] for phoneme in phonemes]
+        for phonemes in reader.utterances(job.text):
+            ids = [self._symbols[phoneme] for phoneme in phonemes]
             edges, samples = graph.speak(ids, styles, options.get("speed", 1), job.end)
             if timer:
                 yield from timer.advance([(position + edge) / SAMPLE_RATE for edge in edges])

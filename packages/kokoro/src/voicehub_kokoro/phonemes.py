@@ -1,9 +1,12 @@
 """From text to utterances in Kokoro's alphabet, each short enough for the model."""
 
 import re
+import unicodedata
 from collections.abc import Container, Iterator
+from functools import cache, partial
 
 from voicehub.plugin import PhonemeAdapter, sentences
+from voicehub_text import EspeakAlphabet
 
 #: The model has 512 positions, and a mark takes each end.
 MOST_PHONEMES = 510
@@ -27,17 +30,27 @@ LANGUAGES = {
 _PAUSE = re.compile(r"(—+|--+|(?<=\D )[-–](?= \D)|…+|\.{3,})")
 
 
-class Reader:
-    def __init__(self, language: str, alphabet: Container[str]) -> None:
-        from piper import PhonemeType, PiperConfig, PiperVoice
+def _espeak(language: str, text: str) -> str:
+    from piper import PhonemeType, PiperConfig, PiperVoice
 
-        name, self._changes = LANGUAGES[language]
+    # espeak has one state for the whole process, and PiperVoice holds the lock on it.
+    voice = PiperVoice(None, PiperConfig(0, 1, 0, LANGUAGES[language][0], {}, PhonemeType.ESPEAK))
+    return " ".join(map("".join, voice.phonemize(PhonemeAdapter.for_espeak(text))))
+
+
+@cache
+def alphabet_of(language: str) -> Container[str]:
+    """The characters that a voice for this language reads."""
+    return EspeakAlphabet(language, partial(_espeak, language))
+
+
+class Reader:
+    """`symbols` are the phonemes that the model has."""
+
+    def __init__(self, language: str, symbols: Container[str]) -> None:
+        self._changes = LANGUAGES[language][1]
         self._changed = re.compile("|".join(sorted(self._changes, key=len, reverse=True)))
-        self._language, self._alphabet = language, alphabet
-        # espeak has one state for the whole process, and PiperVoice holds the lock on it.
-        self._espeak = PiperVoice(None, PiperConfig(0, 1, 0, name, {}, PhonemeType.ESPEAK))
-        #: The sounds that espeak has given, and that the model has no symbol for.
-        self.lost: set[str] = set()
+        self._language, self._symbols = language, symbols
 
     def utterances(self, text: str) -> list[str]:
         """The phonemes of each sentence, in several parts if they are too many."""
@@ -50,12 +63,20 @@ class Reader:
             if index % 2:
                 phonemes = phonemes.rstrip() + ("… " if part[0] in ".…" else " — ")
             else:
-                clauses = self._espeak.phonemize(PhonemeAdapter.for_espeak(part))
-                phonemes += " ".join(map("".join, clauses))
+                phonemes += _espeak(self._language, part)
         phonemes = self._changed.sub(lambda found: self._changes[found[0]], phonemes)
-        unknown = {symbol for symbol in phonemes if symbol not in self._alphabet}
-        self.lost |= {symbol for symbol in unknown if symbol.isalpha()}  # the rest are accents
-        return " ".join("".join(symbol for symbol in phonemes if symbol not in unknown).split())
+        return " ".join("".join(map(self._symbol, phonemes)).split())
+
+    def _symbol(self, sound: str) -> str:
+        """A sound that the model lacks becomes the plain letter that is nearest. Accents go."""
+        if sound in self._symbols:
+            return sound
+        if unicodedata.category(sound) not in ("Ll", "Lo"):
+            return ""
+        from anyascii import anyascii
+
+        letters = anyascii(sound).lower().replace("g", "ɡ")
+        return "".join(letter for letter in letters if letter.isalpha() and letter in self._symbols)
 
 
 def cut(phonemes: str) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """The adapter that a family's native one extends."""
 
-from collections.abc import Generator, Hashable, Iterable, Iterator
+from collections.abc import Container, Generator, Hashable, Iterable, Iterator
+from copy import deepcopy
 from functools import lru_cache, partial
+from itertools import chain
 from types import ModuleType
 from typing import Any, NoReturn
 
-from voicehub import OptionalDependencyError
+from voicehub import InvalidInputError, OptionalDependencyError
 from voicehub.plugin import (
     Audio,
     Clip,
@@ -21,8 +23,9 @@ from voicehub.plugin import (
 )
 from voicehub_native.loading import import_makers, random_weights, version_clash
 from voicehub_native.shaping import at_rate, at_speed
-from voicehub_native.text import CONTROL_TOKEN, unreadable
+from voicehub_native.text import CONTROL_TOKEN, has_token_for, own_tokens
 from voicehub_native.turns import TURN, run_ahead, seeded_turn
+from voicehub_text import Alphabet
 
 _CACHED_PROMPTS = 16
 
@@ -55,6 +58,8 @@ class NativeAdapter(SpeechAdapter):
         self.steps = 0
         self._end = End()
         self._prompt = lru_cache(_CACHED_PROMPTS)(self.prompt)
+        self._alphabet: Alphabet | None = None
+        self._own_tokens: list[str] = []
 
     def load_model(self, makers: ModuleType, device: str) -> Any:
         """Load the checkpoint, and return the torch module that is called once for each step."""
@@ -107,8 +112,13 @@ class NativeAdapter(SpeechAdapter):
         self._refuse_control_token(text)
 
     def _refuse_control_token(self, text: str) -> None:
-        if token := CONTROL_TOKEN.search(text):
-            self.refuse(f"would take {token[0][:60]} for a mark of its own prompt. Remove it.")
+        own = (token for token in self._own_tokens if token in text)
+        if token := next(chain(CONTROL_TOKEN.findall(text), own), None):
+            self.refuse(f"would take {token[:60]} for a mark of its own prompt. Remove it.")
+
+    def alphabet(self, options: Options) -> Container[str] | None:
+        """The characters that its tokenizer has, once that is loaded."""
+        return self._alphabet
 
     def load(self, options: Options) -> None:
         """Import the makers' code, and load the model onto its device."""
@@ -119,13 +129,16 @@ class NativeAdapter(SpeechAdapter):
             self._device = torch_device(self.target.device)
             self.load_model(makers, self._device).register_forward_pre_hook(self._step)
         if reports:
-            self.warn_of_random_weights()
+            self.refuse_missing_weights()
+        # A copy, since texts are screened while a take uses the tokenizer on another thread.
+        self._alphabet = Alphabet(partial(has_token_for, deepcopy(self.tokenizer)))
+        self._own_tokens = own_tokens(self.tokenizer)
 
-    def warn_of_random_weights(self) -> None:
-        """Say that the checkpoint lacks some of the model's weights."""
-        self.warn(
-            f"did not find all of its weights in {self.target.checkpoint}, and the rest are "
-            "random. The speech may be wrong: download the checkpoint again."
+    def refuse_missing_weights(self) -> NoReturn:
+        """Raise for a checkpoint that lacks some weights, which would be left random."""
+        raise InvalidInputError(
+            f"{self.target.support.label} did not find all of its weights in "
+            f"{self.target.checkpoint}. Download the checkpoint again."
         )
 
     def _step(self, *_: object) -> None:
@@ -147,8 +160,6 @@ class NativeAdapter(SpeechAdapter):
             if job.end.reached:
                 return
             self._end, self.steps = job.end, 0
-            if lost := unreadable(self.tokenizer, job.text):
-                self.warn(f"cannot read {', '.join(map(repr, lost[:10]))}, and will not say it.")
             yield from self.speak(job)
 
     def list_voices(self) -> Any:

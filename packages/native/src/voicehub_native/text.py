@@ -7,12 +7,13 @@ from typing import Any
 CONTROL_TOKEN = re.compile(r"<\|\w+\|>")
 
 
-def unreadable(tokenizer: Any, text: str) -> list[str]:
-    """The characters that a transformers tokenizer lacks, and its own tokens, in `text`."""
-    own = (token.content for token in tokenizer.added_tokens_decoder.values() if token.special)
-    found = [token for token in own if token.startswith("<") and token in text]
-    for character in dict.fromkeys("".join(text.split())):
-        ids = tokenizer.encode(character, add_special_tokens=False)
-        if tokenizer.unk_token_id in ids or not tokenizer.decode(ids).strip():
-            found.append(character)
-    return found
+def own_tokens(tokenizer: Any) -> list[str]:
+    """Those that a transformers tokenizer would take from a text for marks of its own."""
+    added = tokenizer.added_tokens_decoder.values()
+    return [token.content for token in added if token.special and token.content.startswith("<")]
+
+
+def has_token_for(tokenizer: Any, character: str) -> bool:
+    """Whether a transformers tokenizer passes the character on."""
+    ids = tokenizer.encode(character, add_special_tokens=False)
+    return tokenizer.unk_token_id not in ids and bool(tokenizer.decode(ids).strip())

@@ -3,10 +3,11 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Generator
+from collections.abc import Container, Generator
 
-from voicehub import InvalidInputError
+from voicehub import InvalidInputError, VoiceHubError
 from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Target, Word, WordTimer
+from voicehub_piper.reader import usual_alphabet
 from voicehub_piper.voice import Voice
 from voicehub_piper.voices import voices_of
 
@@ -36,8 +37,8 @@ class Piper(PhonemeAdapter):
             if name not in self._loaded:
                 model, config = self._voices.find(name)
                 try:
-                    self._loaded[name] = Voice(model, config)
-                except (OSError, ImportError):
+                    self._loaded[name] = Voice(model, config, self._voices.language(name))
+                except (OSError, ImportError, VoiceHubError):
                     raise
                 except Exception as error:  # onnxruntime's errors share no narrower base
                     raise InvalidInputError(f"{model} is not a Piper voice: {error}") from error
@@ -49,6 +50,12 @@ class Piper(PhonemeAdapter):
     def voice_language(self, options: Options) -> str | None:
         return self._voices.language(_name(options))
 
+    def alphabet(self, options: Options) -> Container[str] | None:
+        if voice := self._loaded.get(_name(options)):
+            return voice.reader.alphabet
+        language = self.voice_language(options)
+        return usual_alphabet(language) if language else None
+
     def confirm(self, options: Options) -> None:
         speakers = self._voice(options).config.num_speakers
         if options.get("speaker_id", 0) >= speakers:
@@ -57,9 +64,8 @@ class Piper(PhonemeAdapter):
     def start(self, job: Job) -> Generator[Audio | Word, None, None]:
         voice, position = self._voice(job.options), 0
         rate = voice.config.sample_rate
-        self.check_signs(job.text, voice.phonemize)
-        timer = WordTimer(job.text, voice.phonemize) if job.word_timings else None
-        for phonemes in voice.phonemize(job.text):
+        timer = WordTimer(job.text, voice.reader.phonemize) if job.word_timings else None
+        for phonemes in voice.reader.phonemize(job.text):
             edges, windows = voice.speak(phonemes, job.options, job.end)
             if timer:
                 yield from timer.advance([(position + edge) / rate for edge in edges])

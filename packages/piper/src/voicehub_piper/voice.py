@@ -1,15 +1,15 @@
 """A loaded voice: from text to phonemes, and from those to samples, a window at a time."""
 
 import json
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voicehub.plugin import End, OnnxSession, Options, PhonemeAdapter, Samples
+from voicehub.plugin import End, OnnxSession, Options, Samples
 from voicehub_piper.level import Level
+from voicehub_piper.reader import Reader
 
 # In frames of 12 ms. A window is made while the one before it plays, so they may grow.
 _FIRST_WINDOW, _GROWTH, _LONGEST_WINDOW = 24, 3, 256
@@ -28,14 +28,13 @@ def _windows(frames: int) -> Iterator[tuple[int, int]]:
 
 
 class Voice:
-    def __init__(self, graph: Path, settings: Path) -> None:
+    def __init__(self, graph: Path, settings: Path, language: str | None) -> None:
         import onnx
-        from piper import PiperConfig, PiperVoice
 
         from voicehub_piper.graph import cut_off_decoder
 
-        self.config = PiperConfig.from_dict(json.loads(settings.read_bytes()))
-        self._reader, self._lock = PiperVoice(None, self.config), threading.Lock()
+        self.reader = Reader(json.loads(settings.read_bytes()), language)
+        self.config = self.reader.config
         model = onnx.load(graph, "protobuf")
         durations = [node.output[0] for node in model.graph.node if node.op_type == "Ceil"]
         self._timed, self._decoder = len(durations) == 1, cut_off_decoder(model)
@@ -43,16 +42,11 @@ class Voice:
         self._session = OnnxSession(model, outputs + durations * self._timed)
         self._usual_peaks: dict[int | None, float] = {}
 
-    def phonemize(self, text: str) -> list[list[str]]:
-        """The phonemes of each sentence."""
-        with self._lock:  # piper-tts guards only espeak, and has other phonemisers too
-            return list(filter(None, self._reader.phonemize(PhonemeAdapter.for_espeak(text))))
-
     def speak(
         self, phonemes: list[str], options: Options, end: End
     ) -> tuple[list[float], Iterator[Samples]]:
         """The samples at which a sentence's phonemes start and its last ends; and its audio."""
-        ids = self._reader.phonemes_to_ids(phonemes)
+        ids = self.reader.ids(phonemes)
         tensors = self._session.run(self._inputs(ids, options), end)
         durations = tensors.pop().ravel() if self._timed else None
         if self._decoder:
@@ -100,11 +94,11 @@ class Voice:
         """How loud this speaker's sentences are, as one of them shows."""
         assert self._decoder
         if speaker not in self._usual_peaks:
-            phonemes = [phoneme for part in self.phonemize(_SOUND_CHECK) for phoneme in part]
+            phonemes = [phoneme for part in self.reader.phonemize(_SOUND_CHECK) for phoneme in part]
             known = [phoneme for phoneme in phonemes if phoneme in self.config.phoneme_id_map]
             options = {"noise_scale": 0, "noise_w_scale": 0}
             options |= {} if speaker is None else {"speaker_id": speaker}
-            inputs = self._inputs(self._reader.phonemes_to_ids(known), options)
+            inputs = self._inputs(self.reader.ids(known), options)
             tensors = self._session.run(inputs, End())
             samples = self._decoder.decode(tensors, 0, _LONGEST_WINDOW, End())
             self._usual_peaks[speaker] = float(abs(samples).max())

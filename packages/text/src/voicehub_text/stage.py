@@ -10,6 +10,7 @@ from typing import Protocol
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
 from voicehub.plugin import Cutter, Piece
+from voicehub_text.direction import DIRECTION, as_prose, direction_end
 from voicehub_text.piece import SpokenPiece
 from voicehub_text.screen import Screen
 from voicehub_text.traced import Break, Event, Gap, Traced
@@ -21,6 +22,7 @@ MAX_TOTAL_PAUSE = 600
 _BLOCK = 2048
 # How often in a row a piece may wait for the next, to be worded with it.
 _MAX_WAITS = 2
+_NOTHING = Traced.copy("", 0)
 
 
 class Reader(Protocol):
@@ -57,10 +59,13 @@ class Stage:
         #: The pause that the layout puts before the next speech.
         self._owed = 0.0
         self._paused = 0.0
+        #: The call's opening text, while it is not known whether that is a direction.
+        self._opening = _NOTHING if screen.turn_tag is DIRECTION else None
 
     def feed(self, text: str) -> list[Piece]:
         """The pieces that this text completes."""
         self._written.add(text)
+        self._screen.feed(text)
         for start in range(0, len(text), _BLOCK):
             self._read(self._reader.feed(text[start : start + _BLOCK]))
         return self._give() if self._splitter else []
@@ -77,17 +82,19 @@ class Stage:
         """The last pieces."""
         self._read(self._reader.finish())
         self._end_piece(self._written.length)
+        opening, self._opening = self._opening, None
+        if opening:  # nothing followed it, so it is no direction
+            self._say(opening, self._written.length)
         start, rest = self._written.take(self._written.length)
         if self._pieces and not self._splitter:
             self._pieces[-1] = replace(self._pieces[-1], text=self._pieces[-1].text + rest)
         elif rest:  # the piece before it may be playing already
             self._pieces.append(SpokenPiece(start, rest))
-        return self._give()
+        return self._give(complete=True)
 
-    def _give(self) -> list[Piece]:
-        self._screen.settle()
+    def _give(self, *, complete: bool = False) -> list[Piece]:
         pieces, self._pieces = self._pieces, []
-        return pieces
+        return self._screen.settle(pieces, complete=complete)
 
     def _read(self, events: list[Event]) -> None:
         texts: list[Traced] = []
@@ -148,7 +155,7 @@ class Stage:
     def _say(self, text: Traced, end: int) -> None:
         """Make pieces of this text, and of what is written up to `end`."""
         self._cut = self._waits = 0
-        said = self._wording.of(text, heading=self._heading) if text.text.strip() else text
+        said = self._worded(text) if self._opening is None else self._opened(self._opening, text)
         if not said.text.strip():
             return  # what was written for it joins the next piece
         if self._spoke and not self._split:
@@ -160,8 +167,29 @@ class Stage:
             if self._spoke and self._owed and not self._after_break:
                 self._pieces.append(SpokenPiece(start, "", pause=self._owed))
             self._spoke, self._after_break, self._owed = True, False, 0
-        piece = SpokenPiece(start, written, 0, said.text, said.starts, said.ends)
+        piece = SpokenPiece(
+            start, written, 0, said.text, said.starts, said.ends, self._screen.turn_tag
+        )
         self._pieces += piece.divided(self._split(said.text)) if self._split else [piece]
+
+    def _worded(self, text: Traced) -> Traced:
+        if not text.text.strip():
+            return text
+        if (prose := as_prose(self._screen.turn_tag, text.text)) is not text.text:
+            text = replace(text, text=prose)
+        return self._screen.of(self._wording.of(text, heading=self._heading))
+
+    def _opened(self, held: Traced, text: Traced) -> Traced:
+        """What is said for the call's opening text; nothing until its direction is known."""
+        if held.text[-1:].strip() and text.text[:1].strip():  # a line's end was between them
+            held = Traced.join([held, Traced.instead(" ", held.ends[-1], held.ends[-1])])
+        text = Traced.join([held, text])
+        text = text[len(text.text) - len(text.text.lstrip()) :]
+        if (end := direction_end(text.text)) is None:
+            self._opening = text
+            return _NOTHING
+        self._opening = None
+        return Traced.join([text[:end], self._worded(text[end:])])
 
 
 class _Written:

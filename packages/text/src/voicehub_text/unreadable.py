@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from voicehub import InvalidInputError
 from voicehub.plugin import warn
 
-_SHOWN_CHARS = 60
+# A message has room for this much, however many places there are.
+_SHOWN_CHARS, _SHOWN_PLACES, _SHOWN_REASONS = 60, 40, 8
 
 
 @dataclass(frozen=True)
 class Unreadable:
     """Something in the source that the voice or the reader cannot say."""
 
-    #: Where it is, as "page 3" or "line 12".
+    #: Where it is, as "page 3" or "line 12, column 5".
     place: str
     #: As it is written; empty if it is not text, as a scanned page is not.
     text: str
-    #: Why, and what helps: "a voice for en_US cannot read Han. Choose another voice".
+    #: Why, and what helps: "a voice for en_US cannot read this sign. Write it in words".
     reason: str
 
     def __str__(self) -> str:
@@ -28,7 +29,7 @@ class Unreadable:
 class UnreadableTextError(InvalidInputError):
     """Some of the text cannot be said, and the option `unreadable` is not `skip`."""
 
-    #: Every such place.
+    #: Every such place. The message names the first 40, and counts the rest.
     places: tuple[Unreadable, ...] = ()
 
 
@@ -36,15 +37,30 @@ def settle(places: Sequence[Unreadable], unreadable: str | None) -> None:
     """Refuse these places, or warn that they are left out if `unreadable` is `skip`."""
     if not places:
         return
-    by_reason: dict[str, list[str]] = {}
-    for place in places:
-        by_reason.setdefault(place.reason, []).append(str(place))
-    listing = " ".join(f"At {', '.join(at)}: {reason}." for reason, at in by_reason.items())
     if unreadable == "skip":
-        warn(f"Some text is left out. {listing}")
+        warn(f"Some text is left out. {_by_reason(places)}")
         return
     error = UnreadableTextError(
-        f"Some text cannot be read. {listing} Or set unreadable to skip, to leave it out."
+        f"Some text cannot be read. {_by_reason(places)} "
+        "Or set unreadable to skip, to leave it out."
     )
     error.places = tuple(places)
     raise error
+
+
+def listing(places: Sequence[Unreadable], room: int) -> str:
+    """The first `room` of the places, and a count of the rest."""
+    more = f" and {len(places) - room:,} more" if len(places) > room else ""
+    return "; ".join(map(str, places[:room])) + more
+
+
+def _by_reason(places: Sequence[Unreadable]) -> str:
+    groups: dict[str, list[Unreadable]] = {}
+    for place in places:
+        groups.setdefault(place.reason, []).append(place)
+    shown = list(groups.values())[:_SHOWN_REASONS]
+    room = _SHOWN_PLACES // len(shown) if len(places) > _SHOWN_PLACES else _SHOWN_PLACES
+    parts = [f"At {listing(group, room)}: {group[0].reason}." for group in shown]
+    if others := len(places) - sum(map(len, shown)):
+        parts.append(f"{others:,} more places have other reasons.")
+    return " ".join(parts)

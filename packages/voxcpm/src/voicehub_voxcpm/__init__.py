@@ -1,10 +1,10 @@
 """VoxCPM2."""
 
-import re
 from typing import Any
 
 from voicehub import options as o
 from voicehub.plugin import Clip, Family, Options, SpeechAdapter, speech_record
+from voicehub_text import DIRECTION
 
 CHECKPOINT = "openbmb/VoxCPM2"
 
@@ -21,6 +21,8 @@ class VoxCPM(SpeechAdapter):
     token_ceiling = 1999  # the model forces a stop at 2000 steps
     checks_voice = True
     holds_voice = True
+    # A parenthesis that opens a request describes the voice or the style, and is not spoken.
+    turn_tag = DIRECTION
     refused_checkpoints = r"voxcpm[-_]?(1|0\.5)"
     install_commands = ("uv pip install voxcpm==2.0.3",)
 
@@ -29,9 +31,16 @@ class VoxCPM(SpeechAdapter):
         if {"temperature", "top_p", "top_k"} & set(options):
             self.warn("applies sampling options only to the decision to stop, not to the sound.")
 
+    def check_text(self, text: str, options: Options) -> None:
+        super().check_text(text, options)
+        if "reference_text" in options and (direction := DIRECTION.match(text)):
+            self.refuse(
+                f"would read {direction[0][:60]!r} aloud beside reference_text. Leave out "
+                "reference_text to have it followed, or its brackets to have it spoken."
+            )
+
     def words_and_pauses(self, text: str) -> tuple[str, float]:
-        # The text may open with a description of the voice, which is not spoken.
-        return re.sub(r"^[(（][^)）]*[)）]", "", text), 0
+        return DIRECTION.sub("", text), 0
 
     def hold_voice(self, options: Options, take: Clip, text: str) -> Options:
         # No transcript: the text may open with a "(description)", which was not spoken.

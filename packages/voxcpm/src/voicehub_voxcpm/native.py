@@ -33,7 +33,7 @@ class Native(NativeAdapter, VoxCPM):
             with import_module("safetensors").safe_open(path, "pt") as file:
                 missing = dict(self._model.named_parameters()).keys() - set(file.keys())
             if any(not name.startswith("audio_vae.") for name in missing):  # it has its own file
-                self.warn_of_random_weights()
+                self.refuse_missing_weights()
 
     def prompt(self, clip: Clip, *settings: Any) -> Any:
         (transcript,), wav = settings, BytesIO(clip.wav or b"")

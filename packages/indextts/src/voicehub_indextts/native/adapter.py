@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Container, Generator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from queue import SimpleQueue
 from typing import Any, ClassVar
@@ -26,6 +27,19 @@ from voicehub.plugin import (
 from voicehub_indextts.model import SAMPLE_RATE, IndexTTS
 from voicehub_indextts.native.engine import Engine, Said
 from voicehub_indextts.native.loading import INSTALL, Setup, device_name, load_makers_model
+from voicehub_text import Alphabet
+
+
+def _reads(tokenizer: Any, character: str) -> bool:
+    """Whether it has a token, as it is or in the words that the makers' normaliser gives it."""
+
+    def knows(tokens: list[str]) -> bool:
+        return bool(tokens) and tokenizer.unk_token_id not in tokenizer.convert_tokens_to_ids(
+            tokens
+        )
+
+    # An ASCII sign is read with its figure, and not alone.
+    return character.isascii() or knows([character]) or knows(tokenizer.tokenize(f"1{character}"))
 
 
 class Native(IndexTTS):
@@ -43,6 +57,7 @@ class Native(IndexTTS):
         self._thread = ThreadPoolExecutor(1, "voicehub-indextts")
         self._speaking = threading.Lock()
         self._engine: Engine
+        self._alphabet: Alphabet | None = None
 
     def check(self, options: dict[str, Any]) -> None:
         """Also require a reference clip, and refuse a seed that would not hold."""
@@ -60,10 +75,15 @@ class Native(IndexTTS):
         """Load the model, and warm it up unless the waiting request will do that."""
         model = load_makers_model(self.target.location, self._device, self.setup.arguments)
         self._engine = Engine(model)
+        self._alphabet = Alphabet(partial(_reads, model.tokenizer))
         if text := self.setup.warm_up_text:
             self._warm_up(text, {**self.setup.options, **options})
         elif not options:
             self._warm_up("Hello.", {"max_new_tokens": 16})
+
+    def alphabet(self, options: Options) -> Container[str] | None:
+        """The characters that its tokenizer has, once that is loaded."""
+        return self._alphabet
 
     def probe(self) -> EngineInfo:
         """Report whether index-tts can be imported. Nothing is loaded."""
@@ -93,8 +113,5 @@ class Native(IndexTTS):
         speaking.add_done_callback(lambda _: said.put(None))
         job.end.then(speaking.cancel)  # drops a piece that is still queued
         while (item := said.get()) is not None:
-            if isinstance(item, str):
-                self.warn(item)
-            else:
-                yield item
+            yield item
         speaking.result()

@@ -22,8 +22,8 @@ from voicehub_indextts.native.vocoding import Vocoder
 from voicehub_indextts.native.windows import Windows
 from voicehub_indextts.options import NATIVE_DEFAULTS
 
-#: What the engine emits. A string is a warning.
-Said: TypeAlias = Audio | Report | str
+#: What the engine emits.
+Said: TypeAlias = Audio | Report
 
 # The options that `IndexTTS2.infer` takes under the same name.
 _PASSED = (
@@ -106,10 +106,6 @@ class _Piece:
         tokens = tokenizer.tokenize(self._text)
         if not tokens:
             raise LLMBackendRequestError("The model's text normaliser left nothing to say.")
-        for token, number in zip(tokens, tokenizer.convert_tokens_to_ids(tokens), strict=True):
-            if number == tokenizer.unk_token_id and any(map(str.isalnum, token)):
-                self._say(f"cannot read {token[:10]!r}. It knows Chinese and English.")
-                break
         segments = tokenizer.split_segments(
             tokens, options["max_text_tokens_per_segment"], options["quick_streaming_tokens"]
         )

@@ -1,0 +1,118 @@
+"""From text to a voice's phonemes, by whichever phonemiser it was trained with."""
+
+from __future__ import annotations
+
+import threading
+import unicodedata
+from collections.abc import Container
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from voicehub import LLMBackendRequestError, OptionalDependencyError
+from voicehub.plugin import PhonemeAdapter
+from voicehub_text import Alphabet, EspeakAlphabet
+
+#: For each type of phoneme that needs more than piper-tts: its extra, and that one's modules.
+_EXTRAS = {
+    "japanese": ("ja", ("pyopenjtalk",)),
+    "thai": ("th", ("tltk",)),
+    "pinyin": ("zh", ("g2pw", "transformers", "sentence_stream")),
+}
+# espeak's names for languages, where they are not the first part of a voice's code.
+_ESPEAK = {"en_US": "en-us", "es_MX": "es-419", "no_NO": "nb", "pt_BR": "pt-br", "zh_CN": "cmn"}
+# These have voices with other phonemisers, which read more than espeak does.
+_NOT_ONLY_ESPEAK = ("he", "ja", "th")
+
+
+class Reader:
+    def __init__(self, settings: dict[str, Any], language: str | None) -> None:
+        from piper import PiperConfig, PiperVoice
+
+        self._kind = settings.get("phoneme_type", "espeak")
+        _check_installed(self._kind)
+        self.config = PiperConfig.from_dict(settings)
+        self._piper, self._lock = PiperVoice(None, self.config), threading.Lock()
+        if self._kind == "pinyin":
+            self._piper.download_dir = _pinyin_folder()
+        self._scripts = EspeakAlphabet(language or self.config.espeak_voice)
+        #: The characters that the voice reads.
+        self.alphabet: Container[str] = (
+            _espeak_alphabet(language or self.config.espeak_voice, self.config.espeak_voice)
+            if self._kind == "espeak"
+            else Alphabet(self._reads)
+        )
+        if self._kind != "espeak":
+            self.phonemize("1")  # loads the phonemiser, so that it fails now if it does
+
+    def phonemize(self, text: str) -> list[list[str]]:
+        """The phonemes of each sentence."""
+        if self._kind == "espeak":
+            text = PhonemeAdapter.for_espeak(text)
+        elif self._kind == "text":  # the letters are the phonemes, often with no capitals
+            text = "".join(one if self._has_ids(one) else one.lower() for one in text)
+        with self._lock:  # piper-tts guards only espeak
+            return list(filter(None, self._piper.phonemize(text)))
+
+    def ids(self, phonemes: list[str]) -> list[int]:
+        """What the graph is given for these phonemes."""
+        return list(self._piper.phonemes_to_ids(phonemes))
+
+    def _has_ids(self, letter: str) -> bool:
+        return unicodedata.normalize("NFD", letter)[0] in self.config.phoneme_id_map
+
+    def _reads(self, character: str) -> bool:
+        if self._kind == "text":
+            return self._has_ids(character) or self._has_ids(character.lower())
+        if unicodedata.category(character) in ("Lo", "Lm"):  # many are read only in a word
+            return character in self._scripts
+        return any(map(str.isalpha, "".join(map("".join, self.phonemize(character)))))
+
+
+def usual_alphabet(language: str) -> Container[str]:
+    """That of a voice which has not been loaded, going by its language."""
+    code = language.partition("_")[0]
+    name = None if code in _NOT_ONLY_ESPEAK else _ESPEAK.get(language, code)
+    return _espeak_alphabet(language, name)
+
+
+@lru_cache(256)
+def _espeak_alphabet(language: str, name: str | None) -> Container[str]:
+    def phonemize(text: str) -> str:
+        from piper import PhonemeType, PiperConfig, PiperVoice
+
+        config = PiperConfig(0, 1, 0, name, {}, PhonemeType.ESPEAK)
+        try:
+            sentences = PiperVoice(None, config, use_tashkeel=False).phonemize(f"{text} ")
+        except RuntimeError:  # espeak has no such language, so the voice has another phonemiser
+            return text if text.isalpha() else "a"
+        return "".join(map("".join, sentences))
+
+    return EspeakAlphabet(language, phonemize if name else None)
+
+
+def _check_installed(kind: str) -> None:
+    from piper import PhonemeType
+
+    extra, modules = _EXTRAS.get(kind, ("", ()))
+    is_known = kind in {known.value for known in PhonemeType}
+    if not is_known or not all(map(find_spec, modules)):
+        package = f"piper-tts[{extra}]" if extra else "piper-tts"
+        raise OptionalDependencyError(
+            f"This Piper voice has {kind} phonemes, and nothing that is installed makes them. "
+            f'Run: pip install --upgrade "{package}"'
+        )
+
+
+def _pinyin_folder() -> Path:
+    """Where piper-tts is to keep its model for pinyin. It would use the working directory."""
+    from huggingface_hub import cached_assets_path, constants
+
+    folder = cached_assets_path("voicehub", "piper")
+    if constants.HF_HUB_OFFLINE and not (folder / "g2pW" / "g2pw.onnx").exists():
+        raise LLMBackendRequestError(
+            f"This Piper voice must download a model for pinyin into {folder}, "
+            "and HF_HUB_OFFLINE is set."
+        )
+    return folder
