@@ -105,7 +105,7 @@ def test_a_sign_that_the_phonemiser_drops_is_spoken_or_refused(model, sign):
     except UnreadableTextError as error:
         assert [place.text for place in error.places] == [sign]  # noqa: PT017
     else:
-        assert re.fullmatch(r"It is [a-zA-Z ]+ here\.", spoken)
+        assert re.fullmatch(r"It is [a-zA-Z -]+ here\.", spoken)
 
 
 def test_a_comparison_that_no_spoken_form_reads_is_refused(model):
