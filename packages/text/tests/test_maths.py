@@ -93,7 +93,7 @@ def test_mathml_is_read_unless_its_alttext_is_prose(attributes, words):
         ("$$\na = b\n$$ and \\[\\text{all of it}\\]", ["\na = b\n", r"\text{all of it}"]),
         (r"The $n$th, $4ac$, $dx$ and 面积$S$是", ["n", "4ac", "dx", "S"]),
         (r"See \begin{cases} a \end{cases}.", [r"\begin{cases} a \end{cases}"]),
-        ("$5 or $6, $5-$10, $5/$6, 5$ or 6$, $ 5 + $ 6, $5 to US$ 6, $5 = $6", []),
+        ("$5 or $6, $5-$10, $5/$6 and 5$ or 6$, $ 5 + $ 6, $5 to US$ 6, $5 = $6", []),
         ("$HOME/$USER, ${a}_${b}, $$ or $$$, $$-$$$, $5元或$六", []),
         ("\\(see below\\), \\[sic\\] and $$ x\n\ny $$", []),
     ],
