@@ -27,7 +27,7 @@ class Shell:
         self.folder, self.plugins = folder / "work", folder / "plugins"
         self.folder.mkdir()
         self.env = {k: v for k, v in os.environ.items() if k != "VOICEHUB_API_KEY"}
-        self.env["PYTHONPATH"] = str(self.plugins)
+        self.env["PYTHONPATH"] = os.pathsep.join([str(self.plugins), *sys.path[1:]])
         self.install("sample", PLUGIN, ":FAMILY")
 
     def install(self, name, source, attribute=""):

@@ -4,7 +4,7 @@ from voicehub_cli.app import main
 from voicehub_cli.console import show, show_json, tell
 from voicehub_cli.requests.file import RequestFile
 from voicehub_cli.requests.functions import generate, text2audio
-from voicehub_cli.selection import add_model_arguments, read_config, select_model
+from voicehub_cli.selection import add_model_arguments, flag_inputs, read_config, select_model
 from voicehub_cli.speech_options import add_option_arguments, read_options
 from voicehub_cli.voices.resolver import ConfigVoice, NamedVoices, first_to_clone
 from voicehub_cli.voices.store import VoiceStore
@@ -20,6 +20,7 @@ __all__ = [
     "add_option_arguments",
     "clones",
     "first_to_clone",
+    "flag_inputs",
     "generate",
     "main",
     "read_config",

@@ -12,7 +12,7 @@ from typing import Any
 
 import voicehub
 from voicehub import InvalidInputError, UnknownModelError, plugin
-from voicehub.plugin import EngineInfo, get_family
+from voicehub.plugin import EngineInfo, Inputs, get_family
 from voicehub_cli.voices.resolver import ConfigVoice, NamedVoices, first_to_clone
 from voicehub_cli.voices.stored import StoredVoice
 
@@ -48,6 +48,13 @@ def read_config(arguments: argparse.Namespace) -> voicehub.ConfigFile | None:
     if arguments.config is None and not Path(_DEFAULT_CONFIG).is_file():
         return None
     return voicehub.ConfigFile(arguments.config or _DEFAULT_CONFIG)
+
+
+def flag_inputs(arguments: argparse.Namespace) -> Inputs:
+    """The files that choosing a model and a voice reads: the config file and the stored voices."""
+    config = read_config(arguments)
+    store = NamedVoices(config, getattr(arguments, "voices_dir", None)).store
+    return Inputs(config and config.path, store and [*store.folder.glob("*.voice.zip")])
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -17,6 +17,7 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
     "speed": (float, "FACTOR", "0.25 to 4"),
     "seed": (int, "N", "seeds the sampler"),
     "text_format": (str, "FORMAT", "plain, markdown or ssml"),
+    "unreadable": (str, "ACTION", "skip leaves out text that cannot be said; error by default"),
 }
 _SWITCHES = ("spoken_forms", "word_timings")
 

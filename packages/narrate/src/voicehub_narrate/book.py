@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import merge
-from voicehub.plugin import warn
+from voicehub.plugin import Inputs, warn
 from voicehub_audio import books
 from voicehub_narrate.chapters import chapters_of, pick
 from voicehub_narrate.job.folder import JobFolder
+from voicehub_narrate.job.outputs import Outputs
+from voicehub_narrate.job.report import is_report
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Summary, UnfinishedJobError
@@ -107,7 +109,8 @@ class Book:
         every = chapters_of(self._script.lines, self.title)
         #: The chapters that are narrated.
         self.chapters = tuple(every if chapters is None else pick(every, chapters))
-        self._chapter_count = len(every)
+        self._every = every
+        self._inputs = Inputs(self._path, cover, None if isinstance(lexicon, Mapping) else lexicon)
         self._lines = [line for chapter in self.chapters for line in chapter.lines]
         speaker = self._lines[0].piece.speaker
         asked = "language" in speaker.options and speaker.language_code
@@ -168,9 +171,15 @@ class Book:
         """
         job = job or JobSettings()
         names = [subtitles] if isinstance(subtitles, str | os.PathLike) else subtitles
-        publisher = Publisher(self._path, output, names, loudness, edition or Edition())
+        publisher = Publisher(output, names, loudness, edition or Edition())
         pieces = [line.piece for line in self._lines]
         folder = JobFolder(Path(job.folder or self._job_folder(publisher.beside)).expanduser())
+        inputs = Inputs(self._inputs, job.inputs, *(s.inputs for s in self._speakers.values()))
+        outputs = Outputs(folder, self._path, inputs, job.overwrite)
+        publisher.name(outputs)
+        report_path = publisher.beside.with_suffix(".report.html")
+        outputs.claim([report_path] if job.check else [], is_report)
+        earlier = publisher.claim(outputs, self.chapters, self._every, self.title)
         if ".json" in publisher.subtitles and any(p.speaker.word_timings is False for p in pieces):
             raise InvalidInputError("Subtitles by word need word timings, which are turned off.")
         # A job whose takes are all there needs no engine.
@@ -181,18 +190,21 @@ class Book:
                 speaker.parts(text, word_timings=True)
                 speaker.word_timings = True
             speaker.times_words |= bool(publisher.subtitles)
-        with folder.locked():
+        with outputs.locked():
             run = Run(pieces, folder, job)
             run.make()
-            report = run.report(publisher.beside.with_suffix(".report.html"), self.title)
+            report = run.report(outputs, report_path, self.title)
             outcomes = run.outcomes().values()
             if any(outcome.status != "done" for outcome in outcomes):
                 seconds = sum(folder.seconds(piece.key) for piece in pieces)
                 raise UnfinishedJobError(run.summary(None, report, seconds, outcomes), "piece")
             lead = self._script.lead if self.chapters[0].number == 1 else 0
             files = publisher.write(
-                folder, self.chapters, self._credits, lead=lead, count=self._chapter_count
+                folder, outputs, self.chapters, self._credits, lead=lead, count=len(self._every)
             )
+            stems = {Path(file.path).stem for file in files}
+            for stale in (path for path in earlier if path.stem not in stems):
+                outputs.remove(stale)
             seconds = sum(file.seconds for file in files)
             summary = run.summary(publisher.path, report, seconds, outcomes)
             return replace(summary, files=tuple(files), left_out=self.left_out)
@@ -200,7 +212,7 @@ class Book:
     def _job_folder(self, output: Path) -> Path:
         """Some chapters' takes are kept under the source's name, where any later run finds them."""
         own, shared = output.with_suffix(".job"), output.with_name(f"{self._path.name}.job")
-        is_sample = len(self.chapters) < self._chapter_count and output.stem != self._path.stem
+        is_sample = len(self.chapters) < len(self._every) and output.stem != self._path.stem
         return shared if (is_sample or shared.exists()) and not own.exists() else own
 
     def _cover(self, given: FilePath | None, own: bytes | None) -> books.Cover | None:

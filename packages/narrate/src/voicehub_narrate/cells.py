@@ -14,11 +14,9 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 
 class Cells:
-    """Parses the cells of one table, and records the clips that they name."""
+    """Parses the cells of one table. Their paths are relative to `folder`."""
 
     def __init__(self, folder: Path) -> None:
-        #: The files that rows name as clips. Their paths are relative to `folder`.
-        self.clips: set[Path] = set()
         self._folder = folder
 
     def options(self, cells: Mapping[str, Any], support: LLMBackendSupport) -> dict[str, Any]:
@@ -37,10 +35,7 @@ class Cells:
         kind = rules.get("type", "string")
         if isinstance(cell, str):
             if rules.get("format") == "audio-clip" and not re.match(r"\w+://|data:", cell):
-                path = self._folder / Path(cell).expanduser()
-                with suppress(ValueError, RuntimeError):
-                    self.clips.add(path.resolve())
-                return path
+                return self._folder / Path(cell).expanduser()
             if rules.get("format") == "mapping-or-file" and not cell.lstrip().startswith("{"):
                 return self._folder / Path(cell).expanduser()
             if kind == "boolean":

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import soxr
 
+from voicehub import InvalidInputError
 from voicehub.plugin import Samples
 from voicehub_narrate.job.folder import JobFolder
 from voicehub_narrate.job.voice import Piece
+from voicehub_narrate.levels import levelled
 
-_CEILING = 10 ** (-1 / 20)
-#: More gain would turn a near-silent take into loud hiss.
-_MOST_GAIN = 10 ** (30 / 20)
+#: How far a piece may be from the loudness that was asked for, in dB.
+_TOLERANCE = 0.5
 _AUDIBLE_STEP = 0.01
 
 
@@ -64,18 +65,17 @@ class Mix:
 
             tempo = Tempo(piece.speaker.tempo, self.rate)
             samples = np.concatenate([tempo.feed(samples), tempo.finish()])
-        return samples if self._loudness is None else _levelled(samples, self.rate, self._loudness)
+        return samples if self._loudness is None else self._levelled(piece, samples, self._loudness)
 
-
-def _levelled(samples: Samples, rate: int, decibels: float) -> Samples:
-    """Scale the speech's RMS, pauses left out, to `decibels`, or less if it would clip."""
-    size = rate // 50
-    powers = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(axis=1)
-    if not powers.any():
+    def _levelled(self, piece: Piece, samples: Samples, loudness: float) -> Samples:
+        samples, level = levelled(samples, self.rate, loudness)
+        may_be_silent = piece.speaker.min_audio_seconds == 0
+        if abs(level - loudness) > _TOLERANCE and not may_be_silent:
+            raise InvalidInputError(
+                f"{piece.name} ({piece.text[:40]!r}) reaches only {level:.1f} dB, and not a "
+                f"loudness of {loudness:g}. Ask for less, or for off. The takes are kept."
+            )
         return samples
-    speech = powers[powers > powers.mean() / 100].mean()
-    gain = min(10 ** (decibels / 20) / speech**0.5, _CEILING / np.abs(samples).max(), _MOST_GAIN)
-    return samples * np.float32(gain)
 
 
 def _soft_edges(samples: Samples, rate: int) -> Samples:

@@ -5,57 +5,35 @@ from __future__ import annotations
 import json
 import os
 import re
-import threading
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-import soxr
-
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
 from voicehub.options import merge
-from voicehub.plugin import AtomicFile, in_turn, pcm16, wav_header
+from voicehub.plugin import AtomicFile, Inputs, in_turn
 from voicehub_narrate import ljspeech
 from voicehub_narrate.cells import Cells
+from voicehub_narrate.clips import MANIFEST, Clips, Row
 from voicehub_narrate.job.folder import JobFolder
+from voicehub_narrate.job.outputs import Outputs
+from voicehub_narrate.job.report import is_report
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
-from voicehub_narrate.job.summary import Outcome, Summary, UnfinishedJobError
-from voicehub_narrate.job.voice import Piece, Speaker, Voice
-from voicehub_narrate.mix import Mix
+from voicehub_narrate.job.summary import Summary, UnfinishedJobError
+from voicehub_narrate.job.voice import Speaker, Voice
 from voicehub_narrate.reading.rows import Shape, read_rows
 from voicehub_text import rules
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
 
-MANIFEST_FORMAT = 1
 _SHOWN = 10
 # Ids that a common file system reserves, or that a command would read as a flag.
 _BAD_ID = re.compile(r'[/\\:*?"<>|]|^[.-]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """One checked row of a table."""
-
-    id: str
-    line: int
-    text: str
-    pieces: tuple[Piece, ...]
-    #: Seconds of silence before the first piece, and after each.
-    pauses: tuple[float, ...]
-
-    @property
-    def spoken(self) -> str:
-        """The text as the model is given it."""
-        return " ".join(piece.text for piece in self.pieces)
 
 
 class Table:
@@ -96,6 +74,7 @@ class Table:
         self._path = Path(path).expanduser()
         self._default, self._voices = Voice(model, options or {}), voices or {}
         self._lexicon, self._cells = rules.Lexicon(lexicon), Cells(self._path.parent)
+        self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
         self._speakers: dict[str, Speaker] = {}
         self._lines: dict[str, int] = {}
         self._rows: list[Row] = []
@@ -199,28 +178,20 @@ class Table:
         if layout not in ("flat", "ljspeech"):
             raise InvalidInputError(f"layout must be flat or ljspeech, not {layout!r}.")
         lines = self._metadata_lines() if layout == "ljspeech" else {}
-        clips = directory / ljspeech.CLIPS if lines else directory
-        manifest, metadata = directory / "manifest.json", directory / ljspeech.METADATA
-        lists = [manifest, metadata] if lines else [manifest]
-        for path in lists:
-            AtomicFile(path)
+        AtomicFile(directory / MANIFEST)
         folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
-        self._confirm(lists, clips, folder)
-        with folder.locked():
+        inputs = Inputs(self._inputs, job.inputs, *(s.inputs for s in self._speakers.values()))
+        outputs = Outputs(folder, self._path, inputs, job.overwrite)
+        clips = Clips(directory, self._rows, lines, folder, outputs)
+        clips.claim()
+        report_path = directory / "report.html"
+        outputs.claim([report_path] if job.check else [], is_report)
+        self._confirm(folder)
+        with outputs.locked():
             pieces = [piece for row in self._rows for piece in row.pieces]
             run = Run(pieces, folder, job, {row.id: row.pieces for row in self._rows})
-            for path in lists:
-                path.unlink(missing_ok=True)  # it must never describe an earlier run's files
-            writer = _Writer(self._rows, run, folder, clips, ljspeech.SAMPLE_RATE if lines else 0)
-            run.make(writer.on_piece)
-            outcomes = [writer.outcomes[row.id] for row in self._rows]
-            prefix = f"{ljspeech.CLIPS}/" if lines else ""
-            entries = [_entry(row, writer.outcomes[row.id], prefix) for row in self._rows]
-            if lines:
-                with folder.writing(metadata) as file:
-                    file.writelines(lines[o.name].encode() for o in outcomes if o.status == "done")
-            report = run.report(directory / "report.html", self._path.name)
-            folder.write_json(manifest, {"format": MANIFEST_FORMAT, "rows": entries})
+            outcomes = clips.write(run)
+            report = run.report(outputs, report_path, self._path.name)
         seconds = sum(outcome.seconds for outcome in outcomes)
         summary = run.summary(directory, report, seconds, outcomes)
         if summary.problems:
@@ -237,14 +208,10 @@ class Table:
         self._refuse(errors)
         return lines
 
-    def _confirm(self, lists: Sequence[Path], clips: Path, folder: JobFolder) -> None:
-        """Refuse rows whose file would replace an input, or whose voice the engine lacks."""
+    def _confirm(self, folder: JobFolder) -> None:
+        """Refuse rows whose voice the engine lacks."""
         errors: list[tuple[int, Exception]] = []
         answers: dict[Speaker, Exception | None] = {}
-        inputs, place = {self._path.resolve(), *self._cells.clips}, clips.resolve()
-        for path in lists:
-            if path.parent.resolve() / path.name in inputs:
-                raise InvalidInputError(f"{path} would replace {self._path}. Use another folder.")
         for row in self._rows:
             piece = row.pieces[0]
             if piece.speaker not in answers and not folder.length(piece.key):
@@ -257,65 +224,4 @@ class Table:
                     answers[piece.speaker] = error
             if refusal := answers.get(piece.speaker):
                 errors.append((row.line, refusal))
-            if (path := place / f"{row.id}.wav") in inputs or path.is_dir():
-                problem = f"{path} is a folder or a clip, and would be replaced. Use another id."
-                errors.append((row.line, InvalidInputError(problem)))
         self._refuse(errors)
-
-
-class _Writer:
-    """Writes each row as soon as its last piece is there."""
-
-    def __init__(
-        self, rows: Sequence[Row], run: Run, folder: JobFolder, directory: Path, rate: int
-    ) -> None:
-        #: The files' sample rate; 0 for each row's own.
-        self._rate = rate
-        self.outcomes: dict[str, Outcome] = {}
-        self._run, self._folder, self._directory = run, folder, directory
-        self._lock = threading.Lock()
-        self._missing: dict[str, int] = {}
-        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
-        for row in rows:
-            self._missing[row.id] = len(keys := {piece.key for piece in row.pieces})
-            for key in keys:
-                self._rows[key].append(row)
-
-    def on_piece(self, piece: Piece) -> None:
-        for row in self._rows[piece.key]:
-            with self._lock:
-                self._missing[row.id] -= 1
-                if self._missing[row.id]:
-                    continue
-            self.outcomes[row.id] = self._write(row)
-
-    def _write(self, row: Row) -> Outcome:
-        path = self._directory / f"{row.id}.wav"
-        outcomes = [self._run.outcome(piece) for piece in row.pieces]
-        warned = tuple(dict.fromkeys(text for outcome in outcomes for text in outcome.warnings))
-        if problems := [outcome for outcome in outcomes if outcome.status != "done"]:
-            path.unlink(missing_ok=True)  # an earlier run's file has other words, or is unchecked
-            worst = max(problems, key=lambda outcome: outcome.status == "failed")
-            return Outcome(row.id, row.text, worst.status, 0, worst.problem, worst.heard, warned)
-        lead, *pauses = row.pauses
-        mix = Mix(self._folder, list(zip(row.pieces, pauses, strict=True)), lead=lead)
-        samples, rate = np.concatenate(list(mix.blocks())), self._rate or mix.rate
-        if rate != mix.rate:
-            samples = soxr.resample(samples, mix.rate, rate)
-        data = wav_header(rate, 2 * len(samples)) + pcm16(samples)
-        if not _holds(path, data):
-            with self._folder.writing(path) as file:
-                file.write(data)
-        return Outcome(row.id, row.text, "done", mix.length / mix.rate, warnings=warned)
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    with suppress(OSError):
-        return path.lstat().st_size == len(data) and path.read_bytes() == data
-    return False
-
-
-def _entry(row: Row, outcome: Outcome, prefix: str) -> dict[str, Any]:
-    fields = asdict(outcome)
-    file = f"{prefix}{row.id}.wav" if outcome.status == "done" else None
-    return {"id": fields.pop("name"), "line": row.line, "file": file, **fields}

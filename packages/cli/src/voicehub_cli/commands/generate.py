@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, plugin
-from voicehub_cli.commands.run import speak
+from voicehub_cli.commands.run import add_overwrite_argument, speak
 from voicehub_cli.console import show, show_json, shown_warnings
 from voicehub_cli.requests import omnirt
 from voicehub_cli.requests.file import RequestFile
@@ -22,7 +22,18 @@ _INPUTS = {
     "reference_text": ("TEXT", "the exact words of that recording"),
 }
 #: Keys that get no flag: the name is taken, or the value is a secret that `ps` would show.
-_NO_FLAG = ("config", "task", "model", "backend", *_INPUTS, "dry_run", "json", "help", "api_key")
+_NO_FLAG = (
+    "config",
+    "task",
+    "model",
+    "backend",
+    *_INPUTS,
+    "dry_run",
+    "json",
+    "help",
+    "api_key",
+    "overwrite",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for key, (metavar, meaning) in _INPUTS.items():
         parser.add_argument(_flag(key), metavar=metavar, help=meaning)
     parser.add_argument("--dry-run", action="store_true", help="check the request, and stop")
+    add_overwrite_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the report")
 
     models: dict[str, list[str]] = {}
@@ -66,7 +78,7 @@ class _Setting(argparse.Action):
 def run(arguments: argparse.Namespace) -> int:
     """Check the request and, unless this is a dry run, speak it."""
     document = _from_flags(arguments) if arguments.config is None else _from_file(arguments)
-    request = RequestFile(document)
+    request = RequestFile(document, overwrite=arguments.overwrite)
     if not arguments.dry_run:
         return speak(request, as_json=arguments.json)
     if arguments.json:

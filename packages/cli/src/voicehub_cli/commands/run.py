@@ -12,8 +12,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="in VoiceHub's format or OmniRT's")
     parser.add_argument("-o", "--output", metavar="FILE", help="instead of the request's own")
     parser.add_argument("--profile", metavar="FILE", help="an OmniRT profile of the service")
+    add_overwrite_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the report")
     add_config_argument(parser)
+
+
+def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
+    """Add `--overwrite`, for `RequestFile`."""
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files that no earlier run wrote"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -23,6 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         profile=arguments.profile,
         config=read_config(arguments),
         output=arguments.output,
+        overwrite=arguments.overwrite,
     )
     return speak(request, as_json=arguments.json)
 

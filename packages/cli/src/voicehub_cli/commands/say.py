@@ -6,9 +6,9 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ import voicehub
 from voicehub import InvalidInputError, plugin
 from voicehub_cli import outlets
 from voicehub_cli.console import progress, show, show_json, shown_warnings, tell
-from voicehub_cli.selection import add_model_arguments, read_config, select_model
+from voicehub_cli.selection import add_model_arguments, flag_inputs, read_config, select_model
 from voicehub_cli.speech_options import add_option_arguments, read_options
 
 #: Speech for a file is held in memory until it is complete. This much text is about 18 hours.
@@ -128,11 +128,16 @@ def _say(model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[
             raise InvalidInputError(f"Cannot write {name!r}. Use {', '.join(SUFFIXES)}.")
         if not options.setdefault("word_timings", True):
             raise InvalidInputError("--subtitles needs word timings.")
-    captions = [plugin.AtomicFile(name) for name in arguments.subtitles]
+    source = "/dev/stdin" if _from_stdin(arguments) else arguments.file
+    inputs = plugin.Inputs(source, flag_inputs(arguments), model.inputs(options))
+    captions = [plugin.AtomicFile(name, inputs) for name in arguments.subtitles]
     streams = arguments.play or arguments.output == "-"
-    names = (Path(f"speech-{n}.wav" if n > 1 else "speech.wav") for n in count(1))
     path = None if arguments.output == "-" else arguments.output
-    path = path or (None if streams else next(name for name in names if not name.exists()))
+    is_unnamed = not (path or streams)
+    if is_unnamed:
+        path = next(name for name in _usual_names() if not os.path.lexists(name))
+    if path:
+        plugin.AtomicFile(path, inputs)
     arrives = _from_stdin(arguments) and not (path or captions)
     text = "" if arrives else _whole_text(arguments)
     call: dict[str, Any] = {
@@ -148,7 +153,10 @@ def _say(model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[
             stream = model.stream(_arriving_text(arguments) if arrives else text, **call)
             output = _streamed(stream, arguments, path, update if text else lambda _: None)
         else:
-            output = model.generate(text, output_file=path, on_progress=update, **call)
+            named = None if is_unnamed else path
+            output = model.generate(text, output_file=named, on_progress=update, **call)
+    if is_unnamed:
+        _save_under_a_free_name(output)
     seconds = output.metadata["audio_seconds"]
     passage = Passage(text, 0, seconds, output.words)
     if plan and plan.options.get("text_format", "plain") != "plain":
@@ -166,6 +174,21 @@ def _say(model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[
         show_json({**output.metadata, "warnings": warnings, **saved, **words})
     elif path:
         tell(f"{output.file_path}: {seconds:.1f} s of speech")
+
+
+def _usual_names() -> Iterator[str]:
+    return (f"speech-{n}.wav" if n > 1 else "speech.wav" for n in count(1))
+
+
+def _save_under_a_free_name(output: voicehub.TTSOutput) -> None:
+    """The name is taken only now, since another command may be speaking in the same folder."""
+    pcm = plugin.pcm16(output.audio)
+    for name in filterfalse(os.path.lexists, _usual_names()):
+        with suppress(FileExistsError):
+            with plugin.AtomicFile(name, replace=False).open() as file:
+                file.writelines([plugin.wav_header(output.sample_rate, len(pcm)), pcm])
+            output.file_path = name
+            return
 
 
 def _streamed(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class RequestFile:
         profile: An OmniRT profile, which supplies the service's settings.
         config: The config file whose models and voices the request may name.
         output: Replaces the request's own output path.
+        overwrite: Whether to replace a file that no run of the request wrote, and nobody named.
 
     Raises:
         InvalidInputError: The first mistake, with its line. Further mistakes are its notes.
@@ -37,20 +39,31 @@ class RequestFile:
         profile: StrPath | None = None,
         config: voicehub.ConfigFile | None = None,
         output: StrPath | None = None,
+        overwrite: bool = False,
     ) -> None:
         problems: list[str] = []
         document = path if isinstance(path, plugin.Document) else plugin.Document(path)
         request = _read(Source(document, problems), profile, config)
         if request:
-            request.output = Path(output).expanduser() if output else request.output
-            request.check()
+            given = [document.path, profile, config and config.path, request.text_file]
+            inputs = plugin.Inputs(given, request.model.inputs(request.options))
+            if output:
+                request.output = Path(output).expanduser()
+            elif request.is_unnamed:
+                request.output = report.free_name(request.output, inputs, overwrite)
+            request.check(inputs)
         raise_all(problems)
         assert request
         self._request = request
         self.text = request.text
         #: The report of the last run, failed or not. It is also saved at `report_path`.
         self.report = report.opening(request)
-        self.report_path = request.output.with_suffix(".report.json")
+        self.report_path = report.beside(request.output)
+        inputs.refuse(self.report_path)
+        if not (overwrite or report.may_replace(self.report_path)):
+            raise InvalidInputError(
+                f"{self.report_path} is not a run's report. Move it, or replace it with --overwrite."
+            )
 
     def run(
         self,
@@ -76,6 +89,7 @@ class RequestFile:
             self.report["metadata"] = output.metadata
             saved = {"path": _save(output, request.output), "sample_rate": output.sample_rate}
             self.report |= {"ok": True, "outputs": [{"kind": "audio", **saved}]}
+            self.report["crc32"] = zlib.crc32(request.output.read_bytes())
             self.report["timings"] = {
                 "speak_seconds": spoken - start,
                 "save_seconds": time.perf_counter() - spoken,

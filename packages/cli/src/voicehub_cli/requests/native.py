@@ -39,9 +39,9 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
             source.add(("text",), "give either text or text_file.")
         return None
     text_key, text, model = "text" if "text" in data else "text_file", data.get("text"), None
-    if text is None:
+    if text_file := text is None and document.folder / data["text_file"]:
         with source.guard((text_key,)):
-            text = _read_text(document.folder / data["text_file"])
+            text = _read_text(text_file)
     written = dict(data.get("options", {}))
     flags = Namespace(**{key: data.get(key) for key in (*_MODEL, "timeout")})
     flags.voice = written["voice"] if isinstance(written.get("voice"), str) else None
@@ -72,7 +72,9 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
         options = with_stored_voice(options, flags)
     origins = dict.fromkeys(options, (source, ("options", "voice"))) | origins
     recorded = {key: data[key] for key in {"accelerator"} & set(data)}
-    return Request(model, text, options, output, origins, data.get("stream", False), recorded)
+    request = Request(model, text, options, output, origins, data.get("stream", False), recorded)
+    request.is_unnamed, request.text_file = "output" not in data, text_file or None
+    return request
 
 
 def _read_text(path: Path) -> str:

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import math
+import os
 import re
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path
 from typing import Any
 
+from voicehub import InvalidInputError, plugin
+from voicehub.plugin import Inputs
 from voicehub_cli.requests.request import Request
 
 VERSION = 1
@@ -34,6 +42,52 @@ def opening(request: Request) -> dict[str, Any]:
         "warnings": [],
         "error": None,
     }
+
+
+def beside(output: Path) -> Path:
+    """Where the report of this audio file goes."""
+    return output.with_suffix(".report.json")
+
+
+def may_replace(path: Path) -> bool:
+    """Whether nothing but an earlier report is there."""
+    return not os.path.lexists(path) or bool(_read(path))
+
+
+def free_name(usual: Path, inputs: Inputs, overwrite: bool) -> Path:
+    """The first of NAME.wav, NAME-2.wav and so on that is not there, or is an earlier run's."""
+
+    def is_free(audio: Path) -> bool:
+        try:
+            inputs.refuse(audio)
+            inputs.refuse(beside(audio))
+        except InvalidInputError:
+            return False
+        is_ours = not os.path.lexists(audio) or _describes(_read(beside(audio)), audio)
+        return overwrite or (is_ours and may_replace(beside(audio)))
+
+    others = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
+    return next(filter(is_free, chain([usual], others)))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, RecursionError):
+        found = json.loads(path.read_bytes())
+        if isinstance(found, dict) and found.keys() >= {"version", "ok", "request", "outputs"}:
+            return found
+    return {}
+
+
+def _describes(report: Mapping[str, Any], audio: Path) -> bool:
+    """By its checksum; or, in a report that has none, by its length."""
+    with suppress(OSError, LookupError, TypeError):
+        if "crc32" in report:
+            return bool(report["crc32"] == zlib.crc32(audio.read_bytes()))
+        rate, seconds = report["outputs"][0]["sample_rate"], report["metadata"]["audio_seconds"]
+        return audio.stat().st_size == len(plugin.wav_header(rate, 0)) + 2 * int(
+            round(seconds * rate)
+        )
+    return False
 
 
 def failure(error: Exception) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import voicehub
 from voicehub import VoiceHubError
-from voicehub.plugin import AtomicFile
+from voicehub.plugin import AtomicFile, Inputs
 from voicehub_cli.requests.problems import Place, Source
 
 #: The document, and the place in it, where a value was written.
@@ -32,8 +32,11 @@ class Request:
     recorded: dict[str, Any] = field(default_factory=dict)
     #: Set if the request names no checkpoint: builds the model from the name that the engine gives.
     named_by_engine: Callable[[str], voicehub.TTSModel] | None = None
+    #: Whether the request leaves the output's name to us.
+    is_unnamed: bool = False
+    text_file: Path | None = None
 
-    def check(self) -> None:
+    def check(self, inputs: Inputs) -> None:
         """Find every mistake that needs no engine, and add each to its source."""
         options = {}
         for name, value in self.options.items():
@@ -44,7 +47,7 @@ class Request:
                 options[name] = value
         source, place = self.origins["output_file"]
         with source.guard(place):
-            AtomicFile(self.output)
+            AtomicFile(self.output, inputs)
         self._plan(options, blamed=bool(source.problems))
 
     def _plan(self, options: dict[str, Any], blamed: bool) -> None:

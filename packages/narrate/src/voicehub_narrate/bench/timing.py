@@ -21,7 +21,7 @@ from voicehub import (
     TruncatedSpeechError,
 )
 from voicehub.plugin import Audio, Verdict
-from voicehub_narrate.table import Row
+from voicehub_narrate.clips import Row
 
 #: By default each caller makes at least this many calls, so that the load has time to be steady.
 _CALLS_EACH = 4

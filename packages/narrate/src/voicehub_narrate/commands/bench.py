@@ -20,7 +20,7 @@ from voicehub_narrate.commands.job import add_checker_arguments, checker_name, n
 
 if TYPE_CHECKING:
     from voicehub_narrate.bench.timing import Run
-    from voicehub_narrate.table import Row
+    from voicehub_narrate.clips import Row
 
 _TEXTS = Path(__file__).parents[1] / "bench/texts.tsv"
 _MOST_AT_ONCE = 256

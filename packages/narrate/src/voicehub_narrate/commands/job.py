@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Checker, get_checker
-from voicehub_cli import add_model_arguments, add_option_arguments, show_json, tell
+from voicehub_cli import add_model_arguments, add_option_arguments, flag_inputs, show_json, tell
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -30,6 +30,9 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
     job = parser.add_argument_group("job", "Run the same command again to resume.")
     job.add_argument("-j", "--jobs", type=int, metavar="N", help="pieces to make at once")
     job.add_argument("--job-folder", metavar="DIR", help="where the takes are kept")
+    job.add_argument(
+        "--overwrite", action="store_true", help="replace files that this job did not write"
+    )
     for flag, meaning in (("redo", "make it again"), ("accept", "let its take pass the check")):
         job.add_argument(
             f"--{flag}",
@@ -94,6 +97,8 @@ def run_job(arguments: argparse.Namespace, work: Callable[[JobSettings], Summary
         redo=arguments.redo,
         accept=arguments.accept,
         folder=arguments.job_folder,
+        overwrite=arguments.overwrite,
+        inputs=flag_inputs(arguments),
         on_progress=bar.update,
         check=named_checker(arguments, wanted=arguments.check),
     )

@@ -6,18 +6,19 @@ takes/KEY.wav     a piece's take, and in KEY.json its verdict
 notes/KEY.json    the take's checksum and warnings; a take without notes is valid too
 words/KEY.json    when each of the take's words is said, if that is known
 voices/KEY.wav    the sample of a voice that the model invented, and in KEY.json its text
-unfinished/       files that are being written
+written.jsonl     the files that the job wrote outside this folder
 """
 
 import errno
+import hashlib
 import json
 import os
-import shutil
 import wave
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -64,57 +65,35 @@ class JobFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Create the folder, and lock it. The lock is freed even if the process is killed."""
-        version, unfinished = self.path / "job.json", self.path / "unfinished"
+        version, lock = self.path / "job.json", self.path / "lock"
         if self.path.is_file():
             raise InvalidInputError(f"{self.path} is a file. Name another job folder.")
+        AtomicFile(version)
         self.path.mkdir(parents=True, exist_ok=True)
-        names = {child.name for child in self.path.iterdir()}
-        if names - {"lock", "unfinished"} and not version.exists():
+        if not version.exists() and not all(map(_is_from_a_start, self.path.iterdir())):
             raise InvalidInputError(f"{self.path} holds other files. Name another job folder.")
         with ExitStack() as stack:
             try:
-                stack.enter_context(FileLock(self.path / "lock", timeout=0))
+                stack.enter_context(FileLock(lock, timeout=0))
             except Timeout:
                 raise InvalidInputError(
                     f"Another run is using {self.path}. Wait for it to end, or stop it."
                 ) from None
-            if version.exists() and (found := _read_json(version).get("format")) != FORMAT:
+            if version.exists() and (found := read_json(version).get("format")) != FORMAT:
                 raise InvalidInputError(
                     f"{self.path} has format {found}, and this release reads format {FORMAT}. "
                     "Use the release that made it, or name another job folder."
                 )
-            unfinished.mkdir(exist_ok=True)
-            for left_over in unfinished.glob("*.part"):
-                left_over.unlink()
+            for folder in (self.path, *self.path.glob("*/")):
+                AtomicFile.sweep(folder)
             if not version.exists():
                 self.write_json(version, {"format": FORMAT})
             yield
 
-    @contextmanager
-    def writing(self, path: Path) -> Iterator[BinaryIO]:
-        """A temporary file in the job folder, renamed to `path` if the block succeeds."""
-        temporary = self.path / "unfinished" / f"{os.urandom(8).hex()}.part"
-        try:
-            with temporary.open("w+b") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_file():
-                shutil.copymode(path, temporary)
-            _move(temporary, path)
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise
-            remedy = "Make room, and run it again to resume. It was writing"
-            raise OSError(error.errno, f"{error.strerror}. {remedy}", str(path)) from None
-        finally:
-            temporary.unlink(missing_ok=True)
-
     def write_json(self, path: Path, value: Any) -> None:
         """Write `value` to `path`, atomically."""
-        with self.writing(path) as file:
-            file.write(json.dumps(value, ensure_ascii=False, indent=1).encode(errors="replace"))
+        with writing(path) as file:
+            file.write(as_json(value))
 
     def _take(self, key: str) -> Path:
         return self.path / "takes" / f"{key}.wav"
@@ -127,16 +106,24 @@ class JobFolder:
         if not self.length(key):
             return False
         path = self._notes(key)
-        return not path.exists() or _read_json(path).get("crc32") == _crc32(self._take(key))
+        return not path.exists() or read_json(path).get("crc32") == _crc32(self._take(key))
+
+    def has_copy_of(self, path: Path) -> bool:
+        """Whether a file is byte for byte one of the takes."""
+        return hashlib.sha256(path.read_bytes()).digest() in self._digests
+
+    @cached_property
+    def _digests(self) -> set[bytes]:
+        return {hashlib.sha256(t.read_bytes()).digest() for t in self.path.glob("takes/*.wav")}
 
     def notes(self, key: str) -> Notes | None:
         """A take's notes. None for a take that was stored without any."""
-        found = _read_json(self._notes(key))
+        found = read_json(self._notes(key))
         return Notes(found.get("min_audio_seconds"), found.get("warnings", ())) if found else None
 
     def words(self, key: str) -> list[Word]:
         """A take's words, with spans in its text. None are known for a take that replaced it."""
-        found = _read_json(self.path / "words" / f"{key}.json")
+        found = read_json(self.path / "words" / f"{key}.json")
         with suppress(TypeError, ValueError):
             if found and found.get("crc32") == _crc32(self._take(key)):
                 return [
@@ -175,7 +162,7 @@ class JobFolder:
     def judgement(self, key: str) -> Judgement | None:
         """The stored verdict on a take, if there is one."""
         with suppress(TypeError):
-            return Judgement(**_read_json(self._take(key).with_suffix(".json")))
+            return Judgement(**read_json(self._take(key).with_suffix(".json")))
         return None
 
     def judge(self, key: str, judgement: Judgement) -> None:
@@ -189,7 +176,7 @@ class JobFolder:
     def sample(self, key: str) -> tuple[Audio, str] | None:
         """A voice's stored sample and its text. None if there is none, or it is damaged."""
         path = self.sample_path(key)
-        found = _read_json(path.with_suffix(".json"))
+        found = read_json(path.with_suffix(".json"))
         if found.get("text") and _length(path) and found.get("crc32") in (None, _crc32(path)):
             return _read_audio(path), found["text"]
         return None
@@ -204,7 +191,7 @@ class JobFolder:
     ) -> None:
         """Write a WAV file, and `facts` with its checksum into `json_path`."""
         data = wav_header(audio.sample_rate, 2 * len(audio.samples)) + pcm16(audio.samples)
-        with self.writing(path) as file:
+        with writing(path) as file:
             file.write(data)
             # The JSON goes between the write and the rename: a full disk then leaves the old pair,
             # and a kill leaves a mismatch, which is made again.
@@ -212,20 +199,33 @@ class JobFolder:
             self.write_json(json_path, {**facts, "crc32": zlib.crc32(data)})
 
 
-def _move(source: Path, path: Path) -> None:
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which is on the disk before it takes the path's place."""
     try:
-        source.replace(path)
+        with AtomicFile(path).open() as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
     except OSError as error:
-        if error.errno != errno.EXDEV:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        if path.is_symlink():  # replaced, as above, and not followed
-            path.unlink()
-        with source.open("rb") as old, AtomicFile(path).open() as new:
-            shutil.copyfileobj(old, new)
+        remedy = "Make room, and run it again to resume. It was writing"
+        message = f"{os.strerror(error.errno)}. {remedy}"
+        raise OSError(error.errno, message, error.filename or str(path)) from None
 
 
-def _read_json(path: Path) -> dict[str, Any]:
-    with suppress(FileNotFoundError, ValueError):
+def as_json(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, indent=1).encode(errors="replace")
+
+
+def _is_from_a_start(path: Path) -> bool:
+    """Whether a run that was killed before it wrote job.json may have left this."""
+    return path.name.startswith(".voicehub-") or (path.name == "lock" and not path.stat().st_size)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with suppress(FileNotFoundError, IsADirectoryError, ValueError, RecursionError):
         value = json.loads(path.read_bytes())
         return value if isinstance(value, dict) else {}
     return {}

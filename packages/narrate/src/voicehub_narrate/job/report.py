@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from html import escape
+from pathlib import Path
 from typing import BinaryIO
 
 import regex
@@ -38,6 +39,13 @@ mark:empty { padding: 0 .25rem }
 audio { width: 100% }
 </style>
 """
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file is such a page."""
+    with path.open("rb") as file:
+        opening = file.read(2**16)
+    return opening.startswith(b"<!doctype html>") and b" pieces passed the check.</p>" in opening
 
 
 def write_report(

@@ -21,6 +21,7 @@ from voicehub import (
 from voicehub.plugin import Audio, Checker, Verdict, get_checker
 from voicehub_narrate.job.folder import JobFolder, Judgement, Notes
 from voicehub_narrate.job.outages import OutageWaiter
+from voicehub_narrate.job.outputs import Outputs
 from voicehub_narrate.job.progress import Meter
 from voicehub_narrate.job.report import write_report
 from voicehub_narrate.job.samples import VoiceSamples
@@ -160,9 +161,9 @@ class Run:
             return
         try:
             await self._settle(piece, await self._samples.options_for(piece))
-        except _CheckerError as stop:  # a broken checker would fail every piece
+        except _StopError as stop:  # running the job again would not help
             raise stop.error from None
-        except OptionalDependencyError:  # and so would a missing package
+        except OptionalDependencyError:  # a missing package would fail every piece
             raise
         except VoiceHubError as error:
             self._failures[piece.key] = str(error)
@@ -175,7 +176,7 @@ class Run:
         key, folder = piece.key, self._folder
         if key in self._redo:
             self._redo.remove(key)
-            await self._speak(piece, options, random.getrandbits(30) + 1)
+            await self._speak_anew(piece, options)
         elif not self._has_take(piece):
             await self._speak(piece, options, 0)
         if self._checker is None:
@@ -195,6 +196,18 @@ class Run:
             )
             await asyncio.to_thread(folder.judge, key, judgement)
         return judgement.ok
+
+    async def _speak_anew(self, piece: Piece, options: Mapping[str, Any]) -> None:
+        """A take that differs from the stored one: by its seed, or else by a little of its pace."""
+        speaker, folder = piece.speaker, self._folder
+        old = folder.audio(piece.key).samples.tobytes() if self._has_take(piece) else None
+        if not speaker.takes_seed and (pace := speaker.other_pace()):
+            options = {**options, "speed": pace}
+        await self._speak(piece, options, random.getrandbits(30) + 1)
+        if folder.audio(piece.key).samples.tobytes() == old and not speaker.takes_seed:
+            problem = f"The model says {piece.name} in the same way every time."
+            remedy = "Change its punctuation, respell a word in a lexicon, or use another voice."
+            raise _StopError(InvalidInputError(f"{problem} {remedy}"))
 
     async def _speak(self, piece: Piece, options: Mapping[str, Any], attempt: int) -> None:
         speaker = piece.speaker
@@ -222,7 +235,7 @@ class Run:
         except VoiceHubError as error:
             if getattr(error, "status_code", None) in _ABOUT_ONE_TAKE:
                 raise
-            raise _CheckerError(error) from None
+            raise _StopError(error) from None
         return verdict
 
     def outcome(self, piece: Piece) -> Outcome:
@@ -240,7 +253,7 @@ class Run:
         """How each piece ended, by its key."""
         return {key: self.outcome(piece) for key, piece in self._pieces.items()}
 
-    def report(self, path: Path, title: str) -> str | None:
+    def report(self, outputs: Outputs, path: Path, title: str) -> str | None:
         """Write the page of doubtful pieces, if there is a checker."""
         if self._checker is None:
             return None
@@ -248,7 +261,7 @@ class Run:
         entries = [
             (o, ids.get(key), key) for key, o in self.outcomes().items() if o.status != "done"
         ]
-        with self._folder.writing(path) as file:
+        with outputs.writing(path) as file:
             write_report(file, title, len(self._pieces), entries, self._folder)
         return str(path)
 
@@ -270,7 +283,7 @@ class Run:
         )
 
 
-class _CheckerError(Exception):
+class _StopError(Exception):
     def __init__(self, error: VoiceHubError) -> None:
         self.error = error
 

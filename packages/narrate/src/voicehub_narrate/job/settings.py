@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from voicehub import InvalidInputError
-from voicehub.plugin import Checker
+from voicehub.plugin import Checker, Inputs
 from voicehub_narrate.job.progress import Progress
 
 #: In `redo` and `accept`, every piece that a check has failed.
@@ -28,6 +28,10 @@ class JobSettings:
     accept: Collection[str] = ()
     #: Where the takes are kept. By default, beside the output.
     folder: str | os.PathLike[str] | None = None
+    #: Whether to replace files in the output folder that this job did not write.
+    overwrite: bool = False
+    #: Files that must not be replaced, besides those that the book or the table reads.
+    inputs: Inputs = field(default_factory=Inputs)
     #: Called after each piece. The job waits for it, so it must return quickly.
     on_progress: Callable[[Progress], object] | None = None
 

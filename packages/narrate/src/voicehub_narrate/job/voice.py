@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import os
+import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -57,6 +59,7 @@ class Speaker:
 
     def __init__(self, voice: Voice, text: str) -> None:
         self.model, self._given = voice.model, dict(voice.options)
+        self.inputs = self.model.inputs(self._given)
         accepted = self.model.support.schema["properties"]
         #: A speed that the model has no option for. It is applied to the stored takes.
         self.tempo = 1.0
@@ -114,6 +117,15 @@ class Speaker:
                     raise
                 self.times_words = False
         return await self.model.agenerate(text, generation_config=options)
+
+    def other_pace(self) -> float | None:
+        """A speed of the model's that is a few per cent off this voice's, if it has the option."""
+        if not (rules := self.model.support.schema["properties"].get("speed")):
+            return None
+        step = random.uniform(0.02, 0.04)
+        paces = (self.speed * (1 + step), self.speed * (1 - step))
+        low, high = rules.get("minimum", 0), rules.get("maximum", math.inf)
+        return random.choice([pace for pace in paces if low <= pace <= high] or [self.speed])
 
     def is_missing_speech(self, audio: Audio, text: str, speed: float) -> bool:
         """Whether a take is silent or too short, by this voice's `min_audio_seconds`."""

@@ -9,6 +9,7 @@ import av
 import numpy as np
 
 from voicehub.plugin import Samples
+from voicehub_narrate.levels import amplitude, limited
 from voicehub_narrate.mix import Mix
 
 SAMPLE_RATE, BIT_RATE, MAX_SECONDS = 44100, 192_000, 120 * 60
@@ -16,7 +17,6 @@ SAMPLE_RATE, BIT_RATE, MAX_SECONDS = 44100, 192_000, 120 * 60
 HEAD, TAIL = 1.0, 2.0
 # Each in dBFS, and inside its limit by more than the limiter and MP3 move it.
 _LEVEL, _CEILING, _ROOM_TONE = -20, -3.6, -75
-_LIMITER_FRAME = SAMPLE_RATE // 200
 _FLOOR_WINDOW = SAMPLE_RATE // 2
 
 
@@ -42,23 +42,11 @@ class Levels:
 def mastered(mix: Mix) -> Iterator[Samples]:
     """At ACX's level, with peaks limited, over faint noise: it refuses digital silence."""
     power = sum(float(block.dot(block)) for block in mix.blocks()) / mix.length
-    gain = np.float32(_amplitude(_LEVEL) / math.sqrt(power) if power else 1)
+    gain = np.float32(amplitude(_LEVEL) / math.sqrt(power) if power else 1)
     noise = np.random.default_rng(0)  # the same takes give the same bytes
     for block in mix.blocks():
-        tone = noise.standard_normal(len(block), np.float32) * np.float32(_amplitude(_ROOM_TONE))
-        yield _limited(block * gain) + tone
-
-
-def _limited(samples: Samples) -> Samples:
-    """Lower the gain around each peak, on slopes of 10 ms or more. A piece is one block."""
-    if (size := np.abs(samples)).max() <= (ceiling := _amplitude(_CEILING)):
-        return samples
-    starts = np.arange(0, len(samples), _LIMITER_FRAME)
-    allowed = ceiling / np.maximum(np.maximum.reduceat(size, starts), ceiling)
-    windows = np.lib.stride_tricks.sliding_window_view
-    gains = windows(windows(np.pad(allowed, 3, "edge"), 5).min(axis=1), 3).mean(axis=1)
-    curve = np.interp(np.arange(len(samples)), starts + _LIMITER_FRAME / 2, gains)
-    return np.asarray(samples * curve, np.float32)
+        tone = noise.standard_normal(len(block), np.float32) * np.float32(amplitude(_ROOM_TONE))
+        yield limited(block * gain, SAMPLE_RATE, _CEILING) + tone
 
 
 def measure(path: Path) -> Levels:
@@ -74,7 +62,3 @@ def measure(path: Path) -> Levels:
     return Levels(
         *(round(10 * math.log10(max(p, 1e-12)), 1) for p in (energy / count, peak**2, floor))
     )
-
-
-def _amplitude(decibels: float) -> float:
-    return math.pow(10, decibels / 20)

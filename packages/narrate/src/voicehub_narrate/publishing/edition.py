@@ -1,11 +1,12 @@
 """The files of a book: one with chapter marks, or one for each chapter."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import BinaryIO
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, warn
@@ -13,16 +14,15 @@ from voicehub_audio import books
 from voicehub_cli import subtitles as cues
 from voicehub_narrate.chapters import Chapter
 from voicehub_narrate.job.folder import JobFolder
+from voicehub_narrate.job.outputs import Outputs
 from voicehub_narrate.job.summary import BookFile
 from voicehub_narrate.mix import Mix
 from voicehub_narrate.publishing import acx
 from voicehub_narrate.publishing.captions import passage
+from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
 from voicehub_narrate.script import Line
 
 FilePath = str | os.PathLike[str]
-
-_UNSAFE = re.compile(r'[\0-\x1f\x7f<>:"/\\|?*\s]+')
-_NAME_BYTES = 120
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,6 @@ class Publisher:
 
     def __init__(
         self,
-        source: Path,
         output: FilePath,
         subtitles: Sequence[FilePath],
         loudness: float | None,
@@ -68,14 +67,14 @@ class Publisher:
     ) -> None:
         if loudness is not None and not -60 <= loudness <= 0:
             raise InvalidInputError(f"loudness must be from -60 to 0 dB, not {loudness}.")
-        self._source, self._loudness, self._edition = source, loudness, edition
+        self._loudness, self._edition = loudness, edition
         self.path = path = Path(output).expanduser()
         if edition.split_chapters:
             self._suffix = "." + (edition.format or "mp3").lower().lstrip(".")
             if path.is_file() or (path.suffix.lower() in books.SUFFIXES and not path.is_dir()):
                 raise InvalidInputError(f"With a file for each chapter, {path} must be a folder.")
             self._writable(path / f"1{self._suffix}", books.SUFFIXES)
-            self._captions = [Path(f"1.{str(name).lstrip('.')}") for name in subtitles]
+            self._captions = [Path(f"1.{str(name).lstrip('.').lower()}") for name in subtitles]
             if any(name.name.lower()[1:] not in cues.SUFFIXES for name in self._captions):
                 raise InvalidInputError(
                     "With a file for each chapter, name only the subtitles' kind: srt, vtt or json."
@@ -93,14 +92,46 @@ class Publisher:
         path = Path(name).expanduser()
         if path.suffix.lower() not in suffixes:
             raise InvalidInputError(f"Cannot write {str(name)!r}. Use {', '.join(suffixes)}.")
-        if path.exists() and path.samefile(self._source):
-            raise InvalidInputError(f"{path} is the text that is being read. Name another file.")
         AtomicFile(path)
         return path
+
+    def name(self, outputs: Outputs) -> None:
+        """Claim the files that the caller named."""
+        for path in () if self._edition.split_chapters else (self.path, *self._captions):
+            outputs.name(path)
+
+    def claim(
+        self, outputs: Outputs, chapters: Sequence[Chapter], every: Sequence[Chapter], album: str
+    ) -> list[Path]:
+        """Claim the files of these chapters. Returns those that an earlier run wrote of the book.
+
+        Only a run of `every` chapter knows which of them are stale, so any other returns none.
+        """
+        if not self._edition.split_chapters:
+            return []
+        titles = {chapter.title for chapter in every}
+        stems = {chapter_stem(chapter, len(every)) for chapter in chapters}
+
+        def looks_own(path: Path) -> bool:
+            audio = path.with_suffix(self._suffix)
+            return audio.is_file() and is_of_book(audio, album, titles)
+
+        def is_wanted(path: Path) -> bool:
+            name = STEM.fullmatch(path.stem) if self._edition.preset else None
+            return path.stem in stems or bool(name and name["chapter"] in stems)
+
+        suffixes = {self._suffix, *self.subtitles}
+        there = sorted(path for path in self.path.glob("[0-9][0-9]*") if path.suffix in suffixes)
+        outputs.claim(filter(is_wanted, there), looks_own)
+        if len(chapters) < len(every):
+            return []
+        own = (path for path in there if outputs.recognise(path, looks_own))
+        return [path for path in own if outputs.is_from_source(path) or looks_own(path)]
 
     def write(
         self,
         folder: JobFolder,
+        outputs: Outputs,
         chapters: Sequence[Chapter],
         credits: books.Credits,
         *,
@@ -108,6 +139,7 @@ class Publisher:
         count: int,
     ) -> list[BookFile]:
         """Write these chapters, of the book's `count`. `lead` is the silence before the first."""
+        AtomicFile.sweep(self.path if self._edition.split_chapters else self.path.parent)
         if not self._edition.split_chapters:
             lines: Sequence[Line] = [line for chapter in chapters for line in chapter.lines]
             mix = self._mix(folder, lines, lead)
@@ -118,17 +150,17 @@ class Publisher:
                 for chapter, (start, end) in zip(chapters, pairwise(edges), strict=True)
                 if count > 1 or lines[0].chapter
             ]
-            return [self._file(folder, self.path, mix, credits.album, credits, marks)]
+            return [self._file(folder, outputs, self.path, mix, credits.album, credits, marks)]
         files: list[BookFile] = []
         for chapter in chapters:
             parts = list(self._parts(folder, chapter.lines))
             for part, lines in enumerate(parts, 1):
                 title = chapter.title + f" ({part})" * (len(parts) > 1)
-                name = f"{chapter.number:0{max(2, len(str(count)))}} {_file_name(chapter.title)}"
-                path = self.path / (name.strip() + title[len(chapter.title) :] + self._suffix)
+                name = chapter_stem(chapter, count) + title[len(chapter.title) :]
+                path = self.path / (name + self._suffix)
                 mix = self._mix(folder, lines, 0 if files else lead)
                 own = replace(credits, track=(chapter.number, count))
-                files.append(self._file(folder, path, mix, title, own))
+                files.append(self._file(folder, outputs, path, mix, title, own))
         return files
 
     def _parts(self, folder: JobFolder, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
@@ -152,6 +184,7 @@ class Publisher:
     def _file(
         self,
         folder: JobFolder,
+        outputs: Outputs,
         path: Path,
         mix: Mix,
         title: str,
@@ -159,13 +192,13 @@ class Publisher:
         marks: Sequence[books.Chapter] = (),
     ) -> BookFile:
         edition = self._edition
-        # `resolve` follows a symbolic link, as `open` would. The audio is renamed last.
-        with folder.writing(path.resolve()) as file:
+        # All are written before any is renamed, and the stack renames the audio first.
+        with ExitStack() as stack:
             for name in self._captions:
                 name = path.with_suffix(name.suffix) if edition.split_chapters else name
-                _write_subtitles(folder, name, mix)
+                _write_subtitles(stack.enter_context(outputs.writing(name)), folder, name, mix)
             books.write_book(
-                file,
+                stack.enter_context(outputs.writing(path)),
                 self._suffix,
                 acx.mastered(mix) if edition.preset else mix.blocks(),
                 mix.rate,
@@ -183,17 +216,11 @@ class Publisher:
         return replace(written, **vars(levels))
 
 
-def _write_subtitles(folder: JobFolder, path: Path, mix: Mix) -> None:
+def _write_subtitles(file: BinaryIO, folder: JobFolder, path: Path, mix: Mix) -> None:
     suffix = path.suffix.lower()
     passages = (
         passage(folder, piece, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
         for (piece, _), (start, end) in zip(mix.parts, mix.spans, strict=True)
     )
-    with folder.writing(path.resolve()) as file:
-        file.writelines(map(str.encode, cues.subtitles(passages, suffix)))
-
-
-def _file_name(title: str) -> str:
-    """What every file system takes. It follows a number, so it is never a reserved name."""
-    name = _UNSAFE.sub(" ", title).encode(errors="ignore")[:_NAME_BYTES].decode(errors="ignore")
-    return name.strip(" .")
+    file.writelines(map(str.encode, cues.subtitles(passages, suffix)))
+    file.flush()  # a full disk must show before the audio is renamed
