@@ -25,7 +25,7 @@ def test_an_input_is_refused_under_every_spelling_and_link(output, spelt):
     Path("soft.wav").symlink_to("me.wav")
     Path("hard.wav").hardlink_to("me.wav")
     Path("in").symlink_to(".")
-    with pytest.raises(InvalidInputError, match="would replace the input"):
+    with pytest.raises(InvalidInputError, match="would be replaced"):
         AtomicFile(output, Inputs({"clips": [spelt.format(Path.cwd())], "other": "a\0b"}))
     assert Path("me.wav").read_bytes() == b"mine"
 

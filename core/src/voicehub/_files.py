@@ -33,7 +33,8 @@ class Inputs:
     def refuse(self, output: str | os.PathLike[str]) -> None:
         """Raise `InvalidInputError` if `output` is one of them, by any spelling or link."""
         if (identity := _identity(output)) and (name := self._by_identity.get(identity)):
-            raise InvalidInputError(f"{output} would replace the input {name}. Use another name.")
+            problem = f"The input {name} would be replaced by {output}."
+            raise InvalidInputError(f"{problem} Name another output.")
 
 
 def _names(values: Iterable[object]) -> Iterator[str]:
@@ -90,10 +91,12 @@ class AtomicFile:
         return temporary
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        """A new, seekable file, which takes the path's place only if the block ends well."""
-        self._target.parent.mkdir(parents=True, exist_ok=True)
-        temporary = self._create_in(self._target.parent)
+    def open(self, staging: Path | None = None) -> Iterator[BinaryIO]:
+        """A new, seekable file, which takes the path's place only if the block ends well.
+
+        Until then it lies beside the path, or in the folder `staging`.
+        """
+        temporary = self._create_in(staging or self._folder())
         with ExitStack() as stack:
             stack.callback(temporary.unlink, missing_ok=True)
             with suppress(OSError):  # a file system without locks
@@ -102,14 +105,26 @@ class AtomicFile:
                 with suppress(OSError):  # no file to replace, or a file system without modes
                     shutil.copymode(self._target, temporary)
                 yield file
-            if self._replace:
-                temporary.replace(self._target)
-                return
             try:
-                os.link(temporary, self._target)  # fails if another writer was first
-            except OSError:  # or if the file system has no links
-                self._target.touch(exist_ok=False)
-                temporary.replace(self._target)
+                self._commit(temporary)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                with temporary.open("rb") as staged, self.open() as copy:
+                    shutil.copyfileobj(staged, copy)
+
+    def _folder(self) -> Path:
+        self._target.parent.mkdir(parents=True, exist_ok=True)
+        return self._target.parent
+
+    def _commit(self, temporary: Path) -> None:
+        self._folder()
+        if not self._replace:
+            with suppress(OSError):
+                return os.link(temporary, self._target)
+            self._target.touch(exist_ok=False)  # another writer was first, or there are no links
+        temporary.replace(self._target)
+        return None
 
     @staticmethod
     def sweep(folder: str | os.PathLike[str]) -> None:

@@ -131,7 +131,7 @@ def test_a_failed_row_does_not_stop_the_rest_and_is_all_that_is_repeated(
         "--json",
     ]
     command += ["--ignore-column", "Note"]
-    write("out/0002.wav", "stale")
+    voicehub("batch", write("earlier.csv", "id,text\n0002,Stale"), "-o", "out")
     engine.fail(Reply.error(400, "no thanks"), times=1, when=lambda text: text == "Two")
     assert [problem["name"] for problem in voicehub(*command, status=1)["problems"]] == ["0002"]
     assert [(row["line"], row["status"], row["file"]) for row in manifest()] == [
@@ -152,7 +152,7 @@ def test_a_failed_row_does_not_stop_the_rest_and_is_all_that_is_repeated(
 def test_a_link_in_the_folder_is_replaced_and_not_followed(voicehub, write):
     Path("out").mkdir()
     Path("out/a.wav").symlink_to(Path(write("precious", "mine")).absolute())
-    voicehub("batch", write("t.csv", "id,text\na,Hi"), "-o", "out")
+    voicehub("batch", write("t.csv", "id,text\na,Hi"), "-o", "out", "--overwrite")
     assert (Path("precious").read_text(), Path("out/a.wav").is_symlink()) == ("mine", False)
 
 

@@ -170,3 +170,11 @@ def test_a_checkers_failure_leaves_the_timings(voicehub, write, checker):
 def test_a_mistake_is_refused_before_any_speech(voicehub, engine, checker, flags, message):
     assert message in voicehub("bench", *flags, status=2)
     assert engine.spoken == []
+
+
+def test_each_value_of_a_repeated_flag_gets_a_named_row(voicehub, engine, write):
+    table = write("t.csv", "text\nHello there.")
+    voices = ("--voice", "ryan", "--voice", "vivian")
+    runs = voicehub("bench", table, *voices, "--no-check", "--json")["runs"]
+    assert [run["model"].partition(", ")[2] for run in runs] == ["voice ryan", "voice vivian"]
+    assert {request["voice"] for request in engine.spoken} == {"ryan", "vivian"}

@@ -187,11 +187,14 @@ class TTSModel(Trainable):
         consent: str,
         reference_text: str | None = None,
         description: str | None = None,
+        overwrite: bool = False,
     ) -> None:
-        """Store a voice on the engine, replacing any of that name. It is checked first."""
+        """Store a voice on the engine. One of that name is replaced only with `overwrite`."""
         backend = self._bound()
         clip = backend.clips.load(reference_audio)
-        details = {"transcript": reference_text, "description": description}
+        details: dict[str, Any] = {"transcript": reference_text, "description": description}
+        if overwrite:
+            details["overwrite"] = True
         upload = partial(backend.adapter.upload_voice, name, clip, consent=consent, **details)
         run_blocking(backend.change_voices(upload))
 

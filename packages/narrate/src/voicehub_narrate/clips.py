@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import soxr
 
-from voicehub.plugin import AtomicFile, pcm16, wav_header
+from voicehub.plugin import pcm16, wav_header
 from voicehub_narrate import ljspeech
 from voicehub_narrate.job.folder import JobFolder, as_json, read_json
 from voicehub_narrate.job.outputs import Outputs
@@ -98,8 +98,6 @@ class Clips:
         """Make the run, and write all that comes of it. Returns how each row ended."""
         for path in self._lists:
             self._outputs.remove(path)  # it must never describe an earlier run's files
-        for folder in (self._directory, self._directory / self._prefix):
-            AtomicFile.sweep(folder)
         lock, ended = threading.Lock(), {}
         missing = {path: {piece.key for piece in row.pieces} for path, row in self._rows.items()}
         users = defaultdict(list)

@@ -23,16 +23,8 @@ _INPUTS = {
 }
 #: Keys that get no flag: the name is taken, or the value is a secret that `ps` would show.
 _NO_FLAG = (
-    "config",
-    "task",
-    "model",
-    "backend",
-    *_INPUTS,
-    "dry_run",
-    "json",
-    "help",
-    "api_key",
-    "overwrite",
+    *("config", "task", "model", "backend", *_INPUTS),
+    *("dry_run", "json", "help", "overwrite", "api_key"),
 )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import time
-import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -62,7 +61,7 @@ class RequestFile:
         inputs.refuse(self.report_path)
         if not (overwrite or report.may_replace(self.report_path)):
             raise InvalidInputError(
-                f"{self.report_path} is not a run's report. Move it, or replace it with --overwrite."
+                f"{self.report_path} is no report. Move it, or replace it with --overwrite."
             )
 
     def run(
@@ -89,13 +88,15 @@ class RequestFile:
             self.report["metadata"] = output.metadata
             saved = {"path": _save(output, request.output), "sample_rate": output.sample_rate}
             self.report |= {"ok": True, "outputs": [{"kind": "audio", **saved}]}
-            self.report["crc32"] = zlib.crc32(request.output.read_bytes())
+            self.report |= report.checksum(request.output)
             self.report["timings"] = {
                 "speak_seconds": spoken - start,
                 "save_seconds": time.perf_counter() - spoken,
             }
         except (VoiceHubError, OSError) as error:
             self.report["error"] = report.failure(error)
+            if report.is_own(request.output):  # the next run must still know it
+                self.report |= report.checksum(request.output)
             self._finish(file, start, other_warnings)
             raise
         notes = []

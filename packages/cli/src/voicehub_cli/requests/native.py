@@ -67,7 +67,8 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
                 source.add(("options", key), f"{name} is set elsewhere in the file.")
             else:
                 options[name], origins[name] = option, (source, ("options", key))
-    output = document.folder / Path(data.get("output", f"{document.path.stem}.wav")).expanduser()
+    name = data.get("output", f"{document.path.stem}.wav")
+    output = Path(name) if "://" in name else document.folder / Path(name).expanduser()
     with source.guard(("options", "voice")):
         options = with_stored_voice(options, flags)
     origins = dict.fromkeys(options, (source, ("options", "voice"))) | origins

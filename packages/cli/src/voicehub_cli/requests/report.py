@@ -63,7 +63,7 @@ def free_name(usual: Path, inputs: Inputs, overwrite: bool) -> Path:
             inputs.refuse(beside(audio))
         except InvalidInputError:
             return False
-        is_ours = not os.path.lexists(audio) or _describes(_read(beside(audio)), audio)
+        is_ours = not os.path.lexists(audio) or is_own(audio)
         return overwrite or (is_ours and may_replace(beside(audio)))
 
     others = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
@@ -78,15 +78,20 @@ def _read(path: Path) -> dict[str, Any]:
     return {}
 
 
-def _describes(report: Mapping[str, Any], audio: Path) -> bool:
-    """By its checksum; or, in a report that has none, by its length."""
+def checksum(audio: Path) -> dict[str, int]:
+    """The report's entry by which a later run knows this file."""
+    return {"crc32": zlib.crc32(audio.read_bytes())}
+
+
+def is_own(audio: Path) -> bool:
+    """Whether the report beside it is of this very file: by its checksum, or else by its length."""
+    report = _read(beside(audio))
     with suppress(OSError, LookupError, TypeError):
         if "crc32" in report:
-            return bool(report["crc32"] == zlib.crc32(audio.read_bytes()))
+            return checksum(audio).items() <= report.items()
         rate, seconds = report["outputs"][0]["sample_rate"], report["metadata"]["audio_seconds"]
-        return audio.stat().st_size == len(plugin.wav_header(rate, 0)) + 2 * int(
-            round(seconds * rate)
-        )
+        size: int = len(plugin.wav_header(rate, 0)) + 2 * round(seconds * rate)
+        return audio.stat().st_size == size
     return False
 
 

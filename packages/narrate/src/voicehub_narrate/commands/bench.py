@@ -13,8 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 import voicehub
 from voicehub import InvalidInputError, OptionalDependencyError
-from voicehub.plugin import AtomicFile, Checker, get_checker, warn
-from voicehub_cli import add_model_arguments, add_option_arguments, show, show_json, tell
+from voicehub.plugin import AtomicFile, Checker, Inputs, get_checker, warn
+from voicehub_cli import (
+    add_model_arguments,
+    add_option_arguments,
+    flag_inputs,
+    show,
+    show_json,
+    tell,
+)
 from voicehub_narrate.commands.batch import add_table_arguments, table_settings
 from voicehub_narrate.commands.job import add_checker_arguments, checker_name, named_checker
 
@@ -24,8 +31,14 @@ if TYPE_CHECKING:
 
 _TEXTS = Path(__file__).parents[1] / "bench/texts.tsv"
 _MOST_AT_ONCE = 256
-#: The flags that may be given once for each model.
-_EACH = {"model": ("-m",), "model_type": (), "backend": (), "endpoint": ()}
+
+
+class _Each(argparse.Action):
+    """Keeps every value of a flag in `each`, since a repeated flag asks for a comparison."""
+
+    def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, __: Any = None) -> None:
+        setattr(namespace, self.dest, value)
+        namespace.each = {**namespace.each, self.dest: [*namespace.each.get(self.dest, ()), value]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,12 +55,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     check = parser.add_argument_group("check", "The speech is checked after all of the timing.")
     check.add_argument("--no-check", action="store_true", help="do not count lost words")
     add_checker_arguments(check)
-    parser.conflict_handler = "resolve"  # the flags of `_EACH` are declared again, to be repeated
+    parser.epilog = "Give a model's or an option's flag once for all, or once for each to compare."
+    parser.register("action", None, _Each)
+    parser.set_defaults(each={})
     add_model_arguments(parser)
-    models = parser.add_argument_group("models", "Give each once for all, or once for each model.")
-    for name, short in _EACH.items():
-        flag = f"--{name.replace('_', '-')}"
-        models.add_argument(*short, flag, action="append", default=[], help="as for `say`")
     add_option_arguments(parser)
 
 
@@ -59,16 +70,13 @@ def run(arguments: argparse.Namespace) -> int:
     from voicehub_narrate.bench.listening import listen
 
     levels = _concurrencies(arguments)
-    report = AtomicFile(arguments.report) if arguments.report else None
-    if (
-        report
-        and arguments.table
-        and Path(report.path).resolve() == Path(arguments.table).resolve()
-    ):
-        raise InvalidInputError(f"The report would replace {arguments.table}.")
     checker = None if arguments.no_check else named_checker(arguments) or _installed_checker()
     with ExitStack() as stack:
         tables = _tables(arguments, stack)
+        speakers = {row.pieces[0].speaker for rows in tables.values() for row in rows}
+        flags = map(flag_inputs, _each_model(arguments))
+        inputs = Inputs(arguments.table or _TEXTS, *flags, *(s.inputs for s in speakers))
+        report = AtomicFile(arguments.report, inputs) if arguments.report else None
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="voicehub-bench-")))
         runs = asyncio.run(_measure(tables, levels, arguments.calls, folder))
         checked_by = None
@@ -106,8 +114,8 @@ def _installed_checker() -> Checker | None:
 
 def _each_model(arguments: argparse.Namespace) -> Iterator[argparse.Namespace]:
     """The flags, as they would be for each model alone."""
-    given = {name: getattr(arguments, name) or [None] for name in _EACH}
-    count = max(map(len, given.values()))
+    given = arguments.each
+    count = max(map(len, given.values()), default=1)
     for name, values in given.items():
         if len(values) not in (1, count):
             raise InvalidInputError(f"Give --{name.replace('_', '-')} once, or {count} times.")
@@ -130,8 +138,11 @@ def _tables(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Sequen
         voices = Voices(own, stack)
         model = voices.default.model
         name = own.model or model.checkpoint or model.model_type
-        if len(set(arguments.endpoint)) > 1:
-            name += f" at {own.endpoint.partition('://')[2]}"
+        for flag, values in arguments.each.items():
+            if flag == "endpoint" and len(set(values)) > 1:
+                name += f" at {own.endpoint.partition('://')[2]}"
+            elif flag not in ("model", "model_type") and len(set(values)) > 1:
+                name += f", {flag} {values[len(tables)]}"
         if name in tables:
             name += f" ({len(tables) + 1})"
         tables[name] = Table(path, model, voices.default.options, voices=voices, **settings).rows

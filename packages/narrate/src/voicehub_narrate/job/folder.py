@@ -7,6 +7,7 @@ notes/KEY.json    the take's checksum and warnings; a take without notes is vali
 words/KEY.json    when each of the take's words is said, if that is known
 voices/KEY.wav    the sample of a voice that the model invented, and in KEY.json its text
 written.jsonl     the files that the job wrote outside this folder
+unfinished/       files that are being written
 """
 
 import errno
@@ -65,7 +66,7 @@ class JobFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Create the folder, and lock it. The lock is freed even if the process is killed."""
-        version, lock = self.path / "job.json", self.path / "lock"
+        version, unfinished = self.path / "job.json", self.path / "unfinished"
         if self.path.is_file():
             raise InvalidInputError(f"{self.path} is a file. Name another job folder.")
         AtomicFile(version)
@@ -74,7 +75,7 @@ class JobFolder:
             raise InvalidInputError(f"{self.path} holds other files. Name another job folder.")
         with ExitStack() as stack:
             try:
-                stack.enter_context(FileLock(lock, timeout=0))
+                stack.enter_context(FileLock(self.path / "lock", timeout=0))
             except Timeout:
                 raise InvalidInputError(
                     f"Another run is using {self.path}. Wait for it to end, or stop it."
@@ -84,15 +85,31 @@ class JobFolder:
                     f"{self.path} has format {found}, and this release reads format {FORMAT}. "
                     "Use the release that made it, or name another job folder."
                 )
-            for folder in (self.path, *self.path.glob("*/")):
-                AtomicFile.sweep(folder)
+            unfinished.mkdir(exist_ok=True)
+            for left_over in unfinished.glob(".voicehub-*.part"):
+                left_over.unlink()
             if not version.exists():
                 self.write_json(version, {"format": FORMAT})
             yield
 
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[BinaryIO]:
+        """A new file, which is on the disk before it takes the path's place."""
+        try:
+            with AtomicFile(path).open(self.path / "unfinished") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            remedy = "Make room, and run it again to resume. It was writing"
+            message = f"{os.strerror(error.errno)}. {remedy}"
+            raise OSError(error.errno, message, error.filename or str(path)) from None
+
     def write_json(self, path: Path, value: Any) -> None:
         """Write `value` to `path`, atomically."""
-        with writing(path) as file:
+        with self.writing(path) as file:
             file.write(as_json(value))
 
     def _take(self, key: str) -> Path:
@@ -191,28 +208,12 @@ class JobFolder:
     ) -> None:
         """Write a WAV file, and `facts` with its checksum into `json_path`."""
         data = wav_header(audio.sample_rate, 2 * len(audio.samples)) + pcm16(audio.samples)
-        with writing(path) as file:
+        with self.writing(path) as file:
             file.write(data)
             # The JSON goes between the write and the rename: a full disk then leaves the old pair,
             # and a kill leaves a mismatch, which is made again.
             file.flush()
             self.write_json(json_path, {**facts, "crc32": zlib.crc32(data)})
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """A new file, which is on the disk before it takes the path's place."""
-    try:
-        with AtomicFile(path).open() as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        remedy = "Make room, and run it again to resume. It was writing"
-        message = f"{os.strerror(error.errno)}. {remedy}"
-        raise OSError(error.errno, message, error.filename or str(path)) from None
 
 
 def as_json(value: Any) -> bytes:
@@ -221,7 +222,7 @@ def as_json(value: Any) -> bytes:
 
 def _is_from_a_start(path: Path) -> bool:
     """Whether a run that was killed before it wrote job.json may have left this."""
-    return path.name.startswith(".voicehub-") or (path.name == "lock" and not path.stat().st_size)
+    return path.name == "unfinished" or (path.name == "lock" and not path.stat().st_size)
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, Inputs
-from voicehub_narrate.job.folder import JobFolder, writing
+from voicehub_narrate.job.folder import JobFolder
 
 _SHOWN = 10
 _BLOCK = 2**20
@@ -43,7 +43,8 @@ class Outputs:
     def name(self, path: Path) -> None:
         """Claim a file that the caller named. It is replaced, unless it is an input."""
         AtomicFile(path, self._inputs)
-        if self._folder.path.resolve() in path.resolve().parents:
+        folder = self._folder.path
+        if (folder / "job.json").exists() and folder.resolve() in path.resolve().parents:
             raise InvalidInputError(f"{path} is inside the job folder. Name another file.")
         self._named.add(path)
 
@@ -100,7 +101,7 @@ class Outputs:
                 raise FileExistsError(errno.EEXIST, "Another file has appeared as", str(path))
             if path.is_symlink():  # what it leads to was not claimed
                 path.unlink()
-        with writing(path) as file:
+        with self._folder.writing(path) as file:
             yield file
             self._note(path, _stamp(file))  # first, so that no kill leaves a file unrecorded
 

@@ -139,7 +139,6 @@ class Publisher:
         count: int,
     ) -> list[BookFile]:
         """Write these chapters, of the book's `count`. `lead` is the silence before the first."""
-        AtomicFile.sweep(self.path if self._edition.split_chapters else self.path.parent)
         if not self._edition.split_chapters:
             lines: Sequence[Line] = [line for chapter in chapters for line in chapter.lines]
             mix = self._mix(folder, lines, lead)
