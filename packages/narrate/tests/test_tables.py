@@ -195,15 +195,35 @@ SHEET = "xl/worksheets/sheet2.xml"
 def test_a_workbook(voicehub, engine, save):
     lines = [["For May"], [], [None, "ID", "Text", "speed"], [None, 7, 'Café, "so"', 1.5], []]
     lines += [[None, "b", 1897]]
-    said = voicehub("batch", save([["Notes"]], lines, [["text"], ["More"]]), "-o", "out", "-j", "1")
+    voicehub("batch", save([["Notes"]], lines, [["text"]]), "-o", "out", "-j", "1")
     assert [(body["input"], body.get("speed")) for body in engine.spoken] == [
         ('Café, "so"', 1.5),
         ("1897", None),
     ]
     manifest = json.loads(Path("out/manifest.json").read_text("utf-8"))["rows"]
     assert [(row["file"], row["line"]) for row in manifest] == [("7.wav", 4), ("b.wav", 6)]
-    assert "'S1' of t." in said
-    assert "not 'S2'" in said
+
+
+@pytest.mark.parametrize("save", [xlsx, ods])
+def test_a_second_sheet_of_rows_is_refused_unless_it_is_hidden(rows, save):
+    path = save([["text"], ["One"]], [["text"], ["Two"]])
+    with pytest.raises(InvalidInputError, match="sheets 'S0' and 'S1'"):
+        rows(path)
+    if save is xlsx:
+        hide = 'name="S0" sheetId="2" state="hidden"'
+        edited(path, "xl/workbook.xml", lambda s: re.sub('name="S0".*?state="visible"', hide, s))
+    else:
+        style = '<style:style style:name="h"><style:x table:display="false"/></style:style>'
+        hide = f'{style}<table:table table:name="S0" table:style-name="h">'
+        edited(path, "content.xml", lambda s: re.sub('<table:table [^>]*"S0"[^>]*>', hide, s))
+    assert rows(path) == [("0001", "Two")]
+
+
+def test_an_ods_formula_with_no_result_is_refused(rows):
+    cell = '<table:table-row><table:table-cell table:formula="of:=1"/></table:table-row>'
+    path = edited(ods([["text"]]), "content.xml", lambda s: re.sub("(?=</table:table>)", cell, s))
+    with pytest.raises(InvalidInputError, match=r"line 2: .*formula with no result"):
+        rows(path)
 
 
 def test_an_xlsx_cell_is_read_as_it_is_shown(rows):
@@ -238,9 +258,9 @@ def test_an_ods_files_repeats_are_written_out_unless_blank(rows):
     ("make", "message"),
     [
         (lambda: ods_of((10**9, ("Hi",))), "4,000,000 cells"),
-        (lambda: ods_of((1, ("Hi", 10**9))), "4,000,000 cells"),
+        (lambda: ods_of((1, ("Hi", 10**9))), "16,384 columns"),
         (lambda: ods_of((10**5, ("Hi" * 1000,))), "characters"),
-        (lambda: edited(xlsx([["text"]]), SHEET, lambda s: s + " " * 2**26), "when unpacked"),
+        (lambda: edited(xlsx([["text"]]), SHEET, lambda s: s + " " * 2**26), "more than 64 MiB"),
         (lambda: edited(xlsx([["text"]]), SHEET, lambda s: s[:-40]), "damaged"),
         (lambda: xlsx([["words"]]), "no column called text"),
     ],
@@ -273,7 +293,7 @@ def test_the_ljspeech_layout(voicehub, engine, write, decode, rows):
     [
         ("id,text\na,This | that", "out", r"line 2: its text has a \|"),
         ("id,text\n=a,Hi", "out", "line 2: .*formula"),
-        ("id,text\na,Hi", ".", "would replace"),
+        ("id,text\na,Hi", ".", "would be replaced"),
     ],
 )
 def test_what_the_layout_cannot_hold_is_refused(voicehub, engine, write, content, output, message):

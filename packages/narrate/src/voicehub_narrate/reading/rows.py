@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,21 +11,30 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from voicehub import InvalidInputError
-from voicehub.plugin import warn
 from voicehub_narrate.reading.files import MIB, read_text
+from voicehub_narrate.reading.formats.archive import Archive, opened
 from voicehub_narrate.reading.tables import delimited
 from voicehub_narrate.reading.tables.data_sets import COMMON_VOICE, list_columns
+from voicehub_narrate.reading.tables.ods import ods_sheets
 from voicehub_narrate.reading.tables.records import (
     HEADER_ROWS,
     MAX_ROWS,
     SKIP,
     Record,
+    TableError,
     column_name,
     line_error,
 )
-from voicehub_narrate.reading.tables.sheets import Unclear, Uncomputed, read_sheets
+from voicehub_narrate.reading.tables.sheets import (
+    MAX_ELEMENTS,
+    MAX_UNPACKED,
+    Sheet,
+    Unclear,
+    Uncomputed,
+)
 
 MAX_BYTES = 64 * MIB
+_TOO_LONG = f" has more than {MAX_ROWS:,} rows. Split it."
 # The column of a data set's recordings. Their names, less the suffix, become the ids.
 _CLIP_NAME = "-path"
 
@@ -84,10 +94,10 @@ def read_rows(path: Path, shape: Shape) -> list[Row]:
         found = (_json_rows if is_json or re.match(r'\s*\{\s*"', text) else _text_rows)(text, shape)
     try:
         rows = list(islice(found, MAX_ROWS + 1))
-    except InvalidInputError as error:
+    except TableError as error:
         raise InvalidInputError(f"{path}{error}") from None
     if len(rows) > MAX_ROWS:
-        raise InvalidInputError(f"{path} has more than {MAX_ROWS:,} rows. Split it.")
+        raise InvalidInputError(f"{path}{_TOO_LONG}")
     if not rows:
         raise InvalidInputError(f"{path} has no rows to speak.")
     return rows
@@ -95,7 +105,7 @@ def read_rows(path: Path, shape: Shape) -> list[Row]:
 
 def _json_rows(text: str, shape: Shape) -> Iterator[Row]:
     if shape.columns or shape.separator:
-        raise InvalidInputError(" is JSON Lines, which takes no --columns or --separator.")
+        raise TableError(" is JSON Lines, which takes no --columns or --separator.")
     for line, source in enumerate(io.StringIO(text, newline=None), 1):
         if not source.strip():
             continue
@@ -136,27 +146,61 @@ def _list_columns(text: str) -> list[str] | None:
 
 def _sheet_rows(path: Path, shape: Shape) -> Iterator[Row]:
     if shape.separator:
-        raise InvalidInputError(" is a workbook, which takes no --separator.")
-    sheets = {name: records for name, records in read_sheets(path).items() if records}
-    tables = {}
-    for name, records in sheets.items():
-        if shape.columns:
-            tables[name] = records, (1, list(shape.columns))
+        raise TableError(" is a workbook, which takes no --separator.")
+    kind = "an xlsx or ods workbook"
+    with opened(path, kind, MAX_UNPACKED, MAX_ELEMENTS) as archive:
+        try:
+            yield from _rows_of_one_sheet(_sheets(archive), shape)
+        except InvalidInputError:
+            raise
+        except (ValueError, LookupError, OverflowError) as error:
+            problem = f" is not {kind}, or is damaged ({str(error)[:100]})."
+            raise TableError(f"{problem} Save it as CSV.") from None
+
+
+def _sheets(archive: Archive) -> Iterator[Sheet]:
+    if "content.xml" in archive:
+        return ods_sheets(archive)
+    from voicehub_narrate.reading.tables.xlsx import xlsx_sheets  # openpyxl is slow to load
+
+    return xlsx_sheets(archive)
+
+
+def _rows_of_one_sheet(sheets: Iterable[Sheet], shape: Shape) -> Iterator[Row]:
+    spoken: str | None = None
+    first_row: list[str] = []
+    for sheet in sheets:
+        head = [] if sheet.is_hidden else list(islice(sheet.records, HEADER_ROWS + 1))
+        first_row = first_row or (head[0][1] if head else [])
+        header, body = _split_at_header(head, shape)
+        if not (header and body):
+            first_row = header[1] if header else first_row
             continue
-        for index, record in enumerate(records[:HEADER_ROWS]):
-            if any(column_name(cell) in shape.header_marks for cell in record[1]):
-                tables[name] = records[index + 1 :], record
-                break
-    if sheets and not tables:
-        raise _no_text_column(", ".join(next(iter(sheets.values()))[0][1]), shape)
-    for name, (records, header) in islice(tables.items(), 1):
-        if others := [other for other in tables if other != name]:
-            warn(f"Only the sheet {name!r} of {path} is spoken, and not {str(others)[1:-1]}.")
-        yield from _named(records, header, shape)
+        if spoken is not None:
+            raise TableError(
+                f" has rows to speak in the sheets {spoken!r} and {sheet.name!r}. Hide all but "
+                "one, or put their rows in one sheet."
+            )
+        spoken = sheet.name
+        body += islice(sheet.records, MAX_ROWS)
+        if len(body) > MAX_ROWS:
+            raise TableError(_TOO_LONG)
+        yield from _named(body, header, shape)
+    if spoken is None and first_row and "text" not in shape.names(first_row):
+        raise _no_text_column(", ".join(first_row), shape)
 
 
-def _no_text_column(first: str, shape: Shape) -> InvalidInputError:
-    return InvalidInputError(
+def _split_at_header(head: list[Record], shape: Shape) -> tuple[Record | None, list[Record]]:
+    if shape.columns:
+        return (1, list(shape.columns)), head
+    for index, record in enumerate(head[:HEADER_ROWS]):
+        if any(column_name(cell) in shape.header_marks for cell in record[1]):
+            return record, head[index + 1 :]
+    return None, []
+
+
+def _no_text_column(first: str, shape: Shape) -> TableError:
+    return TableError(
         f" has no column called {shape.text_name}. Its first row is {first[:80]!r}. Name the "
         "text's column with --text-column, or all of them with --columns if it has no header."
     )
@@ -165,7 +209,9 @@ def _no_text_column(first: str, shape: Shape) -> InvalidInputError:
 def _named(records: Iterable[Record], header: Record, shape: Shape) -> Iterator[Row]:
     start, headings = header
     names, plain = shape.names(headings), list(map(column_name, headings))
-    if twice := [name for name in set(names) - {"", SKIP} if names.count(name) > 1]:
+    if twice := [
+        name for name, times in Counter(filter(None, names)).items() if times > 1 and name != SKIP
+    ]:
         raise line_error(start, f"the column {min(twice)} is there twice.")
     if "text" not in names:
         raise _no_text_column(", ".join(headings), shape)

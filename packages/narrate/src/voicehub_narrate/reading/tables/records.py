@@ -5,6 +5,10 @@ import re
 from voicehub import InvalidInputError
 
 MAX_ROWS = 200_000
+#: As in Excel.
+MAX_COLUMNS = 16_384
+#: With a workbook's repeats, and the blank cells before a row's last value, written out.
+MAX_CELLS = 4_000_000
 #: The header is among this many first rows.
 HEADER_ROWS = 30
 #: In place of a column's name, a column that is not read.
@@ -19,6 +23,9 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
-def line_error(line: int, problem: str) -> InvalidInputError:
-    """An error whose message follows the file's name."""
-    return InvalidInputError(f", line {line}: {problem}")
+class TableError(InvalidInputError):
+    """Its message follows the file's name."""
+
+
+def line_error(line: int, problem: str) -> TableError:
+    return TableError(f", line {line}: {problem}")
