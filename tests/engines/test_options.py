@@ -154,7 +154,9 @@ def store_voices(served):
     with served.model() as model:
         try:
             for name, clip in (("low", CLIP), ("high", OTHER_CLIP)):
-                model.upload_voice(name, clip, consent="test", reference_text="A hum.")
+                model.upload_voice(
+                    name, clip, consent="test", reference_text="A hum.", overwrite=True
+                )
         except LLMBackendCompatibilityError:
             pass
 

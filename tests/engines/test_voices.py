@@ -42,9 +42,9 @@ def test_upload_speak_and_delete(serve, backend):
 def test_a_bad_upload_leaves_the_old_voice(serve, backend, change):
     good = {"reference_audio": data_url(CLIP), "consent": "form 7", "reference_text": "Hum."}
     with serve(f"{backend}/fish").model() as model:
-        model.upload_voice("kept", **good)
+        model.upload_voice("kept", **good, overwrite=True)
         with pytest.raises((InvalidInputError, LLMBackendCompatibilityError)):
-            model.upload_voice("kept", **good | change)
+            model.upload_voice("kept", **good | change, overwrite=True)
         assert len(model.generate("Hello.", voice="kept").audio) == 44100
 
 

@@ -155,6 +155,8 @@ def test_a_local_voice_works_as_a_file_or_in_a_folder(model, tmp_path):
     [
         ({"voice": "ljspeech"}, f"Did you mean .*{DEFAULT_VOICE}"),
         ({"speaker_id": 1}, "speaker_id 0 to 0"),
+        ({"speaker_name": "spike"}, "no speaker 'spike' in this voice. It has: only one"),
+        ({"language": "fr"}, "speaks en_US in this voice, not French"),
         ({"seed": 1}, "seed"),
     ],
 )

@@ -182,6 +182,34 @@ async def test_a_fallback_speaks_although_it_takes_no_language(serve, engine):
 
 
 @run
+async def test_speakers_are_listed_and_asked_for_by_name(serve):
+    asked = []
+
+    class Choir(Adapter):
+        def list_speakers(self, options):
+            return ["03", "spike"]
+
+        def start(self, job):
+            asked.append(job.options.get("speaker_name"))
+            yield Audio(np.sin(np.arange(24000, dtype=np.float32) / 10) / 2, 24000)
+
+    options = schema(speaker_name={"type": "string"})
+    record = ("choir", "native", ("speech",), "speech", "none", "any")
+    register_llm_backend_support(LLMBackendSupport(*record, options=options, adapter=Choir))
+    spare = {"checkpoint": "choir", "model_type": "choir"}
+    async with serve(spare=spare) as gateway, gateway.connect() as client:
+        await client.write_event(Describe().event())
+        voices = {v.name: v for v in Info.from_event(await client.read_event()).tts[0].voices}
+        assert [speaker.name for speaker in voices["spare:default"].speakers] == ["03", "spike"]
+        assert voices["default"].speakers is None
+        voice = SynthesizeVoice("spare:default", speaker="03")
+        await client.write_event(Synthesize("Hi.", voice).event())
+        while (event := await client.read_event()).type != "audio-stop":
+            assert event.type != "error", event.data
+    assert asked[-1] == "03"
+
+
+@run
 async def test_arriving_text_is_heard_early_and_only_once(serve, engine):
     async with serve() as gateway, gateway.connect() as client:
         for _ in range(2):

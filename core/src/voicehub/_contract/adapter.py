@@ -144,6 +144,10 @@ class Adapter:
         """The names that the `voice` option takes."""
         return list(self.preset_voices)
 
+    def list_speakers(self, options: Options) -> list[str]:
+        """The names that `speaker_name` takes in this voice. Contact nothing."""
+        return []
+
     def upload_voice(
         self,
         name: str,
@@ -152,8 +156,9 @@ class Adapter:
         consent: str,
         transcript: str | None,
         description: str | None,
+        overwrite: bool = False,
     ) -> Flow[None]:
-        """Store a voice on the engine."""
+        """Store a voice on the engine. One of that name is replaced only with `overwrite`."""
         self.refuse("has no stored voices.")
 
     def delete_voice(self, name: str) -> Flow[None]:

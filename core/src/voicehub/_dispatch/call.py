@@ -54,6 +54,8 @@ class CheckedCall:
         self._adapter = adapter = backend.adapter
         #: The options as the caller gave them, validated; `options` is what the adapter gets.
         self.given = backend.validator.validate(options)
+        #: As it was written, since validation takes its region off.
+        self._language_option = options.get("language")
         self.options = options = dict(self.given)
         self.max_audio_seconds: float | None = options.pop("max_audio_seconds", None)
         self.min_audio_seconds: float | None = options.pop("min_audio_seconds", None)
@@ -116,7 +118,7 @@ class CheckedCall:
             return None
         text = self.text if isinstance(self.text, str) else None
         options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
-        options["alphabet"] = self._alphabet
+        options |= {"alphabet": self._alphabet, "language_option": self._language_option}
         splitter = self.new_splitter() if text is None else None
         stage: Cutter | None = plugin_manager().hook.voicehub_text_stage(
             settings=options, adapter=adapter, split=self.split, splitter=splitter

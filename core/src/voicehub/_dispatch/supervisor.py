@@ -22,6 +22,11 @@ class Supervisor:
     #: False retries at once or not at all, for a server that has another model to turn to.
     patient: bool = True
 
+    @staticmethod
+    def current() -> "Supervisor":
+        """That of the call in progress. With no server, it has no `request_id`."""
+        return supervising.get()
+
 
 NO_SUPERVISOR = Supervisor()
 #: That of the call in progress, for its requests to read.

@@ -45,6 +45,11 @@ class Plan:
         pieces = self._call.pieces(self._text)
         return tuple(p for p in pieces if p.pause or self._call.has_speech(p.spoken))
 
+    @property
+    def speakers(self) -> list[str]:
+        """The names that `speaker_name` takes, if the voice has several speakers."""
+        return self._call.backend.adapter.list_speakers(self._call.options)
+
     def confirm(self) -> None:
         """Make the checks that need the engine or a loaded model, such as that the voice exists."""
         run_blocking(self._call.prepare())

@@ -45,7 +45,8 @@ class Kokoro(PhonemeAdapter):
     def load(self, options: Options) -> None:
         tokenizer = json.loads(self._files.find("tokenizer.json").read_bytes())
         self._symbols = tokenizer["model"]["vocab"]
-        self.confirm(options)
+        if not options:  # every call waits for this, so what one of them names is left to it
+            self.confirm(options)
 
     def confirm(self, options: Options) -> None:
         self._styles(options)
@@ -78,9 +79,11 @@ class Kokoro(PhonemeAdapter):
 
     def _graph(self, options: Options) -> Graph:
         name = self._files.graph(options.get("quantized"))
+        if graph := self._graphs.get(name):
+            return graph
+        file = self._files.find(name)  # it may download, so no lock is held
         with self._lock:
             if name not in self._graphs:
-                file = self._files.find(name)
                 try:
                     self._graphs[name] = Graph(file)
                 except (OSError, ImportError, VoiceHubError):

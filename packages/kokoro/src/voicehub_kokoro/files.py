@@ -1,6 +1,8 @@
 """Where the graphs and the voices come from: a Hugging Face repository, or a folder like it."""
 
 import logging
+import threading
+from collections import defaultdict
 from pathlib import Path
 
 from voicehub import LLMBackendRequestError
@@ -19,6 +21,9 @@ if sara; im nicola; jf alpha gongitsune nezumi tebukuro; jm kumo; pf dora; pm al
 zf xiaobei xiaoni xiaoxiao xiaoyi; zm yunjian yunxi yunxia yunyang
 """
 
+# More downloads than this wait their turn. There are only so many files, so the total has a bound.
+_DOWNLOADS = threading.Semaphore(2)
+
 log = logging.getLogger("voicehub.kokoro")
 
 
@@ -27,6 +32,7 @@ class Files:
         self._location = REPOSITORY if location.lower() in _OTHER_NAMES else location
         path = Path(location)
         self._folder = path if path.is_absolute() or location.startswith(".") else None
+        self._each: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def voices(self) -> list[str]:
         if not self._folder:
@@ -43,13 +49,24 @@ class Files:
         return _GRAPHS[bool(quantized)]
 
     def find(self, name: str) -> Path:
-        if not self._folder:
-            from huggingface_hub import try_to_load_from_cache
-
-            # A file that is already here needs no network, not even to ask if it changed.
-            if isinstance(cached := try_to_load_from_cache(self._location, name), str):
-                return Path(cached)
+        if self._folder:
+            return self._get(name)
+        # A file that is already here needs no network, not even to ask if it changed.
+        if cached := self._cached(name):
+            return cached
+        with self._each[name], _DOWNLOADS:
+            if cached := self._cached(name):
+                return cached
             log.info("Downloading Kokoro's %s, once.", name)
+            return self._get(name)
+
+    def _cached(self, name: str) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self._location, name)
+        return Path(cached) if isinstance(cached, str) else None
+
+    def _get(self, name: str) -> Path:
         try:
             file = checkpoint_file(self._location, name)
         except OSError as error:

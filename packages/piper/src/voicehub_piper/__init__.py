@@ -20,6 +20,8 @@ FAMILY = Family(
             options=o.schema(
                 voice=o.text("A voice of the collection, such as en_US-john-medium."),
                 speaker_id=o.integer("Which speaker, in a voice that has several.", minimum=0),
+                speaker_name=o.text("That speaker by name, such as spike.", maxLength=100),
+                language=o.language(),
                 speed=o.SPEED,
                 noise_scale=o.number("Variety in the sound; 0 for none.", minimum=0, maximum=2),
                 noise_w_scale=o.number("Variety in the timing; 0 for none.", minimum=0, maximum=2),

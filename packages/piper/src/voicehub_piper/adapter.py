@@ -1,13 +1,17 @@
 """Speaks a sentence at a time, with the last few voices kept in memory."""
 
+import json
 import os
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Container, Generator
+from typing import Any
 
 from voicehub import InvalidInputError, VoiceHubError
+from voicehub.options import language_code
 from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Target, Word, WordTimer
-from voicehub_piper.reader import usual_alphabet
+from voicehub_piper.reader import Reader, usual_alphabet
 from voicehub_piper.voice import Voice
 from voicehub_piper.voices import voices_of
 
@@ -19,6 +23,10 @@ def _name(options: Options) -> str | None:
     return None if name == "default" else name
 
 
+def _code(language: str) -> str:
+    return language_code(language) or re.split("[-_]", language.lower())[0]
+
+
 class Piper(PhonemeAdapter):
     concurrency = min(os.cpu_count() or 1, 4)
 
@@ -26,26 +34,47 @@ class Piper(PhonemeAdapter):
         super().__init__(target)
         self._voices = voices_of(target.checkpoint)
         self._loaded: OrderedDict[str | None, Voice] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock, self._loading = threading.Lock(), threading.Lock()
+
+    def check(self, options: dict[str, Any]) -> None:
+        name = _name(options)
+        if name and not self._voices.is_voice(name) and name in self._voices.speakers(None):
+            options["speaker_name"] = options.pop("voice")  # `speaker` is a spelling of `voice`
+        asked = options.get("language", "Auto")
+        if asked != "Auto" and (own := self.voice_language(options)) and _code(asked) != _code(own):
+            self.refuse(f"speaks {own} in this voice, not {asked}. Choose another voice.")
 
     def load(self, options: Options) -> None:
-        self.sample_rate = self._voice(options).config.sample_rate
+        # Every call waits for this, so a voice that one of them names is left to `confirm`.
+        if not _name(options):
+            self.sample_rate = self._voice(options).config.sample_rate
 
     def _voice(self, options: Options) -> Voice:
         name = _name(options)
+        if voice := self._resident(name):
+            return voice
+        model, settings = self._voices.find(name)  # it may download, so no lock is held
+        try:
+            reader = Reader(json.loads(settings.read_bytes()), self._voices.language(name))
+            with self._loading:
+                return self._resident(name) or self._keep(name, Voice(model, reader))
+        except (OSError, ImportError, VoiceHubError):
+            raise
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise InvalidInputError(f"{model} is not a Piper voice: {error}") from error
+
+    def _resident(self, name: str | None) -> Voice | None:
         with self._lock:
-            if name not in self._loaded:
-                model, config = self._voices.find(name)
-                try:
-                    self._loaded[name] = Voice(model, config, self._voices.language(name))
-                except (OSError, ImportError, VoiceHubError):
-                    raise
-                except Exception as error:  # onnxruntime's errors share no narrower base
-                    raise InvalidInputError(f"{model} is not a Piper voice: {error}") from error
-            self._loaded.move_to_end(name)
+            if name in self._loaded:
+                self._loaded.move_to_end(name)
+            return self._loaded.get(name)
+
+    def _keep(self, name: str | None, voice: Voice) -> Voice:
+        with self._lock:
+            self._loaded[name] = voice
             if len(self._loaded) > _RESIDENT_VOICES:
                 self._loaded.popitem(last=False)
-            return self._loaded[name]
+        return voice
 
     def voice_language(self, options: Options) -> str | None:
         return self._voices.language(_name(options))
@@ -57,16 +86,31 @@ class Piper(PhonemeAdapter):
         return usual_alphabet(language) if language else None
 
     def confirm(self, options: Options) -> None:
-        speakers = self._voice(options).config.num_speakers
-        if options.get("speaker_id", 0) >= speakers:
-            self.refuse(f"has speaker_id 0 to {speakers - 1} in this voice.")
+        config = self._voice(options).config
+        self.sample_rate = self.sample_rate or config.sample_rate
+        self._with_speaker_id(options, config)
+
+    def _with_speaker_id(self, options: Options, config: Any) -> Options:
+        """A name is tried before a number, since some voices name their speakers in figures."""
+        if name := options.get("speaker_name"):
+            ids = config.speaker_id_map
+            number = ids.get(name, int(name) if name.isdecimal() else config.num_speakers)
+            if number >= config.num_speakers:
+                known = ", ".join(list(ids)[:20]) + ", …" * (len(ids) > 20) or "only one"
+                self.refuse(f"has no speaker {name!r} in this voice. It has: {known}.")
+            if options.get("speaker_id", number) != number:
+                self.refuse("would ignore speaker_id beside speaker_name. Give one of them.")
+            return {**options, "speaker_id": number}
+        if options.get("speaker_id", 0) >= config.num_speakers:
+            self.refuse(f"has speaker_id 0 to {config.num_speakers - 1} in this voice.")
+        return options
 
     def start(self, job: Job) -> Generator[Audio | Word, None, None]:
         voice, position = self._voice(job.options), 0
-        rate = voice.config.sample_rate
+        options, rate = self._with_speaker_id(job.options, voice.config), voice.config.sample_rate
         timer = WordTimer(job.text, voice.reader.phonemize) if job.word_timings else None
         for phonemes in voice.reader.phonemize(job.text):
-            edges, windows = voice.speak(phonemes, job.options, job.end)
+            edges, windows = voice.speak(phonemes, options, job.end)
             if timer:
                 yield from timer.advance([(position + edge) / rate for edge in edges])
             for samples in windows:
@@ -75,3 +119,6 @@ class Piper(PhonemeAdapter):
 
     def list_voices(self) -> list[str]:
         return self._voices.names()
+
+    def list_speakers(self, options: Options) -> list[str]:
+        return self._voices.speakers(_name(options))

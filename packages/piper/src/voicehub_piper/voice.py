@@ -1,6 +1,5 @@
 """A loaded voice: from text to phonemes, and from those to samples, a window at a time."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,13 +27,12 @@ def _windows(frames: int) -> Iterator[tuple[int, int]]:
 
 
 class Voice:
-    def __init__(self, graph: Path, settings: Path, language: str | None) -> None:
+    def __init__(self, graph: Path, reader: Reader) -> None:
         import onnx
 
         from voicehub_piper.graph import cut_off_decoder
 
-        self.reader = Reader(json.loads(settings.read_bytes()), language)
-        self.config = self.reader.config
+        self.reader, self.config = reader, reader.config
         model = onnx.load(graph, "protobuf")
         durations = [node.output[0] for node in model.graph.node if node.op_type == "Ceil"]
         self._timed, self._decoder = len(durations) == 1, cut_off_decoder(model)

@@ -3,13 +3,18 @@
 import json
 import logging
 import re
+from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from voicehub import LLMBackendCompatibilityError, LLMBackendRequestError, VoiceHubError
+from voicehub_piper.downloads import DOWNLOADS, is_for_a_caller
 
 REPOSITORY = "rhasspy/piper-voices"
 DEFAULT_VOICE = "en_US-ljspeech-medium"
+_CATALOGUE = "voices.json"
 _NAME = re.compile(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
 
 log = logging.getLogger("voicehub.piper")
@@ -43,23 +48,42 @@ class LocalVoices:
         except (OSError, ValueError, LookupError, AttributeError, TypeError, VoiceHubError):
             return None
 
+    def speakers(self, voice: str | None) -> list[str]:
+        try:
+            return list(json.loads(self.find(voice)[1].read_bytes())["speaker_id_map"])
+        except (OSError, ValueError, LookupError, TypeError):
+            return []
+
+    def is_voice(self, name: str) -> bool:
+        return name.lower() in map(str.lower, self._files())
+
 
 class HubVoices:
     def __init__(self, repository: str, default: str) -> None:
         self._repository, self._default = repository, default
 
     def names(self) -> list[str]:
-        return sorted(json.loads(self._download("voices.json").read_bytes()))
+        return sorted(_catalogue(self._download(_CATALOGUE)))
+
+    def is_voice(self, name: str) -> bool:
+        return bool(_NAME.fullmatch(name))
+
+    def speakers(self, voice: str | None) -> list[str]:
+        """From the list of voices, if that is here."""
+        catalogue = self._cached(_CATALOGUE)
+        entry = _catalogue(catalogue).get(voice or self._default, {}) if catalogue else {}
+        return list(entry.get("speaker_id_map", ()))
 
     def find(self, voice: str | None) -> tuple[Path, Path]:
         voice = voice or self._default
         if parts := _NAME.fullmatch(voice):
             language, speaker, quality = parts[1].lower(), parts[3], parts[4].lower()
             locale = f"{language}_{parts[2].upper()}"
-            model = f"{language}/{locale}/{speaker}/{quality}/{locale}-{speaker}-{quality}.onnx"
+            name = f"{locale}-{speaker}-{quality}"
+            model = f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
             try:
-                config = self._download(f"{model}.json")
-                return self._download(model, announce=voice), config
+                if files := self._files(name, model):
+                    return files
             except LLMBackendRequestError:
                 if voice in self.names():
                     raise
@@ -76,13 +100,30 @@ class HubVoices:
         parts = _NAME.fullmatch(voice or self._default)
         return parts and f"{parts[1].lower()}_{parts[2].upper()}"
 
-    def _download(self, file: str, announce: str | None = None) -> Path:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    def _files(self, name: str, model: str) -> tuple[Path, Path] | None:
+        """A voice's graph and settings; None if a server's caller has made its name up."""
+        if (graph := self._cached(model)) and (settings := self._cached(f"{model}.json")):
+            return graph, settings
+        with suppress(LLMBackendRequestError):  # a repository need not have a list
+            if is_for_a_caller() and name not in self.names():
+                return None
+        with DOWNLOADS.of(name):
+            settings = self._download(f"{model}.json")
+            return self._download(model, announce=name), settings
 
+    def _cached(self, file: str) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self._repository, file)
+        return Path(cached) if isinstance(cached, str) else None
+
+    def _download(self, file: str, announce: str | None = None) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        # A voice that is already here needs no network, not even to ask if it changed.
+        if cached := self._cached(file):
+            return cached
         try:
-            # A voice that is already here needs no network, not even to ask if it changed.
-            if isinstance(cached := try_to_load_from_cache(self._repository, file), str):
-                return Path(cached)
             if announce:
                 log.info("Downloading the voice %s, once.", announce)
             return Path(hf_hub_download(self._repository, file))
@@ -94,12 +135,18 @@ class HubVoices:
             ) from error
 
 
+@lru_cache(4)
+def _catalogue(file: Path) -> dict[str, Any]:
+    return dict(json.loads(file.read_bytes()))
+
+
 def _unknown(voice: str, names: list[str]) -> LLMBackendCompatibilityError:
     close = [name for name in names if voice.lower() in name.lower()]
     close = close[:3] or get_close_matches(voice[:100], names, n=3)
     hint = f" Did you mean {' or '.join(close)}?" if close else ""
     return LLMBackendCompatibilityError(
-        f"piper has no voice {voice!r}.{hint} `voicehub voices` and list_voices() name them all."
+        f"piper has no voice {voice!r}.{hint} `voicehub voices` and list_voices() name them all. "
+        "One of a voice's several speakers is chosen with speaker_name."
     )
 
 

@@ -1,12 +1,13 @@
 """The voice list, and the voice that a request means."""
 
+import asyncio
 import re
 from importlib.metadata import version
-from typing import Any
 
-from wyoming.info import Attribution, Info, TtsProgram, TtsVoice
+from wyoming.info import Attribution, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
 from wyoming.tts import SynthesizeVoice
 
+from voicehub import VoiceHubError
 from voicehub_server import Gateway, GatewayError, Speech, Voice
 
 #: In this protocol a language helps to choose a voice, so it must not keep a model from speaking.
@@ -15,6 +16,8 @@ _OPTIONAL = {"language": "The language was ignored: the model takes none, or not
 
 async def info(gateway: Gateway) -> Info:
     """The answer to `describe`."""
+    found = await gateway.voices()
+    speakers = await asyncio.to_thread(lambda: [_speakers(gateway, voice) for voice in found])
     voices = [
         TtsVoice(
             name=voice.id,
@@ -23,8 +26,9 @@ async def info(gateway: Gateway) -> Info:
             installed=True,
             version=None,
             languages=_languages(gateway, voice),
+            speakers=[TtsVoiceSpeaker(name) for name in names] or None,
         )
-        for voice in await gateway.voices()
+        for voice, names in zip(found, speakers, strict=True)
     ]
     program = TtsProgram(
         name="VoiceHub",
@@ -43,9 +47,6 @@ async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
     asked = asked or SynthesizeVoice()
     if not all(isinstance(value, str) for value in asked.to_dict().values()):
         raise GatewayError(400, "A voice's name, language and speaker must be strings.")
-    options: dict[str, Any] = {}
-    if speaker := asked.speaker:
-        options["speaker_id"] = int(speaker) if re.fullmatch(r"[0-9]{1,9}", speaker) else speaker
     name, language = asked.name, asked.language
     if language and not name:
         found = await _first_for(gateway, language)
@@ -54,9 +55,9 @@ async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
     return Speech(
         "",
         voice=name,
-        options={**options, "language": language},
+        options={"speaker_name": asked.speaker or None, "language": language},
         format="pcm",
-        field_names={"speaker_id": "speaker"},
+        field_names={"speaker_name": "speaker"},
         optional=_OPTIONAL,
     )
 
@@ -64,6 +65,18 @@ async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
 def _languages(gateway: Gateway, voice: Voice) -> list[str]:
     """Home Assistant never offers a voice that has none."""
     return list(voice.languages or gateway.settings.wyoming_languages)
+
+
+def _speakers(gateway: Gateway, voice: Voice) -> list[str]:
+    served = gateway.models[voice.model]
+    if "speaker_name" not in served.schemas:
+        return []
+    named = {} if voice.name == "default" else {"voice": voice.name}
+    options = served.presets.get(voice.name) or {**served.options, **named}
+    try:
+        return served.model.plan("Hello.", generation_config=options).speakers
+    except VoiceHubError:
+        return []
 
 
 async def _first_for(gateway: Gateway, language: str) -> Voice:

@@ -175,6 +175,7 @@ class SpeechAdapter(Adapter):
         consent: str,
         transcript: str | None,
         description: str | None,
+        overwrite: bool = False,
     ) -> Flow[None]:
         if not self.stores_voices or self._dialect is PLAIN:
             self.refuse("cannot speak with a stored voice on this checkpoint.")
@@ -183,7 +184,7 @@ class SpeechAdapter(Adapter):
         if name.lower() in map(str.lower, self.preset_voices):
             self.refuse(f"already has a built-in voice {name!r}.")
         fields = {"consent": consent, "ref_text": transcript, "speaker_description": description}
-        return voices.upload_voice(name, clip, fields)
+        return voices.upload_voice(name, clip, fields | {"overwrite": "true" * overwrite})
 
     def delete_voice(self, name: str) -> Flow[None]:
         return voices.delete_voice(name)

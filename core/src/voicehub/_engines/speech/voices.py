@@ -47,6 +47,8 @@ def upload_voice(
             f"A stored voice's clip must last {limits.min_seconds} to {limits.max_seconds} s, "
             f"and this one lasts {length:.2f} s."
         )
+    if not fields["overwrite"] and name.lower() in map(str.lower, (yield from list_voices())):
+        raise InvalidInputError(f"The voice {name} exists already. To replace it, set overwrite.")
     form = {"name": name, **{key: value for key, value in fields.items() if value}}
     yield Query(
         VOICES_PATH,
