@@ -10,6 +10,8 @@ from voicehub._media.text.splitter import Splitter
 from voicehub_text.plugin import voicehub_text_stage
 
 ADAPTER = SimpleNamespace(html_like_tags=(), reads_figures=True, turn_tag=re.compile(r"\[S\d\]"))
+#: As Piper and Kokoro are, which read through espeak.
+PHONEMIC = SimpleNamespace(**{**vars(ADAPTER), "reads_figures": False, "turn_tag": None})
 DEFAULTS = {"text_format": "markdown", "spoken_forms": False, "lexicon": None, "language": "en"}
 
 

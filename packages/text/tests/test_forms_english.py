@@ -39,7 +39,7 @@ costs $30 M, so 5- 2 = 3 | costs thirty million dollars, so five minus two equal
 on SEPT. 15 call (555)-123-4567 | on September fifteenth call five five five, one two three, four five six seven
 from -10–-5 or 10^-3 or `-2` | from minus ten to minus five or ten to the power of minus three or `minus two`
 the 1st-3rd, 1 1/2-2 cups | the first to third, one and a half to two cups
-so x = 2. Step 2 - 5 tips | so x equals two. Step two - five tips
+so x = 2. Step 2 - 5 tips | so x equals two. Step two dash five tips
 scored 3/5 at 5'11 in room 404 | scored three out of five at five foot eleven in room four oh four
 It was cheap.¹ He left. | It was cheap. Note one. He left.
 won 3-2 | won three to two
@@ -81,7 +81,7 @@ so 6 * 7 = 42, x² - 1 = 0 | so six times seven equals forty-two, x squared minu
 is 10⁻³ in C# | is ten to the power of minus three in C sharp
 is #1, ~5 or <10 | is number one, about five or less than ten
 has １２, ٣٤, ⑳ and ５０％ | has twelve, thirty-four, twenty and fifty percent
-has １,２３ | has 1,23
+has １,２３ | has one comma twenty-three
 if age > 18, n1>=10 or cost < limit | if age greater than eighteen, n1 is greater than or equal to ten or cost less than limit
 it takes < 5 ms if done != all | it takes less than five milliseconds if done not equal to all
 won $5 hundred, $2 mil or $5-million | won five hundred dollars, two million dollars or five-million dollars
@@ -96,14 +96,13 @@ call 713/853-5025 | call seven one three, eight five three, five zero two five
 has 20 $5 or 20  5 | has twenty, five dollars or twenty,  five
 at $9 T shirts sell | at nine dollars T shirts sell
 paid $5 bucks | paid five bucks
-has 20 - 5, 20—5 or 100 (5 left) | has twenty, - five, twenty, —five or one hundred, (five left)
+has 20 - 5, 20—5 or 100 (5 left) | has twenty dash five, twenty, —five or one hundred, (five left)
 so x - 5 or 20 - n | so x minus five or twenty minus n
 in 2024-01 | in twenty twenty-four dash zero one
 He left. 10 stayed. | He left. Ten stayed.
 """  # noqa: E501
 
 DOUBTFUL = [
-    "1,23 and 1.234,56 and €3,50",
     "10 500",
     "5m users, 4K, MP3, 11st, 2th",
     "Genesis 1:1 and 120/80 and 31/31/100",
@@ -129,7 +128,7 @@ def test_a_form_is_read_as_a_reader_would(line):
 
 
 @pytest.mark.parametrize("text", DOUBTFUL)
-def test_a_doubtful_form_stays_as_written(text):
+def test_a_doubtful_form_that_a_voice_says_whole_stays_as_written(text):
     assert spoken_forms(text, "en-US") == []
 
 

@@ -122,6 +122,7 @@ def test_no_digit_is_lost_or_altered_among_any_signs(parts, language):
         if not re.fullmatch(r"\d+([-.])\d+\1\d+", text[start:end]) or "point" in words:
             words = words.removesuffix(" second")  # the unit, in 1:02:01
             heard = "".join(str(SMALL.get(word, "")) for word in number_words(words))
+            heard += re.sub(r"\D", "", words)  # a literal reading names only the marks
             written = re.sub(r"\D", "", text[start:end])
             assert re.sub("0", "", heard) == re.sub("0", "", written)
 

@@ -79,28 +79,27 @@ def test_a_figure_is_read_with_its_word_on_the_next_line(gap):
     [
         (
             "So $3 \\cdot x = 12$, $5$ or $$2 + n$$",
-            "So three \\cdot x equals twelve, five or two plus n",
+            "So three times x equals twelve, five or two plus n",
         ),
         ("Pay $5 or 6$", "Pay five dollars or six dollars"),
         ("Pay $5-$6, $7/$8", "Pay five to six dollars, seven dollars/eight dollars"),
-        ("Pay $5 (US$)", "Pay five dollars (US$)"),
     ],
 )
 def test_a_tex_formula_is_no_price(text, expected):
-    assert said(text, spoken_forms=True) == [expected]
+    assert said(text, text_format="plain", spoken_forms=True) == [expected]
 
 
 def test_a_language_without_rules_is_left_to_the_model():
     assert said("Es sind 12.", spoken_forms=True, language="de") == ["Es sind 12."]
 
 
-def test_spoken_forms_leave_out_stress_marks_and_an_address_with_a_query():
-    text, warnings = "I _never_ said *that*, a*b*c. See https://a.org/b_c?x=1.", []
+def test_spoken_forms_leave_out_stress_marks_and_no_part_of_an_address():
+    text, warnings = "I _never_ said *that*, a*b*c. See https://a.org/b?x=1.", []
     assert said(text, text_format="plain") == [text]
     assert said(text, text_format="plain", spoken_forms=True, warnings=warnings) == [
-        "I never said that, a*b*c. See a dot org."
+        "I never said that, a*b*c. See a dot org slash b question mark x equals one."
     ]
-    assert warnings == ["Of a web address with a query, only the site was spoken."]
+    assert warnings == []
 
 
 def test_a_word_stays_with_the_piece_that_says_it():

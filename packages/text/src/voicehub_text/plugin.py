@@ -21,10 +21,11 @@ def voicehub_text_stage(
     splitter: Cutter | None,
 ) -> Cutter:
     """The stage for one call."""
+    from voicehub_text.forms.order import DateOrder
     from voicehub_text.markup import reader_for
     from voicehub_text.screen import Screen
     from voicehub_text.stage import Stage
-    from voicehub_text.wording import Wording
+    from voicehub_text.wording import Forms, Wording
 
     text, language = settings["text"], settings["language"]
     text_format = settings.get("text_format")
@@ -32,9 +33,12 @@ def voicehub_text_stage(
     reader = reader_for(text_format, text, language, adapter, warn)
     if has_forms and not language and adapter.reads_figures:  # so it was asked for
         warn("Figures are left to the model: spoken_forms needs a language, and none is known.")
-    forms_in = language if has_forms else None
-    wording = Wording(_lexicon(settings.get("lexicon")), forms_in, adapter.turn_tag, warn)
-    screen = Screen(adapter, settings)
+    screen, forms = Screen(adapter, settings), None
+    if has_forms and (language or not adapter.reads_figures):
+        order = DateOrder(settings.get("language_option"), text or "")
+        # Markdown's reader has found its formulas, and knows which dollar signs are code.
+        forms = Forms(language or "und", order, None if text_format == "markdown" else screen.add)
+    wording = Wording(_lexicon(settings.get("lexicon")), forms, adapter)
     return Stage(reader, wording, screen, split if settings["piece_chars"] else None, splitter)
 
 

@@ -3,92 +3,125 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from voicehub_text.traced import Traced
+from voicehub_text import typography
+from voicehub_text.forms import normal
+from voicehub_text.forms.order import DateOrder
+from voicehub_text.forms.quotes import REACH
+from voicehub_text.forms.reading import read, style_of, without_tags
+from voicehub_text.traced import Gap, Traced
 
 if TYPE_CHECKING:
+    from voicehub.plugin import Adapter
     from voicehub_text.rules import Lexicon
 
-# What models take as directions: <sigh>, <|speaker:1|>, [breath], [S1], [pause 1.5s],
-# ${token:25}. A terminal's colours are here too: the core removes them, if they are still whole.
+Edit = tuple[int, int, str]
+
+# A terminal's colours are like tags: the core removes them, if they are still whole.
+_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
+# What models take as directions: <sigh>, <|speaker:1|>, [breath], [S1], [pause 1.5s], ${token:25}.
 _TAG = re.compile(
     r"<[^<>\s\d=][^<>]{0,60}>|\[(?:[a-z_-]{2,30}|[A-Z]{1,10}\d{1,2}|pause [\d.]{1,6}m?s)\]"
-    r"|\$\{\w{1,20}:\w{1,20}\}|\x1b\[[0-9;?]{0,40}[A-Za-z]"
+    rf"|\$\{{\w{{1,20}}:\w{{1,20}}\}}|{_COLOUR}"
 )
+# A voice that reads through espeak has no tags, but says these rightly: <laugh>, a note's [3].
+_PLAIN_BRACKETS = re.compile(rf"</?[a-z]{{2,30}}/?>|\[\d{{1,4}}\]|{_COLOUR}")
 
-# In plain text too, a reader says neither the marks of *stress*, nor an address with a query.
-_STRESS = re.compile(r"(?<![\w*])([*_]{1,2})(?=[^\W_])[^*_]{0,200}[^\s*_](\1)(?![\w*])")
-# Nor the dollar signs around a TeX formula, which has commands and single letters but no word.
-_FORMULA = re.compile(
-    r"(?<![\w$])(\${1,2})(?=\S)(?:\\[A-Za-z]{1,20}+|[A-Za-z](?![A-Za-z])|[^$\nA-Za-z]){1,200}+"
-    r"(?<=[\w)}])(\1)(?![\w$])"
-)
-_LONG_ADDRESS = re.compile(r"https?://[\w.-]{1,200}+((?:/[^\s?]{0,500}+)?\?\w+=\S{0,2000}\w)")
-# A line that was wrapped, or a wide gap, between a figure and its word: "$5" and "million".
-_GAP = re.compile(r"(?<=\d)(?:[ \t]{0,8}\r?\n[ \t]{0,8}| {2,8})(?=[a-z])")
-ADDRESS_SHORTENED = "Of a web address with a query, only the site was spoken."
+
+class Forms:
+    """One call's spoken forms.
+
+    Args:
+        language: The voice's.
+        order: What is known of the order of the text's dates.
+        report: Is told of each formula in TeX that cannot be read. None if none is looked for.
+    """
+
+    def __init__(
+        self, language: str, order: DateOrder, report: Callable[[Gap], None] | None
+    ) -> None:
+        self._language, self._order, self._report = language, order, report
+        self._style = style_of(language)
+
+    def tidied(self, written: Traced) -> Traced:
+        """With formulas in words, and without what only follows from how the text was typed."""
+        taken = bytearray(written.fixed)
+        edits = _claim(self._formulas(written), taken)
+        edits += _claim(typography.changes(written.text, self._language), taken)
+        return written.edited(sorted(edits))
+
+    def _formulas(self, written: Traced) -> Iterable[Edit]:
+        text = written.text
+        if not self._report or ("\\" not in text and text.count("$") < 2):
+            return
+        from voicehub_text import maths
+
+        for start, end, tex in maths.find_formulas(text):
+            if any(written.fixed[start:end]):
+                continue
+            try:
+                words = maths.read_tex(tex, self._language)
+            except maths.FormulaError as error:
+                self._report(Gap(written.starts[start], written.ends[end - 1], str(error)))
+                words = " "
+            left, right = (
+                " " * side.isalnum() for side in (text[start - 1 : start], text[end : end + 1])
+            )
+            yield start, end, left + words + right
+
+    def of(self, text: str, *, heading: bool, for_espeak: bool) -> list[Edit]:
+        """The replacements for the call's next text."""
+        self._order.learn(text)
+        style = self._order.settle(self._style)._replace(heading=heading)
+        self._style = style._replace(earlier=(style.earlier + text[-REACH:])[-REACH:])
+        return [*read(text if for_espeak else without_tags(text), style, for_espeak=for_espeak)]
 
 
 class Wording:
-    """`language` is that of the spoken forms; None for none. `turn_tag` is the family's."""
+    """What is said for each stretch of one call's text, in order."""
 
-    def __init__(
-        self,
-        lexicon: Lexicon | None,
-        language: str | None,
-        turn_tag: re.Pattern[str] | None,
-        warn: Callable[[str], object],
-    ) -> None:
-        self._lexicon, self._language, self._warn = lexicon, language, warn
-        self._tags = [_TAG, turn_tag] if turn_tag else [_TAG]
+    def __init__(self, lexicon: Lexicon | None, forms: Forms | None, adapter: Adapter) -> None:
+        self._lexicon, self._forms, self._for_espeak = lexicon, forms, not adapter.reads_figures
+        self._tags = [_PLAIN_BRACKETS if self._for_espeak else _TAG]
+        self._tags += [adapter.turn_tag] if adapter.turn_tag else []
 
     def needs_more(self, text: str) -> bool:
         """Whether the words for its end may depend on what follows, as for "$5" and "million"."""
         word = "".join(text[-100:].split()[-1:])
         if self._lexicon and self._lexicon.may_continue(word):
             return True
-        if not self._language or "\n" in text[len(text.rstrip()) :]:
+        if not self._forms:
             return False
+        if text.rfind("\\(") > text.rfind("\\)") or text.rfind("\\[") > text.rfind("\\]"):
+            return True
+        if "\n" in text[len(text.rstrip()) :]:
+            return word.endswith("-") and word[-2:-1].islower()
         if word[-1:].isalnum():  # the sentence was too long, and was cut at a space
             return word[0].isupper() or any(map(str.isdigit, word))
         return word[-1:] == "," and word[-2:-1].isdigit()  # "March 3," and then the year
 
     def of(self, written: Traced, *, heading: bool) -> Traced:
         """What is said for this text."""
-        if not (self._lexicon or self._language):
+        if not (self._lexicon or self._forms):
             return written
-        if self._lexicon:
-            written = _composed(written)
-        if self._language:
-            written = self._without_unsaid(written)
+        written = written.edited(_claim(normal.changes(written.text), bytearray(written.fixed)))
+        if self._forms:
+            written = self._forms.tidied(written)
         text, taken = written.text, bytearray(written.fixed)
         for pattern in self._tags:
             for tag in pattern.finditer(text):
                 taken[tag.start() : tag.end()] = b"\1" * len(tag[0])
             text = pattern.sub(lambda tag: " " * len(tag[0]), text)
         edits = _claim(self._lexicon.matches(text), taken) if self._lexicon else []
-        if self._language:
-            from voicehub_text.forms import spoken_forms
-
-            forms = spoken_forms(text, self._language, heading=heading)
-            edits += _claim(((form.start, form.end, form.words) for form in forms), taken)
+        if self._forms:
+            forms = self._forms.of(text, heading=heading, for_espeak=self._for_espeak)
+            edits += _claim(forms, taken)
         return written.edited(sorted(edits))
 
-    def _without_unsaid(self, written: Traced) -> Traced:
-        text, taken = written.text, bytearray(written.fixed)
-        edits = _claim(((*found.span(1), "") for found in _LONG_ADDRESS.finditer(text)), taken)
-        if edits:
-            self._warn(ADDRESS_SHORTENED)
-        pairs = [*_STRESS.finditer(text), *_FORMULA.finditer(text)]
-        marks = ((*found.span(mark), "") for found in pairs for mark in (1, 2))
-        gaps = ((*found.span(), " ") for found in _GAP.finditer(text))
-        return written.edited(sorted(edits + _claim(marks, taken) + _claim(gaps, taken)))
 
-
-def _claim(edits: Iterable[tuple[int, int, str]], taken: bytearray) -> list[tuple[int, int, str]]:
+def _claim(edits: Iterable[Edit], taken: bytearray) -> list[Edit]:
     """The edits that touch nothing that is taken. They take what they replace."""
     free = []
     for start, end, words in edits:
@@ -96,16 +129,3 @@ def _claim(edits: Iterable[tuple[int, int, str]], taken: bytearray) -> list[tupl
             taken[start:end] = b"\1" * (end - start)
             free.append((start, end, words))
     return free
-
-
-def _composed(written: Traced) -> Traced:
-    """In NFC, as a lexicon's entries are."""
-    if unicodedata.is_normalized("NFC", written.text):
-        return written
-    import regex
-
-    return written.edited(
-        (*found.span(), composed)
-        for found in regex.finditer(r"\X", written.text)
-        if (composed := unicodedata.normalize("NFC", found[0])) != found[0]
-    )

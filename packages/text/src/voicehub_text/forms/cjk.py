@@ -196,6 +196,6 @@ def say_as(text: str, kind: str, code: str) -> str | None:
     read = {"date": language.date, "time": language.time, "fraction": language.parts}.get(kind)
     for each in RULES[code]:
         if each.read == read and (found := each.pattern.fullmatch(text)):
-            said = each.read(found, Style())
+            said = each.read(found, Style(code))
             return said if isinstance(said, str) else None
     return None

@@ -13,6 +13,18 @@ def spell(number: int, language: str, ruleset: str) -> str:
     return "".join(_engine(language).iter_format_number(number, f"spellout-{ruleset}"))
 
 
+@lru_cache(maxsize=256)
+def minus(language: str) -> str:
+    """The word before a negative number. It is English's in a language that CLDR cannot spell."""
+    from unicode_rbnf.engine import RbnfError
+
+    try:
+        seven, negative = (_engine(language).format_number(number).text for number in (7, -7))
+    except (ValueError, RbnfError):
+        return "minus"
+    return negative.removesuffix(seven).strip(" \u200b")
+
+
 @cache
 def _engine(language: str) -> "RbnfEngine":
     from unicode_rbnf import RbnfEngine

@@ -1,25 +1,20 @@
 """What a rule is, and how a list of rules becomes replacements."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
-
-from voicehub_text.forms.tags import TAG
 
 Match = re.Match[str]
 #: Words for the whole match; or words for some named groups, while the rest of the match stays as
 #: written; or None, which leaves the match to later rules.
 Reading = str | dict[str, str] | None
 
-#: The reading of a doubtful form. No later rule reads a part of it.
-AS_WRITTEN: dict[str, str] = {}
+#: The reading of a doubtful form. No later rule of its language reads a part of it.
+LITERAL: dict[str, str] = {}
 #: How many characters a rule sees on each side of its match. A bound keeps the time linear.
 _CONTEXT = 40
-_WIDE_SIGNS = str.maketrans("％＄￥￡＋＝－／．＃＆＠\u00a0", "%$¥£+=-/.#&@ ")
-_OTHER_DIGITS = re.compile(r"[^\D0-9]+")
 
 
 class Replacement(NamedTuple):
@@ -33,16 +28,25 @@ class Replacement(NamedTuple):
 class Style(NamedTuple):
     """What a reading depends on, apart from the text."""
 
+    #: A two-letter code.
+    language: str = "en"
     region: str = ""
     heading: bool = False
+    #: The marks, of `/`, `-` and `.`, with which a date is known to be written in each order.
+    day_first: str = ""
+    month_first: str = ""
+    #: The end of the text before this one.
+    earlier: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Rule:
     """A pattern, and the function that reads its matches."""
 
     source: str
     read: Callable[[Match, Style], Reading]
+    #: The group that the rule takes for its own. The rest of a match is only its context.
+    claims: int | str = 0
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -50,9 +54,9 @@ class Rule:
         return re.compile(self.source)
 
 
-def rule(source: str) -> Callable[[Callable[[Match, Style], Reading]], Rule]:
+def rule(source: str, claims: int | str = 0) -> Callable[[Callable[[Match, Style], Reading]], Rule]:
     """Make a function the rule for a pattern."""
-    return lambda read: Rule(source, read)
+    return lambda read: Rule(source, read, claims)
 
 
 def any_of(words: Iterable[str]) -> str:
@@ -77,31 +81,18 @@ def after(found: Match, pattern: str) -> Match | None:
     return re.compile(pattern).match(found.string, found.end(), found.end() + _CONTEXT)
 
 
-def fold(text: str) -> str:
-    """Write every script's digits, and fullwidth signs, in ASCII. The length stays the same."""
-    if text.isascii():
-        return text
-    return _OTHER_DIGITS.sub(
-        lambda run: "".join(str(unicodedata.decimal(digit)) for digit in run[0]),
-        text.translate(_WIDE_SIGNS),
-    )
-
-
-def apply(rules: Iterable[Rule], text: str, style: Style) -> list[Replacement]:
+def apply(passes: Iterable[Iterable[Rule]], text: str, style: Style) -> list[Replacement]:
     """Give each part of `text` to the first rule that reads it."""
-    folded = fold(text)
-    # Tags are blanked out, so that no rule matches in one, or takes it for context.
-    folded = re.sub(TAG, lambda tag: "\0" * len(tag[0]), folded)
     taken = bytearray(len(text))
     replacements: list[Replacement] = []
-    for each in rules:
-        for found in each.pattern.finditer(folded):
-            start, end = found.span()
-            if taken.find(1, start, end) < 0 and (reading := each.read(found, style)) is not None:
-                taken[start:end] = b"\1" * (end - start)
-                replacements += _changes(found, reading)
-    if not text.isascii():
-        replacements += _unread_digits(text, folded, replacements)
+    for rules in passes:
+        for each in rules:
+            for found in each.pattern.finditer(text):
+                start, end = found.span(each.claims)
+                if not any(taken[start:end]) and (said := each.read(found, style)) is not None:
+                    taken[start:end] = (b"\2" if said is LITERAL else b"\1") * (end - start)
+                    replacements += _changes(found, said)
+        taken = taken.replace(b"\2", b"\0")
     return sorted(replacements)
 
 
@@ -122,12 +113,3 @@ def _changes(found: Match, reading: str | dict[str, str]) -> list[Replacement]:
         for group, words in reading.items()
         if found[group] and found[group] != words
     ]
-
-
-def _unread_digits(text: str, folded: str, replacements: list[Replacement]) -> list[Replacement]:
-    """ASCII for other digits in forms that stay as written, since a voice would drop them."""
-    unread = list(text)
-    for start, end, _ in replacements:
-        unread[start:end] = " " * (end - start)
-    runs = (run.span() for run in _OTHER_DIGITS.finditer("".join(unread)))
-    return [Replacement(a, b, folded[a:b]) for a, b in runs if folded[a] != "\0"]

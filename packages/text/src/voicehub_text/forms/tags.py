@@ -5,7 +5,7 @@ TAG = "|".join(
     [
         r"\[\[[^\[\]]*+\]\]",  # [[ phonemes ]]
         r"\[[^\[\]\n]*+\]\(/[^()\[\n]*/\)",  # [word](/phonemes/)
-        r"\[(?:[^\W\d][^\[\]\n]*+|\d++)\]",  # [S1], [pause 2s], and a note's mark
+        r"\[(?:[^\W\d][^\[\]\n$£€¥%°]*+|\d++)\]",  # [S1], [pause 2s], and a note's mark
         r"<\|[^<>|]*+\|>",  # <|speaker:0|>
         r"</?[A-Za-z#][^<>\n]*+(?<! )>|<[A-Za-z][^<>\n]*/>",  # <laugh>, <break time="2s" />
         r"\$\{[^{}\n]*+\}",  # ${token:25}

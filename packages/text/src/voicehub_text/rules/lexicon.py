@@ -1,13 +1,13 @@
 """Respellings, which work on every model because they change the text."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Mapping
 
 import regex
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
+from voicehub_text.forms.normal import normalised
 
 MAX_ENTRY = 100
 MAX_RESPELLING = 500
@@ -33,7 +33,7 @@ class Lexicon:
         if not isinstance(entries, Mapping):
             raise InvalidInputError(f"{source}: write one entry a line, as Siobhán: Shivawn")
         for written, spoken in entries.items():
-            word = unicodedata.normalize("NFC", " ".join(str(written).split()))
+            word = normalised(" ".join(str(written).split()))
             if problem := _problem(word, spoken):
                 raise (
                     document.error((written,), problem)
@@ -54,7 +54,7 @@ class Lexicon:
         return word.lower().translate(_AS_IN_ENTRIES) in self._phrase_words
 
     def matches(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """Each (start, end, respelling) in a text in NFC. The longest entry wins."""
+        """Each (start, end, respelling) in a normalised text. The longest entry wins."""
         done, plain = 0, text.translate(_AS_IN_ENTRIES)
         for found in _START.finditer(text) if self._entries else ():
             if (start := found.start()) < done or found["tag"]:
@@ -71,7 +71,7 @@ class Lexicon:
         """The text with its matches replaced. A respelling is not respelt."""
         if not self._entries:
             return text
-        text, parts, done = unicodedata.normalize("NFC", text), [], 0
+        text, parts, done = normalised(text), [], 0
         for start, end, spoken in self.matches(text):
             parts += [text[done:start], spoken]
             done = end

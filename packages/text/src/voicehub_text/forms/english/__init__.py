@@ -8,7 +8,6 @@ from voicehub_text.forms.english import (
     codes,
     dates,
     fractions,
-    joins,
     money,
     numbers,
     roman,
@@ -17,13 +16,15 @@ from voicehub_text.forms.english import (
     units,
     web,
 )
-from voicehub_text.forms.rules import Replacement, Style, apply
+from voicehub_text.forms.groups import FIGURE, grouped, is_money
+from voicehub_text.forms.rules import Match, Rule
 
 _WEB = [web.address]
 #: The more particular a form, the earlier: `555-0142` is a telephone number before it is a range.
 _FIGURES = [
     dates.numeric,
     dates.hyphenated,
+    codes.numbered,
     codes.telephone,
     codes.local_telephone,
     codes.version,
@@ -45,6 +46,7 @@ _FIGURES = [
     units.angle,
     units.short_height,
     units.measure,
+    units.primed,
     units.seconds,
     dates.short,
     fractions.fraction,
@@ -63,6 +65,7 @@ _WORDS = [
     fractions.sign,
     signs.enclosed_number,
     signs.symbol,
+    signs.step,
     signs.operator,
     signs.prefix,
     signs.comparison,
@@ -79,7 +82,18 @@ _WORDS = [
 ]
 
 
-def read(text: str, style: Style) -> list[Replacement]:
-    """The replacements for English text."""
-    figures = _FIGURES if re.search(r"\d|[¼-¾⅐-⅞]", text) else []
-    return list(joins.join(text, apply(_WEB + figures + _WORDS, text, style)))
+def rules(text: str) -> list[Rule]:
+    """Those that the text may need."""
+    return _WEB + (_FIGURES if re.search(r"\d|[¼-¾⅐-⅞]", text) else []) + _WORDS
+
+
+def regrouped(text: str) -> str:
+    """With the marks in numbers as English writes them. The length stays the same."""
+    return re.sub(FIGURE, _regrouped, text).replace("\xa0", " ")
+
+
+def _regrouped(found: Match) -> str:
+    if parts := grouped(found, ","):
+        return re.sub(r"\D", ",", parts["whole"]) + (f".{parts['decimals']}" * bool(parts["point"]))
+    has_cents = re.fullmatch(r"\d+,\d\d", found[0]) and is_money(found)
+    return found[0].replace(",", ".") if has_cents else found[0]

@@ -1,5 +1,7 @@
 """Titles, streets, references and other abbreviations."""
 
+import re
+
 from voicehub_text.forms.english.words import DOT
 from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule, table
 
@@ -39,7 +41,17 @@ _WEEKDAYS = table("""
 """)
 _WEEKDAY = rf"{any_of(_WEEKDAYS)}\b"
 _DATE = r"(?:\d\d?/\d|(?:\d\w* )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\w*\.?,? ?\d)"
-_OPENERS = "The|A|An|It|He|She|They|We|I|You|This|That|There|Then|But|And|In|On|At|If|When|Turn"
+_OPENERS = (
+    "The|A|An|It|He|She|They|We|I|You|This|That|There|Then|But|And|In|On|At|If|When|Turn|Keep|Go"
+    "|Take|Continue|Follow|Head|Stay|Merge|Make|Use|Call|Please|Your|Our|My|His|Her|Their|After"
+    "|For|From|To|So|Now|Next|Do|What|How|Why|Where|Who|These|Those|Is|Are|No|Yes|Walk|Drive|Exit"
+)
+_SAINTS = (
+    "Paul|Peter|John|James|Mary|Louis|George|Patrick|Andrew|Thomas|Francis|Joseph|Michael|Mark|Luke"
+    "|Matthew|Anne?|Helen|Lawrence|Nicholas|Martin|Augustine|Anthony|Catherine|Petersburg|Lucia"
+    "|Lucie|Denis|Germain|Clair|Charles|Stephen|Vincent|David|Giles|Pancras|Albans|Kitts|Croix"
+    "|Moritz|Tropez|Valentine|Bernard|Jude|Christopher|Benedict|Teresa|Cloud|Ives|Edmunds?|Marie"
+)
 
 
 @rule(
@@ -47,7 +59,9 @@ _OPENERS = "The|A|An|It|He|She|They|We|I|You|This|That|There|Then|But|And|In|On|
 )
 def title(found: Match, style: Style) -> Reading:
     """`Capt. Reed`."""
-    if after(found, rf"\s(?:{_OPENERS}) "):
+    if after(found, rf"\s(?:{_OPENERS}) ") or (
+        found[0][:2] in ("Ft", "Mt") and before(found, r"\d ?")
+    ):
         return None
     return _DOTTED_TITLES.get(found[0]) or _TITLES[found[0].rstrip(".")]
 
@@ -61,8 +75,20 @@ def title_or_street(found: Match, style: Style) -> Reading:
         return {"street": as_street} if before(found, rf"\b{name}") else None
     if before(found, rf"\b\d+ (?:[NSEW]\.? )?(?:{name}){{1,2}}|\d(?:st|nd|rd|th) "):
         return {"street": as_street}
-    is_doubtful = before(found, rf"\b(?:on|at|along|down|to|of) (?!\w+day ){name}")
-    return None if is_doubtful else as_title
+    if not before(found, rf"\b(?!(?:{_OPENERS}|\w+day) ){name}"):
+        return as_title
+    if before(found, rf"\b(?:onto|along|down|off|via) (?:{name}){{1,2}}"):
+        return {"street": as_street}
+    is_placed = before(found, rf"\b(?:on|at|to|of|up|into|near|from|[Tt]ake) (?:{name}){{1,2}}")
+    if as_title == "Doctor" and not is_placed:
+        return as_title
+    if as_title == "Saint" and after(found, rf"\s(?:{_SAINTS})s?\b"):
+        if not before(found, rf"\b(?:on|at) (?!Mount|Port|Fort|Lake|Rue){name}"):
+            return as_title
+    elif as_title == "Saint" and is_placed and not before(found, "(?:Mount|Port|Fort|Lake|Rue) "):
+        return {"street": as_street}
+    # Left as written, it would be guessed at by the voice.
+    return {"street": " ".join(found[0][:2].upper())}
 
 
 @rule(rf"(?<=[a-z] ){any_of(_STREETS)}\b{DOT}")
@@ -81,11 +107,11 @@ def reference(found: Match, style: Style) -> Reading:
     if not is_number and (key not in ("vol", "vols", "ch", "chap", "p", "pp") or found[0] == "P."):
         return None
     # "He said no. 10 people left."
-    is_word = found[0] in ("no.", "art.", "fig.", "sec.", "apt.")
+    is_word = found[0] in ("no.", "art.", "fig.", "sec.", "apt.", "figs.", "sect.", "chap.", "op.")
     is_cited = before(found, r"(?i:\(|see |, )") or after(
         found, r" ?\d+(?:[.,;:)]|$| (?:is|in|of) )"
     )
-    if is_word and not is_cited:
+    if (is_word and not is_cited) or (key == "no" and _may_be_an_answer(found, style)):
         return None
     if key in ("c", "ca") and not (found[0].islower() and after(found, r" ?\d{3,4}\b")):
         return None
@@ -114,9 +140,23 @@ def common(found: Match, style: Style) -> Reading:
     said = _COMMON.get(key) or _cased(_COMMON[key.lower()], key)
     if key.lower() in ("cf", "viz", "incl", "sr") and key == found[0]:
         return None
+    if key == "Sr" and not before(found, r"[A-Z][a-z]+,? ") and after(found, " [A-Z]"):
+        return "S R"  # senior, señor or sister
     leads_on = key.lower() in ("e.g", "i.e", "vs", "viz", "cf", "approx", "incl")
     is_last = after(found, r"[\"”’')\]]*(?:[\s\0]*$|\n\n|\s+[\"“‘(]?[A-Z])")
     return f"{said}." if key != found[0] and is_last and not leads_on else said
+
+
+def _may_be_an_answer(found: Match, style: Style) -> bool:
+    """ "Hurt? No. 3 cars were damaged." """
+    if not after(found, r" \d"):
+        return False
+    earlier = (style.earlier + found.string[max(0, found.start() - 40) : found.start()])[-40:]
+    if re.search(r"\?[\"”’]?\s+[\"“‘]?\Z", earlier):
+        return True
+    may_open = re.search(r"(?:\A|[.!,:\n—]|\b(?:said|says?|is|was))[\s\"“‘”]*\Z", earlier)
+    is_named = after(found, r" \d+(?:\Z|[.,;:)](?!\d)| (?:[A-Z]|(?:is|was|has|in|on|and)\b))")
+    return bool(may_open) and not is_named
 
 
 def _cased(said: str, written: str) -> str:

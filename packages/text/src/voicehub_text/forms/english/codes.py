@@ -6,7 +6,7 @@ from voicehub_text.forms.english import words
 from voicehub_text.forms.english.abbreviations import STREET
 from voicehub_text.forms.english.units import UNIT
 from voicehub_text.forms.english.words import COUNTED, END, START
-from voicehub_text.forms.rules import AS_WRITTEN, Match, Reading, Style, after, before, rule
+from voicehub_text.forms.rules import LITERAL, Match, Reading, Style, after, before, rule
 
 _CALL = r"(?i:\b(call|dial|text|phone|telephone|tel|fax|mobile)\b)[^\d.!?]{0,16}\.? ?"
 _LABELLED = r"(?i:\b(room|suite|route|highway|error|status|port|flight \w\w|boeing|http|[rg]tx)) "
@@ -14,6 +14,11 @@ _ADDRESS = rf"(?:[NSEW]\.? )?(?:(?:[A-Z][a-z]+|\d+[a-z]{{2}}) ){{1,2}}{STREET}"
 _NAMED = (
     r"(?i:\b(code|pin|zip|otp|id|order|account|invoice|ticket|serial|tracking|confirmation"
     r"|ending (in|with)|ext\.?|extension|flight|isbn)( (number|no\.))?( is)?):? #?"
+)
+_BY_CHAPTER = r"figure|fig\.?|table|exhibit|listing|equation|eq\.|example|exercise|illustration"
+_NUMBERED = (
+    r"section|chapter|rule|form|model|part|item|room|suite|unit|apt\.?|gate|case|ticket|problem"
+    r"|question|article|lot|code|id|flight|route|no\.|number|version|build|policy|chart|diagram"
 )
 
 
@@ -50,7 +55,7 @@ def local_telephone(found: Match, style: Style) -> Reading:
     is_amount = after(found, rf" {UNIT}") or (last.endswith("0") and after(found, COUNTED))
     if is_amount or (first.endswith("0") and last.endswith("0")):
         return None
-    return in_groups(found[0]) if int(last) > 2100 else AS_WRITTEN  # it may be years
+    return in_groups(found[0]) if int(last) > 2100 else LITERAL  # it may be years
 
 
 @rule(rf"(?<![\w.])[vV](?P<number>\d{{1,4}}(?:\.\d{{1,4}}){{0,3}}){END}")
@@ -86,6 +91,16 @@ def hyphenated(found: Match, style: Style) -> Reading:
     if max(map(len, parts)) <= 2:
         return ", ".join(words.cardinal(part, style) for part in parts)
     return in_groups(found[0])
+
+
+@rule(rf"{START}(?<!\d-)(?P<first>\d{{1,3}})[-–](?P<second>\d{{1,3}}){END}(?![-%])")
+def numbered(found: Match, style: Style) -> Reading:
+    """`Figure 7-26` is one figure. `Section 7-26` may be one or several, so its dash is said."""
+    first, second = (words.cardinal(number, style) for number in found.groups())
+    if before(found, rf"(?i:\b(?:{_BY_CHAPTER})) ?"):
+        return f"{first}, {second}"
+    is_doubtful = "-" in found[0] and before(found, rf"(?i:\b(?:{_NUMBERED})):? ?#?")
+    return f"{first} dash {second}" if is_doubtful and not after(found, COUNTED) else None
 
 
 @rule(rf"{START}[1-9]\d{{2,3}}{END}")

@@ -41,7 +41,7 @@ def say(year: str | None, month: int, day: int | None, style: Style) -> str | No
     rf"(?:(?P<at>T)(?=\d\d:\d\d)|{END}(?!-\d))"
 )
 def numeric(found: Match, style: Style) -> Reading:
-    """`2006-08-05`, `12/03/1985`. If no region tells day from month, the numbers are just read."""
+    """`2006-08-05`, `12/03/1985`. In no known order, the numbers are just read."""
     a, b, c = found["a"], found["b"], found["c"]
     if len(a) == 4:
         said = say(a, int(b), int(c), style) if len(c) <= 2 else None
@@ -49,9 +49,9 @@ def numeric(found: Match, style: Style) -> Reading:
         month_first, day_first = say(c, int(a), int(b), style), say(c, int(b), int(a), style)
         if not (month_first and day_first) or month_first == day_first:
             said = month_first or day_first
-        elif words.is_british(style):
+        elif found["mark"] in style.day_first:
             said = day_first
-        elif style.region == "US" and found["mark"] != ".":
+        elif found["mark"] in style.month_first:
             said = month_first
         else:
             said = ", ".join(words.year(part, style) for part in (a, b, c))
@@ -117,7 +117,9 @@ def short(found: Match, style: Style) -> Reading:
     month_first, day_first = say(None, a, b, style), say(None, b, a, style)
     if not (month_first and day_first):
         return month_first or day_first
-    return day_first if words.is_british(style) else month_first if style.region == "US" else None
+    return (
+        day_first if "/" in style.day_first else month_first if "/" in style.month_first else None
+    )
 
 
 def _named(found: Match, style: Style) -> dict[str, str] | None:

@@ -2,9 +2,9 @@
 
 import re
 
-from voicehub_text.forms import english
 from voicehub_text.forms.english import codes, dates, fractions, roman, words
 from voicehub_text.forms.english.words import DECIMAL, INTEGER
+from voicehub_text.forms.reading import read
 from voicehub_text.forms.rules import Style, rewrite, table
 
 _MARKS = table("""
@@ -39,7 +39,7 @@ def say_as(text: str, kind: str, format: str | None, style: Style) -> str | None
         return None
     text = re.sub(r"(?<=\d)\+(?=\d+/)", " ", text)  # SSML writes one and a half as 1+1/2
     text = f": {text}"  # as inside a sentence, so that it gets no capital
-    said = rewrite(text, english.read(text, style))
+    said = rewrite(text, read(text, style, for_espeak=False))
     return None if said == text or re.search(r"\d", said) else said[2:]
 
 

@@ -22,13 +22,12 @@ _CURRENCIES = table("""
     ₿ BTC=bitcoin,bitcoin
 """)
 _SCALES = table("k K=thousand; m M mn MM mil=million; b B bn Bn=billion; T tn=trillion")
-_RUPEES = r"(?<=₹)[1-9]\d?(?:,\d\d){1,3},\d{3}(?:\.\d\d)?"  # 1,00,000
 _CURRENCY, _SHORT_SCALE = any_of(_CURRENCIES), any_of(_SCALES)
 
 
 @rule(
     rf"(?P<first>(?P<minus>{MINUS})?(?<![A-Za-z\d$])(?!(?<=\d )[A-Z]{{3}} |¢)"
-    rf"(?P<currency>{_CURRENCY}) ?(?P<amount>{_RUPEES}|[-−]?{DECIMAL})(?P<scale>{_SHORT_SCALE})?)"
+    rf"(?P<currency>{_CURRENCY}) ?(?P<amount>[-−]?{DECIMAL})(?P<scale>{_SHORT_SCALE})?)"
     rf"(?:(?P<dash>[-–])(?P<second>(?P=currency)?(?P<high>{DECIMAL})(?P<high_scale>{_SHORT_SCALE})?))?"
     rf"{END}(?P<plus>\+(?![\w$]))?"
     rf"(?:(?: |-(?={SCALE}))(?P<word>(?:hundred )?{SCALE}|hundred\b"

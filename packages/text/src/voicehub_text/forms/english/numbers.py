@@ -4,10 +4,15 @@ import re
 
 from voicehub_text.forms.english import words
 from voicehub_text.forms.english.words import DECIMAL, END, INTEGER, NUMBER, START
-from voicehub_text.forms.rules import AS_WRITTEN, Match, Reading, Style, after, before, rule
+from voicehub_text.forms.rules import LITERAL, Match, Reading, Style, after, before, rule
 
 #: What may follow the first number of a range.
 _SUFFIX = r"%|°[CF]?|st?|[nr]d|th|[½¼¾]|/[2348]| ?[aApP]\.?[mM]\.?"
+#: What asks for a calculation, and its first terms.
+_SUM = (
+    r"(?i:\b(?:solve|calculate|compute|evaluate|simplify|work out|how much is|what(?: i|['’])s))"
+    r":? [\d\s.,+*/×÷()-]+"
+)
 
 
 @rule(rf"{NUMBER}{END}")
@@ -16,7 +21,7 @@ def number(found: Match, style: Style) -> Reading:
     if found[0].isdigit() and len(found[0]) > 6 and not found[0].endswith("000"):
         return words.digits(found[0])
     if found[0].count(",") > 4:  # beyond the trillions
-        return AS_WRITTEN
+        return LITERAL
     return words.cardinal(found[0], style)
 
 
@@ -24,7 +29,7 @@ def number(found: Match, style: Style) -> Reading:
 def spaced(found: Match, style: Style) -> Reading:
     """`10 500` may be one number or two."""
     is_number = re.fullmatch(INTEGER, found[0]) and not before(found, r"\d ")
-    return None if is_number else AS_WRITTEN
+    return None if is_number else LITERAL
 
 
 @rule(rf"{START}(?!0x)(?P<left>{DECIMAL})(?P<sign>[x×])(?P<right>{DECIMAL})?{END}")
@@ -65,6 +70,9 @@ def range_dash(found: Match, style: Style) -> Reading:
     if not left or not right or left[1].endswith("."):
         return None
     if after(found, r"[\d\s.,+*/×÷()-]+=") or before(found, r"= ?[\d\s.,+*/×÷()-]+"):
+        return {"dash": "minus"}
+    is_sum = before(found, _SUM) or after(found, r"[\d.,]+ (?:is|equals|gives|leaves|makes) -?\d")
+    if is_sum and found["dash"] != "~":
         return {"dash": "minus"}
     if len(found[0]) == 2:  # a space on one side only: a minus sign, or a stray dash
         return None

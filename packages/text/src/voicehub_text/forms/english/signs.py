@@ -65,6 +65,14 @@ def operator(found: Match, style: Style) -> Reading:
     return {"sign": _OPERATORS[sign]}
 
 
+@rule(r"(?<=\w )>(?= [A-Z])")
+def step(found: Match, style: Style) -> Reading:
+    """The `>` of "File > Open" only parts the steps through a menu."""
+    menu = r"\b(?:File|Edit|View|Tools|Help|Settings|Preferences|Options|Menu|Home|Start|Insert)"
+    way = r"(?i:\b(?:go to|open|click|choose|select|tap|under)) [A-Z]"
+    return found[0] if before(found, rf"(?:{menu}|{way})[\w >]* ") else None
+
+
 def _is_in_a_formula(found: Match) -> bool:
     return bool(after(found, rf"{_TERMS} =|[xyzn]\b") or before(found, rf"= {_TERMS}|\b[xyzn]"))
 

@@ -4,9 +4,10 @@ import re
 from math import gcd
 
 from voicehub_text.forms.english import fractions, words
-from voicehub_text.forms.english.words import DOT, END, NUMBER, SCALE, START
+from voicehub_text.forms.english.words import COUNTED, DOT, END, NUMBER, SCALE, START
+from voicehub_text.forms.quotes import closes_a_quotation
 from voicehub_text.forms.rules import (
-    AS_WRITTEN,
+    LITERAL,
     Match,
     Reading,
     Style,
@@ -87,7 +88,7 @@ def measure(found: Match, style: Style) -> Reading:
         and (pair := re.fullmatch(r"(\d+)/(\d+)", amount))
         and gcd(*map(int, pair.groups())) > 1
     ):
-        return AS_WRITTEN  # `5/10 mg` and `50/60 Hz` are two values
+        return LITERAL  # `5/10 mg` and `50/60 Hz` are two values
     if said is None or _is_doubtful(found, unit):
         return None
     reading = {"number": said, "fraction": said, "per": per(found["per"])}
@@ -145,6 +146,27 @@ def angle(found: Match, style: Style) -> Reading:
         if count := (found[unit] or "")[:-1]:
             reading[unit] = f"{words.cardinal(count, style)} {unit}{'s' * (count != '1')}"
     return reading
+
+
+@rule(
+    rf"(?:(?P<fraction>{fractions.FRACTION})|(?P<number>{NUMBER}))"
+    r"(?P<unit>[\"”]|''|['’′])(?![^\Wx])"
+)
+def primed(found: Match, style: Style) -> Reading:
+    """`16" wheels`, `6' tall`. With no word after it, `45'` may be minutes."""
+    amount = found["number"] or found["fraction"]
+    said = words.cardinal(amount, style) if found["number"] else fractions.say(amount, style)
+    is_feet = found["unit"] in ("'", "’", "′")
+    if is_feet and not (after(found, r" ?[x×]| (?!min)[a-z]") or before(found, "(?:[x×]|by) ?")):
+        return None
+    if not said or (found["unit"] != "''" and closes_a_quotation(found, style)):
+        return None
+    one = amount == "1" or words.is_adjective(found) or bool(after(found, COUNTED))
+    return {
+        "number": said,
+        "fraction": said,
+        "unit": _name(_UNITS["ft" if is_feet else "in"], one=one),
+    }
 
 
 def _is_doubtful(found: Match, unit: str) -> bool:

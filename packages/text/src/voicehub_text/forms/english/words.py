@@ -3,14 +3,18 @@
 import re
 
 from voicehub_text.forms.cldr import spell
+from voicehub_text.forms.order import BRITISH
 from voicehub_text.forms.rules import Match, Style, after, before
 
-#: Where a figure starts and ends: not inside a word, or a longer figure such as `1,23` or `4:5:6`.
+#: Where a figure starts and ends: not inside a word, or a longer figure such as `1,2,3` or `4:5:6`.
 START = r"(?<![\w.$£€¥])(?<!\d[,:/])"
 END = r"(?![^\W⁰¹²³⁴-⁹]|[.,:/]\d)"
 _GROUPS = r"(?:[,\u2009\u202f]\d{3}){1,9}|(?<!\d{3})(?: \d{3}){2,4}|(?: 000){1,4}"
-INTEGER = rf"(?:[1-9]\d{{0,2}}(?:{_GROUPS})(?!\d)|\d++)"
-DECIMAL = rf"(?:{INTEGER}(?:\.\d++)?|\.\d++)"
+_INDIAN = r"[1-9]\d?(?:,\d\d){1,4},\d{3}"
+INTEGER = rf"(?:(?:[1-9]\d{{0,2}}(?:{_GROUPS})|{_INDIAN})(?!\d)|\d++)"
+#: A decimal mark, or else a list's comma with no space.
+_COMMA = r"\d++,\d{1,2}+(?!\d|[.,]\d)"
+DECIMAL = rf"(?:{_COMMA}|{INTEGER}(?:\.\d++)?|\.\d++)"
 #: A hyphen is a minus sign only where it joins nothing.
 MINUS = r"(?:(?<![\w)\]%°.’”+-])-|(?<![^\s\0(=])–|(?<![\w)])−)"
 NUMBER = rf"(?:{MINUS}|{START}){DECIMAL}"
@@ -29,7 +33,7 @@ _DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 
 def is_british(style: Style) -> bool:
     """Whether the region says "a hundred and one", and puts the day before the month."""
-    return style.region in ("GB", "UK", "IE", "AU", "NZ", "ZA", "IN", "SG", "NG", "KE")
+    return style.region in BRITISH
 
 
 def digits(written: str) -> str:
@@ -39,6 +43,8 @@ def digits(written: str) -> str:
 
 def cardinal(written: str, style: Style) -> str:
     """A match of `NUMBER`. One with a leading zero, or too long to name, is read by its digits."""
+    if re.search(r",\d\d?$", written):
+        return " comma ".join(cardinal(part, style) for part in written.split(","))
     whole, point, decimals = re.sub(r"[^\d.]", "", written).partition(".")
     if len(whole) > _MOST_DIGITS or whole[:1] in ("0", ""):
         words = digits(whole)

@@ -1,6 +1,7 @@
 """Fits the words of replacements into the text around them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from voicehub_text.forms.rules import Replacement
@@ -27,9 +28,15 @@ def join(text: str, replacements: list[Replacement]) -> Iterator[Replacement]:
                 gap and starts.isdisjoint(range(end, gap.end()))
             ):
                 words += "," if text[end].isspace() else ", "
-            if 0 < start == previous_end or re.match(r"[^\W_]|[?!,;:]", text[start - 1 : start]):
-                words = f" {words}"
-            if end not in starts and text[end : end + 1].isalnum():
-                words += " "
+            if 0 < start == previous_end or _is_close(text[start - 1 : start]):
+                words = words if words[0] in ", " else f" {words}"
+            if end not in starts and re.match(r"[^\W_]|[$£€¥]", text[end : end + 1]):
+                words = words.rstrip() + " "
         previous_end = end
         yield Replacement(start, end, words)
+
+
+def _is_close(character: str) -> bool:
+    """Whether words that follow it need a space."""
+    kind = unicodedata.category(character or " ")
+    return kind[0] in "LMN" or kind == "Sc" or bool(re.match("[?!,;:%°]", character))

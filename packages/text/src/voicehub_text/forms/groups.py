@@ -1,0 +1,55 @@
+"""The ways in which people group a number's digits: 1,500, 1.500, 1 500, 1'500 and 1,00,000."""
+
+import re
+
+from voicehub_text.forms.rules import Match, after, before
+
+#: Digits, and any marks between them that may be a part of one number.
+FIGURE = r"\d++(?:[.,'’_\xa0\u2009\u202f]\d++| \d{3}(?!\d))*+"
+CURRENCY = (
+    r"(?:[$¢-¥₠-⃀֏৳฿﷼]|\b(?:USD|EUR|GBP|CHF|JPY|[CA][AU]D|INR|RUB|PLN|[SND][EOK]K|kr|zł|Kč)\b)"
+)
+#: Where these are spent, a point parts the thousands.
+_CONTINENTAL = r"(?:[€₺₫₽]|R\$|\b(?:EUR|[Ee]uros?|kr|zł|Kč|TL)\b)"
+_GROUPED = re.compile(
+    r"(?P<whole>[1-9]\d{0,2}(?P<mark>\D)\d{3}(?:(?P=mark)\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}(?!,))"
+    r"(?:(?!(?P=mark))(?P<point>[.,])(?P<decimals>\d+))?"
+)
+_ADDRESS = re.compile(r"(?:(?:1?\d?\d|2[0-4]\d|25[0-5])(?:\.|$)){4}")
+
+
+def grouped(found: Match, usual: str) -> Match | None:
+    """The `whole`, `mark`, `point` and `decimals` of a `FIGURE` that is surely one grouped number.
+
+    `usual` is the mark that the language puts between thousands.
+    """
+    if not (parts := _GROUPED.fullmatch(found[0])) or _ADDRESS.fullmatch(found[0]):
+        return None
+    mark = parts["mark"] or ","
+    first, *others = parts["whole"].split(mark)
+    if mark.isspace() and (before(found, r"\d\s") or after(found, r"\s\d")):
+        return None  # a telephone number, or a row of figures
+    if mark == " ":  # "take 2 500 mg tablets"
+        is_long = len(others) > 1 and len(first) < 3
+        is_sure = is_long or any(group[0] == "0" for group in others) or _is_price(found)
+    elif mark in ".," and len(others) == 1 and not parts["point"]:  # or else three decimals
+        is_sure = mark == usual or (mark == "." and _is_continental(found))
+    else:
+        is_sure = True
+    return parts if is_sure else None
+
+
+def is_money(found: Match) -> bool:
+    """Whether a currency stands beside the figure."""
+    return bool(before(found, rf"{CURRENCY}\s?") or after(found, rf"\s?{CURRENCY}"))
+
+
+def _is_price(found: Match) -> bool:
+    return is_money(found) and not after(found, r" (?:times|days|years|months|weeks)\b")
+
+
+def _is_continental(found: Match) -> bool:
+    """Fuel and exchange rates are priced to three decimals, which seldom end in a zero."""
+    if found[0].endswith("0") and before(found, rf"{_CONTINENTAL}\s?"):
+        return True
+    return bool(after(found, rf"\s?{_CONTINENTAL}(?!/[lL]\b| (?:per|a) lit)"))

@@ -1,0 +1,94 @@
+"""A language's words for signs, and the signs that its voices say without them."""
+
+import re
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voicehub_text.forms.cldr import minus
+from voicehub_text.forms.rules import Style, table
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+#: CLDR's name for what each sign stands for.
+UNITS = table("""
+    %=concentr-percent; ‰=concentr-permille; ‱=concentr-permyriad; °=angle-degree
+    °C ℃=temperature-celsius; °F ℉=temperature-fahrenheit
+""")
+CURRENCIES = table("""
+    $=USD; €=EUR; £ ₤=GBP; ¥=JPY; ₹ ₨=INR; ₽=RUB; ₴=UAH; ₺=TRY; ₩=KRW; ₪=ILS; ₫=VND; ฿=THB; ₱=PHP
+    ₦=NGN; ₸=KZT; ₾=GEL; ֏=AMD; ৳=BDT; ₡=CRC; ₲=PYG; ₼=AZN; ₮=MNT; ₭=LAK; ₵=GHS; ﷼=IRR
+""")
+
+
+class Vocabulary:
+    """A language that `vocabulary.txt` lacks gets CLDR's words, and English for the rest."""
+
+    NAMES = (
+        *("plus", "times", "divided by", "equals", "not equal", "less", "greater", "or", "about"),
+        *("power", "root", "infinity", "point", "comma", "colon", "slash", "dash", "to", "prime"),
+        "minus",
+    )
+
+    def __init__(self, code: str, region: str) -> None:
+        self._code, self._region = code, region
+        english = _rows()["en"][1]
+        kept, words = _rows().get(code, ([], english[:-1]))
+        self._kept, self._words = frozenset(kept), dict(zip(self.NAMES, words, strict=False))
+
+    def keeps(self, form: str) -> bool:
+        """Whether espeak says this sign, or a figure of this shape, in the language."""
+        return form in self._kept
+
+    def __call__(self, *names: str) -> str:
+        """The words for these of `NAMES`."""
+        return " ".join(self._words.get(name) or minus(self._code) for name in names)
+
+    def unit(self, unit: str, count: float) -> str:
+        """CLDR's name for a unit, in the form that follows `count`."""
+        from babel.units import format_unit
+
+        own, english = (
+            re.sub(r"[\d.,]+", "", format_unit(count, unit, "long", "0", locale)).strip()
+            for locale in (self._locale, "en")
+        )
+        # Some languages have only a sign for it.
+        return own if any(map(str.isalpha, own)) and "°" not in own else english
+
+    def currency(self, sign: str, count: float) -> str:
+        """CLDR's name for one of `CURRENCIES`, in the form that follows `count`."""
+        from babel.numbers import get_currency_name
+
+        return get_currency_name(CURRENCIES[sign], count, self._locale)
+
+    @property
+    def group_mark(self) -> str:
+        """What the language writes between thousands."""
+        if self._code == "en":
+            return ","
+        from babel.numbers import get_group_symbol
+
+        return get_group_symbol(self._locale)
+
+    @cached_property
+    def _locale(self) -> "Locale":
+        from babel import Locale, localedata
+
+        names = (f"{self._code}_{self._region}", self._code, "en")
+        return Locale.parse(next(filter(localedata.exists, names)))
+
+
+_shared = lru_cache(maxsize=256)(Vocabulary)
+
+
+def vocabulary(style: Style) -> Vocabulary:
+    """That of the style's language."""
+    return _shared(style.language, style.region)
+
+
+@cache
+def _rows() -> dict[str, tuple[list[str], list[str]]]:
+    lines = Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
+    rows = (line.split("|") for line in lines if not line.startswith("#"))
+    return {code.strip(): (kept.split(), words.strip().split("; ")) for code, kept, words in rows}

@@ -1,0 +1,55 @@
+"""The steps from a text to its replacements: a language's own rules, and then the literal ones."""
+
+import re
+
+from voicehub_text.forms import literal
+from voicehub_text.forms.joins import join
+from voicehub_text.forms.normal import fold
+from voicehub_text.forms.rules import Replacement, Style, apply
+from voicehub_text.forms.tags import TAG
+
+HAVE_RULES = ("en", "zh", "ja")
+_CODES = {"eng": "en", "zho": "zh", "cmn": "zh", "jpn": "ja", "nb": "no"}
+
+
+def style_of(language: str | None) -> Style:
+    """For a code such as `en-GB`."""
+    code, *rest = re.split("[-_]", (language or "").lower())
+    region = next((part.upper() for part in rest if len(part) == 2), "")
+    return Style(_CODES.get(code, code), region)
+
+
+def without_tags(text: str) -> str:
+    """With tags blanked out, so that no rule matches in one, or takes it for context."""
+    return re.sub(TAG, lambda tag: "\0" * len(tag[0]), text)
+
+
+def read(text: str, style: Style, *, for_espeak: bool) -> list[Replacement]:
+    """The replacements, in order. A model that reads signs itself gets literal ones in English."""
+    view = fold(text)
+    last = literal.rules(view, style) if for_espeak or style.language == "en" else []
+    if style.language == "en":
+        from voicehub_text.forms import english
+
+        view = english.regrouped(view)
+        found = list(join(view, apply([english.rules(view), last], view, style)))
+    elif style.language in HAVE_RULES:
+        from voicehub_text.forms import cjk
+
+        found = apply([cjk.RULES[style.language], last], view.replace("\xa0", " "), style)
+    else:
+        found = list(join(view, apply([last], view, style)))
+    return found if view == text else sorted(found + _unread(text, view, found))
+
+
+def _unread(text: str, view: str, found: list[Replacement]) -> list[Replacement]:
+    """Plain digits and marks for the odd ones in figures that stay as written."""
+    is_odd = bytearray(a != b and not b.isspace() for a, b in zip(text, view, strict=True))
+    for start, end, _ in found:
+        is_odd[start:end] = bytes(end - start)
+    runs = (run.span() for run in re.finditer(b"\1+", is_odd))
+    return [
+        Replacement(a, b, view[a:b])
+        for a, b in runs
+        if re.search(r"\d", view[max(0, a - 1) : b + 1])
+    ]

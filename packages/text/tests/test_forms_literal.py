@@ -1,0 +1,155 @@
+"""What a voice that reads through espeak is given, where a value could change or vanish."""
+
+import re
+
+import pytest
+from staging import PHONEMIC, arriving, heard, whole
+
+from voicehub_text import UnreadableTextError
+
+VOICE = {"text_format": "plain", "spoken_forms": True, "adapter": PHONEMIC, "language": "en_US"}
+
+ENGLISH = """
+is ‑5, ‐5 or ‒5 degrees | is minus five, minus five or minus five degrees
+take 1,5 mg or 1,05 g | take one comma five milligrams or one comma zero five grams
+rows 1,2,3 | rows 1 comma 2 comma 3
+pay 1.500 € | pay one thousand five hundred euros
+pay $10 500 | pay ten thousand five hundred dollars
+pay CHF 1'000 | pay one thousand Swiss francs
+pay €3,50 or R$ 1.500,00 | pay three euros fifty cents or one thousand five hundred reais
+pay $3.499 or €1.859 | pay three point four nine nine dollars or one point eight five nine euros
+has 1.234,5 or 1,00,000 | has one thousand two hundred thirty-four point five or one hundred thousand
+has 10\xa0500, 10 050 or 1_000 | has ten thousand five hundred, ten thousand fifty or one thousand
+take 2 500 mg tablets | take 2 500 mg tablets
+Blood type O- or AB-, rated BBB-. | Blood type O minus or AB minus, rated BBB minus.
+the A- and B-list | the A- and B-list
+if x<y and y>z | if x is less than y and y is greater than z
+if price > cost, see <ann@home> | if price greater than cost, see <ann@home>
+solve 3 - 2 | solve three minus two
+so x-1, y = -x or a - b | so x minus one, y equals minus x or a minus b
+Oslo - 5 °C | Oslo dash five degrees Celsius
+is 3·5 or 2**8 | is three point five or two to the power of eight
+has 16" wheels and a 6' fence | has sixteen inch wheels and a six foot fence
+"The 16" wheels," he said | "The sixteen inch wheels," he said
+"Hello there, you. I am 16" he said | "Hello there, you. I am sixteen" he said
+has Na⁺ and Cl⁻ on the 1ˢᵗ | has Na plus and Cl minus on the first
+onto Mill St. Keep right | onto Mill Street. Keep right
+down Elm Dr. Parking is free | down Elm Drive. Parking is free
+on Mill St. John said | on Mill S T. John said
+Visit St. Paul at Mount St. Helens | Visit Saint Paul at Mount Saint Helens
+Hurt? No. 3 cars were damaged. | Hurt? No. Three cars were damaged.
+Well, no. 3 cars were damaged. | Well, no. Three cars were damaged.
+No. 5 is the No. 1 fan | Number five is the Number one fan
+see Figure 7-26 | see Figure seven, twenty-six
+see Section 7-26, pages 7-26 | see Section seven dash twenty-six, pages seven to twenty-six
+𝐒𝐚𝐥𝐞, ＦＵＬＬ, ﬁne of\u200bfi\xadce cafe\u0301 | Sale, FULL, fine office café
+is 𝟓𝟎％ of x² or 2½ ㎡ | is fifty percent of x squared or two and a half square meters
+[Reward: $30] | [Reward: thirty dollars]
+He left.She stayed!Then see os.Path here.Yes | He left. She stayed! Then see os.Path here. Yes
+so \\(\\frac{3}{4} \\leq x\\) holds | so three quarters is less than or equal to x holds
+"""  # noqa: E501
+
+OTHERS = """
+es | habrá -4 grados | habrá menos 4 grados
+fr | il fait -4 °C | il fait moins 4 °C
+hi | तापमान -4°C, धारा-370 | तापमान ऋण 4 डिग्री सेल्सियस, धारा-370
+pl_PL | jest -4 i 2.5 za 7 € | jest minus 4 i 2 kropka 5 za 7 euro
+ru_RU | будет -4 °C или 21° | будет минус 4 градуса Цельсия или 21 градус
+ru_RU | это 1,05 и 10 500 ₽ | это 1 запятая 05 и 10500 российских рублей
+es | son 10 000, 5-10 o 1914–1918 | son 10000, 5 guion 10 o 1914 a 1918
+es | si 3 < 5 y 2×10⁻³ | si 3 menor que 5 y 2 por 10 elevado a menos 3
+es | son 2½ o 16" | son 2 más 1 dividido por 2 o 16 pulgadas
+fr | le 03/04/2025, 3/4 et 20 5 | le 03, 04, 2025, 3 sur 4 et 20, 5
+de_DE | mit 3:2 und 1'000 | mit 3 zu 2 und 1000
+hi | यह १२,५ है | यह 12 कॉमा 5 है
+uk_UA | це 1000000 | це один мільйон
+lb_LU | et sinn 13 | et sinn dräizéng
+zh_CN | 3<5 | 三小于五
+hr_HR | je -4 | je minus 4
+"""
+
+
+def spoken(text, **settings):
+    """The same, whether the text is whole or arrives a character at a time."""
+    settings = VOICE | settings
+    said = " ".join(heard(whole(text, **settings)))
+    assert " ".join(heard(arriving(text, **settings))) == said
+    return said
+
+
+@pytest.mark.parametrize("line", ENGLISH.strip().split("\n"))
+def test_english_keeps_every_sign_and_value(line):
+    written, said = line.split(" | ")
+    assert spoken(written) == said
+
+
+@pytest.mark.parametrize("line", OTHERS.strip().split("\n"))
+def test_another_language_has_words_for_what_espeak_would_drop(line):
+    language, written, said = line.split(" | ")
+    assert spoken(written, language=language) == said
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("es", "—Son 1.500 € —dijo—, un 3,5% más, a las 7:30."),
+        ("de_DE", "Am 13.04.2025 sind es -4 Grad, sagen 5-10 EU- und US-Bürger."),
+        ("fr", "A-t-il le n° 5 ? Prix : 12,50 € pour 10 000 km/h."),
+        ("ru_RU", "Это 5-й раз, кто-то сказал: «1,5»."),
+        ("fa_IR", "می\u200cخواهم"),
+        ("zh_CN", "你好，世界！"),
+        ("en_US", "A well‑known man - a friend - said <laugh> so.[3]"),
+    ],
+)
+def test_what_espeak_says_rightly_stays_as_written(language, text):
+    assert "".join(piece.spoken for piece in whole(text, **VOICE | {"language": language})) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "ending"),
+    [
+        ("on 03/04/2025", {}, "oh three, oh four"),
+        ("on 03/04/2025", {"language": "en_GB"}, "oh three, oh four"),
+        ("on 03/04/2025", {"language_option": "en-GB"}, "April third"),
+        ("on 03/04/2025", {"language_option": "en-US"}, "March fourth"),
+        ("13/04/2025 and 03/04/2025", {}, "April third"),
+        ("By 13/04/2025. Not 03/04/2025", {"language_option": "en-US"}, "April third"),
+        ("As MM/DD/YYYY: 03/04/2025", {}, "March fourth"),
+        ("13/04/2025, 04/13/2025 or 03/04/2025", {}, "oh three, oh four"),
+    ],
+)
+def test_the_text_or_the_caller_orders_a_date_and_never_the_voice(text, settings, ending):
+    assert spoken(text, **settings).endswith(f"{ending}, twenty twenty-five")
+
+
+def test_a_later_paragraph_of_whole_text_orders_an_earlier_date():
+    pieces = whole("On 03/04/2025.\n\nThen 13/04/2025.", **VOICE | {"text_format": "markdown"})
+    assert heard(pieces)[0].startswith("On April third")
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("an exam-\nple, hy\xad\r\n  phen", "an example, hyphen"),
+        ("well-\nknown Anglo-\nSaxon", "well-known Anglo-Saxon"),
+        ("pre-\nand post-war", "pre- and post-war"),
+    ],
+)
+def test_a_word_that_is_broken_at_the_end_of_a_line_is_one_word(written, said):
+    assert spoken(written) == said
+
+
+def test_normalised_words_map_to_where_they_were_written():
+    text = "𝐒𝐚𝐥𝐞 of\u200bﬁce exam-\nple ‑５"
+    (piece,) = whole(text, **VOICE)
+    sources = [text[slice(*piece.source(*w.span()))] for w in re.finditer(r"\w+", piece.spoken)]
+    assert sources == ["𝐒𝐚𝐥𝐞", "of\u200bﬁce", "exam-\nple", "‑５", "‑５"]
+
+
+def test_the_lexicon_matches_any_typeface():
+    assert spoken("𝐒𝐐𝐋 ﬁle", lexicon={"SQL": "sequel", "ｆｉｌｅ": "log"}) == "sequel log"
+
+
+def test_a_formula_that_cannot_be_read_is_refused():
+    with pytest.raises(UnreadableTextError, match="nosuch"):
+        whole("So $\\nosuch{x}$ holds.", **VOICE)
