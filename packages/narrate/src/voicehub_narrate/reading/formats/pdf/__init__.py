@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import signal
 import subprocess
 import sys
 import warnings
@@ -14,42 +15,44 @@ from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_narrate.reading import credits
 from voicehub_narrate.reading.blocks import Block, Document
 from voicehub_narrate.reading.files import MIB
-from voicehub_narrate.reading.formats.pdf import margins
-from voicehub_narrate.reading.formats.pdf.lines import Line, Type
+from voicehub_narrate.reading.formats.pdf.footnotes import mark_footnotes
+from voicehub_narrate.reading.formats.pdf.lines import UNNAMED, Line, Type
+from voicehub_narrate.reading.formats.pdf.margins import drop_furniture
 from voicehub_narrate.reading.formats.pdf.outline import mark_outline
 from voicehub_narrate.reading.formats.pdf.paragraphs import paragraphs
-from voicehub_narrate.reading.omissions import Omissions
+from voicehub_narrate.reading.formats.pdf.scans import Picture
+from voicehub_narrate.reading.omissions import Omissions, Passage
 from voicehub_narrate.reading.structure.labels import label_of
+from voicehub_text import Unreadable
 
 MAX_BYTES = 512 * MIB
 MAX_SECONDS = 300
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"})
-_UNKNOWN = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]")
+#: The processor time that any file may take, and how much more for each MiB.
+CPU_SECONDS, CPU_SECONDS_PER_MIB = 10, 60
+_SCANNED = "the page seems to be a picture of text. Run OCR first: ocrmypdf --redo-ocr"
+_NO_NAME = "a font does not say what its glyphs are. Run OCR first: ocrmypdf --force-ocr"
 _FILE_NAME = re.compile(r"untitled|Microsoft Word - .*|.*\.(?:docx?|dvi|tex|pdf|indd)", re.I)
 
 
 def read_pdf(path: Path, omissions: Omissions) -> Document:
     found = _extract(path)
-    pages = [
-        [Line(text.translate(_LIGATURES), number, *place) for text, *place in lines]
-        for number, lines in enumerate(found["pages"])
-    ]
+    pages = [[Line(*line) for line in page["lines"]] for page in found["pages"]]
     if not any(pages):
         raise InvalidInputError(f"{path} has no text. If it is a scan, run OCR first: ocrmypdf.")
     body = Type.of(pages)
     if not omissions.keep_all:
-        margins.drop_running_heads(pages, body, omissions)
-    margins.mark_footnotes(pages, body, omissions)
-    cover = credits.picture(base64.b64decode(found["cover"]))
-    unread = [n for n in found["pictures"] if not pages[n - 1] and not (cover and n == 1)]
-    _warn(path, "no text, so nothing of them is spoken. If they are scans, run OCR first", unread)
-    garbled = [page[0].page + 1 for page in pages if any(_UNKNOWN.search(x.text) for x in page)]
-    _warn(path, "characters that their font does not name, which are not spoken", garbled)
-    lines = [line for page in pages for line in page]
-    for line in lines:
-        line.text = _UNKNOWN.sub("", line.text)
+        drop_furniture(pages, [page["label"] for page in found["pages"]], body, omissions)
+    has_ocr = 2 * sum(x["is_filled"] and x["picture"] is None for x in found["pages"]) > len(pages)
+    for number, (page, shown) in enumerate(zip(pages, found["pages"], strict=True), 1):
+        place = f"page {number}"
+        omissions.source.append(Passage(place, shown["source"]))
+        if shown["picture"] and Picture(*shown["picture"]).is_scan(number, bool(page), has_ocr):
+            omissions.unreadable.append(Unreadable(place, "", _SCANNED))
+        _take_unnamed(page, omissions)
+        mark_footnotes(page, body, omissions)
     mark_outline(pages, found["outline"])
-    blocks, tags = paragraphs([line for line in lines if line.text.strip()], body), found["credits"]
+    lines = [line for page in pages for line in page]
+    blocks, tags = paragraphs(lines, body), found["credits"]
     _warn_of_disorder(path, blocks)
     title = "" if _FILE_NAME.fullmatch(tags["Title"]) else tags["Title"]
     if not title and blocks and lines[0].size > max((line.size for line in lines[4:]), default=0):
@@ -61,18 +64,21 @@ def read_pdf(path: Path, omissions: Omissions) -> Document:
         author=credits.names(tags["Author"].split(";")),
         date=credits.date(made),
         language=credits.language(found["language"]),
-        cover=cover,
+        cover=credits.picture(base64.b64decode(found["cover"])),
     )
 
 
 def _extract(path: Path) -> Any:
-    if path.stat().st_size > MAX_BYTES:
+    if (size := path.stat().st_size) > MAX_BYTES:
         raise InvalidInputError(f"{path} is larger than the limit of {MAX_BYTES // MIB} MiB.")
-    command = [sys.executable, "-P", str(Path(__file__).with_name("extract.py")), str(path)]
+    seconds = CPU_SECONDS + CPU_SECONDS_PER_MIB * size // MIB
+    command = [sys.executable, "-P", "-m", f"{__name__}.extract", str(path), str(seconds)]
     try:
         done = subprocess.run(command, capture_output=True, timeout=MAX_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         raise InvalidInputError(f"{path} takes more than {MAX_SECONDS} s to read.") from None
+    if sys.platform != "win32" and done.returncode == -signal.SIGPROF:
+        raise InvalidInputError(f"{path} takes more than the {seconds} s that its size allows.")
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         is_ours = done.returncode == 1 and said not in ("", "MemoryError")
@@ -81,11 +87,14 @@ def _extract(path: Path) -> Any:
     return json.loads(done.stdout)
 
 
-def _warn(path: Path, what: str, pages: list[int]) -> None:
-    if pages:
-        shown = ", ".join(map(str, pages[:12])) + (", ..." if len(pages) > 12 else "")
-        message = f"{path}: {len(pages)} page(s) ({shown}) have {what}."
-        warnings.warn(message, VoiceHubWarning, stacklevel=1)
+def _take_unnamed(page: list[Line], omissions: Omissions) -> None:
+    """The page's first such glyph is shown among its neighbours, so that it can be found."""
+    if first := next((line for line in page if UNNAMED in line.text), None):
+        start = max(first.text.index(UNNAMED) - 15, 0)
+        omissions.unreadable.append(Unreadable(first.place, first.text[start:][:40], _NO_NAME))
+    for line in page:
+        line.text = " ".join(line.text.replace(UNNAMED, " ").split())
+    page[:] = [line for line in page if line.text]
 
 
 def _warn_of_disorder(path: Path, blocks: list[Block]) -> None:

@@ -5,111 +5,31 @@ PDFium has no limit on what a file unpacks to, and is not safe in threads, so it
 
 import base64
 import json
-import math
+import signal
 import sys
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from ctypes import c_double
 from itertools import islice
-from typing import Any, NamedTuple
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
+from voicehub_narrate.reading.formats.pdf import annotations, scans
+from voicehub_narrate.reading.formats.pdf.page import Page
+
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 8 * 2**20
+MAX_LINES = 500_000
 MAX_MEMORY = 2**30
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-#: PDFium puts these for a hyphen at the end of a line, and then no line break.
-_HYPHENS = ("\x02", "\ufffe")
-_ACCENTS = dict(zip("`´ˆ˜¨˚ˇ¸", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", strict=True))
-
-
-class _Place(NamedTuple):
-    """Of a character, in points along and across its own baseline."""
-
-    x: float
-    y: float
-    size: float
-
-
-def _place(text: Any, index: int) -> _Place:
-    x, y, matrix = c_double(), c_double(), raw.FS_MATRIX()
-    raw.FPDFText_GetCharOrigin(text, index, x, y)
-    raw.FPDFText_GetMatrix(text, index, matrix)
-    length = math.hypot(matrix.a, matrix.b) or 1
-    cos, sin = matrix.a / length, matrix.b / length
-    size = abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d)
-    return _Place(x.value * cos + y.value * sin, y.value * cos - x.value * sin, size or 1)
-
-
-def _place_accents(text: Any, characters: list[str]) -> None:
-    """TeX sets an accent over its letter, and PDFium then gives it some letters later."""
-    for index in [at for at, character in enumerate(characters) if character in _ACCENTS]:
-        left, bottom, right, top = text.get_charbox(index)
-        for at in range(max(index - 80, 0), min(index + 3, len(characters))):
-            if characters[at].isalpha() and characters[at] not in _ACCENTS:
-                box = text.get_charbox(at)
-                reach = (box[3] - box[1]) / 2
-                is_near = bottom < box[3] + reach and top > box[1] - reach
-                if is_near and box[0] < (left + right) / 2 < box[2]:
-                    characters[at] = characters[at].replace("ı", "i") + _ACCENTS[characters[index]]
-                    _close_up(text, characters, index)
-                    break
-
-
-def _close_up(text: Any, characters: list[str], index: int) -> None:
-    """Take a character out, with the spaces that PDFium has put around it."""
-    start, end = index, index + 1
-    while start and characters[start - 1] in (" ", ""):
-        start -= 1
-    while end < len(characters) and characters[end] == " ":
-        end += 1
-    characters[start:end] = [""] * (end - start)
-    if start and end < len(characters):
-        gap = text.get_charbox(end, loose=True)[0] - text.get_charbox(start - 1, loose=True)[2]
-        characters[index] = " " if gap > 0.15 * _place(text, end).size else ""
-
-
-def _spans(text: Any, characters: list[str]) -> Iterator[list[int]]:
-    """The indexes of each line's characters. PDFium also breaks a line at a raised mark."""
-    line: list[int] = []
-    broken = False
-    for index, character in enumerate(characters):
-        if character in ("\r", "\n"):
-            broken = True
-        elif character.strip():
-            if broken and line:
-                last, this = _place(text, line[-1]), _place(text, index)
-                size = max(last.size, this.size)
-                if abs(last.y - this.y) > 0.6 * size or this.x < last.x - size:
-                    yield line
-                    line = []
-            line.append(index)
-            broken = character in _HYPHENS
-    if line:
-        yield line
-
-
-def _line(text: Any, characters: list[str], indexes: list[int]) -> list[Any]:
-    """Its text, left and right ends, baseline and size."""
-    places = [_place(text, index) for index in indexes[:: max(len(indexes) // 5, 1)]]
-    size = Counter(round(place.size, 1) for place in places).most_common(1)[0][0] or 1
-    y = next((place.y for place in places if round(place.size, 1) == size), places[0].y)
-    for index in indexes:
-        if characters[index].isdecimal():
-            place = _place(text, index)
-            if place.size < 0.9 * size and place.y > y + 0.2 * size:
-                characters[index] = characters[index].translate(_RAISED)
-    words = "".join(characters[indexes[0] : indexes[-1] + 1])
-    # PDFium gives UTF-16's halves of a character one by one.
-    words = words.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    for mark, meaning in {"\r": "", "\n": "", **dict.fromkeys(_HYPHENS, "-")}.items():
-        words = words.replace(mark, meaning)
-    right = _place(text, indexes[-1]).x + size / 2
-    return [unicodedata.normalize("NFC", " ".join(words.split())), places[0].x, right, y, size]
+#: A page with more characters than this is not a scan with a stamp or a header on it.
+_SPARSE = 400
+#: The first fields of a `Line`.
+_FIELDS = attrgetter(
+    "text", "page", "left", "right", "y", "size", "turn", "foot", "head", "is_furniture"
+)
 
 
 def _outline(pdf: Any) -> Iterator[list[Any]]:
@@ -118,7 +38,12 @@ def _outline(pdf: Any) -> Iterator[list[Any]]:
         if (target := entry.get_dest()) and (page := target.get_index()) is not None:
             mode, view = target.get_view()
             at = {raw.PDFDEST_VIEW_XYZ: 1, raw.PDFDEST_VIEW_FITH: 0}.get(mode, len(view))
-            yield [entry.level + 1, entry.get_title(), page, view[at] if at < len(view) else 0]
+            yield [
+                entry.level + 1,
+                entry.get_title()[:500],
+                page,
+                view[at] if at < len(view) else 0,
+            ]
 
 
 def _cover(page: Any) -> bytes:
@@ -131,32 +56,51 @@ def _cover(page: Any) -> bytes:
     return b""
 
 
-def _extract(path: str) -> dict[str, Any]:
+def _pages(pdf: Any) -> Iterator[dict[str, Any]]:
+    characters = count = 0
+    # Looking at pictures is slow, and a file that has nothing else is refused whatever they show.
+    has_text = any(x.get_textpage().count_chars() or raw.FPDFPage_GetAnnotCount(x) for x in pdf)
+    for number in range(len(pdf)):
+        page = pdf[number]
+        text = page.get_textpage()
+        values = annotations.take_values(pdf, page)
+        length = text.count_chars() + sum(len(value.text) for value in values)
+        if (characters := characters + length) > MAX_CHARACTERS:
+            sys.exit(f"it has more than {MAX_CHARACTERS // 2**20} MiB of text. Split it")
+        own = Page(page, text, number)
+        lines = annotations.lines_with(values, own)
+        source = [own.source, *(value.text for value in values)]
+        found = {
+            "label": pdf.get_page_label(number),
+            "is_filled": scans.share_of(page) > scans.FILLED,
+            "picture": scans.picture_of(page) if has_text and length < _SPARSE else None,
+        }
+        if raw.FPDFPage_GetAnnotCount(page):
+            page = annotations.alone(pdf, page, number)
+            drawn = Page(page, page.get_textpage(), number)
+            lines += drawn.lines()
+            source.append(drawn.source)
+            characters += len(drawn.source)
+        page.close()
+        if (count := count + len(lines)) > MAX_LINES:
+            sys.exit(f"it has more than {MAX_LINES:,} lines. Split it")
+        yield found | {"source": " ".join(source), "lines": list(map(_FIELDS, lines))}
+
+
+def extract(path: Path) -> dict[str, Any]:
     pdf = pdfium.PdfDocument(path)
     if len(pdf) > MAX_PAGES:
         sys.exit(f"it has more than {MAX_PAGES:,} pages. Split it")
-    pages, pictures, left = [], [], MAX_CHARACTERS
-    for number, page in enumerate(pdf, 1):
-        text = page.get_textpage()
-        if (left := left - text.count_chars()) < 0:
-            sys.exit(f"it has more than {MAX_CHARACTERS // 2**20} MiB of text. Split it")
-        codes = (raw.FPDFText_GetUnicode(text.raw, index) for index in range(text.count_chars()))
-        characters = [chr(code) if 0 < code <= sys.maxunicode else "\ufffd" for code in codes]
-        _place_accents(text, characters)
-        pages.append([_line(text.raw, characters, span) for span in _spans(text.raw, characters)])
-        if len(pages[-1]) < 3 and any(
-            one.type != raw.FPDF_PAGEOBJ_TEXT for one in page.get_objects()
-        ):
-            pictures.append(number)
-        page.close()
+    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        sys.exit("it is an XFA form, whose text is not on its pages. Print it to another PDF")
+    pdf.init_forms()
     raw.FPDFCatalog_GetLanguage(pdf.raw, (language := (raw.FPDF_WCHAR * 64)()), 128)
     return {
-        "pages": pages,
-        "pictures": pictures,
+        "cover": base64.b64encode(_cover(pdf[0])).decode(),
+        "pages": list(_pages(pdf)),
         "outline": list(_outline(pdf)),
         "credits": pdf.get_metadata_dict(),
         "language": bytes(language).decode("utf-16-le", "replace").rstrip("\0"),
-        "cover": base64.b64encode(_cover(pdf[0])).decode(),
     }
 
 
@@ -166,8 +110,10 @@ if __name__ == "__main__":
 
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    if sys.platform != "win32":  # the signal ends this program, even within PDFium
+        signal.setitimer(signal.ITIMER_PROF, int(sys.argv[2]))
     try:
-        json.dump(_extract(sys.argv[1]), sys.stdout)
+        json.dump(extract(Path(sys.argv[1])), sys.stdout)
     except pdfium.PdfiumError as error:
         locked = "password" in str(error).lower() or "security" in str(error).lower()
         sys.exit("it has a password or DRM. Use a copy without" if locked else "it is damaged")

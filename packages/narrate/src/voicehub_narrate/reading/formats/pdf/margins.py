@@ -1,111 +1,175 @@
-"""What stands at the head and foot of pages: running heads, page numbers and footnotes."""
+"""Leaves out page numbers and running heads, where they can hardly be anything else."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
-from itertools import pairwise
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from voicehub_narrate.reading.formats.pdf.lines import Line, Type
-from voicehub_narrate.reading.omissions import NOTE_MARKS, PAGE_NUMBERS, Omissions
+from voicehub_narrate.reading.omissions import PAGE_NUMBERS, Omissions
 from voicehub_narrate.reading.structure.labels import label_of, roman
 
-_NUMBER = re.compile(r"\b(?:\d{1,5}|[ivxl]{1,7})\b")
-_BARE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,5}|[ivxl]{1,7})(?: ?(?:of|/) ?\d+)?\W*", re.I)
-_MARK = re.compile(r"(?<=\S)[⁰¹²³⁴-⁹]+|(?<=[\w.,;:!?”’])[*†‡]+(?=\s|$)")
-_NOTE = re.compile(r"[⁰¹²³⁴-⁹]+|\d{1,3}(?!\d)|[*†‡]+")
-_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+#: In points from the paper's edge. Word processors start the body an inch from it.
+_MARGIN = 68
+_NUMBER = r"(?i:page )?(?P<number>\d{1,5}|[ivxl]{1,7})(?: ?(?:of|/) ?\d{1,3})?"
+_ALONE = re.compile(rf"(?:[-–—~\[(] ?(?=.*[-–—~\])]$))?{_NUMBER}(?: ?[-–—~\])])?")
+#: A number within a head. "3 days to go", "Step 3" and "Total due: 3" are not such.
+_OPENING = re.compile(rf"{_NUMBER} (?P<head>[A-Z]\S* .+)")
+_CLOSING = re.compile(rf"(?P<head>\S+ .*?[^:]) {_NUMBER}")
+_GAP = re.compile(r"\t| [|·•] | [-–—] (?=[Pp]age )")
 
 
-def drop_running_heads(pages: list[list[Line]], body: Type, omissions: Omissions) -> None:
-    """Drop the outermost lines that repeat from page to page, or that count the pages."""
-    edges = [line for page in pages for line in _edges(page, body)]
-    alike: defaultdict[Hashable, list[Line]] = defaultdict(list)
-    for line in edges:
-        for sign in _signs(line):
-            alike[sign].append(line)
-    # A line that only opens some chapters repeats too, but not on pages so near one another.
-    running = {
-        line
-        for lines in alike.values()
-        if len({one.page for one in lines}) >= max(min(3, len(pages)), 2)
-        and 3 * sum(b.page - a.page <= 2 for a, b in pairwise(lines)) >= len(lines)
-        for line in lines
-    }
-    # The head of a short chapter does not repeat, but it stands where the others do.
-    rows = Counter(round(line.y) for page in pages for line in page)
-    heads = Counter(round(line.y) for line in running)
-    running |= {line for line in edges if heads[round(line.y)] > 0.6 * rows[round(line.y)]}
+@dataclass(eq=False)
+class _Row:
+    """Lines that stand side by side, near the top or the foot of a page."""
+
+    lines: list[Line]
+    is_top: bool
+    is_in_margin: bool
+    is_small: bool
+    #: Its pieces of text, less the page's number once that is found.
+    parts: list[str]
+    number: str = ""
+
+    @property
+    def page(self) -> int:
+        return self.lines[0].page
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether its place or its type is not that of the body."""
+        return self.is_in_margin or self.is_small
+
+
+class _Number(NamedTuple):
+    row: _Row
+    #: The index of the part that holds it, and what else that part holds.
+    part: int
+    head: str
+    #: Its value less the page's own, from 1.
+    offset: int
+
+    def doubt(self) -> tuple[int, ...]:
+        """Of a page's numbers, that with the least is taken for the page's."""
+        return not self.row.is_in_margin, len(self.head), abs(self.offset), self.row.is_top
+
+
+def drop_furniture(
+    pages: list[list[Line]], labels: list[str], body: Type, omissions: Omissions
+) -> None:
+    """`labels` has the number that the file gives each page, if it gives any."""
+    count = sum(map(bool, pages))
+    rows = [row for page in pages for row in _rows(page, body)]
+    _take_numbers(rows, labels, count)
+    headings = (line.text for page in pages for line in page if body.is_large(line))
+    dropped = {line for page in pages for line in page if line.is_furniture}
+    heads = _heads(rows, {word for text in headings for word in _words(text)}, count)
+    for row in rows:
+        # TeX sets a number far above the page's foot, but at the top that is a stanza's number.
+        if row in heads or (row.number and not row.parts and (row.is_outside or not row.is_top)):
+            dropped.update(row.lines)
+        elif row.number and row.is_outside and not row.lines[-1].is_furniture:
+            _drop_last_number(row, omissions)
     for page in pages:
-        heights = [line.y for line in page if line not in running] or [0]
-        low, high = min(heights) + 1, max(heights) - 1
-        dropped = {line for line in page if line in running and not low < line.y < high}
-        omissions.add(PAGE_NUMBERS, " ".join(line.text for line in dropped))
+        gone = [line.text for line in page if line in dropped]
+        omissions.add(PAGE_NUMBERS, " ".join(gone), page[0].place if page else "")
         page[:] = [line for line in page if line not in dropped]
 
 
-def _edges(page: list[Line], body: Type) -> Iterator[Line]:
-    """Up to two rows at the top and the bottom, if they stand apart or are only a number."""
-    rows: list[list[Line]] = []
-    for line in sorted(page, key=lambda line: -line.y):
-        if not rows or rows[-1][0].y - line.y > line.size / 2:
-            rows.append([])
-        rows[-1].append(line)
-    gaps = [body.is_apart(above[0], below[0]) for above, below in pairwise(rows)]
-    for index, row in enumerate(rows):
-        is_top = index < 2 and any([*gaps, True][index:2])
-        is_bottom = index >= len(rows) - 2 and any([True, *gaps][max(len(rows) - 2, 0) : index + 1])
-        for line in row:
-            is_number = index in (0, len(rows) - 1) and _BARE_NUMBER.fullmatch(line.text)
-            if is_number or ((is_top or is_bottom) and not body.is_large(line)):
-                yield line
+def _drop_last_number(row: _Row, omissions: Omissions) -> None:
+    """From a head that is spoken. A number before one may be an item's, so that stays."""
+    line = row.lines[-1]
+    rest, _, last = line.text.rpartition("\t")
+    if last == row.number and _ALONE.fullmatch(last):
+        omissions.add(PAGE_NUMBERS, last, line.place)
+        line.text = rest
 
 
-def _signs(line: Line) -> set[Hashable]:
-    """What it would share with other running heads: its text, or its number less the page's."""
-    row = round(line.y / 4)
-    signs: set[Hashable] = {(row, line.text)}
-    label = label_of(line.text)
-    numbers = _NUMBER.findall(line.text)[1 if label and label.kind else 0 :]
-    is_bare = _BARE_NUMBER.fullmatch(line.text)
-    for number in numbers:
-        if is_bare or line.text.startswith(number) or line.text.endswith(number):
-            value = int(number) if number.isdecimal() else roman(number.upper())
-            signs.add((row, value - line.page))
-    return signs
+def _rows(page: list[Line], body: Type) -> Iterator[_Row]:
+    """Up to three at each end of the page that stand apart from the rest, or a bare number."""
+    for _, lines in groupby(sorted(page, key=lambda x: (x.turn, x.y)), lambda line: line.turn):
+        rows: list[list[Line]] = []
+        for line in lines:
+            if not rows or line.y - rows[-1][0].y > line.size / 2:
+                rows.append([])
+            rows[-1].append(line)
+        for is_top, inward in ((False, rows[:4]), (True, rows[::-1][:4])):
+            gaps = [body.is_apart(a[0], b[0]) for a, b in pairwise(inward)]
+            for index, row in enumerate(inward[:3]):
+                line = max(row, key=lambda line: line.size)
+                row.sort(key=lambda line: line.left)
+                text = "\t".join(line.text for line in row)
+                depth = line.head - line.y if is_top else line.y - line.foot
+                if len(text) > 300 or not 0 < depth < (line.head - line.foot) / 5:
+                    break
+                is_apart = any([*gaps, True][index:3]) and not body.is_large(line)
+                if is_apart or (not index and _ALONE.fullmatch(text) and not is_top):
+                    yield _Row(row, is_top, depth < _MARGIN, body.is_small(line), _GAP.split(text))
 
 
-def mark_footnotes(pages: list[list[Line]], body: Type, omissions: Omissions) -> None:
-    """A note is in small type at the foot of the page, and opens with a mark from the page."""
-    for page in pages:
-        first = len(page)
-        while first and page[first - 1].size < 0.95 * body.size:
-            first -= 1
-        marks = {mark for line in page[:first] for mark in _MARK.findall(line.text)}
-        marks = {mark.translate(_LOWERED) for mark in marks}
-        noted: set[str] = set()
-        for line in page[first:]:
-            label = found[0].translate(_LOWERED) if (found := _NOTE.match(line.text)) else ""
-            if found and label in marks - noted:
-                noted.add(label)
-                line.anchors = (f"{line.page}#{label}",)
-                line.text = f"{label}. {line.text[found.end() :].lstrip('. ')}"
-            line.note = bool(noted)
-        for line in page[:first]:
-            _drop_marks(line, noted, omissions)
+def _take_numbers(rows: list[_Row], labels: list[str], count: int) -> None:
+    """Numbers follow the pages if they are the pages' own, or rise as their neighbours do."""
+    numbers = [number for row in rows for number in _numbers(row, labels[row.page])]
+    seen = {(number.row.page, number.offset) for number in numbers}
+    best: dict[int, _Number] = {}
+    for number in sorted(numbers, key=_Number.doubt):
+        page = number.row.page
+        if not number.offset or any((page + by, number.offset) in seen for by in (-2, -1, 1, 2)):
+            best.setdefault(page, number)
+    for row, part, head, _ in best.values() if 2 * len(best) >= count else ():
+        row.number = row.parts[part]
+        row.parts[part : part + 1] = [head] if head else []
 
 
-def _drop_marks(line: Line, noted: set[str], omissions: Omissions) -> None:
-    def without(found: re.Match[str]) -> str:
-        """With no note on the page, "x²" is a power, but "rain.²" leads to an endnote."""
-        label = found[0].translate(_LOWERED)
-        follows_a_clause = re.search(r"\w{3}[.,;:!?”’]+$", found.string[: found.start()][-8:])
-        if label in noted:
-            line.cites += (f"{line.page}#{label}",)
-        elif not (label.isdigit() and follows_a_clause):
-            return found[0]
-        if omissions.keep_all:
-            return found[0]
-        omissions.add(NOTE_MARKS, found[0])
-        return ""
+def _numbers(row: _Row, label: str) -> Iterator[_Number]:
+    for index, part in enumerate(row.parts):
+        found = _ALONE.fullmatch(part) or _CLOSING.fullmatch(part) or _OPENING.fullmatch(part)
+        if part == label:
+            yield _Number(row, index, "", 0)
+        elif found:
+            written, head = found["number"], found.groupdict().get("head", "")
+            value = int(written) if written.isdecimal() else roman(written.upper())
+            offset = 0 if written == label else value - row.page - 1
+            # Front matter lowers a page's number. A higher one in a phrase is "Your order 1001".
+            if not head or (offset <= 0 and row.is_outside):
+                yield _Number(row, index, head, offset)
 
-    line.text = _MARK.sub(without, line.text)
+
+def _heads(rows: list[_Row], heading_words: set[str], count: int) -> set[_Row]:
+    """Rows in the margin of most pages that repeat themselves, or the book's headings."""
+    rows = [row for row in rows if row.parts and (row.is_outside or row.number)]
+    pages: defaultdict[str, set[int]] = defaultdict(set)
+    figures: defaultdict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        for part in row.parts:
+            pages[part].add(row.page)
+            if re.search(r"[\d:]", part):
+                figures[part.partition(" ")[0]].add(part)
+
+    def is_head(part: str) -> bool:
+        label = label_of(part)
+        words = _words(label.title if label and label.kind and label.title else part)
+        if any(map(str.isalpha, words)) and heading_words.issuperset(words):
+            return True
+        is_sum = any(unicodedata.category(character) == "Sc" for character in part)
+        kin = figures[part.partition(" ")[0]]
+        varies = part in kin and len(kin) > 1  # "Status: paid", and on one page "Status: late"
+        return not is_sum and not varies and _are_most(pages[part], count)
+
+    known = set(filter(is_head, pages))
+    heads = [row for row in rows if known.issuperset(row.parts)]
+    sides = [[row for row in heads if row.is_top == is_top] for is_top in (True, False)]
+    return {row for side in sides if _are_most({x.page for x in side}, count) for row in side}
+
+
+def _are_most(pages: Collection[int], count: int) -> bool:
+    """Of the left or of the right pages, since each side may have a head of its own."""
+    odd = sum(page % 2 for page in pages)
+    return len(pages) >= max(min(count, 3), 2) and 4 * max(odd, len(pages) - odd) > count
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

@@ -2,21 +2,29 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from voicehub_narrate.reading.blocks import Block
-from voicehub_narrate.reading.formats.pdf.lines import Line, Type
+from voicehub_narrate.reading.formats.pdf.lines import INITIAL, Line, Type
 from voicehub_narrate.reading.structure.labels import label_of
-from voicehub_narrate.reading.structure.title_pages import NOTICE
 
 _ENDS_A_SENTENCE = re.compile(r"[.!?:…。！？][\"'”’»)\]]*$")
-_BULLET = re.compile(r"^[•◦▪■●\ue000-\uf8ff]\s*")
+_BULLET = re.compile(r"^[•◦▪■●]\s*")
 _BROKEN = re.compile(r"\b([^\W\d_]{1,40})[-\xad‐]\n([^\W\d_]+)")
+#: "10-" and "20" on two lines are a range, and not 10 and minus 20.
+_BREAK_IN_A_FIGURE = re.compile(r"(?<=\w[-‐–])\n(?=\d)|(?<=\d[-‐–])\n")
+_CAPITAL = re.compile(r"[\"'“‘«]?[^\W\d_]")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _LONGEST_HEADING = 200
+#: The most drop capitals that are looked for on a page.
+_INITIALS = 30
 
 
 def paragraphs(lines: list[Line], body: Type) -> list[Block]:
     """A paragraph runs on over a page's footnotes, which follow it."""
+    joiner = _Joiner(lines)
+    pages = (list(page) for _, page in groupby(lines, lambda line: line.page))
+    lines = [line for page in pages for line in joiner.with_initials(page)]
     groups: list[list[Line]] = []
     order = {line: index for index, line in enumerate(lines)}
     for is_note in (False, True):
@@ -26,7 +34,7 @@ def paragraphs(lines: list[Line], body: Type) -> list[Block]:
                 groups.append([])
             groups[-1].append(line)
     groups.sort(key=lambda group: order[group[0]])
-    levels, joiner = _levels(groups, body), _Joiner(lines)
+    levels = _levels(groups, body)
     blocks: list[Block] = []
     for group, level in zip(groups, levels, strict=True):
         text, first = joiner.join(group), group[0]
@@ -36,10 +44,9 @@ def paragraphs(lines: list[Line], body: Type) -> list[Block]:
             blocks[-1].level = min(blocks[-1].level, level)
         elif text:
             cites = tuple(anchor for line in group for anchor in line.cites)
-            links = first.anchors, cites
-            blocks.append(
-                Block(text, level, None, first.entries, "", first.note, *links, first.page)
-            )
+            block = Block(text, level, entries=first.entries, note=first.note, place=first.place)
+            block.anchors, block.cites = first.anchors, cites
+            blocks.append(block)
     return blocks
 
 
@@ -50,11 +57,6 @@ def _opens(lines: list[Line], index: int, body: Type) -> bool:
         return True
     if line.titles:
         return False
-    if above.page != line.page and any(
-        one.page == above.page and NOTICE.match(one.text)
-        for one in lines[max(index - 60, 0) : index]
-    ):
-        return True  # what follows a copyright notice's page must not be left out with it
     is_below = above.page == line.page and above.y > line.y
     is_cut = not _ENDS_A_SENTENCE.search(above.text[-8:])
     if body.is_large(above) or body.is_large(line):
@@ -98,7 +100,7 @@ def _levels(groups: list[list[Line]], body: Type) -> list[int]:
 
 
 class _Joiner:
-    """Whether a hyphen at the end of a line belongs to the word is learnt from the rest."""
+    """Whether two halves are one word is learnt from the rest of the book."""
 
     def __init__(self, lines: list[Line]) -> None:
         text = "\n".join(line.text for line in lines).lower()
@@ -108,7 +110,32 @@ class _Joiner:
         self._breaks_words = sum(vote > 0 for vote in votes) >= sum(vote < 0 for vote in votes)
 
     def join(self, lines: list[Line]) -> str:
-        return _BROKEN.sub(self._mend, _BULLET.sub("", "\n".join(line.text for line in lines)))
+        text = _BROKEN.sub(self._mend, _BULLET.sub("", "\n".join(line.text for line in lines)))
+        return _BREAK_IN_A_FIGURE.sub("", text)
+
+    def with_initials(self, page: list[Line]) -> list[Line]:
+        """Put each drop capital into the highest line beside it. A file may store it anywhere."""
+        joined = set()
+        for initial in [line for line in page if _CAPITAL.fullmatch(line.text)][:_INITIALS]:
+            beside = (
+                line
+                for line in page
+                if initial.size > INITIAL * line.size
+                and 0 < line.left - initial.left < 2 * initial.size
+                and -1 < line.y - initial.y < initial.size
+            )
+            line = max(beside, key=lambda line: line.y, default=None)
+            if line and not re.match(r"\W|\d|[A-Z][a-z]", line.text):  # "Q", beside "Why?"
+                line.text = initial.text + self._space(initial.text[-1], line.text) + line.text
+                line.left, line.entries = initial.left, initial.entries or line.entries
+                joined.add(initial)
+        return [line for line in page if line not in joined]
+
+    def _space(self, capital: str, text: str) -> str:
+        """A, I and O may be words. What follows them has been counted once already."""
+        rest = found[0].lower() if (found := _WORD.match(text)) else ""
+        is_word = capital in "AIO" and self._words[rest] > 1 + self._words[capital.lower() + rest]
+        return " " * is_word
 
     def _vote(self, head: str, tail: str) -> int:
         return self._words[head + tail] - self._words[f"{head}-{tail}"]
