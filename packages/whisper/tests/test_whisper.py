@@ -73,6 +73,27 @@ def test_lost_added_and_other_words_fail(text, heard, reason):
     assert reason in verdict(text, heard).reason
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "right", "wrong"),
+    [
+        ("en", "It is -5 degrees.", "It is minus five degrees.", "It is 5 degrees."),
+        (None, "It is ‑5 degrees.", "It is negative 5°.", "It is five degrees."),
+        ("en", "It is minus five degrees.", "It is -5 degrees.", "It is 5 degrees."),
+        ("en", "It is 5 degrees.", "It is five degrees.", "It is -5 degrees."),
+        ("it", "Sono -4 gradi.", "Sono meno quattro gradi.", "Sono 4 gradi."),
+        ("nl", "Het is -4 graden.", "Het is min vier graden.", "Het is vier graden."),
+        ("en", "Take 1.5 of it.", "Take one point five of it.", "Take one five of it."),
+        ("en", "Take .5 of it.", "Take point five of it.", "Take 5 of it."),
+        ("en", "Up 5% now.", "Up five percent now.", "Up 5 now."),
+        ("en", "Take <5 now.", "Take less than 5 now.", "Take 5 now."),
+        ("en", "It is +5 now.", "It is plus five now.", "It is 5 now."),
+    ],
+)
+def test_a_number_without_its_sign_fails(language, text, right, wrong):
+    assert verdict(text, right, language).ok
+    assert not verdict(text, wrong, language).ok
+
+
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.text() | st.text("0123456789$.,: stIVX<>[]٣²"), st.sampled_from([None, "de", "zh", "xx"]))
 def test_any_text_agrees_with_itself_and_not_with_more(text, language):

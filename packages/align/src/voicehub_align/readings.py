@@ -19,6 +19,7 @@ _VARIANTS = [
     (r"^zero point", "nought point"),
     (r"^zero point", "point"),
     (r"^minus\b", "negative"),
+    (r"\bcomma\b", "point"),
     (rf"({_MONEY}) (?!and)(?=.+{_CENTS})", r"\1 and "),
     (rf"({_MONEY})(?: and)? (.+){_CENTS}", r"\1 \2"),
     (rf"{_MONEY}(?: and)? (.+){_CENTS}", r" \1"),
@@ -37,7 +38,12 @@ _VARIANTS = [
     (r"^(saint|street)$", lambda found: "street" if found[0] == "saint" else "saint"),
 ]
 _SIGNS = {"$": "dollar", "£": "pound", "€": "euro", "%": "percent", "/": "slash", "°": "degrees"}
-_PART = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+)|(?<=\d)(\.)(?=\d)|([^\W\d_]+)|(\S)")
+_PART = re.compile(
+    r"(?P<number>\d{1,3}(?:,\d{3})+(?!\d)|\d+)|(?P<word>[^\W\d_]+)|(?P<point>\.(?=\d))"
+    r"|(?P<comma>(?<=\d),(?=\d))|(?P<minus>(?<![\w%°)])[-‐-–](?=\W?\d)|−)|(?P<plus>\+)|\S"
+)
+#: A reading may pass over these, and over no other sign.
+_SILENT = ".,:()'’-‐‑‒–_"
 
 
 def with_its_month(text: str, form: Replacement) -> Replacement:
@@ -91,11 +97,16 @@ _STYLES: list[Callable[[str], str]] = [
 
 
 def _part_by_part(written: str, style: Callable[[str], str]) -> str:
-    """As a voice reads it that does not know what kind of form it is."""
-    return " ".join(
-        style(number.replace(",", "")) if number else "point" if dot else word or _SIGNS.get(s, "")
-        for number, dot, word, s in _PART.findall(written)
-    )
+    """As a voice reads it that does not know what kind of form it is. Empty if a sign is lost."""
+    words = []
+    for part in _PART.finditer(written):
+        if part["number"]:
+            words.append(style(part[0].replace(",", "")))
+        elif said := part["word"] or part.lastgroup or _SIGNS.get(part[0]):
+            words.append(said)
+        elif part[0] not in _SILENT:
+            return ""
+    return " ".join(words)
 
 
 def _clock(written: str) -> Iterator[str]:

@@ -17,9 +17,10 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 _WORD = rf"[{_UNSPACED}]\p{{M}}*|(?:[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]|(?<=\p{{L}})['’](?=\p{{L}}))+"
 _TOKEN = regex.compile(
     r"(?P<tag><[^<>\s][^<>]{0,30}>|\[[^\[\]]{1,20}\])"
+    r"|(?P<minus>(?:(?<![^\s(\[=:])[-‐-–]|−)(?=\p{Sc}?[.,]?\d))|(?P<bare_point>(?<!\S)\.(?=\d))"
     r"|(?P<currency>\p{Sc})?(?P<number>\d{1,3}(?:[,. ]\d{3}(?!\d)){1,5}|\d{1,18})"
     r"(?:(?P<ordinal>st|nd|rd|th)\b|(?P<plural>['’]?s\b)|(?P<point>[.,:])(?P<fraction>\d{1,18}))?"
-    rf"|(?P<word>{_WORD})|(?P<sign>[\p{{Sc}}%&+=*×÷@°/#])",
+    rf"|(?P<word>{_WORD})|(?P<sign>[\p{{Sc}}%&+=*×÷@°/#<>≤≥±])",
     regex.V1,
 )
 # Numbers are tried in these when the language is not known.
@@ -42,6 +43,11 @@ _SAID = {
     "°": "degrees",
     "/": "slash|per",
     "#": "number|hash",
+    "<": "less than|is less than|under|below",
+    ">": "greater than|is greater than|more than|over|above",
+    "≤": "less than or equal to|is less than or equal to|at most",
+    "≥": "greater than or equal to|is greater than or equal to|at least",
+    "±": "plus or minus|plus minus",
     "mr": "mister",
     "mrs": "missus",
     "dr": "doctor|drive",
@@ -60,6 +66,8 @@ _SAID = {
     "c": "celsius",
     "f": "fahrenheit",
 }
+#: These change the value of a number beside them, so in English they may not be passed over.
+_OF_VALUE = regex.compile(r"(?<=\d ?)[%°]|[+<>≤≥±](?= ?\d)")
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 
 
@@ -92,6 +100,12 @@ def _readings(match: regex.Match[str], language: str | None) -> list[Reading]:
             (),
             tuple(w for token in tokens(match[0][1:-1], language) for w in token.readings[0]),
         ]
+    if match["minus"]:
+        return [word for code in _languages(language) for word in _minus(code)]
+    if match["bare_point"]:
+        return [_point(code) for code in _languages(language)]
+    if language == "en" and _OF_VALUE.match(match.string, match.start()):
+        return _others(match[0])
     readings = [_plain(match[0]), *_others(match[0])]
     if regex.fullmatch(r"[IVXLC]{1,8}", match[0]):
         values = [_ROMAN[letter] for letter in match[0]]
@@ -118,9 +132,27 @@ def _number(match: regex.Match[str], language: str) -> list[Reading]:
     parts = [*_spelt(int(fraction), language)[:1], _digit_by_digit(fraction, language), ()]
     parts = parts if int(fraction) == 0 else parts[:-1]
     # Money and clock times have no word between their parts.
-    point = _spelt("0.1", language, (FormatPurpose.CARDINAL,))[:1]
-    links = [(), *(said[1:-1] for said in point), *units]
+    links = [_point(language), *units[:-1]]
+    if match["point"] == ":" or len(fraction) == 2 or language != "en":
+        links.insert(0, ())
+    if match["point"] == "," and language == "en":
+        links.append(("comma",))
     return [w + link + p + u for w in wholes[:2] for link in links for p in parts for u in units]
+
+
+def sign_words(language: str | None) -> set[str]:
+    """The words without which a number has another value."""
+    words = {"plus", "percent", "degrees", "point", "comma", "less", "greater"}
+    return words.union(*(word for code in _languages(language) for word in _minus(code)))
+
+
+def _minus(language: str) -> list[Reading]:
+    seven, negative = (_spelt(n, language, (FormatPurpose.CARDINAL,))[0] for n in (7, -7))
+    return [negative[: -len(seven)], *[("negative",)] * (language == "en")]
+
+
+def _point(language: str) -> Reading:
+    return _spelt("0.1", language, (FormatPurpose.CARDINAL,))[0][1:-1]
 
 
 def _digit_by_digit(digits: str, language: str) -> Reading:
