@@ -27,6 +27,10 @@ if x<y and y>z | if x is less than y and y is greater than z
 if price > cost, see <ann@home> | if price greater than cost, see <ann@home>
 solve 3 - 2 | solve three minus two
 so x-1, y = -x or a - b | so x minus one, y equals minus x or a minus b
+in UTC-5, +/-3 or 5k-10k | in UTC minus five, plus or minus three or 5k dash 10k
+so $5-$3 = $2 | so five minus three dollars equals two dollars
+call +34 612 345 678 | call plus three four, six one two, three four five, six seven eight
+It cost $5.Then we left. | It cost five dollars. Then we left.
 Oslo - 5 °C | Oslo dash five degrees Celsius
 is 3·5 or 2**8 | is three point five or two to the power of eight
 has 16" wheels and a 6' fence | has sixteen inch wheels and a six foot fence
@@ -58,6 +62,7 @@ ru_RU | будет -4 °C или 21° | будет минус 4 градуса �
 ru_RU | это 1,05 и 10 500 ₽ | это 1 запятая 05 и 10500 российских рублей
 es | son 10 000, 5-10 o 1914–1918 | son 10000, 5 guion 10 o 1914 a 1918
 es | si 3 < 5 y 2×10⁻³ | si 3 menor que 5 y 2 por 10 elevado a menos 3
+es | son 5€-10€ o 1e-5 | son 5€ guion 10€ o 1e menos 5
 es | son 2½ o 16" | son 2 más 1 dividido por 2 o 16 pulgadas
 fr | le 03/04/2025, 3/4 et 20 5 | le 03, 04, 2025, 3 sur 4 et 20, 5
 de_DE | mit 3:2 und 1'000 | mit 3 zu 2 und 1000

@@ -19,7 +19,7 @@ _COMPOUNDS = re.compile(
 )
 #: Before one of these, it stands for the rest of a word: "pre- and post-war".
 _CONJUNCTIONS = ("and", "or", "und", "oder", "bzw", "och", "eller", "og", "ou")
-_GLUED = re.compile(r"(?<=\w\w)[.!?](?=[^\W\d_a-z])")
+_GLUED = re.compile(r"(?<=[\w)%])[.!?](?=[^\W\d_a-z])")
 _NEAR = 60
 
 

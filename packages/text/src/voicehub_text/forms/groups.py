@@ -29,9 +29,11 @@ def grouped(found: Match, usual: str) -> Match | None:
     first, *others = parts["whole"].split(mark)
     if mark.isspace() and (before(found, r"\d\s") or after(found, r"\s\d")):
         return None  # a telephone number, or a row of figures
-    if mark == " ":  # "take 2 500 mg tablets"
-        is_long = len(others) > 1 and len(first) < 3
-        is_sure = is_long or any(group[0] == "0" for group in others) or _is_price(found)
+    if mark == " " and len(others) == 1:  # "take 2 500 mg tablets"
+        is_sure = others[0][0] == "0" or _is_price(found)
+    elif mark.isspace() and len(others) > 1:  # "+34 612 345 678"
+        is_dialled = before(found, r"\+") or (len(first) == 3 and mark == " ")
+        is_sure = not is_dialled or "000" in others or _is_price(found)
     elif mark in ".," and len(others) == 1 and not parts["point"]:  # or else three decimals
         is_sure = mark == usual or (mark == "." and _is_continental(found))
     else:

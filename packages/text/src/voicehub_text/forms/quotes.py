@@ -6,9 +6,10 @@ from voicehub_text.forms.rules import Match, Style
 
 #: How far a quotation's other marks are looked for.
 REACH = 1000
-_DOUBLE = re.compile(r'(?P<opens>[“„]|(?<![^\s(\[—–:=-])"(?=\S))|(?<!\d)["”]|(?P<doubtful>["”])')
+# Each finds the marks that surely open or close: one after a digit may do neither.
+_DOUBLE = re.compile(r'[“„"”](?:(?P<opens>(?<=[“„])|(?<![^\s(\[—–:=-].)(?<=")(?=\S))|(?<!\d.))')
 _SINGLE = re.compile(
-    r"(?P<opens>(?<![^\s(\[—–:=\"“-])['‘‚](?!\d\ds\b|\s))|(?<!\d)['’](?!\w)|(?P<doubtful>['’](?!\w))"
+    r"['‘‚’](?:(?P<opens>(?<![^\s(\[—–:=\"“-].)(?<!’)(?!\d\ds?\b(?!['’])|\s))|(?<!\d.)(?!\w))"
 )
 
 
@@ -18,10 +19,8 @@ def closes_a_quotation(found: Match, style: Style) -> bool:
     if text[place] in "′″":
         return False
     marks = _DOUBLE if text[place] in '"”' else _SINGLE
-    earlier = (style.earlier + text[max(0, place - REACH) : place])[-REACH:]
-    sure = [mark for mark in marks.finditer(earlier) if not mark["doubtful"]]
-    if not (sure and sure[-1]["opens"]):
+    earlier = [*marks.finditer((style.earlier + text[max(0, place - REACH) : place + 1])[-REACH:])]
+    if not earlier or earlier[-1]["opens"] is None:
         return False
-    later = marks.finditer(text, place + 1, place + REACH)
-    following = next((mark for mark in later if not mark["doubtful"]), None)
-    return not following or bool(following["opens"])
+    following = marks.search(text, place + 1, place + REACH)
+    return not following or following["opens"] is not None

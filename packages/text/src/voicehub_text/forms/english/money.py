@@ -4,7 +4,7 @@ import re
 
 from voicehub_text.forms.english import units, words
 from voicehub_text.forms.english.words import DECIMAL, DOT, END, MINUS, NUMBER, SCALE, START
-from voicehub_text.forms.rules import Match, Reading, Style, any_of, before, rule, table
+from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule, table
 
 #: One and many; then, if hundredths are in use, one and many of those.
 _CURRENCIES = table("""
@@ -52,6 +52,8 @@ def sign_first(found: Match, style: Style) -> Reading:
         said = _amount(last, currency, style, singular=words.is_adjective(found))
     if not found["dash"]:
         return {**reading, "first": said}
+    if not (scale or found["scale"]) and _size(first) > _size(last):  # it may be a difference
+        reading["dash"] = "minus" if after(found, " ?=") else "dash"
     has_cents = "." in first and not (scale or found["scale"] or found["word"])
     low = _amount(first, currency, style) if has_cents else _scaled(first, found["scale"], style)
     return {**reading, "first": low, "second": said}
@@ -87,6 +89,10 @@ def shillings(found: Match, style: Style) -> Reading:
     if count := found["d"]:
         reading["pence"] = f"and {words.cardinal(count, style)} pen{'ny' if count == '1' else 'ce'}"
     return reading
+
+
+def _size(amount: str) -> float:
+    return float(re.sub(r"[^\d.]", "", amount)) * (-1 if amount[0] in "-–−" else 1)
 
 
 def _scaled(amount: str, scale: str | None, style: Style) -> str:

@@ -157,11 +157,14 @@ def primed(found: Match, style: Style) -> Reading:
     amount = found["number"] or found["fraction"]
     said = words.cardinal(amount, style) if found["number"] else fractions.say(amount, style)
     is_feet = found["unit"] in ("'", "’", "′")
-    if is_feet and not (after(found, r" ?[x×]| (?!min)[a-z]") or before(found, "(?:[x×]|by) ?")):
+    if is_feet and not (
+        after(found, r" ?[x×]| (?!min|and|or\b)[a-z]") or before(found, "(?:[x×]|by) ?")
+    ):
         return None
     if not said or (found["unit"] != "''" and closes_a_quotation(found, style)):
         return None
-    one = amount == "1" or words.is_adjective(found) or bool(after(found, COUNTED))
+    is_part = bool(found["fraction"]) and " and " not in said
+    one = is_part or amount == "1" or words.is_adjective(found) or bool(after(found, COUNTED))
     return {
         "number": said,
         "fraction": said,

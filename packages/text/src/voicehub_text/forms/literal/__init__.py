@@ -15,6 +15,7 @@ _RULES = [
     figures.figure,
     figures.fraction,
     figures.numeral,
+    dashes.plus_or_minus,
     dashes.minus,
     dashes.grade,
     dashes.dash,

@@ -7,11 +7,21 @@ from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 
 #: A hyphen is a minus sign only after one of these, or at the start.
 _OPENING = r"(?<![^\s\0(\[{=<>≤≥≈~:;,/*×÷^+\"“„«‘'`$€£¥¿¡—–|])"
+_OFFSET = r"(?:(?<=UTC|GMT)|(?<=\de))"
 
 
-@rule(rf"(?:{_OPENING}-|(?<![^\s\0(\[=])–)(?={AMOUNT})")
+@rule(r"\+/[-−]")
+def plus_or_minus(found: Match, style: Style) -> Reading:
+    """`+/-`."""
+    return vocabulary(style)("plus", "or", "minus")
+
+
+@rule(
+    rf"(?:{_OPENING}(?<!\d[$€£¥])(?<!\d [$€£¥])-|(?:(?<![^\s\0(\[=])|{_OFFSET})–|{_OFFSET}-)"
+    rf"(?={AMOUNT})"
+)
 def minus(found: Match, style: Style) -> Reading:
-    """`-4`."""
+    """`-4`, `UTC-5`."""
     is_plain = found[0] == "-" and before(found, r"[^\W\d] ") and after(found, r"\d")
     return found[0] if is_plain and vocabulary(style).keeps("-1") else vocabulary(style)("minus")
 
@@ -38,7 +48,7 @@ def dash(found: Match, style: Style) -> Reading:
     if not after(found, rf"-?{AMOUNT}"):
         is_last = before(found, r"\d") and found[0].strip() == "-" and not found["left"]
         return {"sign": words("dash")} if is_last and after(found, r"$|[.;)]") else None
-    if not before(found, rf"[\d%°{VULGAR}]|\d\s?(?:{CURRENCY}|°[CF])"):
+    if not before(found, rf"[\d%°{VULGAR}]|\d\s?(?:{CURRENCY}|°[CF])|\b\d+[A-Za-z]{{1,2}}"):
         # "Oslo - 5 °C" and "it was —5 degrees" may be below zero.
         is_degrees = found["left"] and after(found, r"[\d.,]+\s?(?:[°℃℉]|deg|[Gg]ra[du]|град|stop)")
         return {"sign": words("dash")} if is_degrees else None
@@ -56,6 +66,8 @@ def _is_a_difference(found: Match, is_spaced: bool) -> bool:
         return False
     if after(found, r"[\d\s.,+*/×÷()xyzn-]+="):
         return True
+    if before(found, r"\dx") and after(found, r"[\d.]+x"):  # "10x-20x"
+        return False
     if before(found, r"\)") and after(found, r"\("):
         return not is_spaced and bool(after(found, r"\([\w.]+ ?[-+*/]"))
     unknown = r"(?<![^\W\d])(?<!['’])[xyzn][²³]?"
