@@ -263,3 +263,14 @@ def test_a_clean_up_that_fails_loses_neither_the_speech_nor_the_other_clean_ups(
     with pytest.warns(VoiceHubWarning, match=r"test_adapters, line \d+\): OSError"):
         assert len(model.generate("Hi.").audio) == 24000
     assert cleaned == [True]
+
+
+def test_an_upload_replaces_an_engines_voice_only_with_overwrite(connect):
+    engine, model = connect()
+    engine.voices = ["Ada"]
+    with model:
+        with pytest.raises(InvalidInputError, match="ada exists already"):
+            model.upload_voice("ada", tone_wav(2), consent="form 7")
+        assert [request.method for request in engine.requests] == ["GET"]
+        model.upload_voice("ada", tone_wav(2), consent="form 7", overwrite=True)
+        assert engine.requests[-1].method == "POST"

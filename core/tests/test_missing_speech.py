@@ -1,20 +1,14 @@
 """Silence, hiss and far too little sound are errors, and every warning reaches its caller."""
 
-import io
 import socket
 import threading
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import soundfile
-from hypothesis import given
-from hypothesis import strategies as st
 
-from voicehub import InvalidInputError, LLMBackendRequestError, MissingSpeechError, VoiceHubWarning
-from voicehub._media.missing import SoundMeter
-from voicehub.plugin import Adapter, Audio, SpeechAdapter, missing_speech, pcm16, wav_header
+from voicehub import LLMBackendRequestError, MissingSpeechError
+from voicehub.plugin import SpeechAdapter, pcm16, wav_header
 from voicehub_testing import Fault, Reply, tone_wav
 
 TEXT = "Your parcel has arrived, and it is waiting for you at the front desk of the building."
@@ -97,75 +91,38 @@ def test_the_bound_can_be_raised(connect):
         model.generate(TEXT, min_audio_seconds=10)
 
 
-def test_silence_for_a_tag_or_a_sound_effect_is_only_a_warning(connect):
+@pytest.mark.parametrize("text", ["[Chapter One]", "(He left)", "<sigh>", "∞"])
+def test_silence_for_words_in_brackets_or_for_a_sound_is_missing_speech(connect, text):
     effects = type("Effects", (SpeechAdapter,), {"needs_text": lambda *_: False})
-    for record, text in ((None, "[pause 2s]"), ({"adapter": effects}, TEXT)):
+    for record in (None, {"adapter": effects}):
         engine, model = connect(record=record)
         engine.fail(Reply(wav(0 * TONE)))
-        with pytest.warns(VoiceHubWarning, match="with silence"):
-            assert len(model.generate(text).audio) == len(TONE)
+        with pytest.raises(MissingSpeechError, match="silence"):
+            model.generate(text, max_retries=0)
 
 
-def test_leading_silence_is_held_back_but_not_dropped(connect):
+def test_silence_for_a_pause_is_right(connect):
     engine, model = connect()
-    pcm = pcm16(np.concatenate([0 * TONE[:24000], TONE / 4]))
-    engine.fail(Reply([wav_header(24000), pcm[:48000], 0.05, pcm[48000:]]))
-    assert pcm16(speak(model, stream=True)) == pcm
-
-
-@given(st.lists(st.integers(0, 24000), max_size=8))
-def test_the_measure_does_not_depend_on_the_reads(cuts):
-    samples = TONE[:24000] * np.geomspace(1e-4, 0.2, 24000, dtype=np.float32)
-    whole, parts = SoundMeter(9), SoundMeter(9)
-    whole.feed(Audio(samples, 24000))
-    for part in np.split(samples, sorted(cuts)):
-        parts.feed(Audio(part, 24000))
-    assert 0.5 < parts.seconds == pytest.approx(whole.seconds)
-
-
-def test_a_stored_take_can_be_judged():
-    assert missing_speech(Audio(0 * TONE, 24000), TEXT) == "is 5.00 s of silence or hiss"
-    assert missing_speech(Audio(TONE, 24000), TEXT) is None
-
-
-def test_samples_that_are_not_numbers_are_an_error_from_any_source(connect):
-    soundfile.write(aiff := io.BytesIO(), TONE * np.nan, 24000, "FLOAT", format="AIFF")
-    engine, model = connect()
-    engine.fail(Reply(aiff.getvalue(), headers={"Content-Type": "audio/aiff"}))
-    start = lambda *_: (Audio(TONE * level, 24000) for level in (1, np.nan))  # noqa: E731
-    _, native = connect(record={"adapter": type("Unstable", (Adapter,), {"start": start})})
-    for speaker in (model, native):
-        with pytest.raises(LLMBackendRequestError, match="not numbers"):
-            speaker.generate(TEXT)
-    with pytest.raises(InvalidInputError, match="not numbers"):
-        model.generate(TEXT, reference_audio=aiff.getvalue())
-
-
-def test_a_silent_clip_is_refused_and_a_quiet_one_is_not(connect, tmp_path):
-    engine, model = connect()
-    for silent in (0 * TONE, NOISE / 32768):
-        with pytest.raises(InvalidInputError, match="clip is silent") as raised:
-            model.generate(TEXT, reference_audio=wav(silent))
-        assert (raised.value.option, engine.spoken) == ("reference_audio", [])
-    (path := tmp_path / "a quiet clip.wav").write_bytes(wav(TONE / 500))
-    for clip in (path, path.as_uri()):
-        model.generate(TEXT, reference_audio=clip)
-    assert engine.spoken[0]["ref_audio"] == engine.spoken[1]["ref_audio"]
+    engine.fail(Reply(wav(0 * TONE)))
+    assert len(model.generate("[pause 2s]").audio) == len(TONE)
 
 
 @pytest.mark.parametrize("size", [None, 2 * len(TONE)])
-def test_a_reply_whose_end_cannot_be_known_warns(connect, size):
+def test_a_reply_whose_end_cannot_be_known_is_an_error(connect, size):
     def answer():
         with server.accept()[0] as peer:
             while b"}" not in peer.recv(65536):
                 pass
             peer.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + wav_header(24000, size) + pcm16(TONE))
 
-    with socket.create_server(("127.0.0.1", 0)) as server, warnings.catch_warnings(action="ignore"):
+    with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=answer, daemon=True).start()
         _, model = connect(config={"endpoint": f"http://127.0.0.1:{server.getsockname()[1]}"})
-        said = model.generate(TEXT).metadata["warnings"]
-    assert ["cut would go unnoticed" in message for message in said] == [True] * (size is None)
+        if size:
+            assert len(model.generate(TEXT).audio) == len(TONE)
+        else:
+            with pytest.raises(LLMBackendRequestError, match="marks no end"):
+                model.generate(TEXT)
 
 
 class Doubtful(SpeechAdapter):

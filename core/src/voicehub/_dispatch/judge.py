@@ -1,6 +1,7 @@
 """Whether a take is the speech that was asked for."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -21,6 +22,9 @@ from voicehub.errors import (
 
 T = TypeVar("T")
 
+# Of texts that are only tags, these alone may be answered with silence.
+_ORDERS_SILENCE = re.compile(r"pause|silence|<break")
+
 
 class Judge:
     def __init__(self, call: CheckedCall, job: Job) -> None:
@@ -32,6 +36,7 @@ class Judge:
         bounds = (call.max_audio_seconds, set_length, runaway_seconds(job.text, speed, pauses))
         self._longest = next(bound for bound in bounds if bound is not None) or math.inf
         enough = least_seconds(words, speed) if call.needs_text else 0
+        enough = enough or 0.001 * (not _ORDERS_SILENCE.search(job.text))
         if call.min_audio_seconds is not None or set_length is not None:
             enough = min(enough, 0 if call.min_audio_seconds == 0 else 0.001)  # any sound will do
         self._sound = SoundMeter(enough)
@@ -69,8 +74,6 @@ class Judge:
                 f"Speech is missing: the take of {shorten(text)!r} {reason}. If that is meant, "
                 "set min_audio_seconds to 0."
             )
-        if not self._sound.seconds and least != 0:  # a tag may ask for a pause, or a faint sound
-            call.backend.adapter.warn(f"answered {shorten(text)!r} with silence.")
         if checker := call.checker:
             verdict = await self._listen(checker.check, take)
             if not verdict.ok:

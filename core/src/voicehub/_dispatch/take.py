@@ -136,8 +136,8 @@ class Take:
             or self._backend.config.http_transport is not None  # it frames replies its own way
         )
         if not framed and getattr(decoder, "open_ended", False):
-            self._backend.adapter.warn(
-                "got a reply that marks no end and has no length, so a cut would go unnoticed. "
+            raise LLMBackendRequestError(
+                "The reply marks no end and has no length, so it may have been cut. "
                 "Have the engine, and any proxy before it, answer in HTTP/1.1."
             )
 
