@@ -158,12 +158,14 @@ SHOWN = {
     "Snow fell.": p(picture("S"), "now fell."),
     "“Snow,” he said.": p("“", picture("Drop cap S", place="x:anchor"), "now,” he said."),
     "Snow came.": p(picture("S"), settings=DROPPED) + p("now came."),
+    "Snow went.": p(picture("S")) + p("now went."),
+    "A|Results": p(picture("A")) + p("Results"),
     "mail me at home today": p(picture("An envelope", height=150_000), "mail me at home today"),
     "Here it is.": p(tag("moveFrom", run("Gone. ")), tag("moveTo", run("Here")), " it is."),
     "(a) Joined up|(b) Next": p("Joi", item=1, settings=tag("rPr", tag("del")))
     + p("ned up", item=1)
     + p("Next", item=1),
-    "(a) Seen": p("Unseen", style="Answer", item=1) + p("Seen", item=1),
+    "(b) Seen": p("Unseen", style="Answer", item=1) + p("Seen", item=1),
     "Shown twice": p(
         run("Shown", tag("vanish", val="false")),
         run(" twice", tag("rStyle", val="Secret")),
@@ -308,6 +310,7 @@ def test_an_inserted_file_is_read_in_its_place(read, name, content):
         (p(picture(place="x:anchor"), settings=DROPPED) + p("NOW"), "first letter is a picture"),
         (p(symbol("MT Extra", "F06C")), "only the font 'MT Extra'"),
         (p(field(r"EQ \f(1,2)")), "the field EQ"),
+        (p("Today is ", field("DATE")), "the field DATE"),
         (p(maths("x☃y")), "a formula"),
         (p(tag("r", tag("object", tag("o:OLEObject", ProgID="Equation.3")))), "another program"),
         (p(tag("altChunk", id="in.rtf")), "inserted .rtf"),

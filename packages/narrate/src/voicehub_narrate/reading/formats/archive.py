@@ -154,6 +154,11 @@ class Archive:
         data = self._unpack(member, is_markup=False)
         return Archive(_listed(io.BytesIO(data), self.name), self.name, self._budget)
 
+    def count_markup(self, text: str, member: str) -> None:
+        """Check the limits on tags that could not be seen until they were decoded."""
+        with self._parsing(member):
+            self._budget.spend_markup(text.encode(errors="replace"))
+
     def error(self, problem: str) -> InvalidInputError:
         return InvalidInputError(f"{self.name}: {problem}.")
 
@@ -196,7 +201,10 @@ class Archive:
             return file.read(size)
 
     def _decode(self, data: bytes, member: str) -> str:
-        return "".join(decode_text([data], f"{self.name}: {member}"))
+        text = "".join(decode_text([data], f"{self.name}: {member}"))
+        if text.count("<") > data.count(b"<"):  # an encoding such as UTF-7 hid its tags
+            self.count_markup(text, member)
+        return text
 
 
 @contextmanager

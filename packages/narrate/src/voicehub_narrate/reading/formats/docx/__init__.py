@@ -158,7 +158,8 @@ class _Docx:
                     self._archive.unpack(member), policy=email.policy.SMTP
                 )
                 if (page := mail.get_body(("html",))) is not None:
-                    return self._page(page.get_content(), member)
+                    self._archive.count_markup(html := page.get_content(), member)
+                    return self._page(html, member)
         reason = f"an inserted .{suffix[:10]} file is not read. Open the DOCX in Word, and save it"
         self._omissions.unreadable.append(Unreadable(place, "", reason))
         return []

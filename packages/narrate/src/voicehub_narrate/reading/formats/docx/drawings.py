@@ -30,8 +30,16 @@ def letter_of(picture: Element) -> str:
     return next((found[1] for text in described if (found := _LETTER.fullmatch(text.strip()))), "")
 
 
-def has_an_initials_size(picture: Element) -> bool:
-    return number(value(picture, "inline/extent", "cy"), 0) in _INITIALS_HEIGHTS
+def joined(initial: str, text: str) -> str:
+    rest = text.lstrip("\"'“‘«„¿¡")
+    opening = text.removesuffix(rest) + initial
+    return f"{opening} {rest}" if rest[:2].istitle() else opening + rest
+
+
+def opens_a_word(picture: Element, text: str) -> bool:
+    """Whether it has an initial's size, and prose goes on from it with no space or capital."""
+    is_prose = text[:1].islower() and len(text.split(maxsplit=4)) > 3
+    return is_prose and number(value(picture, "inline/extent", "cy"), 0) in _INITIALS_HEIGHTS
 
 
 def shows_text(embedded: Element) -> bool:
@@ -82,12 +90,11 @@ def _points(data: Element | None) -> dict[str, str]:
     if data is None:
         return {}
     form = data.findtext(".//formatCode")
-    points: dict[str, str] = {}
+    points = defaultdict(list)  # a category may have several levels
     for point in data.iter("pt"):
-        text, at = "".join(point.itertext()).strip(), point.get("idx", "")
-        text = text if form is None else _figure(text, form)
-        points[at] = f"{points[at]} {text}" if at in points else text
-    return points
+        text = point.findtext("v") or point.text or ""
+        points[point.get("idx", "")].append(text if form is None else _figure(text, form[:255]))
+    return {at: " ".join(texts) for at, texts in points.items()}
 
 
 def _figure(stored: str, form: str) -> str:
@@ -95,7 +102,7 @@ def _figure(stored: str, form: str) -> str:
     from openpyxl.utils.datetime import from_excel
 
     with suppress(ValueError, OverflowError):
-        if is_date_format(form[:255]):
+        if is_date_format(form):
             return str(from_excel(float(stored))).removesuffix(" 00:00:00")
         return f"{float(stored) * 100:.12g}%" if "%" in form else f"{float(stored):.12g}"
     return stored

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
+from voicehub_narrate.reading.formats.docx.source import holds
 from voicehub_narrate.reading.formats.docx.styles import is_on, number, value
 from voicehub_narrate.reading.formats.docx.symbols import inserted
 from voicehub_narrate.reading.omissions import NOTE_MARKS
@@ -38,7 +39,7 @@ def scan(root: Element) -> tuple[dict[Element, str], dict[Element, Field]]:
     texts: list[Element] = []
     #: Each with the count of texts before it, and whether its code is over.
     unclosed: list[tuple[Field, int, bool]] = []
-    for element in root.iter() if next(root.iter("fldChar"), None) is not None else ():
+    for element in root.iter() if holds(root, "fldChar") else ():
         if element.tag in ("t", "instrText") and unclosed and not unclosed[-1][2]:
             unclosed[-1][0].codes.append(element.text or "")
         if element.tag in ("t", "sym"):
@@ -93,6 +94,6 @@ class Results:
             case "AUTONUM":
                 self._paragraphs += 1
                 return f"{self._paragraphs}. "
-            case "LISTNUM" | "AUTONUMLGL" | "AUTONUMOUT":
+            case "LISTNUM" | "AUTONUMLGL" | "AUTONUMOUT" | "DATE" | "TIME":
                 return None
         return ""

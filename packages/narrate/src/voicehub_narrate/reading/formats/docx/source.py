@@ -21,3 +21,7 @@ def all_text(element: Element) -> str:
         for one in element.iter()
     )
     return "".join(parts)
+
+
+def holds(element: Element, *tags: str) -> bool:
+    return any(next(element.iter(tag), None) is not None for tag in tags)

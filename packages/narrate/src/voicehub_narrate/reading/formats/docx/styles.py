@@ -49,7 +49,7 @@ class Styles:
         self.language = value(root, "docDefaults/rPrDefault/rPr/lang")
         self._styles = {style.get("styleId", ""): style for style in root.findall("style")}
         self.setting, self.role = cache(self._setting), cache(self._role)
-        self._look = cache(self._look_of)
+        self._look, self._own = cache(self._look_of), cache(self._own_setting)
 
     def look(self, settings: Element | None, paragraph_style: str) -> Look:
         """`settings` are the run's own."""
@@ -95,12 +95,14 @@ class Styles:
     def _setting(self, name: str, path: str) -> Element | None:
         """A style's own, or that of the style on which it is based."""
         for _ in range(_MAX_ANCESTORS):
-            if (style := self._styles.get(name)) is None:
-                break
-            if (found := style.find(path)) is not None:
+            if (found := self._own(name, path)) is not None:
                 return found
-            name = value(style, "basedOn")
+            if not (name := value(self._own(name, "basedOn"), ".")):
+                break
         return None
+
+    def _own_setting(self, name: str, path: str) -> Element | None:
+        return self._styles[name].find(path) if name in self._styles else None
 
     def _role(self, style: str) -> Role:
         name = value(self._styles.get(style), "name").lower()

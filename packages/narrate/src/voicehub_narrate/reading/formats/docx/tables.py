@@ -2,10 +2,10 @@
 
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.reading.formats.docx.source import outermost
+from voicehub_narrate.reading.formats.docx.source import holds, outermost
 from voicehub_narrate.reading.formats.docx.styles import number, value
 
-_CONTENT = {"sym", "fldChar", "drawing", "pict", "object", "altChunk"}
+_CONTENT = ("sym", "fldChar", "drawing", "pict", "object", "altChunk")
 
 
 def gaps(table: Element) -> set[Element]:
@@ -30,4 +30,4 @@ def gaps(table: Element) -> set[Element]:
 
 
 def _is_full(cell: Element) -> bool:
-    return any(one.tag in _CONTENT or (one.text or "").strip() for one in cell.iter())
+    return any(map(str.strip, cell.itertext())) or holds(cell, *_CONTENT)

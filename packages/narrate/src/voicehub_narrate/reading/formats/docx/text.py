@@ -8,17 +8,18 @@ from voicehub_narrate.reading.formats.docx import drawings, fields, symbols, tab
 from voicehub_narrate.reading.formats.docx.context import Context
 from voicehub_narrate.reading.formats.docx.draft import APART, Draft
 from voicehub_narrate.reading.formats.docx.equations import as_mathml
-from voicehub_narrate.reading.formats.docx.source import all_text, outermost
+from voicehub_narrate.reading.formats.docx.source import all_text, holds, outermost
 from voicehub_narrate.reading.formats.docx.styles import Look, is_on, value
-from voicehub_narrate.reading.omissions import HIDDEN, NOTE_MARKS, Passage
+from voicehub_narrate.reading.omissions import NOTE_MARKS, Passage
 from voicehub_text import Unreadable, rules
 from voicehub_text.maths import FormulaError, read_mathml
 
 DELETED = "tracked deletions"
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
-_LEFT_OUT = {"del": DELETED, "moveFrom": DELETED, "rt": "readings over words"}
+_LEFT_OUT = dict.fromkeys(("del", "delText", "moveFrom", "conflictDel"), DELETED)
+_LEFT_OUT["rt"] = "readings over words"
 _SETTINGS = {"pPr", "rPr", "sdtPr", "sectPr", "tblPr", "tblGrid", "trPr", "tcPr"}
-_WITH_WORDS = {"t", "chart", "relIds", "sym"}
+_WITH_WORDS = ("t", "chart", "relIds", "sym")
 _LONGEST_MARK = 4
 
 
@@ -35,6 +36,8 @@ class Reader:
         self._floats: list[Element] = []
         self._unspoken: dict[Element, str] = {}
         self._awaits_mark = False
+        #: A picture of a letter that has a paragraph to itself.
+        self._lone_initial: Block | None = None
         self._gaps: set[Element] = set()
         self._fields: dict[Element, fields.Field] = {}
         self._results = fields.Results()
@@ -97,17 +100,12 @@ class Reader:
         is_joined = mark is not None and any(one.tag in _LEFT_OUT for one in mark)
         is_dropped = value(settings, "framePr", "dropCap") in ("drop", "margin")
         draft.is_initial = draft.is_initial or is_dropped
-        is_lettered = draft.picture is not None and drawings.letter_of(draft.picture)
-        if is_joined or is_dropped or (is_lettered and not draft.has_words):
+        if is_joined or is_dropped:
             draft.runs_on = True
             return
-        is_unseen = self._context.styles.look(mark, self._style).unspoken == HIDDEN
-        label = (
-            ""
-            if is_unseen and not draft.has_words
-            else self._context.numbering.next(settings, self._style)
-        )
-        self._finish("" if draft.cuts and not draft.has_words else label)
+        label = self._context.numbering.next(settings, self._style)
+        is_unseen = draft.cuts or self._context.styles.look(mark, self._style).unspoken
+        self._finish("" if is_unseen and not draft.has_words else label)
 
     def _finish(self, label: str) -> None:
         draft, self._draft = self._draft, Draft()
@@ -116,6 +114,8 @@ class Reader:
         text = self._with_initial(
             draft, draft.text(self._context.language[:2].lower() in ("", "en"))
         ).strip()
+        if self._lone_initial and self._lone_initial is self._blocks[-1] and text[:1].islower():
+            text = self._blocks.pop().text + text
         if text or label:
             role = self._context.styles.role(self._style)
             block = Block(f"{label} {text}".strip(), role.level, matter=role.matter)
@@ -124,8 +124,9 @@ class Reader:
             self._omissions.reword("", label)
             if role.is_title:
                 self._context.title = self._context.title or text
-        elif draft.cites and self._blocks:
-            self._blocks[-1].cites += tuple(draft.cites)
+            self._lone_initial = None if draft.has_words or draft.picture is None else block
+        else:
+            self._draft.cites = draft.cites
         floats, self._floats = self._floats, []
         for element in floats:
             self._readers[element.tag](element, Look())
@@ -137,11 +138,8 @@ class Reader:
             return text
         if letter := drawings.letter_of(draft.picture):
             self._omissions.reword("", letter)
-            rest = text.lstrip("\"'“‘«„¿¡")
-            opening = text.removesuffix(rest) + letter
-            return f"{opening} {rest}" if rest[:2].istitle() else opening + rest
-        is_prose = text[:1].islower() and len(text.split()) > 3
-        if draft.is_initial or (is_prose and drawings.has_an_initials_size(draft.picture)):
+            return drawings.joined(letter, text)
+        if draft.is_initial or drawings.opens_a_word(draft.picture, text):
             self._refuse("", "the first letter is a picture. Give it that letter as its alt text")
         return text
 
@@ -181,9 +179,7 @@ class Reader:
         found = self._fields.get(element)
         if element.tag == "fldSimple":
             self._walk(element, look)
-            found = fields.Field(
-                element, [element.get("instr", "")], bool(all_text(element).strip())
-            )
+            found = fields.Field(element, [element.get("instr", "")], holds(element, "t", "sym"))
         if found and not found.has_result:
             reason = f"only Word can work out the field {found.code.partition(' ')[0][:20]}"
             self._say(self._results.shown(found), look, f"{reason}. Type it as text")
@@ -213,7 +209,7 @@ class Reader:
 
     def _alternatives(self, element: Element, look: Look) -> None:
         """The same thing in several forms, for Word's several versions."""
-        worded = (one for one in element if any(x.tag in _WITH_WORDS for x in one.iter()))
+        worded = (one for one in element if holds(one, *_WITH_WORDS))
         chosen = next(worded, element[-1] if len(element) else element)
         self._walk(chosen, look)
         for other in element:
@@ -222,8 +218,9 @@ class Reader:
 
     def _content_control(self, control: Element, look: Look) -> None:
         """A box to tick may be drawn with any sign of any font."""
-        shown = all_text(control).strip() if control.find("sdtPr/checkbox") is not None else None
-        if shown is None or len(shown) > 1:
+        is_box = control.find("sdtPr/checkbox") is not None
+        shown = "".join(one.text or "" for one in control.iter("t")) if is_box else ""
+        if not is_box or len(shown) > 1:
             self._walk(control, look)
         else:
             self._omissions.reword(shown, "")
@@ -257,8 +254,7 @@ class Reader:
             self._omissions.add(NOTE_MARKS, shown, self._place)
 
     def _picture(self, picture: Element, look: Look) -> None:
-        is_image = any(one.tag in ("blip", "imagedata") for one in picture.iter())
-        if is_image and not self._draft.has_words:
+        if not self._draft.has_words and holds(picture, "blip", "imagedata"):
             self._draft.picture = picture
         self._walk(picture, look)
 
