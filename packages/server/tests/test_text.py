@@ -56,3 +56,46 @@ def test_the_caller_is_told_of_a_skipped_fence(gateway, words):
     assert "block of code was not spoken" in gateway.speak(text).headers["x-voicehub-warnings"]
     done = gateway.speak(text, stream_format="sse").text.strip().splitlines()[-1]
     assert "block of code was not spoken" in json.loads(done.partition(":")[2])["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hello.\n\n~~~\n\nYour refund comes on Friday.",
+         ["Hello.", "Your refund comes on Friday."]),
+        ("One.\n\n~~~\n\nTwo.\n\n~~~\n\nThree.", ["One.", "Two.", "Three."]),
+        ("Use <!-- to start. Then more.", ["Use <!-- to start. Then more."]),
+        ("Use this.\n```\nThen more.", ["Use this.", "Then more."]),
+        ("The price is ~~$50~~ $30.", ["The price is $30."]),
+        ("Contains nuts: ❌ Vegan: ✅", ["Contains nuts: no, Vegan: yes"]),
+        ("- [x] Pay rent\n- [ ] Call home", ["checked, Pay rent", "not checked, Call home"]),
+        ("| Day | In | Out |\n|-|-|-|\n| Mon | | 2 |\n| Tue | 2 | |",
+         ["Day, In, Out", "Mon, blank, 2", "Tue, 2, blank"]),
+        ("See below.\n[Website]: https://example.org/help", ["See below.", "Website: example.org"]),
+        (r"\(\frac{3}{4} + x \leq 10\)", ["three quarters plus x is less than or equal to 10"]),
+        (r"$\sqrt{16}$", ["the square root of 16"]),
+        ("It is $x + 1$", ["It is x plus 1"]),
+        ("Buy\r- milk\r- eggs", ["Buy", "milk", "eggs"]),
+    ],
+)  # fmt: skip
+def test_a_chat_answer_loses_no_word_and_no_value(gateway, engine, text, expected):
+    before = len(engine.spoken)
+    assert gateway.speak(text).status_code == 200
+    # Pieces are asked for at the same time, and may come in any order.
+    assert sorted(body["input"] for body in engine.spoken[before:]) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("<think>The caller wants", "no </think> closes"),
+        ("Yes. <think>But", "no </think> closes"),
+        (r"Take $\foo{x}$.", r"a formula that has \foo"),
+    ],
+)
+def test_open_reasoning_and_a_hard_formula_are_refused_before_any_speech(
+    gateway, engine, text, problem
+):
+    before = len(engine.spoken)
+    assert problem in refusal(gateway.speak(text))
+    assert len(engine.spoken) == before

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pytest
 from staging import arriving, heard, said, stage, whole
 
-from voicehub import InvalidInputError, LLMBackendCompatibilityError
+from voicehub import InvalidInputError, LLMBackendCompatibilityError, VoiceHubWarning
+from voicehub_text import UnreadableTextError
 
 PROSE = (
     "The mill stood where the river bent, and every morning the miller\n"
@@ -16,7 +17,7 @@ PROSE = (
     ("text", "expected"),
     [
         ("It ships on **Friday**, or *maybe* __later__.", "It ships on Friday, or maybe later."),
-        ("I _never_ said ***that***, ~~ever~~.", "I never said that, ever."),
+        ("I _never_ said ***that***, _ever_.", "I never said that, ever."),
         ("**One. Two.** Three.", "One. Two. Three."),
         ("**3** steps, *2 of them* un**believ**able", "3 steps, 2 of them unbelievable"),
         ("**Note: ** it is late", "Note: it is late"),
@@ -37,7 +38,6 @@ PROSE = (
         ("<think>\nLet me *see*.\n\n```\n</think>\n\nYes.", "Yes."),
         ("> Quoted words,\n> > and more of them.", "Quoted words, and more of them."),
         ("> [!NOTE]\n> Mind the gap.", "Note: Mind the gap."),
-        ("Yes.\n\n[1]: https://example.org/a 'A'", "Yes."),
         (PROSE, PROSE),
         ("**2*x*y** and *x*2* and **f(x)**-like", "2*x*y and x*2 and f(x)-like"),
         ("It is**very good** now, *un*true", "It isvery good now, untrue"),
@@ -69,6 +69,8 @@ def test_marks_are_not_spoken(text, expected):
         "[Note]: /usr/bin holds the programs.",
         "[1]: www.example.org is the best site.",
         "[x] marks the spot.",
+        "[Name](optional), [Fee]($5), [Ann Lee][Director], List<S> and an empty [ ] list",
+        "$5-$10 and 5$ or 6$, $HOME/$USER, $$ or $$$",
         ">$100 is too much",
         ">5 items, a<b, 3 < 4 > 2, List<T>",
         "AT&T and R&D; C:\\Users\\me",
@@ -101,7 +103,7 @@ def test_a_family_keeps_the_html_that_is_its_own():
         ("<think>hm</think># Title\nText.", ["Title", 0.5, "Text."]),
         ("Title\n=====\nText.\n\n---\n\nMore.", ["Title", 0.3, "Text.", 0.3, "More."]),
         ("Buy:\n- Milk\n    * Eggs\n+ [x] Tea\n• Jam",
-         ["Buy:", 0.3, "Milk", 0.3, "Eggs", 0.3, "Tea", 0.3, "Jam"]),
+         ["Buy:", 0.3, "Milk", 0.3, "Eggs", 0.3, "checked, Tea", 0.3, "Jam"]),
         ("2. Pay by 3:30 p.m.\n3. Call Dr. Lee", ["2. Pay by 3:30 p.m.", 0.3, "3. Call Dr. Lee"]),
         ("milk\r\neggs\r\nbread", ["milk", 0.3, "eggs", 0.3, "bread"]),
         ("- An item that an editor wrapped at\n  this word\n\nAfter.",
@@ -124,7 +126,7 @@ def test_pauses(text, expected):
 
 
 @pytest.mark.parametrize(
-    "fence", ["```py\nx = 1\n\n~~~\n```", "  ~~~\n  x\n  ~~~~", "> ````\n> ```\n> ````"]
+    "fence", ["```py\nx = 1\n\n~~~\n```", "  ~~~sh\n  x\n  ~~~~", "> ````\n> ```\n> ````"]
 )
 def test_a_fenced_block_is_skipped_with_a_warning(fence):
     warnings = []
@@ -132,23 +134,188 @@ def test_a_fenced_block_is_skipped_with_a_warning(fence):
     assert warnings == ["A fenced block of code was not spoken."]
 
 
+def test_reasoning_that_no_tag_opens_is_reported():
+    warnings = []
+    assert said("Let me see</think>Yes.", warnings=warnings) == ["Let me see Yes."]
+    assert warnings == ["Reasoning may have been spoken: no tag opens it, and one closes it."]
+
+
+def words(text, **settings):
+    """They must be the same whether the text is whole or comes a character at a time."""
+    results = [
+        " ".join(item for item in heard(pieces) if isinstance(item, str))
+        for pieces in (whole(text, **settings), arriving(text, **settings))
+    ]
+    assert results[0].replace(" ", "") == results[1].replace(" ", "")
+    return results[0]
+
+
 @pytest.mark.parametrize(
-    ("text", "expected", "warning"),
+    ("text", "expected"),
     [
-        ("Let me see</think>Yes.", ["Let me see Yes."], "Reasoning may have been spoken"),
-        ("<speak>Hi <prosody>you</prosody></speak>", ["Hi <prosody>you</prosody>"], "to ssml"),
+        ("Hello.\n\n~~~\n\nYour refund comes.", "Hello. Your refund comes."),
+        ("One.\n~~~\nTwo.\n~~~~\nThree.\n~~~ Four ~~~", "One. Two. Three. Four"),
+        ("Use <!-- to start. Then more.", "Use <!-- to start. Then more."),
+        ("<!-- One.\n\nTwo <!-- no --> three.", "<!-- One. Two three."),
+        ("Use <!-- here.\n\nThen A --> B.", "Use <!-- here. Then A --> B."),
+        ("Run:\n```\nThen **rest**.\n- Wake", "Run: Then rest. Wake"),
+        ("```Note\nIt is late.", "Note It is late."),
+        ("```\nOne.\n```py\nx = 1\n```\nTwo.", "One. Two."),
+        ("````\nOne.\n```\nx\n```\nTwo.", "One. Two."),
+        ("``` opens a block.\nThis is prose.\n```", "``` opens a block. This is prose."),
+        ("See ```py\na\n```\nOne.\n```\nx\n```\nTwo.", "See ```py a One. Two."),
+        ("```c++ numbered\nx```\nOne.\n```\nx\n```\nTwo.", "One. Two."),
+        ("[](https://a.org) 2<sup>n+1</sup>", "a.org 2^(n+1)"),
+        ("A ![b](data: it goes on. And on.", "A ![b](data: it goes on. And on."),
+        ("A ![b](data:image/png;base64,QUJD and on (yes).", "A and on (yes)."),
+        ("It is ~~late. Go <del>home <s>now.", "It is late. Go home now."),
+        ("- ~~One\n- two~~", "One two"),
+        ("Take 3~~5 or 6~~8. 好的~~走吧~~", "Take 3~~5 or 6~~8. 好的走吧"),
+        (r"So \(\frac{1}{2} is it. $$ more", "So (one half is it. $$ more"),
+        ("See below.\n[Website]: https://example.org/help", "See below. Website: example.org"),
+        ("[1]:https://example.org/a 'The site'", "1: example.org 'The site'"),
+        ("See <https://a.org/b|the docs> and [Ann][ann]", "See <a.org|the docs> and Ann"),
+        ("10\n- 5\n+ 2", "10 − 5 + 2"),
+        ("- >5 people\n> >= 3", ">5 people >= 3"),
+        ("# One\r- two\r```\rx\r```\rthree\r", "One two three"),
     ],
 )
-def test_what_may_not_be_heard_as_it_was_meant_is_reported(text, expected, warning):
-    warnings = []
-    assert said(text, warnings=warnings) == expected
-    assert [warning in message for message in warnings] == [True]
+def test_no_mark_takes_words_that_it_does_not_enclose(text, expected):
+    assert words(text) == expected
 
 
-def test_reasoning_that_never_ends_is_reported():
-    warnings = []
-    assert said("Yes. <think>But", warnings=warnings) == ["Yes."]
-    assert warnings == ["The end of the text was not spoken: no </think> closes it."]
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The price is ~~$50~~ $30.", "The price is $30."),
+        ("It is <del>$50</del><ins>$30</ins>, <s>no</s> <STRIKE>or</STRIKE> yes", "It is $30, yes"),
+        ("~~It is on **Monday**. Be there\nearly.~~ It is off.", "It is off."),
+        ("Pay<del class='old'>50</del>30 or ~~50~~30", "Pay 30 or 30"),
+        ("<del>\n- old\n</del> new", "new"),
+        ("原价~~50元~~现价30元", "原价现价30元"),
+        ("- ~~Milk~~\n- <s>Eggs</s>\n- Tea `~~a~~`", "Tea ~~a~~"),
+        ("<s>The whole answer.</s>", "The whole answer."),
+    ],
+)
+def test_struck_words_go(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Contains nuts: ❌ Vegan: ✅", "Contains nuts: no, Vegan: yes"),
+        ("✔️ **Fast**\n✗ errors\n☐ One ☑ Two", "yes, Fast no, errors not checked, One checked, Two"),
+        ("- [x] Pay rent\n- [ ] Call home", "checked, Pay rent not checked, Call home"),
+        ("[X] Pay\n[ ] call\nPaid: [ ]", "checked, Pay not checked, call Paid: not checked"),
+        ("Press the ❌ to close. 3 ✖️ 4 ➕ 1", "Press the cross mark to close. 3 × 4 + 1"),
+        ("🟢 Web\n🔴 Mail", "green circle, Web red circle, Mail"),
+        ("Food ⭐⭐⭐⭐ ✅, room ★★☆☆☆", "Food 4 stars, yes, room 2 out of 5 stars"),
+        ("**Mood:** 😴. I ❤️ it.", "Mood: sleeping face. I red heart it."),
+        ("Buy 3 🍎.", "Buy 3 red apple."),
+        ("- 🍕\n- 😴\n- +\n- *\n- ?", "pizza sleeping face plus sign asterisk question mark"),
+        ("🇫🇷 or 🇩🇪? Docs ⏳, A ⬅️ B", "France or Germany? Docs hourglass not done, A ← B"),
+        ("1. ?\n2. ![A cat](a.png)\n3. ✔︎", "1. question mark 2. A cat 3. yes"),
+        ("👍🏽", "thumbs up"),
+        ("€", "euro sign"),
+        ("🚀 Sure! 👍\n\n😊🎉", "Sure!"),
+    ],
+)  # fmt: skip
+def test_marks_that_carry_a_value_are_said(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        ("- [ ] Miete: ✅ $x^2$", "de-AT", "nicht abgehakt, Miete: ja, x zum Quadrat"),
+        ("| Lun | | - | 🍕 |", "es", "Lun, vacío, vacío, pizza"),
+        ("素食：❌，$1+1$", None, "素食： 否，1 加 1"),
+    ],
+)
+def test_marks_are_said_in_the_language_of_the_voice_or_the_script(text, language, expected):
+    assert words(text, language=language) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("| Mon | | 2 |", "Mon, blank, 2"),
+        ("| Tue | 2 | |", "Tue, 2, blank"),
+        ("| Wed | 2", "Wed, 2, blank"),
+        ("|| 2 | ~~3~~", "blank, 2, blank"),
+        ("Mon | &nbsp; | <!-- 2 -->", "Mon, blank, blank"),
+        ("| - | — | - |", "dash, dash, dash"),
+        ("| - | - | - |", "dash, dash, dash"),
+        ("| * | $$$ | × |", "asterisk, 3 dollar signs, no"),
+        ("| ✅ | **❌** | 🚀 |", "yes, no, rocket"),
+        ("| [x] | [ ] | ![Yes](y.png) |", "checked, not checked, Yes"),
+        ("| a, b | c | <think>d</think>e |", "a, b; c; e"),
+        ("\n<tr><td>Mon</td> <td></td><td>2</td></tr>", "Mon, blank, 2"),
+    ],
+)
+def test_a_listener_can_count_the_columns(row, expected):
+    assert words(f"| | A | B\n|-|-|-|\n{row}") == f"blank, A, B {expected}"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"\(\frac{3}{4} + x \leq 10\)", "three quarters plus x is less than or equal to 10"),
+        (r"It is $\sqrt{16}$, for $5 or $6.", "It is the square root of 16, for $5 or $6."),
+        ("So\n$$\na_1\n- b_1\n$$\nand \\[x^2\\].", "So a sub 1 minus b sub 1 and x squared."),
+        ("$$\nArea of circle = \\pi r^2\n$$", "Area of circle equals pi r squared"),
+        (r"The $n$th is **$2*3$**, or 2\times3.", "The nth is 2 times 3, or 2 times 3."),
+        (r"\[sic\] \(see below\) `$x^2$` \$5 \$", "[sic] (see below) $x^2$ $5 $"),
+        (r"C:\times\alpha and \section{One}", r"C:\times\alpha and \section{One}"),
+    ],
+)
+def test_formulas_are_read(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "problem", "rest"),
+    [
+        ("Yes. <think>But\n\nno", "no </think> closes", "Yes."),
+        ("| Yes <think>But | no |", "no </think> closes", "Yes , no"),
+        (r"Take $\foo{x}$ or \(\frac{1\).", r"has \\foo.*a brace", "Take or ."),
+    ],
+)
+def test_open_reasoning_and_hard_formulas_are_unreadable(text, problem, rest):
+    with pytest.raises(UnreadableTextError, match=problem):
+        whole(text)
+    with pytest.raises(UnreadableTextError):
+        arriving(text)
+    with pytest.warns(VoiceHubWarning, match="left out"):
+        assert words(text, unreadable="skip") == rest
+
+
+def test_a_table_with_no_outer_bars_has_its_empty_cells_too():
+    assert words("A | B\n---|---\nAnn | \n | 5") == "A | B Ann, blank blank, 5"
+
+
+def test_a_text_that_opens_with_speak_is_ssml():
+    text = '<?xml version="1.0"?>\n<speak><s>Hi</s><s><sub alias="you">u</sub></s></speak>'
+    assert words(text) == "Hi you"
+    assert words("Say <speak><s>Hi</s></speak>") == "Say <speak> Hi </speak>"
+    with pytest.raises(InvalidInputError, match="<prosody> is not supported"):
+        whole("<speak>Hi <prosody>you</prosody></speak>")
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["It is $5 now.", "It is \\(not it.", "~~~\nIt is.", "It ~~is.\n\n", "It <!-- is.\n\n"],
+)
+def test_a_stray_mark_does_not_hold_speech_past_its_paragraph(opening):
+    cutter = stage()
+    assert heard(piece for char in f"{opening} And then" for piece in cutter.feed(char))
+
+
+def test_a_fence_that_is_never_closed_is_spoken_at_the_end_even_after_a_flush():
+    cutter = stage()
+    assert heard(cutter.feed("One.\n```\nTwo. ") + cutter.flush()) == ["One."]
+    assert heard(cutter.feed("Three.") + cutter.finish()) == [0.3, "Two.", "Three."]
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,11 @@ def test_mathml_is_read_unless_its_alttext_is_prose(attributes, words):
     assert short(read_mathml(fromstring(math), None)) == words
 
 
+def test_signs_that_an_equation_editor_inserts_are_said():
+    math = fromstring("<math><mo>⋀</mo><mi>〖ⅆ</mi><mi>y^2〗</mi></math>")
+    assert read_mathml(math, "en") == "the conjunction of d y to the power of 2"
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -94,6 +99,7 @@ def test_mathml_is_read_unless_its_alttext_is_prose(attributes, words):
         (r"The $n$th, $4ac$, $dx$ and 面积$S$是", ["n", "4ac", "dx", "S"]),
         (r"See \begin{cases} a \end{cases}.", [r"\begin{cases} a \end{cases}"]),
         ("$5 or $6, $5-$10, $5/$6 and 5$ or 6$, $ 5 + $ 6, $5 to US$ 6, $5 = $6", []),
+        ("Pay $5 (US$), and then $5 (8$) or else $5/C$.", []),
         ("$HOME/$USER, ${a}_${b}, $$ or $$$, $$-$$$, $5元或$六", []),
         ("\\(see below\\), \\[sic\\] and $$ x\n\ny $$", []),
     ],

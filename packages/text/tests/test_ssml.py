@@ -30,12 +30,11 @@ def test_an_alias_is_said_as_it_is():
     assert said(text, text_format="ssml", **options) == ["sql 2 sequel two"]
 
 
-def test_say_as_follows_xml_lang_and_warns_when_it_cannot():
-    text, warnings = '<say-as interpret-as="cardinal">12</say-as>', []
+def test_say_as_follows_xml_lang_and_needs_none_for_what_is_the_same_in_all():
+    text = '<say-as interpret-as="cardinal">12</say-as> <say-as interpret-as="digits">34</say-as>'
     english = f'<speak xml:lang="en-US">{text}</speak>'
-    assert said(english, text_format="ssml", language=None) == ["twelve"]
-    assert said(text, text_format="ssml", language=None, warnings=warnings) == ["12"]
-    assert "without a language" in warnings[0]
+    assert said(english, text_format="ssml", language=None) == ["twelve three four"]
+    assert said(text, text_format="ssml", language=None) == ["12 3 4"]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +51,7 @@ def test_say_as_follows_xml_lang_and_warns_when_it_cannot():
         ("Hi</ssml>", "no <ssml> is open"),
         ("AT&T is", "character 2: write & as &amp;"),
         ("Hi <break", "< as &lt;"),
+        ('<say-as interpret-as="date">soon</say-as>', "'soon' cannot be read as 'date' in en"),
         ("&nbsp;", "undefined entity"),
         ('<break time="2 minutes"/>', "up to 60s"),
     ],

@@ -1,7 +1,8 @@
 import re
 from itertools import pairwise
 
-from hypothesis import given, settings
+import pytest
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from staging import arriving, stage, whole
@@ -10,6 +11,7 @@ from voicehub._media.text.cutting import split
 from voicehub._media.text.measure import weight
 from voicehub._media.text.splitter import Splitter
 
+pytestmark = pytest.mark.filterwarnings("ignore:Some text is left out")
 quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 
 WORDS = ["word", "Other", "the", "sql", "New York", "12", "3.5", "Dr.", "雨停了。", "e\u0301"]
@@ -33,6 +35,8 @@ MARKS = [
     *("](a.b)", "https://a.org/b", "htt", "<think>", "</think>", "<!--", "-->", "<b>", "<br>"),
     *("<break/>", "&amp;", "🎉", "❤", "\ufe0f", "\u200d", "[S1]", "<sigh>", "[^1]", "[x] ", "• "),
     *("</b>", " <a> ", "<sup>st</sup>", "\n[a]: /b", "[A]", "x**", "x*"),
+    *("$", "$$", "$x$", "\\(", "\\)", "\\[", "\\]", "\\frac", "\\pi", "{", "}", "^", "\n~~~\n"),
+    *("<s>", "</s>", "<del>", "</del>", "<td>", "</td>", "✅", "⭐", "[ ]", "```py\n", "\n- +\n"),
 ]
 SSML = ["<break/>", "&amp;", "<s>a b</s>", "<p>c.</p>", '<sub alias="d e">f</sub>', "<!-- g -->"]
 SSML += ['<say-as interpret-as="digits">12</say-as>']
@@ -50,7 +54,7 @@ cases = st.one_of(
     st.tuples(texts(PROSE + MARKS), st.just("plain")),
 )
 options = st.builds(
-    lambda limit, wording: {"limit": limit, **wording},
+    lambda limit, wording: {"limit": limit, "unreadable": "skip", **wording},
     st.sampled_from([20, 300]),
     st.sampled_from([{}, WORDING]),
 )
@@ -97,7 +101,7 @@ def test_whole_and_arriving_markdown_say_the_same(text):
     def words(pieces):
         return "".join("".join(piece.spoken.split()) for piece in pieces)
 
-    assert words(whole(text)) == words(arriving(text))
+    assert words(whole(text, unreadable="skip")) == words(arriving(text, unreadable="skip"))
 
 
 @quick
@@ -112,20 +116,53 @@ def test_text_without_markup_is_cut_and_sent_as_it_is_without_the_stage(text, li
 
 
 @quick
-@given(texts([bit for bit in PROSE + MARKS if not re.search(r"```|~|<|\]|://|&", bit)]))
+@given(texts([bit for bit in PROSE + MARKS if not re.search(r"```|~|<|\]|://|&|[$\\⭐]", bit)]))
 def test_no_figure_is_lost_or_joined_to_another(text):
     if "```" not in text:
         spoken = " ".join(piece.spoken for piece in whole(text))
-        assert re.findall(r"\d+", spoken) == re.findall(r"\d+", text)
+        said = iter(re.findall(r"\d+", spoken))  # which also counts signs: "2 asterisk"
+        assert all(figure in said for figure in re.findall(r"\d+", text))
+
+
+# No two of one list make a pair that hides words. A fence may stand once, as a second closes it.
+STRAY = [*"*_`[(<>!#|=&$~{\\", "**", "\n", "\r", "\n\n", "\n~~~\n", "\n- ", "\n> ", "\n# ", "\n| "]
+STRAY += ["\n|-|-|\n", "\n---\n", "<b>", "[^", "![", "\n[a]: https://a.org/b ", "✅", "$5", "- [ ]"]
+OPENERS = ["<!--", "\n<!--", " ~~", "<del>", "<s>", "\\(", "\\[", "$$", "\n```py\n", "\n~~~sh\n"]
+OPENERS += ["[x](", "![x](data:", "![x](data:image/png;base64,QQ== ", "<a href=", "\\frac{", "&#"]
+CLOSERS = ["-->", "~~ ", "</del>", "</s>", "</think>", "\\)", "\\]", "]", ")", "}", "</b>"]
+SENTENCES = ["Your refund comes on Friday.", "pay the rent", "Index", "Then call home,", "Note:"]
+
+
+@st.composite
+def littered(draw):
+    marks = st.sampled_from(STRAY + draw(st.sampled_from([OPENERS, CLOSERS])))
+    between = st.lists(marks, max_size=2).map(" ".join)
+    bit = st.tuples(between, st.sampled_from(["", " "]), st.sampled_from(SENTENCES))
+    bits = draw(st.lists(bit, min_size=1, max_size=10))
+    parts = [f"{mark}{space}{sentence} " for mark, space, sentence in bits]
+    parts.insert(draw(st.integers(0, len(parts))), draw(st.sampled_from(["", "\n```\n"])))
+    return "".join(parts), " ".join(sentence for _, _, sentence in bits)
+
+
+@quick
+@given(littered(), st.lists(st.integers(0, 300), max_size=8))
+def test_no_stray_or_unclosed_mark_loses_a_word(case, places):
+    text, prose = case
+    assume(not re.search(r"(?s)(```|~~~)(?:py|sh)\n.*\n\1\n", text))  # a fence, and closed
+    for pieces in whole(text), arriving(text), arriving(cut(text, places)):
+        rest = " ".join(piece.spoken for piece in pieces)
+        for word in re.findall(r"\w+", prose):
+            assert word in rest
+            rest = rest.partition(word)[2]
 
 
 phrases = st.recursive(
-    st.sampled_from(["word", "Two words.", "12", "a_b", "`x*y`", "\\*", "&lt;", "6 * 7"]),
+    st.sampled_from(["word", "Two words.", "12", "a_b", "`x*y`", "a\\*", "&lt;3", "6 * 7"]),
     lambda inner: st.one_of(
         st.builds("{} {}".format, inner, inner),
         st.builds(
             lambda form, text: form.format(text) if form[0] not in text else text,
-            st.sampled_from(["**a {} b**", "*a {} b*", "_a {} b_", "~~a {} b~~", "[{}](/u 't')"]),
+            st.sampled_from(["**a {} b**", "*a {} b*", "_a {} b_", "[{}](/u 't')"]),
             inner,
         ),
     ),

@@ -23,14 +23,36 @@ class Cursor:
         self._offset, self._size = offset - 1, 1
         #: Whether no more text is waited for.
         self.ended = False
+        #: Since `mark`, what has been consumed and is no longer in `text`.
+        self._saved: list[str] = []
+        self._mark: int | None = None
 
     def extend(self, text: str, *, ended: bool) -> None:
         """Add text. If it has `ended`, patterns see a line's end after it."""
         done = self.index - 1
+        if self._mark is not None:
+            self._saved.append(self._since_mark(self.index))
+            self._mark = self.position
         self.text = self.text[done : self._size] + text
         self.index, self._offset, self._size = 1, self._offset + done, len(self.text)
         self.ended = ended
         self.text += "\n" * ended
+
+    def mark(self, *, on: bool) -> None:
+        """Start or stop saving what is consumed, in case it must be read again."""
+        self._saved, self._mark = [], self.position if on else None
+
+    def rewind(self) -> list[str]:
+        """Go back to the mark, and give up all of the text after it, for `extend` to add again."""
+        texts = [*self._saved, self._since_mark(self._size)]
+        self._offset += self._size - sum(map(len, texts)) - 1
+        self.text, self.index, self._size = "\n", 1, 1
+        self.mark(on=False)
+        return texts
+
+    def _since_mark(self, end: int) -> str:
+        assert self._mark is not None
+        return self.text[self._mark - self._offset : end]
 
     def part(self, start: int, end: int) -> "Cursor":
         """A cursor over `text[start:end]` alone, which adds to the same events."""

@@ -1,5 +1,6 @@
 """Markdown as a chat model writes it, line by line: headings, lists, quotes, tables and fences."""
 
+from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,40 +8,47 @@ from functools import cache
 
 import regex
 
-from voicehub_text.markup import commonmark
+from voicehub_text.markup import commonmark, tables
+from voicehub_text.markup.context import LINE_PAUSE, Context, said_in
 from voicehub_text.markup.cursor import Cursor, Undecided
-from voicehub_text.markup.inline import LINE_PAUSE, Inline
-from voicehub_text.traced import Break, Event, Traced
+from voicehub_text.markup.inline import Inline
+from voicehub_text.traced import Break, Event
 
 HEADING_PAUSE = 0.5
 # A line with no stop ends with a pause if it is shorter than the first, or than the second when
 # the next line does not open in lower case. Longer ones are taken for prose that an editor wrapped.
 _SHORT, _FAIRLY_SHORT = 32, 50
 
+_LINE_END = regex.compile(r"\r(?!\n)|[\x85\u2028\u2029]")
 _BLANK = regex.compile(r"[ \t\r]{0,200}+\n")
 # A rule, a heading's underline, a bullet or a quote with no text, or a table's row of dashes.
-_ONLY_MARKS = regex.compile(r"(?!\ *:[-|]\r?\n)[-=*_#>|:\ \t\r]{1,1000}+\n")
+_ONLY_MARKS = regex.compile(r"(?!\ *:[-|]\r?\n)[-=*_~#>|:\ \t\r]{1,1000}+\n")
+# An item that is only an image, or signs that could be taken for marks. Or a line that is one sign.
+_ONLY_A_SIGN = regex.compile(
+    r"(?: {0,20}+[-+*] |(?P<number>\d{1,3}+[.)] ))(?P<sign>[^\w\s\p{So}\ufe0f`]{1,4}+"
+    r"|!\[[^\]\n]{1,200}+\]\([^()\s]{1,2000}+\))[ \t\r]{0,8}+\n"
+    r"|(?P<sign>[\p{Sc}%&@+−×÷±<≠≤≥∞])[ \t\r]{0,8}+\n"
+)
+_WORDLESS = regex.compile(r"[^\p{L}\p{N}\n]{1,200}+\n")
 _MARKS = regex.compile(r"(?s)([-+*#>\d.)\ \t]{0,100}+)(.)")
 _MAY_OPEN_A_BLOCK = regex.compile(r"[ \t]*(?:>|(?:[-+*]|#+|\d+[.)])[ \t])")
 _MORE_THAN = regex.compile(r"[ \t]*>[\d=$£€]")
+# The "- 5" of a sum that is set out in a column.
+_TERM_OF_A_SUM = regex.compile(r"( {0,20}+[-+*]) {1,20}+\p{Sc}?\d[\d.,]{0,30}+[ \t\r]{0,8}+\n")
+_FIGURE = regex.compile(r"[−+× ]*\p{Sc}?\d[\d.,]*(?<!\.)\s*")
 _BULLET = regex.compile(r"[•◦▪‣][ \t]")
-_BOX = regex.compile(r"\[[ xX]\][ \t]")
 _ALERT_OR_NOTE = regex.compile(r"\[!(\w{1,12}+)\]|\[\^\w{1,20}+\]:")
-# A link's address, and perhaps its title. With anything else on the line, it is prose.
-_DEFINITION = regex.compile(
-    r"\[[^\]\n]{1,100}+\]:[ \t]{0,8}+<?(?:https?://|www\.|\.{0,2}/\w|#\p{L})\S{0,2000}+"
-    r"""(?:[ \t]{1,8}+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|\([^)\n]{0,200}+\)))?[ \t\r]{0,8}+\n"""
+_DEFINITION = regex.compile(r"\[([^\[\]\n]{1,100}+)\]:[ \t]{0,8}+<?https?://")
+# Backticks, a language and its settings. Tildes are a rule, unless they name a language.
+_FENCE = regex.compile(
+    r"(?:(?P<marks>`{3,20}+)(?:[^\s`][^`\n]{0,200}+|[ \t]{0,8}+[^\s`]{0,100}+)"
+    r"|(?P<marks>~{3,20}+) ?(?:bash|c|cpp|css|go|html|java|javascript|js|json|py|python|ruby|rust"
+    r"|sh|shell|sql|ts|typescript|xml|yaml))"
+    r"(?: [^\s`={]{0,30}+[={][^`\n]{0,200}+)?[ \t\r]{0,100}+\n"
 )
-_FENCE = regex.compile(r"(`{3,20}+)[^`\n]{0,200}+\n|(~{3,20}+)[^~\n]{0,200}+\n")
-_FENCE_END = regex.compile(r"[ \t>]{0,100}+(`{3,100}+|~{3,100}+)[ \t\r]{0,100}+\n")
-_ROW = regex.compile(r"\|[^\n]{1,4000}+(?<=\|[ \t\r]{0,8})\n")
-_LINE = regex.compile(r"[^\n]{1,4000}+\n")
-_CELL = regex.compile(r"(?:<\|[^|<>\s]{1,40}\|>|`[^`]{1,200}`|\\.|[^|\n])+")
-_NEWLINE = regex.compile(r"\n")
 _STOP = regex.compile(r"[\p{Terminal_Punctuation}…—][\p{Pe}\p{Pf}\"']*\Z")
 
 FENCE_SKIPPED = "A fenced block of code was not spoken."
-CELL_SKIPPED = "A table's cell holds only emoji or a picture, and was not spoken."
 
 
 @dataclass
@@ -54,6 +62,12 @@ class _Line:
     length: int = 0
     tail: str = ""
 
+    def add(self, said: str) -> None:
+        """Count what has just been said."""
+        said = said if self.length else said.lstrip()
+        self.length += len(said)
+        self.tail = (self.tail + said)[-_FAIRLY_SHORT:]
+
     def pause_before(self, first: str) -> float:
         """The pause between this line and one that has no marks and opens with `first`."""
         if not self.wraps:
@@ -63,86 +77,125 @@ class _Line:
 
 
 class MarkdownReader:
-    """Holds text back only while it may be the start of a mark, and never for a whole paragraph."""
+    """Holds text back only while it may be a mark's, and never to see how a paragraph ends.
 
-    def __init__(self, own_tags: Collection[str], warn: Callable[[str], object]) -> None:
-        self._cursor, self._inline, self._warn = Cursor([]), Inline(own_tags, warn), warn
+    `language` is the voice's, and `own_tags` are the model's, though they look like HTML.
+    """
+
+    def __init__(
+        self, own_tags: Collection[str], language: str | None, warn: Callable[[str], object]
+    ) -> None:
+        self._cursor, self._context = Cursor([]), Context(language, warn)
+        self._inline = Inline(own_tags, self._context)
         self._step: Callable[[], None] = self._line_start
         self._line = _Line()
+        #: Text that the cursor is yet to be given, and a CR that an LF may still follow.
+        self._unread: deque[str] = deque()
+        self._cr = ""
+        #: The marks that opened the fence that is open.
         self._fence = ""
-        self._in_table = False
+        self._table = tables.Table()
 
     def feed(self, text: str) -> list[Event]:
         """What can be said of the text so far."""
-        return self._read(text, ended=False)
+        text = self._cr + text
+        self._cr = "\r" * text.endswith("\r")
+        return self._read(_LINE_END.sub("\n", text.removesuffix("\r")), ended=False)
 
     def flush(self) -> list[Event]:
         """Read what is held as if nothing followed. An open fence or `<think>` stays open."""
-        return self._read("", ended=True)
+        is_open = self._fence or self._inline.tags.reasoning_from is not None
+        return [] if is_open else self._read_held()
 
     def finish(self) -> list[Event]:
         """The rest."""
-        events = self.flush()
-        if closer := self._inline.hidden_until:
-            self._warn(f"The end of the text was not spoken: no {closer} closes it.")
-        return events
+        events = self._read_held()
+        while self._fence:
+            self._leave_fence(is_closed=False)
+            events += self._read_held()
+        self._inline.tags.end(self._cursor)
+        return events + self._cursor.events
+
+    def _read_held(self) -> list[Event]:
+        text, self._cr = "\n" * len(self._cr), ""
+        return self._read(text, ended=True)
 
     def _read(self, text: str, *, ended: bool) -> list[Event]:
         cursor = self._cursor
-        cursor.extend(text, ended=ended)
-        with suppress(Undecided):
-            while cursor.left:
-                known = len(cursor.events)
-                self._hidden() if self._inline.hidden_until else self._step()
-                for event in cursor.events[known:]:
-                    if isinstance(event, Traced) and (self._line.length or event.text.strip()):
-                        said = event.text if self._line.length else event.text.lstrip()
-                        self._line.length += len(said)
-                        self._line.tail = (self._line.tail + said)[-_FAIRLY_SHORT:]
+        self._unread.append(text)
+        while self._unread:
+            cursor.extend(self._unread.popleft(), ended=ended and not self._unread)
+            with suppress(Undecided):
+                while cursor.left:
+                    known = len(cursor.events)
+                    self._step()
+                    self._line.add(said_in(cursor.events[known:]))
         events, cursor.events = cursor.events, []
         return events
 
-    def _begin(self, line: _Line, pause: float, *, heading: bool = False) -> None:
+    def _begin(self, line: _Line, pause: float, place: str = "") -> None:
         """Start a line, after a pause of this length, if any."""
         if pause:
             position = self._cursor.position
-            self._cursor.events.append(Break(position, position, pause, heading=heading))
+            self._cursor.events.append(Break(position, position, pause, heading=place == "heading"))
             self._inline.open.clear()
-        self._line, self._inline.in_heading = line, heading
+        self._line, self._context.place, self._context.is_wordless = line, place, False
 
     def _line_start(self) -> None:
         cursor, last = self._cursor, self._line
         if cursor.peek(_BLANK):
             self._begin(_Line(), last.pause or last.pause_before("\n"))
             self._inline.open.clear()
-            self._in_table, self._step = False, self._text
-            return
-        if found := cursor.peek(_ONLY_MARKS):
-            self._in_table |= "|" in found[0] and "-" in found[0]
+            self._table, self._step = tables.Table(), self._text
+        elif found := cursor.peek(_ONLY_A_SIGN):
+            self._begin(_Line(LINE_PAUSE, wraps=False), max(last.pause, LINE_PAUSE))
+            (cursor.keep if found["number"] else cursor.drop)(found.start("sign") - cursor.index)
+            self._inline.read_value(cursor.part(*found.span("sign")), "item")
+            cursor.drop(len(found["sign"]))
+            self._step = self._text
+        elif (found := cursor.peek(_ONLY_MARKS)) and not self._is_a_row(found[0]):
+            if "|" in found[0] and "-" in found[0]:
+                self._table = tables.Table(found[0])
             self._begin(_Line(), max(last.pause, LINE_PAUSE))
             cursor.drop(len(found[0]))
-            return
+        else:
+            self._opening()
+
+    def _is_a_row(self, marks: str) -> bool:
+        """Whether a line of marks is a row such as `| - | - |`, and not the dashes under a head."""
+        if "|" not in marks or not marks.strip("> \t\r\n|"):
+            return False
+        return not tables.DASHES.fullmatch(marks) or (self._table.columns > 0 and "--" not in marks)
+
+    def _opening(self) -> None:
+        """Consume the marks of quotes, items and headings."""
+        cursor, last = self._cursor, self._line
         found = cursor.peek(_MARKS)
         assert found
+        term = not last.pause and _FIGURE.fullmatch(last.tail) and cursor.peek(_TERM_OF_A_SUM)
         opening = commonmark.Opening()
-        if _MAY_OPEN_A_BLOCK.match(found[1]) and not _MORE_THAN.match(found[0]):
+        if _MAY_OPEN_A_BLOCK.match(found[1]) and not term:
             opening = commonmark.opening(found[1])
         if len(opening.number) > 4 and not last.pause:  # a year that ends a wrapped sentence
             opening = commonmark.Opening()
+        marks = found[1][: opening.length]
+        if marks.endswith(">") and _MORE_THAN.match(found[0], len(marks) - 1):  # ">5" is no quote
+            marks = marks[:-1]
         if opening.heading:
-            self._begin(_Line(HEADING_PAUSE, wraps=False), HEADING_PAUSE, heading=True)
+            self._begin(_Line(HEADING_PAUSE, wraps=False), HEADING_PAUSE, "heading")
         elif opening.item:
-            self._begin(_Line(LINE_PAUSE), max(last.pause, LINE_PAUSE))
+            self._begin(_Line(LINE_PAUSE), max(last.pause, LINE_PAUSE), "item")
         else:
             pause = last.pause_before((found[1].lstrip("> \t") + found[2])[0])
             self._begin(_Line(0 if pause else last.pause), pause)
-        marks = found[1][: opening.length]
         if opening.number:
             number = marks.index(opening.number)
             cursor.drop(number)
             cursor.keep(len(opening.number) + 1)
             marks = marks[number + len(opening.number) + 1 :]
         cursor.drop(len(marks))
+        if term:
+            cursor.replace(len(term[1]), {"-": "−", "+": "+", "*": "×"}[term[1][-1]])
         self._step = self._content_start
 
     def _content_start(self) -> None:
@@ -151,73 +204,69 @@ class MarkdownReader:
             cursor.keep(1)
             return
         if found := cursor.peek(_FENCE):
-            self._warn(FENCE_SKIPPED)
-            self._begin(_Line(), LINE_PAUSE)
-            self._fence, self._step = found[1] or found[2], self._skip_line
+            self._open_fence(found)
             return
-        if cursor.peek(_DEFINITION):
-            self._step = self._skip_line
-            return
-        found = cursor.peek(_LINE if self._in_table else _ROW)
-        if found and "|" in found[0] and not found[0].startswith("<|"):
-            self._row(found)
+        is_wordless = bool(cursor.peek(_WORDLESS))
+        if cells := self._table.cells_here(cursor):
+            self._begin(_Line(LINE_PAUSE, wraps=False), LINE_PAUSE)
+            tables.read_row(cursor, cells, self._inline)
         elif found := cursor.peek(_BULLET):
-            self._begin(_Line(LINE_PAUSE), LINE_PAUSE)
+            self._begin(_Line(LINE_PAUSE), LINE_PAUSE, "item")
             cursor.drop(len(found[0]))
-        elif self._line.pause and (found := cursor.peek(_BOX)):  # in a list's item
-            cursor.drop(len(found[0]))
+        elif found := cursor.peek(_DEFINITION):
+            self._begin(_Line(LINE_PAUSE, wraps=False), LINE_PAUSE)
+            cursor.drop(1)
+            cursor.keep(len(found[1]))
+            cursor.replace(len("]:"), ": " if found[0][len(found[1]) + 3] in "<h" else ":")
         elif found := cursor.peek(_ALERT_OR_NOTE):
             cursor.replace(len(found[0]), f"{found[1].title()}:" if found[1] else "")
-        self._step = self._text
-
-    def _row(self, row: regex.Match[str]) -> None:
-        """A table's cells are said with commas between them."""
-        cursor = self._cursor
-        self._begin(_Line(LINE_PAUSE, wraps=False), LINE_PAUSE)
-        cells = [cell for cell in _CELL.finditer(row.string, *row.span()) if cell[0].strip()]
-        for index, cell in enumerate(cells):
-            start = cell.end() - len(cell[0].lstrip())
-            cursor.replace(start - cursor.index, ", " if index else "")
-            known = len(cursor.events)
-            self._inline.read_all(cursor.part(start, start + len(cell[0].strip())))
-            said = (event.text for event in cursor.events[known:] if isinstance(event, Traced))
-            if not "".join(said).strip() and not cell[0].lstrip().startswith(("<", "&")):
-                self._warn(CELL_SKIPPED)  # ✅ and ❌ may be all that the table says
-            cursor.drop(len(cell[0].strip()))
-        cursor.drop(row.end() - 1 - cursor.index)
+        self._context.is_wordless, self._step = is_wordless, self._text
 
     def _text(self) -> None:
-        cursor = self._cursor
-        if cursor.text[cursor.index] != "\n":
+        cursor, tags = self._cursor, self._inline.tags
+        was_reasoning = tags.reasoning_from is not None
+        if was_reasoning or cursor.text[cursor.index] != "\n":
             self._inline.step(cursor)
+            if was_reasoning and tags.reasoning_from is None and not self._line.length:
+                self._step = self._line_start  # the answer may open with a heading, on this line
             return
         cursor.keep(1)
+        self._context.remember("\n")
         if not self._line.wraps:  # nothing on the next line can change that this one has ended
             self._begin(_Line(), self._line.pause)
         self._step = self._line_start
 
-    def _skip_line(self) -> None:
-        self._cursor.drop(self._cursor.distance(_NEWLINE))
-        if self._cursor.left:
-            self._cursor.drop(1)
-            self._step = self._in_fence if self._fence else self._line_start
+    def _open_fence(self, found: regex.Match[str]) -> None:
+        self._begin(_Line(), LINE_PAUSE)
+        self._cursor.drop(len(found["marks"]))
+        # If it closes a block that was spoken, it must not hide the prose before the next block.
+        is_closing = self._inline.in_spoken_code and found[0].strip() == found["marks"]
+        self._inline.in_spoken_code, self._step = False, self._text
+        if not is_closing:
+            self._fence, self._step = found["marks"], self._in_fence
+            self._cursor.mark(on=True)
 
     def _in_fence(self) -> None:
-        if (found := self._cursor.peek(_FENCE_END)) and found[1].startswith(self._fence):
-            self._fence = ""
-        self._step = self._skip_line
+        """Only the next fence shows whether this one holds code, so its text is saved till then."""
+        cursor, next_fence = self._cursor, _next_fence(self._fence)
+        cursor.drop(cursor.distance(next_fence))
+        if found := cursor.peek(next_fence):
+            is_closed = not found["rest"].strip()
+            cursor.drop(len(found[0]) * is_closed)
+            self._leave_fence(is_closed=is_closed)
 
-    def _hidden(self) -> None:
-        cursor = self._cursor
-        closer = _closer(self._inline.hidden_until)
-        cursor.drop(cursor.distance(closer))
-        if found := cursor.peek(closer):
-            cursor.drop(len(found[0]))
-            self._inline.hidden_until = None
-            if not self._line.length:  # the answer may open with a heading, on the same line
-                self._step = self._line_start
+    def _leave_fence(self, *, is_closed: bool) -> None:
+        if is_closed:
+            self._context.warn(FENCE_SKIPPED)
+            self._cursor.mark(on=False)
+        else:
+            self._unread.extendleft(reversed(self._cursor.rewind()))
+        self._fence, self._step = "", self._line_start if is_closed else self._text
 
 
 @cache
-def _closer(text: str) -> regex.Pattern[str]:
-    return regex.compile(regex.escape(text), regex.IGNORECASE)
+def _next_fence(marks: str) -> regex.Pattern[str]:
+    """What closes a fence of these marks, even at the end of a line of code, or opens another."""
+    run = rf"{marks[0]}{{{len(marks)},100}}+"
+    own_line = rf"(?<=\n)[ \t>]{{0,100}}+{run}(?P<rest>[^`\n]{{0,400}}+)\n"
+    return regex.compile(rf"{own_line}|(?<=[^\s`~]){run}(?P<rest>\r?)\n")

@@ -1,6 +1,5 @@
 """A subset of SSML. expat checks that it is well formed, one tag at a time."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 from xml.parsers import expat
@@ -26,6 +25,8 @@ _ATTRIBUTES = {
     "say-as": {"interpret-as", "format", "detail"},
 }
 _REQUIRED = {"sub": "alias", "say-as": "interpret-as"}
+_NUMBERS = {"cardinal", "number"}
+_ONE_BY_ONE = {"characters", "digits", "spell-out", "telephone", "verbatim"}
 _MARKUP_START = regex.compile(r"[<&]")
 _JOINED = regex.compile(r"[\p{Latin}\d]{2}")  # a say-as of 12, and then "km"
 _DECLARATION = regex.compile(r"<![A-Za-z]")
@@ -39,8 +40,8 @@ _MARKUP = regex.compile(
 class SsmlReader:
     """`language` is the one that `say-as` is read in, unless the text has an `xml:lang`."""
 
-    def __init__(self, language: str | None, warn: Callable[[str], object]) -> None:
-        self._cursor, self._warn = Cursor([]), warn
+    def __init__(self, language: str | None) -> None:
+        self._cursor = Cursor([])
         #: The open elements, each with its attributes and where it starts.
         self._open: list[tuple[str, dict[str, str], int]] = []
         self._language = language
@@ -172,9 +173,9 @@ class SsmlReader:
 
         kind = attributes["interpret-as"]
         words = say_as(text.strip(), kind, attributes.get("format"), language) if language else None
-        if words is None:
+        if words is not None or (kind in _NUMBERS and text.strip().isdecimal()):
+            return words  # a whole number is one in any language
+        if kind not in _ONE_BY_ONE or not all(char.isalnum() or char.isspace() for char in text):
             reason = f"in {language[:20]}" if language else "without a language or an xml:lang"
-            self._warn(
-                f"A <say-as> of {kind[:20]!r} cannot be read {reason}, and is left as it is."
-            )
-        return words
+            self._refuse(f"{text[:40]!r} cannot be read as {kind[:20]!r} {reason}. Write it out.")
+        return " ".join("".join(text.split()))

@@ -13,6 +13,10 @@ MAX_TEX = 2000
 _COMMA_IN_A_NUMBER = "\u2063"
 # A macro can grow without bound.
 _DEFINITION = re.compile(r"\\(?:def|newcommand|newenvironment|DeclareMathOperator)")
+# TeX would run words together that are not in a \text.
+_WORDS = re.compile(
+    r"\\[a-z]+\*? ?\{[^{}]*\}|\\[A-Za-z]+|([A-Za-z]{2,}+(?: [A-Za-z]{2,}+(?![\^_]))+)|[A-Za-z]+"
+)
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
@@ -42,6 +46,7 @@ def read_tex(tex: str, language: str | None) -> str:
         raise FormulaError(f"is nested more than {MAX_DEPTH} deep")
     if min(depths) or depths[-1]:
         raise FormulaError("has a brace with no partner")
+    tex = _WORDS.sub(lambda found: rf"\text{{{found[1]}}}" if found[1] else found[0], tex)
     for pattern, replacement in _REWRITES:
         tex = pattern.sub(replacement, tex)
     try:

@@ -10,8 +10,8 @@ from voicehub_text.maths.words import FUNCTIONS
 TOKENS = {"mi", "mn", "mo", "mtext", "ms"}
 _WRAPPERS = {"math", "mrow", "mstyle", "mpadded", "semantics", "mtd"}
 _UNSEEN = {"annotation", "annotation-xml", "mphantom", "none", "maligngroup", "malignmark"}
-# Such as "function application" and "invisible times". And one of each bar is enough.
-_PLAIN = {**dict.fromkeys([0x200B, *range(0x2061, 0x2065)]), ord("∣"): "|"}
+# Such as "function application" and "invisible times", and brackets that Word does not show.
+_PLAIN = {**dict.fromkeys([*map(ord, "\u200b〖〗"), *range(0x2061, 0x2065)]), ord("∣"): "|"}
 _NUMBER = re.compile(r"[$€£]|[$€£]?\.?\d[\d.,]{0,100}")
 _WORD = re.compile(r"(?=.*[aeiou])[A-Za-z][a-z]{3,}")
 
@@ -82,9 +82,9 @@ def _with_whole_numbers(row: list[Element]) -> list[Element]:
         depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
         last = text_of(joined[-1]) if joined else ""
         if text == "," and name_of(element) != "mn":
-            goes_on = not depth and re.fullmatch(r"\d{3}(?:\.\d+)?", following)
+            goes_on = not depth and bool(re.fullmatch(r"\d{3}(?:\.\d+)?", following))
         else:
-            goes_on = re.fullmatch(r"[.,]?[\d.]*", text) and text
+            goes_on = bool(text and re.fullmatch(r"[.,]?[\d.]*", text))
         if goes_on and _NUMBER.fullmatch(last):
             joined[-1] = token("mn", last + text)
         else:

@@ -33,6 +33,7 @@ OPERATORS = RELATIONS | _table("""
     +: plus; - − –: minus; ±: plus or minus; ∓: minus or plus; × ⋅ · * ∗ ∙ •: times
     ÷: divided by; / ∕ ⁄: over; ∘: composed with; ∪: union; ∩: intersection; ∖ ⧵: without
     ∧: and; ∨: or; ⊕: circled plus; ⊗: circled times; mod: modulo; : ∶: colon; ⧸: not
+    ^: to the power of; ⊙: circled dot; ⊎: disjoint union; \\: without
     ∴: therefore; ∵: because; ∀: for all; ∃: there exists; ∄: there is no
 """)
 SIGNS = _table("""
@@ -45,7 +46,7 @@ SIGNS = _table("""
     (: open bracket; ): close bracket; [: open square bracket; ]: close square bracket
     {: open brace; }: close brace; ⟨: open angle bracket; ⟩: close angle bracket
     |: vertical bar; ‖: double bar; ⌊: open floor; ⌋: close floor; ⌈: open ceiling
-    ⌉: close ceiling
+    ⌉: close ceiling; ⟦: open double bracket; ⟧: close double bracket; @: at; ": double prime
 """)
 #: What is said before the whole of what stands between these brackets.
 ENCLOSURES = _table("||: the absolute value; ‖‖: the norm; ⌊⌋: the floor; ⌈⌉: the ceiling")
@@ -56,7 +57,9 @@ FUNCTIONS = _table("""
     exp: the exponential; det: the determinant; gcd: the greatest common divisor
     max: the maximum; min: the minimum; lim: the limit; sup: the supremum; inf: the infimum
     ∑: the sum; ∏: the product; ∫: the integral; ∬: the double integral; ∭: the triple integral
-    ∮: the contour integral; ⋃: the union; ⋂: the intersection
+    ∮: the contour integral; ⋃: the union; ⋂: the intersection; ⨄: the disjoint union
+    ∯: the surface integral; ∰: the volume integral; ⋀: the conjunction; ⋁: the disjunction
+    ∐: the coproduct; ⨁: the direct sum; ⨂: the tensor product; ⨀: the circled dot product
 """)
 #: Marks that are raised after a letter, or stand over it.
 ACCENTS = _table("""

@@ -2,7 +2,7 @@
 
 import re
 
-_THREE_LETTERS = dict(re.findall(r"(\w+)=(\w+)", "eng=en zho=zh cmn=zh jpn=ja"))
+_OTHER_CODES = {"eng": "en", "zho": "zh", "cmn": "zh", "jpn": "ja", "nb": "no"}
 _ENGLISH = "yes, no, checked, not checked, blank, crossed"
 _WORDS = {
     "ar": "نعم, لا, محدد, غير محدد, فارغ",
@@ -37,7 +37,7 @@ _WORDS = {
 def language_code(language: str | None) -> str:
     """`de` for `de-AT`. With no language, it is `en`."""
     code = re.split("[-_]", (language or "en").lower())[0]
-    return _THREE_LETTERS.get(code, code)
+    return _OTHER_CODES.get(code, code)
 
 
 def word_for(english: str, language: str | None) -> str:

@@ -17,30 +17,39 @@ _MARKS = {
 # Emoji that stand for a sign or a number.
 _SIGNS = dict(zip("➕➖➗🟰💲‼⁉©®™", "+−÷=$!?©®™", strict=True)) | {"🔟": "10"}
 # Verdicts, states, trends, ranks, suits and sexes, which are seldom mere ornament.
-_SIGNALS = set("👍👎🚫⛔⭕🔴🟠🟡🟢🔵🟣🟤⚫⚪🟥🟧🟨🟩🟦🟪🟫⬛⬜🔲🔳⬆⬇🔺🔻📈📉🥇🥈🥉♠♥♦♣♀♂")
+_SIGNALS = set("👍👎🚫⛔⭕🔴🟠🟡🟢🔵🟣🟤⚫⚪🟥🟧🟨🟩🟦🟪🟫⬛⬜🔲🔳⬆⬇↗↘🔺🔻📈📉🥇🥈🥉♠♥♦♣♀♂")
+# After a word these are its state, and before one an ornament.
+_STATES = set("⚠⏳⌛🚧⏸❓❔")
+_ARROWS = {"➡": "→", "⬅": "←", "↔": "↔"}
 _STARS = set("⭐★☆")
 # Faces, hearts and sparkles, which give a text its tone.
 _MOOD = regex.compile(r"[\U0001f600-\U0001f64f🤐-🤯🥰-🥺🫠-🫨☺❤💓-💟🧡🎉✨]")
 _LETTERS = regex.compile(r"[🅰🅱🅾🆎🆑-🆚]")
 
+_PLAIN = "".join([*_MARKS, *_STARS])
 # Chat models often leave out the selector that makes the last few emoji.
 _PICTURE = (
     r"(?:\p{Regional_Indicator}{2}|\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f"
-    rf"|[{''.join([*_MARKS, *_STARS])}‼⁉☀☁☺⚙⚠✂✈✉✏❄❤➡⬅⬆⬇▶])"
+    rf"|[{_PLAIN}‼⁉☀☁☺⚙⚠✂✈✉✏❄❤➡⬅⬆⬇▶])"
     r"(?:[\ufe0e\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?)"
     r"{0,12}+"
 )
+# What only guides a line's layout, or tints the character before it.
+_INVISIBLE = r"\xad\u200b\u2060\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f"
 _ONE = regex.compile(_PICTURE)
-#: A run of emoji, ticks and boxes.
-PICTURES = rf"{_PICTURE}(?: ?{_PICTURE}){{0,63}}+"
-#: What only guides a line's layout, or tints the character before it.
-INVISIBLE = r"[\xad\u200b\u2060\ufe0f\u20e3\U000e0020-\U000e007f]"
-# And a terminal's colours, and control characters.
-_UNSPOKEN = regex.compile(rf"(?P<run>{PICTURES})|{INVISIBLE}|\x1b\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f]")
+#: A character that may belong to a picture, or that is invisible.
+PART_OF_A_PICTURE = rf"[\p{{Extended_Pictographic}}\p{{Emoji_Presentation}}{_PLAIN}{_INVISIBLE}]"
+# A run of pictures; or else what is invisible, a terminal's colours, and control characters.
+_UNSPOKEN = regex.compile(
+    rf"(?P<run>{_PICTURE}(?: ?{_PICTURE}){{0,63}}+)"
+    rf"|\x1b\[[0-9;]*m|[{_INVISIBLE}\0-\x08\x0e-\x1b\x7f]"
+)
 # How much of the text on either side is looked at.
 _CONTEXT = 12
-# "I ❤️ you", "press the 🔔".
+_ENDS = {"", *"\r\n.,;:!?)]|/，。、；：！？）"}
 _BEFORE_A_WORD = regex.compile(r"(?:\b(?:I|[Ww]e|an?|[Tt]he)) \Z")
+_BEFORE_AN_END = regex.compile(r"\b(?:and|are|for|is|my|of|or|to|vs|with|your) \Z")
+_BEFORE_A_NAME = regex.compile(r"\b[Tt]he \Z")
 
 
 def without_unspoken(text: str, language: str | None = None) -> tuple[str, list[str]]:
@@ -48,14 +57,29 @@ def without_unspoken(text: str, language: str | None = None) -> tuple[str, list[
 
     Invisible characters go too. The words are in `language`, or else in English.
     """
+    return read_pictures(text, "", "", language)
+
+
+def read_pictures(
+    text: str, before: str, after: str, language: str | None, *, is_value: bool = False
+) -> tuple[str, list[str]]:
+    """As `without_unspoken`, for a part of a line.
+
+    Args:
+        text: The part.
+        before: The end of its line's text so far.
+        after: What follows, at least up to the first character that is no space.
+        language: That of the words.
+        is_value: Whether it is all that a cell or an item says.
+    """
     dropped = []
 
     def said(found: regex.Match[str]) -> str:
         if not found["run"]:
             return ""
         start, end = found.span()
-        before = text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
-        words = for_pictures(found[0], before, text[end : end + _CONTEXT], language)
+        left = (before + text[max(start - _CONTEXT, 0) : start]).rpartition("\n")[2]
+        words = _for_run(found[0], left, text[end : end + _CONTEXT] + after, language, is_value)
         if not words.strip():
             dropped.append(found[0])
         return words
@@ -63,58 +87,59 @@ def without_unspoken(text: str, language: str | None = None) -> tuple[str, list[
     return _UNSPOKEN.sub(said, text), dropped
 
 
-def for_pictures(
-    run: str, before: str, after: str, language: str | None, *, is_value: bool = False
-) -> str:
-    """What is said for a match of `PICTURES`, with the spaces that part it from its neighbours.
-
-    Args:
-        run: The pictures.
-        before: The end of its line's text so far.
-        after: What follows, at least up to the first character that is no space.
-        language: That of the words.
-        is_value: Whether it is all that a cell or an item says.
-    """
+def _for_run(run: str, before: str, after: str, language: str | None, is_value: bool) -> str:
+    """With the spaces that part the words from their neighbours."""
     pictures = _ONE.findall(run)
     signs = "".join(picture[0] for picture in pictures)
     last, following = before.rstrip()[-1:], after.lstrip(" \t")[:1]
     is_value |= last in (":", "：", "=") or (last == "," and following in ("", ",", "\n"))
-    is_a_word = bool(_BEFORE_A_WORD.search(before)) or (last.isdigit() and not is_mood(run))
+    is_a_word = _is_a_word(run, before, following)
     if signs in ("✖", "✕") and last.isdigit() and following.isdigit():
         return "×"
-    if signs == "➡" and last.isalnum() and following.isalnum():
-        return "→"
+    if signs in _ARROWS and last.isalnum() and following.isalnum():
+        return _ARROWS[signs]
     if set(signs) <= set(_SIGNS) and (following.strip() or not is_value):
         return "".join(map(_SIGNS.__getitem__, signs))
     if set(signs) == {"★"} and not (is_value or last):
         return run  # an ornament of print, which may part two scenes
-    if set(signs) <= _STARS and (len(signs) > 1 or is_value or is_a_word):
-        words = [_rating(len(signs.replace("☆", "")), len(signs), language)]
-    else:
-        is_named = is_value or is_a_word
-        words = [
-            said
-            for picture, same in groupby(pictures)
-            if (said := _said(picture, len(list(same)), before, language, is_named=is_named))
-        ]
+    words, is_named = [], is_value or is_a_word
+    for kind, group in groupby(pictures, lambda picture: picture[0] in _STARS or picture):
+        same = list(group)
+        if kind is not True:
+            words.append(_said(same[0], len(same), before, language, is_named=is_named))
+        elif len(same) > 1 or is_named:
+            words.append(_rating(sum(star[0] != "☆" for star in same), len(same), language))
+    words = list(filter(None, words))
     if not words:  # an ornament between two words keeps them apart
         return " " * (before[-1:].isalnum() and after[:1].isalnum())
     # Without a comma, "❌ errors" would be "no errors".
-    comma = "," * (following.isalnum() and (signs[-1] in _MARKS or not is_a_word))
+    is_verdict = signs[-1] in {*_MARKS, *_SIGNALS} and not _BEFORE_A_NAME.search(before)
+    comma = "," * (following not in _ENDS and (is_verdict or not is_a_word))
     return f"{' ' * bool(before[-1:].strip())}{', '.join(words)}{comma}{' ' * after[:1].isalnum()}"
+
+
+def _is_a_word(run: str, before: str, following: str) -> bool:
+    """Whether the sentence needs it: "I ❤️ you", "tea or ☕?", "3 🍎", "🍕 is here", "🍕: 3"."""
+    if _BEFORE_A_WORD.search(before) or (following in _ENDS and _BEFORE_AN_END.search(before)):
+        return True
+    last = before.rstrip()[-1:]
+    return (last.isdigit() if last else following.islower() or following == ":") and not is_mood(
+        run
+    )
 
 
 def _said(picture: str, count: int, before: str, language: str | None, *, is_named: bool) -> str:
     """For `count` of the same picture."""
     sign = picture[0]
-    if sign in _MARKS and not before.lower().endswith(" the "):
+    if sign in _MARKS and not _BEFORE_A_NAME.search(before):
         return ", ".join([word_for(_MARKS[sign], language)] * count)
     if _LETTERS.match(sign):
         return unicodedata.name(sign).replace(" WITH EXCLAMATION MARK", "").split()[-1]
     if sign in _SIGNS and not is_named:
         return _SIGNS[sign] * count
     is_a_nod = sign == "👍" and before.rstrip().endswith((".", "!"))  # "Sure! 👍"
-    if is_named or sign in _MARKS or (sign in _SIGNALS and not is_a_nod):
+    is_a_state = sign in _STATES and before[-1:] == " " and before[-2:-1].isalnum()
+    if is_named or is_a_state or sign in _MARKS or (sign in _SIGNALS and not is_a_nod):
         name = _name(picture, language)
         return name if count == 1 else f"{count} {name}"
     return ""
