@@ -9,6 +9,7 @@ import subprocess
 import sys
 from functools import partial
 
+import httpx
 import numpy as np
 import pytest
 import soundfile
@@ -416,3 +417,29 @@ def test_a_voice_is_added_spoken_with_and_deleted(unlocked, engine, tmp_path, so
     unlocked.once("dialog", lambda question: question.accept())
     unlocked.get_by_role("button", name="Delete this voice").click()
     expect(unlocked.locator("#voice")).not_to_contain_text("My voice")
+
+
+def test_the_page_asks_before_it_replaces_a_voice(unlocked, keyed, tmp_path):
+    (clip := tmp_path / "me.wav").write_bytes(tone_wav(3))
+    headers = {"authorization": "Bearer sesame"}
+    with httpx.Client(base_url=f"{keyed.url}/v1/audio", headers=headers, trust_env=False) as http:
+
+        def consents():
+            return [voice["consent"] for voice in http.get("voices").json()["uploaded_voices"]]
+
+        form = {"name": "Cy", "consent": "First"}
+        http.post("voices", data=form, files={"audio_sample": tone_wav(2)}).raise_for_status()
+        unlocked.get_by_role("button", name="Add a voice").click()
+        dialog = unlocked.get_by_role("dialog")
+        dialog.get_by_label("Name").fill("cy")
+        dialog.get_by_label("Consent").fill("Second")
+        dialog.get_by_label("Recording").set_input_files(clip)
+        unlocked.once("dialog", lambda question: question.dismiss())
+        unlocked.click("#store")
+        expect(dialog.get_by_role("alert")).to_contain_text("The voice cy was kept")
+        assert consents() == ["First"]
+        unlocked.once("dialog", lambda question: question.accept())
+        unlocked.click("#store")
+        expect(unlocked.locator("#voice")).to_have_value("cy")
+        assert consents() == ["Second"]
+        http.delete("voices/cy").raise_for_status()

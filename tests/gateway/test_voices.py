@@ -32,7 +32,10 @@ def test_the_sdk_creates_a_voice_speaks_with_it_and_deletes_it(
 
     with client:
         # As the SDK's own arguments allow: with no transcript.
-        client.audio.voices.create(name=voice.name, audio_sample=Path("ada.mp3"), consent="cons_1")
+        again = {"name": voice.name, "audio_sample": Path("ada.mp3"), "consent": "cons_1"}
+        with pytest.raises(openai.ConflictError, match="set overwrite"):
+            client.audio.voices.create(**again)
+        client.audio.voices.create(**again, extra_body={"overwrite": True})
         call = {"model": "tts-1", "voice": voice.id, "input": "Hi.", "response_format": "pcm"}
         pcm = client.audio.speech.create(**call).read()
         assert np.array_equal(np.frombuffer(pcm, "<i2") / 32768, engine.speech("Hi."))

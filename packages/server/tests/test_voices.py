@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+import threading
 import wave
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,13 +12,16 @@ import pytest
 from conftest import entry, hear, refusal, samples, send, serving, session
 
 from voicehub import AutoModelForTextToSpeech
+from voicehub_cli import StoredVoice, VoiceStore
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine, Reply, tone_wav
 
 BASE = "Qwen/Qwen3-TTS-12Hz-1.7B-Base"
 CLIP, OTHER = tone_wav(2, pitch=220), tone_wav(2, pitch=330)
+OTHER_URL = "data:audio/wav;base64," + base64.b64encode(OTHER).decode()
 VOICES = "/v1/audio/voices"
 MOST = 3
+OVER = {"overwrite": "true"}
 
 
 @pytest.fixture(scope="module")
@@ -88,12 +92,103 @@ def test_a_voice_is_stored_replaced_and_deleted_for_every_replica(one, replicas,
     (card,) = two.http.get(VOICES).json()["uploaded_voices"]
     assert (card["name"], card["ref_text"], card["speaker_description"]) == ("Ada", "Hum.", "Calm")
 
-    assert "replaced" in upload(one, "ada", OTHER, ref_text="La.").json()["warning"]
+    assert "replaced" in upload(one, "ada", OTHER, ref_text="La.", **OVER).json()["warning"]
     assert cloned(two, engine, voice="Ada") == (OTHER, "La.")
 
     assert two.http.delete(f"{VOICES}/Ada").json()["deleted"] is True
     assert "has no voice" in refusal(one.speak(model="cloner", voice="Ada"))
     assert "not found" in refusal(one.http.delete(f"{VOICES}/Ada"), 404)
+
+
+@pytest.mark.parametrize("name", ["Ada", "ada", " ADA ", "Ａｄａ"])
+@pytest.mark.parametrize("overwrite", [None, "", "false", "0"])
+def test_a_name_that_is_stored_is_a_409_and_keeps_its_voice(one, root, name, overwrite):
+    upload(one)
+    (file,) = root.glob("common/*")
+    before = file.read_bytes()
+    reply = upload(one, name, OTHER, consent="form 8", overwrite=overwrite)
+    assert "set overwrite" in refusal(reply, 409)
+    assert (list(root.glob("common/*")), file.read_bytes()) == ([file], before)
+
+
+def test_of_uploads_at_once_to_two_replicas_one_is_stored(one, replicas, engine):
+    clips = [tone_wav(1, pitch=200 + 20 * number) for number in range(8)]
+
+    def attempt(number):
+        return upload(replicas[number % 2], clip=clips[number], ref_text=f"Take {number}.")
+
+    with ThreadPoolExecutor(8) as pool:
+        statuses = [reply.status_code for reply in pool.map(attempt, range(8))]
+    assert sorted(statuses) == [200] + [409] * 7
+    winner = statuses.index(200)
+    assert cloned(one, engine, voice="Ada") == (clips[winner], f"Take {winner}.")
+
+
+def test_callers_are_served_while_their_voice_is_replaced(one, engine, root):
+    takes = {"Hum.": CLIP, "La.": OTHER}
+    voices = [
+        StoredVoice.checked("Ada", c, consent="c", reference_text=t) for t, c in takes.items()
+    ]
+    (store := VoiceStore(root / "common")).add(voices[0])
+    done = threading.Event()
+
+    def replace():
+        for voice in voices * 2000:
+            if not done.is_set():
+                store.add(voice, overwrite=True)
+
+    with ThreadPoolExecutor(1) as pool:
+        replacing = pool.submit(replace)
+        try:
+            heard = [cloned(one, engine, voice="Ada") for _ in range(25)]
+        finally:
+            done.set()
+    replacing.result()
+    assert all(clip == takes[words] for clip, words in heard)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"ref_audio": OTHER_URL},
+        {"reference_audio": OTHER_URL, "reference_text": "La."},
+        {"ref_text": "La."},
+        {"extra_params": {"ref_text": "La."}},
+        {"references": [{"audio_path": OTHER_URL, "text": "La."}]},
+        {"speaker_embedding": [0.5]},
+        {"speaker": "ryan"},
+    ],
+    ids=lambda beside: next(iter(beside)),
+)
+def test_a_clip_or_a_transcript_beside_a_stored_voice_is_a_400(one, engine, beside):
+    upload(one)
+    before = len(engine.spoken)
+    for names in ({"voice": "Ada"}, {"model": "fish", "voice": "ada"}, {"model": "Ada"}):
+        reply = one.speak(**names, **beside)
+        assert "its own clip" in refusal(reply)
+        assert reply.json()["error"]["param"] in {*beside, *beside.get("extra_params", ())}
+    with session(one) as socket:
+        send(socket, "session.config", voice="Ada", **beside)
+        assert "its own clip" in hear(socket)[1]["message"]
+    assert len(engine.spoken) == before
+
+
+def test_unset_fields_may_stand_beside_a_stored_voice(one, engine):
+    upload(one)
+    assert cloned(one, engine, voice="Ada", ref_audio=None, ref_text="", seed=1) == (CLIP, "Hum.")
+
+
+def test_a_recording_of_the_config_takes_no_clip_unless_it_is_a_default(serve, engine, tmp_path):
+    (tmp_path / "default.wav").write_bytes(tone_wav(1))
+    (tmp_path / "me.wav").write_bytes(CLIP)
+    mine = {"options": {"reference_audio": "me.wav", "reference_text": "Hum."}}
+    default = {"reference_audio": "default.wav", "reference_text": "Oh."}
+    voices = {"me": mine, "alloy": mine, "steady": {"options": {"seed": 1}}}
+    gateway = serve({"models": {"main": entry(engine, BASE, options=default)}, "voices": voices})
+    other = {"ref_audio": OTHER_URL, "ref_text": "La."}
+    assert "its own clip" in refusal(gateway.speak(voice="me", **other))
+    for voice in ("default", "alloy", "steady"):
+        assert cloned(gateway, engine, voice=voice, **other) == (OTHER, "La.")
 
 
 def test_it_speaks_on_any_model_that_clones(one, engine):
@@ -185,6 +280,7 @@ def test_a_name_cannot_be_a_path_or_another_voices(one, root, name):
         ({"ref_text": "Ça va.".encode("cp1252")}, "ref_text", "UTF-8"),
         ({"ref_text": "Hum.".encode("utf-16-le")}, "ref_text", "UTF-8"),
         ({"ref_txt": "Hum."}, "ref_txt", "ref_text"),
+        ({"overwrite": "perhaps"}, "overwrite", "true or false"),
         ({"type": "prompt"}, "audio_sample", "only from a recording"),
         ({"speaker_embedding": "[1]"}, "audio_sample", "only from a recording"),
     ],
@@ -192,7 +288,7 @@ def test_a_name_cannot_be_a_path_or_another_voices(one, root, name):
 )
 def test_a_bad_upload_is_explained_and_keeps_the_old_voice(one, engine, change, field, words):
     upload(one, clip=OTHER)
-    reply = upload(one, **change)
+    reply = upload(one, **OVER | change)
     assert (words in refusal(reply), reply.json()["error"]["param"]) == (True, field), reply.text
     assert cloned(one, engine, voice="Ada") == (OTHER, "Hum.")
 
@@ -224,7 +320,7 @@ def test_the_count_is_limited_even_for_uploads_at_once(one):
     kept = [reply.json()["id"] for reply in replies if reply.is_success]
     assert len(kept) == MOST
     assert all("limit of 3" in refusal(reply) for reply in replies if reply.is_error)
-    assert upload(one, kept[0]).status_code == 200
+    assert upload(one, kept[0], **OVER).status_code == 200
 
 
 def test_a_damaged_voice_is_an_error_that_spares_the_others(one, engine, root):
@@ -235,7 +331,7 @@ def test_a_damaged_voice_is_an_error_that_spares_the_others(one, engine, root):
     message = refusal(one.speak(voice="Ada"))
     assert ("is damaged" in message, str(root) in message) == (True, False)
     assert {"Ada", "Bo"} & set(listed(one)) == {"Bo"}
-    assert upload(one).status_code == 200
+    assert (upload(one).status_code, upload(one, **OVER).status_code) == (409, 200)
     assert cloned(one, engine, voice="Ada") == (CLIP, "Hum.")
 
 

@@ -16,6 +16,7 @@ from voicehub import (
     LLMBackendTimeoutError,
     VoiceHubError,
 )
+from voicehub_text import UnreadableTextError
 
 log = logging.getLogger("voicehub.server")
 
@@ -25,6 +26,7 @@ _KINDS = {
     404: ("invalid_request_error", "not_found"),
     405: ("invalid_request_error", "method_not_allowed"),
     408: ("invalid_request_error", "caller_timeout"),
+    409: ("invalid_request_error", "already_exists"),
     413: ("invalid_request_error", "too_large"),
     429: ("rate_limit_error", "queue_full"),
     499: ("invalid_request_error", "hung_up"),
@@ -84,6 +86,17 @@ def hung_up() -> GatewayError:
     return GatewayError(499, "The caller hung up.")
 
 
+def release(error: BaseException | None) -> None:
+    """Let go of the frames of an error that has been answered, and of the request in them.
+
+    A frame that holds its own error makes a cycle, which would keep a body until a full collection.
+    """
+    if error and error.__traceback__:
+        error.__traceback__ = None
+        release(error.__cause__)
+        release(error.__context__)
+
+
 def quoted(value: object) -> str:
     """A caller's value, short enough for a message."""
     text = repr(value[:80] if isinstance(value, str) else value)
@@ -118,6 +131,8 @@ class Explainer:
             return hung_up()
         if isinstance(error, HTTPException):
             return GatewayError(error.status_code, error.detail, headers=error.headers)
+        if isinstance(error, UnreadableTextError):  # uncut: it quotes only the caller's own text
+            return GatewayError(400, str(error), error.option)
         if isinstance(error, OSError):
             return GatewayError(502, "The gateway could not read a file. Its log says which.")
         if not isinstance(error, VoiceHubError):

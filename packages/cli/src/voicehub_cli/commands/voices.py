@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     upload.add_argument("--reference-text", metavar="TEXT", help="its exact words")
     upload.add_argument("--consent", metavar="ID", help="your record of the speaker's permission")
     upload.add_argument("--description", metavar="TEXT", help="a note that is kept with it")
+    upload.add_argument("--overwrite", action="store_true", help="replace a voice of that name")
     add_model_arguments(parser)
 
 
@@ -60,7 +61,8 @@ def _details(arguments: argparse.Namespace) -> dict[str, str]:
 
 def _change_engine(model: TTSModel, arguments: argparse.Namespace) -> None:
     if arguments.action == "upload":
-        model.upload_voice(arguments.name, arguments.reference_audio, **_details(arguments))
+        clip, details = arguments.reference_audio, _details(arguments)
+        model.upload_voice(arguments.name, clip, **details, overwrite=arguments.overwrite)
     else:
         model.delete_voice(arguments.name)
 
@@ -72,7 +74,7 @@ def _change_folder(named: NamedVoices, arguments: argparse.Namespace) -> None:
         voice = StoredVoice.checked(name, arguments.reference_audio, **_details(arguments))
         if named.is_reserved(voice.name):
             raise InvalidInputError(f"The name {voice.name} is taken. Choose another.")
-        store.add(voice)
+        store.add(voice, overwrite=arguments.overwrite)
     elif not store.delete(name):
         raise InvalidInputError(f"{store.folder} has no voice {name!r}.")
 

@@ -53,8 +53,8 @@ class NamedVoices:
         if folder == "":
             raise InvalidInputError("--voices-dir needs the name of a folder.")
         if folder is None and config and (folder := config.server.get("voices_dir")) is not None:
-            if not isinstance(folder, str) or not folder:
-                raise config.error(("server", "voices_dir"), "this must name a folder.")
+            if not isinstance(folder, str) or not folder or "://" in folder:
+                raise config.error(("server", "voices_dir"), "this must name a local folder.")
             folder = config.path.parent / os.path.expanduser(folder)  # noqa: PTH111 - never raises
         self.store = None if folder is None else VoiceStore(folder)
 

@@ -14,15 +14,15 @@ import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, warn
-from voicehub_cli.voices.stored import StoredVoice
+from voicehub_cli.voices.stored import StoredVoice, refusal
 
 _VERSION = 1
 _FIELDS: dict[str, type | tuple[type, ...]] = {
@@ -34,29 +34,37 @@ _FIELDS: dict[str, type | tuple[type, ...]] = {
 }
 _SUFFIX = ".voice.zip"
 _MOST_BYTES = 2**22  # 30 s at 48 kHz is under 3 MB
+#: It changes when a file is replaced, and so keeps the caches true.
+_Stamp = tuple[int, int, int]
 
 
 class VoiceStore:
-    """The voices in `folder`. Each call looks there, and so sees what other processes stored."""
+    """The voices in `folder`. Each call looks there, and so sees what other processes stored.
+
+    Opening or changing the store removes what killed uploads left, which holds their recordings.
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
+        if "://" in str(folder):
+            raise InvalidInputError(f"{folder} is an address. Voices are kept in a local folder.")
         self.folder = Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 - pathlib's raises
         if self.folder.is_file():
             raise InvalidInputError(f"{self.folder} is a file, and not a folder of voices.")
+        AtomicFile.sweep(self.folder)
 
     def find(self, name: str) -> StoredVoice | None:
-        """The voice of this name, in any case.
+        """The voice of this name, in any case. It stays whole if its file is then replaced.
 
         Raises:
             InvalidInputError: Its file is damaged, or in a later format.
         """
-        return _voice_at(self._path(name))
+        return _cached(_read_whole, self._path(name))
 
     def __iter__(self) -> Iterator[StoredVoice]:
         """Each voice. One that cannot be read is left out, with a warning."""
         for path in self._files():
             try:
-                voice = _voice_at(path)
+                voice = _cached(_read_record, path)
                 if voice and (expected := self._path(voice.name)) != path:
                     raise InvalidInputError(
                         f"{path} is not found by name. Call it {expected.name}."
@@ -66,27 +74,29 @@ class VoiceStore:
             else:
                 yield from filter(None, [voice])
 
-    def add(self, voice: StoredVoice, *, most: int | None = None) -> bool:
+    def add(self, voice: StoredVoice, *, overwrite: bool = False, most: int | None = None) -> bool:
         """Store a voice, whole or not at all. Returns whether it replaced one of that name.
 
         Raises:
-            InvalidInputError: It is a new name, and the folder has `most` voices already.
+            InvalidInputError: The name is stored already, and `overwrite` is not set, which is
+                then the error's `option`. Or it is new, and the folder has `most` voices.
         """
+        AtomicFile.sweep(self.folder)
         path = self._path(voice.name)
         replaces = path.exists()
         if most is not None and not replaces and len(self._files()) >= most:
             raise InvalidInputError(f"The limit of {most} stored voices is reached. Delete one.")
-        record = {"version": _VERSION, **{key: getattr(voice, key) for key in _FIELDS}}
-        with AtomicFile(path).open() as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                archive.writestr("voice.json", json.dumps(record, ensure_ascii=False, indent=2))
-                archive.writestr("clip.wav", voice.clip())
-            file.flush()
-            os.fsync(file.fileno())  # the recording may be the only copy
+        try:
+            with AtomicFile(path, replace=overwrite).open() as file:
+                _write(voice, file)
+        except FileExistsError:
+            problem = f"A voice named {voice.name} is stored already."
+            raise refusal("overwrite", f"{problem} To replace it, set overwrite.") from None
         return replaces
 
     def delete(self, name: str) -> bool:
         """Remove a voice, even a damaged one. Returns whether there was one."""
+        AtomicFile.sweep(self.folder)
         try:
             self._path(name).unlink()
         except FileNotFoundError:
@@ -108,28 +118,44 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _voice_at(path: Path) -> StoredVoice | None:
+def _write(voice: StoredVoice, file: BinaryIO) -> None:
+    record = {"version": _VERSION, **{key: getattr(voice, key) for key in _FIELDS}}
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("voice.json", json.dumps(record, ensure_ascii=False, indent=2))
+        archive.writestr("clip.wav", voice.clip())
+    file.flush()
+    os.fsync(file.fileno())  # the recording may be the only copy
+
+
+def _cached(read: Callable[[Path, _Stamp], StoredVoice], path: Path) -> StoredVoice | None:
     try:
         stat = path.stat()
-        return _read_voice(path, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
+        return read(path, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
     except FileNotFoundError:
         return None
 
 
+@lru_cache(maxsize=16)
+def _read_whole(path: Path, stamp: _Stamp) -> StoredVoice:
+    """The words and the clip come from one open file, so a replacement cannot part them."""
+    with _opened(path) as archive:
+        record, clip = _record(archive, path), _member(archive, "clip.wav")
+    return StoredVoice(**record, clip=lambda: clip)
+
+
 @lru_cache(maxsize=4096)
-def _read_voice(path: Path, stamp: tuple[int, ...]) -> StoredVoice:
-    """`stamp` changes when the file is replaced, and so keeps both caches true."""
+def _read_record(path: Path, stamp: _Stamp) -> StoredVoice:
+    """For a list, whose clips would fill the memory. Each is read if it is asked for."""
     with _opened(path) as archive:
         record = _record(archive, path)
-    return StoredVoice(**record, clip=partial(_read_clip, path, stamp, record["transcript"]))
 
+    def clip() -> bytes:
+        now = _cached(_read_whole, path)
+        if now is None or now.transcript != record["transcript"]:
+            raise InvalidInputError(f"The voice {record['name']} has changed since it was listed.")
+        return now.clip()
 
-@lru_cache(maxsize=16)
-def _read_clip(path: Path, stamp: tuple[int, ...], transcript: str | None) -> bytes:
-    with _opened(path) as archive:
-        if _record(archive, path)["transcript"] != transcript:
-            raise InvalidInputError("The voice was replaced while it was being read. Try again.")
-        return _member(archive, "clip.wav")
+    return StoredVoice(**record, clip=clip)
 
 
 def _record(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
@@ -161,5 +187,5 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
             raise
         except Exception:  # zipfile alone has eight kinds of error for a damaged file
             raise InvalidInputError(
-                f"The stored voice {path} is damaged. Upload it again."
+                f"The stored voice {path} is damaged. Upload it again, with overwrite."
             ) from None

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import time
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError, plugin
+from voicehub.options import canonical
 
 if TYPE_CHECKING:
     import os
@@ -22,6 +23,8 @@ _MOST_CHARACTERS = {"name": 64, "consent": 1000, "reference_text": 2000, "descri
 _SAMPLE_TEXT = "Hello."
 #: With this option, a model that needs a transcript clones the timbre alone.
 _TIMBRE_ONLY = "x_vector_only_mode"
+#: Each of these would take the place of a stored voice's clip, or of its words.
+_RIVALS = ("voice", "reference_audio", "references", "speaker_embedding", "reference_text")
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class StoredVoice:
         """
         name = _checked_name(_line(name, "name"))
         if not (consent := _line(consent, "consent")):
-            raise _refusal("consent", "consent must name your record of the speaker's permission.")
+            raise refusal("consent", "consent must name your record of the speaker's permission.")
         transcript = _line(reference_text or "", "reference_text") or None
         description = _line(description or "", "description") or None
         try:
@@ -84,6 +87,18 @@ class StoredVoice:
             error.option = "voice"
             raise error from reason
         return options | {"reference_audio": self.clip()}
+
+    @staticmethod
+    def check_beside(options: Mapping[str, Any]) -> None:
+        """Check the other options of a call that names a recorded voice.
+
+        Raises:
+            InvalidInputError: One gives another voice, a clip or a transcript.
+        """
+        given = canonical({name: value for name, value in options.items() if value != ""})
+        if rival := next((name for name in _RIVALS if name in given), None):
+            problem = "The named recording has its own clip and transcript."
+            raise refusal(rival, f"{problem} Leave out its name, or {rival}.")
 
 
 def clones(model: TTSModel, *, transcript: bool = True) -> bool:
@@ -112,8 +127,8 @@ def _cloning(model: TTSModel, transcript: str | None) -> dict[str, Any]:
     for way in ways:
         try:
             model.plan(_SAMPLE_TEXT, reference_audio=_tone(), **way)
-        except LLMBackendCompatibilityError as refusal:
-            refusals.append(refusal)
+        except LLMBackendCompatibilityError as reason:
+            refusals.append(reason)
         else:
             return way
     raise refusals[0]
@@ -127,10 +142,11 @@ def _tone() -> bytes:
 
 def _line(text: str, option: str) -> str:
     """The text on one line, as a model takes a transcript."""
-    if len(text := " ".join(text.split())) > (most := _MOST_CHARACTERS[option]):
-        raise _refusal(option, f"{option} is longer than the limit of {most} characters.")
+    most = _MOST_CHARACTERS[option]
+    if len(text := " ".join(text.split(maxsplit=most))) > most:
+        raise refusal(option, f"{option} is longer than the limit of {most} characters.")
     if any(unicodedata.category(char) in ("Cc", "Cs") for char in text):
-        raise _refusal(option, f"{option} holds characters that are not text. Save it as UTF-8.")
+        raise refusal(option, f"{option} holds characters that are not text. Save it as UTF-8.")
     return text
 
 
@@ -138,7 +154,7 @@ def _checked_name(name: str) -> str:
     # Python's \w leaves out the marks that Indic scripts and Thai are written with.
     letters = "".join("a" if unicodedata.category(char)[0] == "M" else char for char in name)
     if not re.fullmatch(r"[^\W_][\w .'-]*", letters) or ".." in name or name.lower() == "default":
-        raise _refusal(
+        raise refusal(
             "name",
             "name must start with a letter or digit, hold only those, spaces and _ - ' or single "
             "dots, and not be 'default'.",
@@ -146,7 +162,8 @@ def _checked_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _refusal(option: str, message: str) -> InvalidInputError:
+def refusal(option: str, message: str) -> InvalidInputError:
+    """An error that names the argument at fault."""
     error = InvalidInputError(message)
     error.option = option
     return error

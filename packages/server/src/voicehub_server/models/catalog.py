@@ -46,6 +46,16 @@ class Choice:
     #: The stored voice whose clip is among the options, if one is.
     stored: StoredVoice | None = None
 
+    @property
+    def is_recording(self) -> bool:
+        """Whether the caller chose a clip by its name: a stored voice, or such a one of the config.
+
+        OpenAI's names choose nothing, since its clients must always send one.
+        """
+        clips = ("reference_audio", "references")
+        own = any(self.options.get(k) not in (None, self.served.options.get(k)) for k in clips)
+        return bool(self.stored) or (own and self.name.casefold() not in STOCK_VOICES)
+
 
 class Catalog:
     """The served models, and the voices on them: the config file's, and the stored ones."""

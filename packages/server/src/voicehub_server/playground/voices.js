@@ -51,11 +51,26 @@ page.sample.onchange = () => {
   showClip();
 };
 
+/** Stores the form's voice. If its name is taken, the user chooses which voice to keep. */
+async function store(form) {
+  try {
+    return await api.storeVoice(form);
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    const name = form.get("name");
+    if (!confirm(`Replace the voice ${name}? Its recording, transcript and consent will be lost.`)) {
+      throw new Error(`The voice ${name} was kept. Choose another name.`);
+    }
+    form.set("overwrite", "true");
+    return api.storeVoice(form);
+  }
+}
+
 page.voiceForm.onsubmit = async (event) => {
   event.preventDefault();
   page.store.disabled = true;
   try {
-    const { id, models } = await api.storeVoice(new FormData(page.voiceForm));
+    const { id, models } = await store(new FormData(page.voiceForm));
     page.adding.close();
     page.voiceForm.reset();
     showClip();

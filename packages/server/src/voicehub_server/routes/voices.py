@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub_cli import StoredVoice
 from voicehub_server.errors import GatewayError, quoted
@@ -27,10 +29,12 @@ _FIELDS: dict[str, Schema] = {
     "audio_sample": {**STRING, "format": "binary", "description": "A recording of 1 to 30 s."},
     "ref_text": {**STRING, "description": "Its exact words. Some models need them."},
     "speaker_description": {**STRING, "description": "A note that is kept with it."},
+    "overwrite": {"type": "boolean", "description": "Replace a stored voice of that name."},
     "type": {"enum": ["audio_sample"]},
 }
 #: OpenAI's and vLLM-Omni's other ways to make a voice.
 _NO_RECORDING = ("prompt", "script_hint", "speaker_embedding")
+_NAMES = (*_FIELDS, *_NO_RECORDING)
 #: The form's name for each argument of `StoredVoice.checked` that has another.
 _WRITTEN = {
     "reference_audio": "audio_sample",
@@ -49,19 +53,21 @@ def routes(service: Service) -> list[Route]:
     turn = asyncio.Lock()
 
     async def create(request: Request) -> dict[str, Any]:
-        """Store a voice, replacing any stored one of that name."""
+        """Store a voice. One of that name is replaced only with `overwrite`."""
         catalog = service.catalog
         if (store := catalog.named.store) is None:
             raise GatewayError(405, _OFF, headers={"allow": "GET"})
         body, content_type = await request.body(), request.headers.get("content-type", "")
         with _in_the_forms_words(service):
             async with turn:
-                voice = await asyncio.to_thread(_voice_in, content_type, body)
+                parts = await asyncio.to_thread(read_form, content_type, body, _NAMES)
+                overwrite = _is_true("overwrite", parts.pop("overwrite", b""))
+                voice = await asyncio.to_thread(_voice_in, parts)
                 models = await asyncio.to_thread(_models_for, voice, catalog)
             await _check_name_is_free(voice.name, service)
             async with turn:
                 most = service.settings.max_voices
-                replaced = await asyncio.to_thread(store.add, voice, most=most)
+                replaced = await asyncio.to_thread(store.add, voice, overwrite=overwrite, most=most)
         card = stored_card(voice) | {"models": models}
         if replaced:
             card["warning"] = f"The voice {voice.name} was replaced."
@@ -84,8 +90,14 @@ def routes(service: Service) -> list[Route]:
     ]
 
 
-def _voice_in(content_type: str, body: bytes) -> StoredVoice:
-    parts = read_form(content_type, body, (*_FIELDS, *_NO_RECORDING))
+def _is_true(name: str, data: bytes) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(data.strip() or False)
+    except ValidationError:
+        raise GatewayError(400, f"{name} must be true or false.", name) from None
+
+
+def _voice_in(parts: dict[str, bytes]) -> StoredVoice:
     if parts.pop("type", b"") not in (b"", b"audio_sample") or parts.keys() & set(_NO_RECORDING):
         problem = "A voice is made only from a recording, sent as audio_sample."
         raise GatewayError(400, problem, "audio_sample")
@@ -145,6 +157,8 @@ def _in_the_forms_words(service: Service) -> Iterator[None]:
     except GatewayError:
         raise
     except VoiceHubError as cause:
+        if cause.option == "overwrite":
+            raise GatewayError(409, str(cause), "name") from cause
         error = service.explain(cause)
         error.rename(_WRITTEN)
         raise error from cause

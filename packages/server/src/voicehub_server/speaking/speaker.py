@@ -9,6 +9,7 @@ from typing import Any
 from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
 from voicehub.plugin import Audio
 from voicehub_audio import Encoder
+from voicehub_cli import StoredVoice
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
 from voicehub_server.models.admission import check_length
@@ -42,6 +43,8 @@ class Speaker:
             raise GatewayError(400, "The text must be a string.", "input")
         if type(speech.speed) not in (int, float) or not 0.25 <= speech.speed <= 4:
             raise GatewayError(400, "speed must be a number from 0.25 to 4.", "speed")
+        if self._choice.is_recording:
+            StoredVoice.check_beside(speech.options)
         options = {**speech.options, "voice": voice} if voice else speech.options
         rate = speech.sample_rate
         self._encoder = Encoder(
