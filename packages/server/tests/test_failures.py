@@ -30,7 +30,7 @@ def raw_request(gateway, version="1.1", **fields):
     """A connection that has sent a request, and reads nothing."""
     body, url = json.dumps({"response_format": "pcm", **fields}), httpx.URL(gateway.url)
     connection = socket.create_connection((url.host, url.port))
-    head = f"POST /v1/audio/speech HTTP/{version}\r\nhost: x\r\ncontent-length: {len(body)}"
+    head = f"POST /v1/audio/speech HTTP/{version}\r\nhost: localhost\r\ncontent-length: {len(body)}"
     connection.sendall(f"{head}\r\n\r\n{body}".encode())
     return connection
 

@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 from voicehub_testing import FakeEngine
 
 SITE = "https://app.example"
-HALF_A_HEAD = b"POST /v1/audio/speech HTTP/1.1\r\nhost: x\r\n"
+HALF_A_HEAD = b"POST /v1/audio/speech HTTP/1.1\r\nhost: localhost\r\n"
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_only_a_named_sites_page_may_call_and_it_can_read_errors_and_headers(str
 def test_a_connection_that_sends_no_whole_request_is_closed(strict):
     with connected(strict) as silent, connected(strict) as half, connected(strict) as reused:
         half.sendall(HALF_A_HEAD)
-        reused.sendall(b"GET /health HTTP/1.1\r\nhost: x\r\n\r\n")
+        reused.sendall(b"GET /health HTTP/1.1\r\nhost: localhost\r\n\r\n")
         answer = b""
         while b'"ok"' not in answer:
             answer += reused.recv(4096)

@@ -1,21 +1,26 @@
-"""Access control: API keys or, without them, a same-origin check for browsers."""
+"""Access control: API keys or, without them, checks of the host and the origin for browsers."""
 
 import hmac
 import ipaddress
 import os
 import re
-from collections.abc import Container
+import socket
+from collections.abc import Container, Iterable
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from starlette.requests import HTTPConnection
 
 from voicehub import InvalidInputError
 from voicehub.plugin import decode_text
-from voicehub_server.errors import GatewayError
+from voicehub_server.errors import GatewayError, quoted
 
 KEYS_ENV = "VOICEHUB_SERVER_KEYS"
 _KEY = re.compile(r"[^\s,]+")
 _COMMENT = re.compile(r"(?<!\S)#.*")
+#: Names for this machine, also from inside a container. No site can register one of them.
+_OWN_NAMES = ("localhost", "*.localhost", "host.docker.internal", "host.containers.internal")
 
 
 def is_loopback(host: str) -> bool:
@@ -89,13 +94,29 @@ def _is_known(keys: list[bytes], offered: list[bytes]) -> bool:
     return any(matches)
 
 
+def check_host(connection: HTTPConnection, allowed: Iterable[str]) -> None:
+    """Raise a 403 unless the caller reached the gateway by an address, or by a name of its own.
+
+    Any site can point its name at the gateway, and its page then calls as the gateway's own would.
+    An address cannot be rebound so, and only a program such as a probe leaves the header out.
+    """
+    header = connection.headers.get("host", "")
+    host = re.sub(r":\d*$", "", header).removesuffix(".").lower()
+    with suppress(ValueError):
+        ipaddress.ip_address(host.strip("[]"))
+        return
+    listening = (connection.scope.get("server") or [""])[0]
+    names = (*_OWN_NAMES, socket.gethostname(), listening, *allowed)
+    if header and not any(fnmatchcase(host, name.lower()) for name in names):
+        problem = f"With no key, the gateway does not answer to the host {quoted(host)}."
+        raise GatewayError(403, f"{problem} Add it to allowed_hosts, or set {KEYS_ENV}.")
+
+
 def _check_origin(connection: HTTPConnection, allowed: Container[str]) -> None:
-    """Any web page that the user opens can post to loopback, directly or by DNS rebinding."""
-    if (origin := connection.headers.get("origin")) and origin not in allowed:
-        site = origin.partition("://")[2]
-        address = (connection.scope.get("server") or [""])[0]
-        rebound = is_loopback(address) and not is_loopback(re.sub(r":\d+$", "", site))
-        if site != connection.headers.get("host") or rebound:
-            problem = "With no key, only the gateway's own page may call from a browser."
-            advice = f"Name others in allow_origins. Behind a proxy, set {KEYS_ENV}."
-            raise GatewayError(403, f"{problem} {advice}")
+    """Any web page that the user opens can post to the gateway."""
+    origin = connection.headers.get("origin")
+    is_own = not origin or origin.partition("://")[2] == connection.headers.get("host")
+    if not (is_own or origin in allowed):
+        problem = "With no key, only the gateway's own page may call from a browser."
+        advice = f"Name others in allow_origins. Behind a proxy, set {KEYS_ENV}."
+        raise GatewayError(403, f"{problem} {advice}")

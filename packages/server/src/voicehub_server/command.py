@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _SETTINGS = (
     "host",
     "port",
+    "allowed_hosts",
     "concurrency",
     "queue",
     "reference_domains",
@@ -33,6 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--host", help="the address to listen on; 127.0.0.1 by default")
     group.add_argument("--port", type=int, help="8000 by default; 0 takes a free one")
     group.add_argument("--no-auth", action="store_true", help="listen beyond loopback with no key")
+    group.add_argument(
+        "--allowed-host",
+        dest="allowed_hosts",
+        action="append",
+        metavar="NAME",
+        help="with no key, a name by which callers reach the gateway; may be repeated",
+    )
     group.add_argument(
         "--concurrency",
         type=int,

@@ -59,9 +59,9 @@ class Entry:
         return time.perf_counter() - self.start
 
     def failed(self, error: GatewayError) -> None:
-        """Record a failure, with its reason unless it is the caller's own mistake."""
+        """Record a failure, with its reason if the operator is the one who can mend it."""
         self.status = error.status
-        if error.status >= 500:
+        if error.status >= 500 or error.status == 403:
             self.note(error.__cause__ or error)
 
     def note(self, error: BaseException) -> None:

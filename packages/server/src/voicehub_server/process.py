@@ -22,7 +22,7 @@ from voicehub_server.errors import log
 from voicehub_server.gateway import Gateway
 from voicehub_server.hangup import Hangup
 from voicehub_server.tasks import stop
-from voicehub_server.web.connections import Connection, Sweeper
+from voicehub_server.web.connections import Connection, SocketConnection, Sweeper
 
 #: Gives the arguments of `Gateway.reload`.
 Reader = Callable[[], dict[str, Any]]
@@ -64,7 +64,7 @@ class _Server(uvicorn.Server):
             http=cast(
                 Any, partial(Connection, lambda: min(gateway.settings.max_connections, room))
             ),
-            ws="websockets-sansio",
+            ws=SocketConnection,
             ws_max_size=gateway.settings.max_body_bytes,
             ws_per_message_deflate=False,
             ws_ping_timeout=None,  # a ping queues behind audio that the client has yet to read

@@ -13,12 +13,14 @@ from voicehub_cli import NamedVoices
 
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Domain = Annotated[str, Field(pattern=r"^(\*\.)?[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?$")]
+Host = Annotated[str, Field(pattern=r"^(\*\.)?[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$")]
 Origin = Annotated[str, Field(pattern=r"^[a-z][a-z+-]*://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]+)?$")]
 _Place = tuple[str | int, ...]
 _SECRETS = ("key", "keys", "api_key", "api_keys")
 _PATTERNS = {
     "keys_env": "this must be the name of an environment variable, in capitals.",
     "allow_origins": "name each site in lower case and with no path, as https://app.example.org.",
+    "allowed_hosts": "write a name alone, with no port, as tts.example.org or *.example.org.",
     "reference_domains": "write a domain alone, as cdn.example.org or *.example.org.",
 }
 
@@ -49,6 +51,7 @@ class Settings(Limits):
     keys_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
     keys_file: Path | Annotated[str, Field(min_length=1)] | None = None
     allow_origins: list[Origin] = []
+    allowed_hosts: list[Host] = []
     reference_domains: list[Domain] = []
     unknown_models: str | None = None
     max_connections: Annotated[int, Field(ge=1)] = 4096

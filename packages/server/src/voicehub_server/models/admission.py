@@ -11,9 +11,10 @@ from voicehub_server.errors import GatewayError, quoted
 
 #: Only the config file may set these, since they multiply a request's work or lift its limits.
 _CONFIG_ONLY = {*CONTROLS, "stream_format"}
-_CONFIG_ONLY -= {"text_format", "spoken_forms", "lexicon", "word_timings"}
+_CONFIG_ONLY -= {"text_format", "spoken_forms", "lexicon", "unreadable", "word_timings"}
 # A respelling's length is bounded by its entry's, or a short text could ask for hours of speech.
 _MOST_ENTRIES, _MOST_GROWTH = 1000, 20
+_MOST_OPTION_CHARS = 20_000
 _LEXICON = {"type": "object", "description": "Respellings, by word."}
 # Stricter than any URL parser, so that the engine cannot read another host into it.
 _URL = re.compile(r"https?://([a-z0-9.-]+(?::\d+)?)(?:[/?][!-\[\]-~]*)?", re.IGNORECASE | re.ASCII)
@@ -62,7 +63,7 @@ def admitted(
     options: Mapping[str, Any], schemas: Mapping[str, Any], domains: Sequence[str]
 ) -> dict[str, Any]:
     """The options under their canonical names. The model checks their values."""
-    options = canonical({name: value for name, value in options.items() if value != ""})
+    options = _under_one_name(options)
     if "references" in options and "references" not in schemas and "reference_audio" in schemas:
         options = _with_one_reference(options)
     for name, value in options.items():
@@ -75,7 +76,17 @@ def admitted(
                 raise GatewayError(400, f"voice must be a name, and not {quoted(value)}.", name)
         if name == "lexicon":
             _check_lexicon(value)
-        _check_clips(value, schemas[name], name, domains)
+        _check_value(value, schemas[name], name, domains)
+    return options
+
+
+def _under_one_name(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are set. Of two spellings that differ, one would go unheard."""
+    given = {name: value for name, value in options.items() if value not in (None, "")}
+    options = canonical(given)
+    for written in given.keys() - options.keys():
+        if given[written] != options[name := canonical_name(written)]:
+            raise GatewayError(400, f"{name} and {written} differ. Give only one.", written)
     return options
 
 
@@ -105,20 +116,23 @@ def _with_one_reference(options: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def _check_clips(value: Any, rules: Mapping[str, Any], name: str, domains: Sequence[str]) -> None:
+def _check_value(value: Any, rules: Mapping[str, Any], name: str, domains: Sequence[str]) -> None:
     if rules.get("format") == "server-path":
         raise GatewayError(400, f"{name} holds a path, which a caller cannot give.", name)
     if rules.get("format") == "audio-clip":
         _check_clip(value, name, domains)
+    elif isinstance(value, str) and len(value) > _MOST_OPTION_CHARS:
+        problem = f"{name} is longer than the limit of {_MOST_OPTION_CHARS} characters."
+        raise GatewayError(400, problem, name)
     elif isinstance(value, list | tuple) and "items" in rules:
         if len(value) > rules.get("maxItems", 2**16):
             raise GatewayError(400, f"{name} has too many items.", name)
         for item in value:
-            _check_clips(item, rules["items"], name, domains)
+            _check_value(item, rules["items"], name, domains)
     elif isinstance(value, Mapping):
         for key, inner in rules.get("properties", {}).items():
             if key in value:
-                _check_clips(value[key], inner, name, domains)
+                _check_value(value[key], inner, name, domains)
 
 
 def _check_clip(clip: object, name: str, domains: Sequence[str]) -> None:

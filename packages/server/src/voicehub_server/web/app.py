@@ -15,8 +15,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect, WebSocketState
 
-from voicehub_server.access import check_access
-from voicehub_server.errors import GatewayError, quoted
+from voicehub_server.access import check_access, check_host
+from voicehub_server.errors import GatewayError, quoted, release
 from voicehub_server.journal import Entry, callers_id
 from voicehub_server.service import Service
 from voicehub_server.speaking.caller import RequestCaller
@@ -123,6 +123,7 @@ class App:
         try:
             with service.recorded(entry):
                 request = Request(scope, receive, service.settings)
+                self._check_host(request)
                 self._admit(route, request)
                 await response_of(await route.endpoint(request))(scope, receive, send_to_caller)
         except GatewayError as error:
@@ -130,6 +131,7 @@ class App:
             if not started:
                 with suppress(GatewayError):
                     await error_response(error)(scope, receive, send_to_caller)
+            release(error)
 
     async def _unrouted(self, request: HTTPConnection, _: Exception) -> ASGIApp:
         """Answer a 404 or 405 through a stand-in route, so that it is logged like any request."""
@@ -154,14 +156,21 @@ class App:
     ) -> None:
         socket = WebSocket(scope, receive, send, SocketCaller(self._service, route.path))
         try:
-            # Accepted before the key check: clients show a message, but not a refusal's body.
-            await socket.accept()
             with self._service.recorded(Entry("GET", route.path, status=101)):
+                self._check_host(socket)
+                # Accepted before the key check: clients show a message, but not a refusal's body.
+                await socket.accept()
                 self._admit(route, socket)
             await route.endpoint(socket)
             await _close(socket, None)
         except Exception as error:
             await _close(socket, self._service.explain(error))
+            release(error)
+
+    def _check_host(self, connection: HTTPConnection) -> None:
+        settings = self._service.settings
+        if not self._service.keys:
+            check_host(connection, (settings.host, *settings.allowed_hosts))
 
     def _admit(self, route: Route | SocketRoute, connection: HTTPConnection) -> None:
         if not route.public:
@@ -170,11 +179,11 @@ class App:
 
 
 async def _close(socket: WebSocket, error: GatewayError | None) -> None:
-    """Close a socket that is still open, after an error event if there is an error."""
-    if socket.application_state is not WebSocketState.CONNECTED:
+    """Close a socket, after an error event if it is open. One that never was gets a 403."""
+    if socket.application_state is WebSocketState.DISCONNECTED:
         return
     with suppress(GatewayError, WebSocketDisconnect):
-        if error is None:
+        if error is None or socket.application_state is WebSocketState.CONNECTING:
             await socket.close()
         else:
             # vLLM-Omni's clients read `message`.

@@ -1,4 +1,4 @@
-"""uvicorn's connections, limited in number and in how long they may do nothing."""
+"""uvicorn's connections, limited in number, in their pieces, and in how long they may idle."""
 
 import asyncio
 import json
@@ -6,12 +6,17 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import CloseCode, Frame
 
 from voicehub_server.errors import GatewayError
 
 # A connection that has been idle this long gives way to a new one when there is no room.
 _GRACE_SECONDS = 1
+# A body's chunks, or a message's frames. Each costs as much as thousands of its bytes do.
+_MOST_PIECES = 32_768
 _FULL = json.dumps(GatewayError(503, "The gateway has too many connections.").to_dict())
 _REFUSAL = (
     "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\n"
@@ -30,6 +35,21 @@ class Connection(H11Protocol):
         super().__init__(**arguments)
         self._most = most
         self.idle_since = time.monotonic()
+        self._chunks, self._parse = 0, self.conn.next_event
+        self.conn.next_event = self._next_event  # type: ignore[method-assign]
+
+    def _next_event(self) -> Any:
+        event = self._parse()
+        if isinstance(event, h11.Request):
+            self._chunks = 0
+        elif isinstance(event, h11.Data):
+            self._chunks += event.chunk_end
+            if self._chunks > _MOST_PIECES:
+                if self.conn.our_state is h11.SEND_RESPONSE:
+                    self.send_400_response(f"The body has over {_MOST_PIECES} chunks.")
+                self.transport.close()
+                return h11.NEED_DATA
+        return event
 
     @property
     def is_idle(self) -> bool:
@@ -52,6 +72,18 @@ class Connection(H11Protocol):
         """Note the time."""
         self.idle_since = time.monotonic()
         super().on_response_complete()
+
+
+class SocketConnection(WebSocketsSansIOProtocol):
+    """A WebSocket, which is closed if one message comes in too many frames."""
+
+    def handle_cont(self, event: Frame) -> None:
+        """Take a message's next frame."""
+        if len(self.frames) < _MOST_PIECES:
+            super().handle_cont(event)
+        elif not self.close_sent:
+            self.conn.fail(CloseCode.MESSAGE_TOO_BIG, f"A message has over {_MOST_PIECES} frames.")
+            self.handle_parser_exception()
 
 
 class Sweeper:

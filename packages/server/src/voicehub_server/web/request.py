@@ -10,6 +10,9 @@ from starlette.types import Message, Receive, Scope
 from voicehub_server.errors import GatewayError
 from voicehub_server.settings import Settings
 
+#: Twice the largest real request, which holds a speaker embedding.
+_MOST_VALUES = 20_000
+
 
 class Request(requests.Request):
     """Starlette's request: `path_params`, `query_params`, `headers`, `body()` and the rest.
@@ -46,7 +49,9 @@ class Request(requests.Request):
 
 def json_object(data: bytes | str) -> dict[str, Any]:
     """Parse with pydantic, which limits nesting and refuses NaN and lone surrogates."""
-    data = data if isinstance(data, str) else data.removeprefix(b"\xef\xbb\xbf")
+    data = (data.encode() if isinstance(data, str) else data).removeprefix(b"\xef\xbb\xbf")
+    if _has_too_many_values(data):
+        raise GatewayError(400, f"The JSON holds more than the limit of {_MOST_VALUES} values.")
     try:
         value = from_json(data, allow_inf_nan=False, cache_strings="keys")
     except ValueError as error:
@@ -54,3 +59,14 @@ def json_object(data: bytes | str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise GatewayError(400, "The JSON must be an object.")
     return value
+
+
+def _has_too_many_values(data: bytes) -> bool:
+    """Judged before parsing, since a value of two bytes takes a hundred once it is parsed.
+
+    Each value follows a comma or an opening bracket that is outside the strings.
+    """
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A value and its key have four quotes at most. Past that, the rest is counted whole.
+    outside = b"".join(unescaped.split(b'"', 4 * _MOST_VALUES)[::2])
+    return sum(map(outside.count, b",[{")) > _MOST_VALUES

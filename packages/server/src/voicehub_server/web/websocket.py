@@ -58,6 +58,7 @@ class WebSocket(websockets.WebSocket):
 
     async def receive(self) -> Message:
         """The next ASGI message."""
+        await asyncio.sleep(0)  # or a burst of messages would keep every other caller waiting
         self._activity.active_at = time.monotonic()
         while True:
             try:
