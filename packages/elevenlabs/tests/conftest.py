@@ -1,6 +1,7 @@
 import json
 import re
 import socket
+import string
 import threading
 from base64 import b64decode
 from contextlib import contextmanager
@@ -27,6 +28,9 @@ class Metronome(Adapter):
 
     def times_words(self, options):
         return True
+
+    def alphabet(self, options):
+        return string.printable
 
     def start(self, job):
         if "Crash" in job.text:

@@ -23,7 +23,7 @@ def failure(socket):
     with pytest.raises(ConnectionClosedError) as closed:
         socket.next()
     assert closed.value.rcvd.code == message["code"]
-    assert closed.value.rcvd.reason == message["message"][:123]
+    assert closed.value.rcvd.reason.encode() == message["message"].encode()[:123]
     return message
 
 
@@ -40,6 +40,50 @@ def test_the_single_socket_speaks_early_and_closes_at_the_end(session, engine):
     assert np.array_equal(audio_of(messages), engine.speech("Your parcel is here. Sign"))
     (warning,) = messages[-1]["warnings"]
     assert "estimated" in warning
+
+
+def test_words_that_come_with_close_context_are_spoken(session, engine):
+    with session() as socket:
+        socket.tell(context_id="a", text="Pay by ")
+        socket.tell(context_id="a", text="Friday.", close_context=True)
+        assert np.array_equal(audio_of(hear(socket)), engine.speech("Pay by Friday."))
+
+
+def test_words_after_the_end_of_the_input_are_an_error(session):
+    with session("stream-input", model_id="paced") as socket:
+        for text in (STORY, "", "And by Friday."):
+            socket.tell(text=text)
+        assert "after the end" in failure(socket)["message"]
+
+
+@pytest.mark.filterwarnings("ignore:Some text is left out")
+def test_unreadable_text_is_an_error_on_every_route_unless_it_is_skipped(session, http):
+    text, skip = "Go to 北京 now. ", {"unreadable": "skip"}
+    path = "/v1/text-to-speech/default?output_format=pcm_24000&model_id=timed"
+    refused = http.post(path, json={"text": text})
+    assert (refused.status_code, "北京" in refused.json()["error"]["message"]) == (400, True)
+    assert len(http.post(path, json={"text": text, **skip}).content) == 3 * 24000
+    with session(model_id="timed") as socket:
+        socket.tell(text=text, close_socket=True)
+        assert failure(socket)["status"] == 400
+    for query, first in ((skip, {}), ({}, skip)):
+        with session(model_id="timed", **query) as socket:
+            socket.tell(text=text, close_socket=True, **first)
+            assert len(audio_of(hear(socket))) == 3 * 12000
+
+
+def test_a_request_may_say_how_its_text_is_read(http, engine):
+    fields = {"text": "Run ~~SQL~~ now.", "text_format": "plain", "lexicon": {"SQL": "sequel"}}
+    assert "x-voicehub-warnings" not in http.post("/v1/text-to-speech/default", json=fields).headers
+    assert engine.spoken[-1]["input"] == "Run ~~sequel~~ now."
+
+
+def test_json_of_too_many_values_is_refused_here_and_over_http(session, http):
+    fields = {"text": "Hi.", "voice_settings": dict.fromkeys(map(str, range(20_000)), 1)}
+    with session() as socket:
+        socket.tell(**fields)
+        assert "limit of 20000 values" in failure(socket)["message"]
+    assert "limit of 20000 values" in http.post("/v1/text-to-speech/default", json=fields).text
 
 
 @pytest.mark.parametrize("sync_alignment", [True, False])
@@ -126,7 +170,7 @@ def test_an_interruption_stops_the_engine(gateway, session, paced, how):
         assert socket.next()["audio"]
         if how != "leave":
             socket.tell(context_id="a", close_context=True)
-            assert "cut this speech short" in hear(socket)[-1]["warnings"][-1]
+            assert "was interrupted" in hear(socket)[-1]["warnings"][-1]
             socket.tell(context_id="b", text="Hi.", flush=True, close_context=True)
             assert np.array_equal(audio_of(hear(socket)), paced.speech("Hi."))
     paced.wait_until(lambda: gateway.models["paced"].active == 0)

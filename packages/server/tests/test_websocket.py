@@ -150,3 +150,10 @@ def test_text_that_stalls_is_a_408_and_sigterm_lets_an_utterance_end(serve, pace
         with pytest.raises(ConnectionClosed, match="1012"):
             socket.recv(20)
     assert gateway.process.wait(20) == 0
+
+
+@pytest.mark.parametrize("kind", ["input.done", "input.flush", "session.close"])
+def test_text_in_a_message_that_takes_none_is_an_error(gateway, kind):
+    with session(gateway) as socket:
+        send(socket, kind, text="By Friday.")
+        assert hear(socket)[1]["message"] == "Send the text in input.text messages."

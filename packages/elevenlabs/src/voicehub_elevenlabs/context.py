@@ -8,7 +8,7 @@ from typing import Any
 from voicehub_elevenlabs.alignment import Alignment, Character, spaced
 from voicehub_server import ArrivingText, Part, Speech, WebSocket, race
 
-_CUT = "close_context cut this speech short. To get all of it, flush and then close once."
+_CUT = "The speech was interrupted, as close_context asks if it follows no flush or comes twice."
 
 
 class Context:

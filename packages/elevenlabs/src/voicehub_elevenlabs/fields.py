@@ -55,6 +55,10 @@ class Fields(BaseModel):
     voice_settings: VoiceSettings | None = None
     apply_text_normalization: Literal["auto", "on", "off"] | None = None
     pronunciation_dictionary_locators: list[Any] | None = None
+    # The gateway's own, which decide what is said. The model checks their values.
+    text_format: str | None = None
+    lexicon: dict[str, Any] | None = None
+    unreadable: str | None = None
 
 
 def parsed(model: type[Model], fields: Mapping[str, Any]) -> Model:
@@ -87,6 +91,7 @@ def speech_of(gateway: Gateway, voice: str, fields: Mapping[str, Any], *, timed:
             "language": asked.language_code,
             "seed": asked.seed,
             "word_timings": timed or None,
+            **asked.model_dump(include={"text_format", "lexicon", "unreadable"}),
         },
         speed=settings.speed or 1,
         format=codec,

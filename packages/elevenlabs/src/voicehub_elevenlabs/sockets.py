@@ -109,6 +109,8 @@ class _Session:
             try:
                 if not self._closing:
                     self._accept(name, message, query)
+                elif _has_words(message):
+                    raise GatewayError(400, "Text came after the end of the input.", "text")
             except GatewayError:
                 self.at_fault = name
                 raise
@@ -135,7 +137,9 @@ class _Session:
             context = latest = self._open(name, message, query, task)
         if context:
             context.add(message.text or "")
-            context.flushed |= bool(message.flush)
+            # A message that brings words as it closes the context is no interruption.
+            closes_with_words = message.close_context and _has_words(message)
+            context.flushed |= bool(message.flush or closes_with_words)
             if message.flush or query.auto_mode:
                 context.flush()
         if message.close_socket or (message.text == "" and not self._many):
@@ -163,6 +167,10 @@ class _Session:
         self._contexts[task := asyncio.create_task(context.run(earlier))] = context
         task.add_done_callback(self._ended.put_nowait)
         return context
+
+
+def _has_words(message: _Message) -> bool:
+    return bool(message.text and message.text.strip())
 
 
 def _key_in(fields: dict[str, Any]) -> str | None:

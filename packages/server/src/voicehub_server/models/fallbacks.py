@@ -12,7 +12,7 @@ from voicehub_server.models.catalog import Catalog, Choice
 from voicehub_server.settings import Settings
 
 #: These say how the text is written and what the caller gets back, whichever model speaks.
-_CARRIED = ("text_format", "word_timings")
+_CARRIED = ("text_format", "unreadable", "word_timings")
 
 
 def with_fallbacks(

@@ -6,17 +6,28 @@ import asyncio
 import math
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from voicehub import LLMBackend, LLMBackendCompatibilityError, LLMBackendRequestError, TTSModel
+from voicehub import (
+    LLMBackend,
+    LLMBackendCompatibilityError,
+    LLMBackendRequestError,
+    NothingToSayError,
+    Plan,
+    TTSModel,
+)
 from voicehub.plugin import Audio, Supervisor, get_checker
 from voicehub_server.models.admission import admitted, callers_options, canonical_name
 from voicehub_server.models.health import Health, answers
 from voicehub_server.models.slots import Slots, Turn
 from voicehub_server.settings import Rules, Settings
+from voicehub_text import UnreadableTextError, as_one_text
 
 _GREETING = "Hello."
+#: From a voice that reads no Latin letters, which is no sign of a fault.
+_UNGREETED = (UnreadableTextError, NothingToSayError)
 #: Long enough that `auto` can tell its language.
 _ENGLISH = "This is the first of the takes."
 # An engine batches and queues requests itself, so this default only protects the gateway.
@@ -26,6 +37,11 @@ _PROBE_SECONDS = 30
 _VOICES_SECONDS, _FAILED_VOICES_SECONDS = 30, 1
 #: Shared among models and across reloads, so that a checker's model loads once.
 _checker = cache(get_checker)
+
+
+def sample_plan(model: TTSModel, options: Mapping[str, Any]) -> Plan:
+    """The plan of a short call with these options, whichever alphabet the voice reads."""
+    return as_one_text(lambda _: model.plan(_GREETING, generation_config=options), None)
 
 
 class ServedModel:
@@ -76,7 +92,7 @@ class ServedModel:
         found = []
         for name, options in candidates.items():  # plan each, so that a bad clip fails early
             try:
-                plan = self.model.plan(_GREETING, generation_config=options)
+                plan = sample_plan(self.model, options)
             except LLMBackendCompatibilityError as error:
                 if "reference_audio" in options:
                     raise LLMBackendCompatibilityError(f"{name}: {error}") from None
@@ -115,7 +131,8 @@ class ServedModel:
         try:
             await self.load_checker()
             if self._native and self._sample is not None:
-                await self.warm_up()
+                with suppress(*_UNGREETED):
+                    await self.warm_up()
             else:
                 await self.model.aload()
         except (ValueError, ImportError, OSError, LLMBackendRequestError) as error:
@@ -128,7 +145,7 @@ class ServedModel:
         if self.checker:
             import numpy as np
 
-            plan = self._sample and self.model.plan(_GREETING, generation_config=self._sample)
+            plan = self._sample and sample_plan(self.model, self._sample)
             silence = Audio(np.zeros(16000, np.float32), 16000)
             language = plan.language if plan else None
             await asyncio.to_thread(self.checker.check, silence, _ENGLISH, language)
@@ -161,12 +178,13 @@ class ServedModel:
         if self._sample is None:
             await answers(self.model, seconds)
             return
-        stream = self.model.astream(
-            _GREETING, generation_config=self._sample, supervisor=Supervisor(patient=False)
-        )
-        async with stream, asyncio.timeout(seconds) as clock:
-            async for _ in stream:
-                clock.reschedule(asyncio.get_running_loop().time() + _PROBE_SECONDS)
+        with suppress(*_UNGREETED):
+            stream = self.model.astream(
+                _GREETING, generation_config=self._sample, supervisor=Supervisor(patient=False)
+            )
+            async with stream, asyncio.timeout(seconds) as clock:
+                async for _ in stream:
+                    clock.reschedule(asyncio.get_running_loop().time() + _PROBE_SECONDS)
 
     async def voices(self) -> list[str]:
         """The engine's voices, or else the family's. A list under 30 s old is reused.

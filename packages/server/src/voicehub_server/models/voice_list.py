@@ -9,7 +9,7 @@ from voicehub import VoiceHubError
 from voicehub.options import language_code
 from voicehub_server.errors import log
 from voicehub_server.models.catalog import STOCK_VOICES, Catalog
-from voicehub_server.models.served import ServedModel
+from voicehub_server.models.served import ServedModel, sample_plan
 
 # Home Assistant waits 5 s for the whole list.
 _ENGINE_SECONDS = 3
@@ -77,7 +77,7 @@ def _voice(catalog: Catalog, served: ServedModel, name: str) -> Voice | None:
         if "reference_audio" in options:  # a plan would read the clip
             language = _language_in(options)
         else:
-            language = choice.model.plan("Hello.", generation_config=options).language
+            language = sample_plan(choice.model, options).language
     except VoiceHubError:  # as when the model needs a clip
         return None
     alone = served is catalog.default.served or name in served.presets

@@ -91,7 +91,10 @@ class _Session:
             fields = await self._socket.receive_json()
             last = self._utterances[-1] if self._utterances else None
             current = last if last and last.open else None
-            match kind := fields.pop("type", None):
+            kind = fields.pop("type", None)
+            if fields.get("text") and kind != "input.text":
+                raise GatewayError(400, "Send the text in input.text messages.", "text")
+            match kind:
                 case "session.config" if not current:
                     await self._configure(fields)
                 case "input.text" if not self._closing:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from typing import Any, TypeVar
 
 from voicehub import (
@@ -53,7 +53,11 @@ class Attempt:
         self._clock: asyncio.Timeout | None = None
         self._timing_a_piece = False
         self._limit = self._served.rules.first_audio_seconds
-        working = self._working if self._limit or not isinstance(text, str) else nullcontext
+        #: A model in this process may download a voice as it prepares, and holds no slot for that.
+        self._queues_late = isinstance(text, str) and choice.model.llm_backend is LLMBackend.NATIVE
+        self._held = AsyncExitStack()
+        is_watched = self._limit or self._queues_late or not isinstance(text, str)
+        working = self._working if is_watched else nullcontext
         self._arguments: dict[str, Any] = {
             "generation_config": choice.options,
             "check": self._served.checker,
@@ -94,11 +98,11 @@ class Attempt:
         self._outcome = output.metadata
         return output
 
-    async def _admission(self) -> AbstractAsyncContextManager[None]:
+    async def _admission(self) -> AbstractAsyncContextManager[object]:
         """A whole text holds its slot to the end. Arriving text takes it piece by piece."""
         if self._served.failed:
             await self._served.preload()
-        return self.turn if isinstance(self._text, str) else nullcontext()
+        return self.turn if isinstance(self._text, str) and not self._queues_late else self._held
 
     @asynccontextmanager
     async def _working(self, piece: Piece | None) -> AsyncIterator[None]:
@@ -108,6 +112,8 @@ class Attempt:
             self._allow(limit)
             yield
             self._allow(None)
+            if self._queues_late:
+                await self._held.enter_async_context(self.turn)
             return
         async with self.turn:
             if limit and not self._timing_a_piece:

@@ -22,8 +22,11 @@ from voicehub_server.service import Service
 from voicehub_server.speaking.attempt import Attempt
 from voicehub_server.speaking.dropping import drops
 from voicehub_server.speaking.replay import Replay
+from voicehub_text import UnreadableTextError
 
 _SUMMED = ("audio_seconds", "pieces", "retries", "input_tokens", "output_tokens", "audio_tokens")
+#: Another model may still speak after these: its engine may be well, and its voice read the text.
+_RECOVERABLE = (LLMBackendRequestError, LLMBackendCompatibilityError, UnreadableTextError)
 
 
 class Failover:
@@ -86,7 +89,7 @@ class Failover:
                             self._began = self._began or self._attempt.choice.served.name
                             yield _later(chunk, before) if before else chunk
                     return
-                except (LLMBackendRequestError, LLMBackendCompatibilityError) as error:
+                except _RECOVERABLE as error:
                     self._recover(error, in_mid_piece=getattr(error, "discard", False))
                 except OptionalDependencyError as error:
                     self._go_on_untimed(error)
@@ -100,7 +103,7 @@ class Failover:
             while True:
                 try:
                     return await self._attempt.output()
-                except (LLMBackendRequestError, LLMBackendCompatibilityError) as error:
+                except _RECOVERABLE as error:
                     self._recover(error, in_mid_piece=False)
                 except OptionalDependencyError as error:
                     self._go_on_untimed(error)
