@@ -74,6 +74,7 @@ CASES = {
         ),
         "characters",
     ),
+    "rows.xlsx": (lambda: xlsx("<row><c><v>7</v></c></row>" * 10**6), "200,000 rows"),
     "rows.ods": (lambda: ods(ODS_ROW.format(3_000_000, "Hi")), "200,000 rows"),
     "more-rows.ods": (lambda: ods(ODS_ROW.format(190_000, "Hi") * 20), "200,000 rows"),
     "cells.ods": (lambda: ods(f"<table-row>{'<table-cell/>' * 10**6}</table-row>"), "in one row"),

@@ -214,6 +214,7 @@ SHOWN = {
         " ash",
     ),
     "See note 1": p("See note ", field("NOTEREF n", run("1"))),
+    "sine of x": p(maths("sin", "x")),
     "So x equals 12.5 today": p("So", maths("x=1", DELETED, "2.5"), "today"),
     "three quarters plus the square root of 16": p(
         maths(form("f", num="3", den="4"), "+", form("rad", deg="", e="16"))

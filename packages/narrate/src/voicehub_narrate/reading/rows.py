@@ -182,6 +182,8 @@ def _rows_of_one_sheet(sheets: Iterable[Sheet], shape: Shape) -> Iterator[Row]:
                 "one, or put their rows in one sheet."
             )
         spoken = sheet.name
+        if sheet.least_rows > HEADER_ROWS + MAX_ROWS:
+            raise TableError(_TOO_LONG)
         body += islice(sheet.records, MAX_ROWS)
         if len(body) > MAX_ROWS:
             raise TableError(_TOO_LONG)

@@ -85,6 +85,10 @@ class Archive:
         reserved = self._reserved.get(member)
         return reserved.pop() if reserved else self._unpack(member)
 
+    def peek(self, member: str) -> bytes:
+        """A file that is reserved, without using it up."""
+        return next(iter(self._reserved.get(member, ())), b"")
+
     def text(self, member: str) -> str:
         return self._decode(self.unpack(member), member)
 

@@ -34,6 +34,8 @@ class Sheet(NamedTuple):
     is_hidden: bool
     #: They can be read only until the next sheet is asked for.
     records: Iterator[Record]
+    #: The rows that it surely has, as far as that is known without parsing them.
+    least_rows: int = 0
 
 
 class Budget:

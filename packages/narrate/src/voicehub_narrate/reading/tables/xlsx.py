@@ -39,7 +39,18 @@ def xlsx_sheets(archive: Archive) -> Iterator[Sheet]:
     budget = Budget(archive)
     for sheet, link in sheets:
         records = _records(archive.records(link.member, {"row"}), cells, budget)
-        yield Sheet(sheet.get("name", ""), sheet.get("state", "visible") != "visible", records)
+        is_hidden = sheet.get("state", "visible") != "visible"
+        yield Sheet(
+            sheet.get("name", ""), is_hidden, records, _full_rows(archive.peek(link.member))
+        )
+
+
+def _full_rows(sheet: bytes) -> int:
+    """Those whose last cell has a value."""
+    stored, inline, empty = (
+        sheet.count(end + b"</c></row>") for end in (b"</v>", b"</is>", b"<v></v>")
+    )
+    return stored + inline - empty
 
 
 def _formats(archive: Archive, styles: str) -> list[str]:

@@ -58,17 +58,14 @@ class _Converter:
         self._is_left_out = is_left_out
 
     def row(self, parent: Element | None) -> Element:
-        """Word cuts runs anywhere, even within a number, so they are joined first."""
-        row, texts = Element("mrow"), []
+        row = Element("mrow")
         for child in () if parent is None else parent:
             if child.tag.endswith("Pr") or self._is_left_out(child):
                 continue
             if child.tag == "r" and not is_on(child.find("rPr/nor")):
-                texts.append(self._text(child))
-                continue
-            row.extend([*_tokens("".join(texts)), self._form(child)])
-            texts = []
-        row.extend(_tokens("".join(texts)))
+                row.extend(_tokens(self._text(child)))
+            else:
+                row.append(self._form(child))
         return row
 
     def _text(self, element: Element) -> str:
