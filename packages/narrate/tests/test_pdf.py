@@ -411,6 +411,11 @@ def test_what_a_form_or_an_annotation_shows_is_spoken_in_its_place(heard, notes,
     assert heard([page], notes=notes, picture=STAMP) == said
 
 
+def test_a_field_that_has_lost_its_form_is_spoken(read):
+    book = pdf([text("You owe:", 700)], notes=[field("/FT/Tx/V(4821)")])
+    assert read("a.pdf", book.replace(b"/AcroForm", b"/Other")).said == ["You owe: 4821"]
+
+
 def test_a_form_whose_text_is_not_on_its_pages_is_refused(read_apart):
     book = pdf([lines("Please wait...")], root="/NeedsRendering true/AcroForm<</XFA 5 0 R>>")
     with pytest.raises(InvalidInputError, match="XFA form"):
@@ -448,6 +453,8 @@ def test_a_picture_that_fills_a_page_and_may_be_paper_is_unreadable_unless_it_is
 def test_covers_illustrations_and_blank_pages_are_not_unreadable(heard):
     title = text("The Mill", 500, 60) + text("Ann Gray", 400, 30) + text("A novel", 100, 14)
     assert heard([FILLED, lines(FULL)], picture=scan(title)) == FULL
+    blurb = scan("".join(text(FULL, y) for y in (100, 200, 300, 400)))
+    assert heard([FILLED, *[text(BODY, 600)] * 10], picture=blurb) == " ".join([BODY] * 10)
     drawing = "9 w 99 99 m 300 700 l 500 99 l s 250 200 99 99 re f"
     assert heard([lines(FULL), INSET, "", drawing], picture=scan(drawing)) == FULL
     painting = image(random.Random(1).randbytes(400), 20)
@@ -497,6 +504,15 @@ def test_glyphs_with_no_name_are_unreadable_and_not_read_as_others(read, font, w
 )
 def test_bullets_and_well_known_glyphs_need_no_name(heard, font, words, said):
     assert heard([text(BODY, 700) + text(words, 600, font="G")], font=font) == f"{BODY} {said}"
+
+
+def test_a_font_that_the_file_draws_is_read_by_its_numbers(heard):
+    font = (
+        "<</Type/Font/Subtype/Type3/FontBBox[0 0 1 1]/FontMatrix[1 0 0 1 0 0]/FirstChar 52"
+        "/Widths[1 1]/Encoding<</Differences[52/a52/a53]>>/CharProcs<</a52 5 0 R/a53 5 0 R>>>>"
+    )
+    glyph = stream("1 0 0 0 1 1 d1 0 0 1 1 re f")
+    assert heard([text("45", 600, font="G")], font=font, picture=glyph) == "45"
 
 
 def test_a_bad_pdf_is_refused(read_apart):

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import warnings
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -42,12 +43,9 @@ def read_pdf(path: Path, omissions: Omissions) -> Document:
     body = Type.of(pages)
     if not omissions.keep_all:
         drop_furniture(pages, [page["label"] for page in found["pages"]], body, omissions)
-    has_ocr = 2 * sum(x["is_filled"] and x["picture"] is None for x in found["pages"]) > len(pages)
+    omissions.unreadable += _scans(found["pages"], pages)
     for number, (page, shown) in enumerate(zip(pages, found["pages"], strict=True), 1):
-        place = f"page {number}"
-        omissions.source.append(Passage(place, shown["source"]))
-        if shown["picture"] and Picture(*shown["picture"]).is_scan(number, bool(page), has_ocr):
-            omissions.unreadable.append(Unreadable(place, "", _SCANNED))
+        omissions.source.append(Passage(f"page {number}", shown["source"]))
         _take_unnamed(page, omissions)
         mark_footnotes(page, body, omissions)
     mark_outline(pages, found["outline"])
@@ -85,6 +83,14 @@ def _extract(path: Path) -> Any:
         why = said if is_ours else "it is damaged, or unpacks to more than 1 GiB"
         raise InvalidInputError(f"{path} cannot be read as a PDF: {why}.")
     return json.loads(done.stdout)
+
+
+def _scans(shown: list[Any], pages: list[list[Line]]) -> Iterator[Unreadable]:
+    has_ocr = 2 * sum(one["is_filled"] and not one["picture"] for one in shown) > len(pages)
+    for number, (one, page) in enumerate(zip(shown, pages, strict=True), 1):
+        picture = Picture(*one["picture"]) if one["picture"] else None
+        if picture and picture.is_scan(number, len(pages), bool(page), has_ocr):
+            yield Unreadable(f"page {number}", "", _SCANNED)
 
 
 def _take_unnamed(page: list[Line], omissions: Omissions) -> None:

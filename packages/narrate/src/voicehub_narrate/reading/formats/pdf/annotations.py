@@ -55,6 +55,8 @@ def _text(form: Any, annotation: Any) -> str:
     if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_FREETEXT:
         return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
     kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
+    if kind < 0 and raw.FPDFAnnot_GetValueType(annotation, b"V") == raw.FPDF_OBJECT_STRING:
+        return _string(raw.FPDFAnnot_GetStringValue, annotation, b"V")  # merged files lose the form
     if kind in _BOXES:
         return _TICKS[raw.FPDFAnnot_IsChecked(form, annotation)]
     if kind in _CHOICES and (chosen := ", ".join(_chosen(form, annotation))):

@@ -13,6 +13,7 @@ from voicehub_narrate.reading.formats.pdf.lines import UNNAMED
 #: Stands for a hyphen at the end of a line, after which PDFium gives no line break.
 LAST_HYPHEN = "\x02"
 _NO_NAME = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_LATIN = re.compile("[ -~°±µÀ-þ]")
 _ORNAMENTS = re.compile(r"dings|dingbat|ornament|awesome|icon", re.IGNORECASE)
 #: Glyphs that common programs leave unnamed, by font and code. The empty ones are the
 #: hook and the ring with which TeX builds ↩ and ©.
@@ -89,11 +90,12 @@ def _name(text: Any, index: int, code: int) -> str:
         return "•"
     if 0x20 < code - _EXPERT < 0x7F:
         return chr(code - _EXPERT)
-    return chr(code) if 0x20 <= code < 0x7F and _is_drawn(text, index) else UNNAMED
+    is_latin = code < 256 and _LATIN.match(chr(code))
+    return chr(code) if is_latin and _is_drawn(text, index) else UNNAMED
 
 
 def _is_drawn(text: Any, index: int) -> bool:
-    """Whether its font is of Type 3, as in charts and old TeX, whose numbers are ASCII's."""
+    """Whether its font is of Type 3, as in charts and old TeX, whose numbers are Latin-1's."""
     font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(text.raw, index))
     raw.FPDFFont_GetFontData(font, None, 0, length := c_size_t())
     return not length.value

@@ -11,6 +11,10 @@ from pypdfium2 import raw  # type: ignore[import-untyped]
 FILLED = 0.8
 #: In pixels: the page's longer side, the strips that are looked at, and a line of print's height.
 _SIDE, _STRIP, _PRINT = 1200, 150, range(4, 30)
+#: In lines of print.
+_FEW, _MANY = 3, 8
+#: A file with more pages than this is likely to have a cover.
+_BOOK = 10
 
 
 class Picture(NamedTuple):
@@ -23,14 +27,16 @@ class Picture(NamedTuple):
     #: How many lines of print it seems to hold.
     lines: int
 
-    def is_scan(self, number: int, has_text: bool, has_ocr: bool) -> bool:
-        """`has_ocr` says that the book's text lies over pictures, so that one without is blank."""
+    def is_scan(self, number: int, count: int, has_text: bool, has_ocr: bool) -> bool:
+        """Of page `number` of `count`. With `has_ocr`, the book's text lies over pictures."""
         is_full = self.share > FILLED
         if has_text:
-            return not has_ocr and self.lines >= (3 if is_full else 8) and self.share > 1 / 3
-        if number == 1:  # a cover has a few words
-            return self.lines >= 3
-        return self.lines >= 1 or (is_full and self.is_paper and not has_ocr)
+            return not has_ocr and self.share > 1 / 3 and self.lines >= (_FEW if is_full else _MANY)
+        if not self.is_paper:  # a painting's strokes can pass for a line or two
+            return self.lines >= _MANY
+        if number == 1:  # a cover has words too
+            return self.lines >= (_MANY if count > _BOOK else _FEW)
+        return self.lines > 0 or (is_full and not has_ocr)
 
 
 def share_of(page: Any) -> float:
