@@ -230,6 +230,7 @@ def test_marks_that_carry_a_value_are_said(text, expected):
     [
         ("- [ ] Miete: ✅ $x^2$", "de-AT", "nicht abgehakt, Miete: ja, x zum Quadrat"),
         ("| Lun | | - | 🍕 |", "es", "Lun, vacío, vacío, pizza"),
+        ("The capital, 北京: ✅", None, "The capital, 北京: yes"),
         ("素食：❌，$1+1$", None, "素食： 否，1 加 1"),
     ],
 )

@@ -10,7 +10,7 @@ from voicehub_text.traced import Event
 # A whole text with none of these is the same in Markdown and in plain text.
 _MAY_BE_MARKDOWN = re.compile(
     r"""\A(?:[^\w"'“‘(]|\d+[.)])|://|\$.*\$|[\n\r\x85\u2028\u2029*_~`\[<&\\"""
-    r"\xa9\xad\xae\u200b\u203c-\u2bff\u3030\u303d\u3297\u3299\ufe0f\U0001f000-\U000e007f]"
+    r"\xa9\xad\xae\u200b\u203c-\u2bff\u3030\u303d\u3297\u3299\ufe0e\ufe0f\U0001f000-\U000e007f]"
 )
 _SSML_STARTS = ("<speak>", "<speak ", "<speak\n", "<speak\r")
 _DECLARATION = re.compile(r"\A\s{0,100}(?:<\?xml[^<>]{0,100}>\s{0,100})?")

@@ -20,6 +20,9 @@ _SCRIPTS = {
         "ru": r"\p{Cyrillic}",
     }.items()
 }
+_LATIN = regex.compile(r"\p{Latin}")
+# Text in those scripts has formulas and names in Latin letters, so its own count for more.
+_WEIGHT = 3
 _REMEMBERED = 60
 
 
@@ -45,8 +48,13 @@ class Context:
     @property
     def language(self) -> str | None:
         """That of the words for marks and formulas."""
-        seen = (language for language, script in _SCRIPTS.items() if script.search(self.recent))
-        return self.voice_language or next(seen, None)
+        if self.voice_language or self.recent.isascii():
+            return self.voice_language
+        latin = len(_LATIN.findall(self.recent))
+        for language, script in _SCRIPTS.items():
+            if len(script.findall(self.recent)) * _WEIGHT > latin:  # and not one foreign name
+                return language
+        return None
 
     def remember(self, said: str) -> None:
         """Add to `recent`."""
