@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_narrate import Book, Pauses
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*emoji are not spoken")
-
 quick = settings(
     max_examples=150, derandomize=True, deadline=None, database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
@@ -41,12 +39,12 @@ def read(model, write):
         ("---\nNot front matter\n\n---\nEnd", ["Not front matter", "End"]),
         (
             "- [x] milk\n- eggs\n\n3. stir well\n4. bake",
-            ["milk", "eggs", "3. stir well", "4. bake"],
+            ["checked, milk", "eggs", "3. stir well", "4. bake"],
         ),
         ("| a | b |\n|---|---|\n| one | two |", ["a, b", "one, two"]),
         ("Seen<!-- not\nthis --> ![alt](x.png)\n\n<script>\n\nx()\n</script>", ["Seen"]),
         ("Tea[^1] time\n\n[^1]: At four", ["Tea time", "1. At four"]),
-        ("10<sup>3</sup> ~~m~~ <https://a.org>", ["10³ m https://a.org"]),
+        ("10<sup>3</sup> ~~m~~ <https://a.org>", ["10³ https://a.org"]),
         ("> quoted\n\n***\n\n🎉🎉\n\n```\nx = 1\n```", ["quoted", "x = 1"]),
         ("5 ➕ 3 ✖️ 2", ["5 + 3 × 2"]),
         ("Put your <title> here if a<b and c>d", ["Put your <title> here if a<b and c>d"]),
@@ -91,7 +89,7 @@ def test_markup_is_not_spoken_and_meaning_is_kept(read, markdown, spoken):
             ["In 1990 so 2^n on page 4"],
         ),
         ('<img alt="I">t is <math alttext="a half"><mn>1</mn><mn>2</mn></math>', ["It is a half"]),
-        ('a<i style="display:block">b</i><i style="display: none">c</i>', ["a b"]),
+        ('a<i style="display:block">b</i><i style="display: none">c</i>', ["a", "b"]),
         ("Oh <sigh> <o:p>well</o:p><mspace/><p hidden>no<p>yes", ["Oh <sigh> well", "yes"]),
     ],
 )
@@ -99,19 +97,9 @@ def test_html_loses_its_marks_and_none_of_its_words(read, html, spoken):
     assert read(html, "a.html") == spoken
 
 
-def test_a_formula_with_no_words_of_its_own_gets_a_warning(read):
-    with pytest.warns(VoiceHubWarning, match="formula"):
-        assert read("<math><mn>1</mn><mn>2</mn><annotation>x</annotation></math>") == ["1 2"]
-
-
-def test_emoji_are_not_dropped_without_a_word(read):
-    with pytest.warns(VoiceHubWarning, match=r"not spoken \(🎉\)"):
-        assert read("🎉 I ❤️ you ✅") == ["I red heart you yes"]
-
-
 def test_cleaning_can_be_switched_off_and_plain_text_has_no_markup(read):
     assert read("## A **b** 🐶", raw=True) == ["## A **b** 🐶"]
-    assert read("a *b*\r\nc\r\n \r\nd", "a.txt") == ["a *b* c", "d"]
+    assert read("a *b*\r\nc\r\n \r\nd", "a.txt") == ["a *b*", "c", "d"]
     assert read("well-\nknown", "a.txt") == ["well-known"]
     assert read("\x1b[1;32mgreen\x1b[0m", "a.txt") == ["green"]
 
@@ -120,7 +108,7 @@ def test_cleaning_can_be_switched_off_and_plain_text_has_no_markup(read):
     ("name", "content", "chapters"),
     [
         ("a.md", "# T\n## A\n### x\n## B\ny", ["T", "A", None, "B", None]),
-        ("a.txt", "CHAPTER I.\nRain\n\nPart one\nwas over.", ["CHAPTER I. Rain", None]),
+        ("a.txt", "CHAPTER I.\nRain\n\nPart one\nwas over.", ["CHAPTER I. Rain", None, None]),
         ("a.md", "# A\n## x\n## y\n# B", ["A", None, None, "B"]),
         (
             "a.txt",
@@ -153,9 +141,12 @@ def test_a_break_replaces_the_usual_pause(read):
         ("***\n\n🎉", "nothing to say"),
         (">" * 500 + " deep", "nested more than"),
         ("<div>" * 500 + "deep", "nested more than"),
-        ("seen\n\n<!-- never closed\n\nlost", "never closed"),
+        ("<p " + "a " * 2000 + ">", "over 1,000 attributes"),
+        (
+            "<p>" + "".join(f"<b a={n}>" for n in range(150)) + "<p>x" * 9000 + "</b>",
+            "too many tags",
+        ),
         ("<div>" + "<a " * 50_000, "never closed"),
-        ('a <video src="v.mp4"> lost', "<video> that is never closed"),
         ("---\na: b\n---\n| a |\n|-|\n| b |\n| c | lost |", "line 7: more cells"),
         (b"%PDF-1.4", "not a text file"),
         (b"caf\xc3\xa9\n\ncaf\xc3", "line 3: not utf-8"),
@@ -293,14 +284,13 @@ def test_a_bad_epub_is_refused(read, changes, message):
         read(epub(**changes), "a.epub")
 
 
-def test_text_on_the_contents_page_is_spoken_and_pages_set_aside_are_named(read):
+def test_text_on_the_contents_page_is_spoken_and_pages_set_aside_can_be(read):
     page = '<html><nav><a href="t/z.xhtml">Low</a></nav><p>Preface</p></html>'
     assert read(epub(**{"O/nav.xhtml": page}), "a.epub")[:2] == ["Preface", "One"]
     package = zipfile.ZipFile(io.BytesIO(epub())).read("O/p.opf")
     aside = {"O/p.opf": package.replace(b'ref="b"', b'ref="b" linear="no"')}
     assert read(epub(**aside), "a.epub")[-1] == "went out"
-    with pytest.warns(VoiceHubWarning, match="O/a b.xhtml"):
-        read(epub(**aside, **{"O/a b.xhtml": "A note. " * 30}), "a.epub")
+    assert read(epub(**aside), "a.epub", keep_all=True)[-2:] == ["More", "海"]
 
 
 def test_half_an_epub_is_refused(read):

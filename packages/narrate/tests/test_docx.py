@@ -150,7 +150,7 @@ SHOWN = {
     "Before and after|a|b|c": p(
         "Before ", text_box(table([p("a"), p("b", text_box(p("c")))])), "and after"
     ),
-    "Sale Today": p(
+    'Sale<break time="300ms"/> Today': p(
         tag("r", tag("pict", tag("v:shape", tag("v:textpath", string="Sale")))), "Today"
     ),
     "Snow lay on the roof.": p("S", settings=DROPPED) + p("now lay on the roof."),
@@ -373,7 +373,8 @@ def test_every_word_of_prose_is_spoken_in_whatever_it_stands(read, paragraphs, d
         runs = (wrapped(run(half), some(CONTAINERS)) for half in (line[:cut], line[cut:]))
         body.append(wrapped(p(*runs), some(HOLDERS)))
     document = read(docx(*body))
-    assert (document.said, document.unreadable) == (lines, [])
+    spoken = [line.replace("[T]he", "The") for line in lines]
+    assert (document.said, document.unreadable) == (spoken, [])
 
 
 @pytest.mark.parametrize(

@@ -69,11 +69,11 @@ def _words(texts: Iterable[str]) -> Iterator[_Word]:
             yield _Word(_letters(found[0]), index, *found.span())
 
 
-def _unmatched(source: Sequence[_Word], known: Sequence[str]) -> Iterator[Sequence[_Word]]:
+def _unmatched(source: Sequence[_Word], known: Sequence[str]) -> Iterator[list[_Word]]:
     """The runs of the source's words that are not known, even when they are joined or split."""
     written = [word.letters for word in source]
     spare = Counter(known) - Counter(written)
-    runs: list[Sequence[_Word]] = []
+    runs: list[list[_Word]] = []
     for _, pairs in groupby(enumerate(_absent(written, known)), lambda pair: pair[1] - pair[0]):
         run = [source[index] for _, index in pairs]
         if spare[joined := "".join(word.letters for word in run)]:
@@ -92,13 +92,14 @@ def _unmatched(source: Sequence[_Word], known: Sequence[str]) -> Iterator[Sequen
 def _absent(written: Sequence[str], known: Sequence[str]) -> list[int]:
     """Of a word that is known too seldom, the uses whose neighbours are gone are the lost ones."""
     short = Counter(written) - Counter(known)
-    pairs = list(pairwise(["", *written, ""]))
+    pairs = list(pairwise(["", "", *written, "", ""]))
     kept = Counter(pairwise(["", *known, ""]))
     gone = {pair: 1 - kept[pair] / times for pair, times in Counter(pairs).items()}
+    breaks = [gone[pair] for pair in pairs]
     uses: defaultdict[str, list[int]] = defaultdict(list)
     for index, word in enumerate(written):
         if word in short:
             uses[word].append(index)
     for indexes in uses.values():
-        indexes.sort(key=lambda index: -gone[pairs[index]] - gone[pairs[index + 1]])
+        indexes.sort(key=lambda at: (-sum(breaks[at + 1 : at + 3]), -sum(breaks[at : at + 4])))
     return sorted(index for word, times in short.items() for index in uses[word][:times])

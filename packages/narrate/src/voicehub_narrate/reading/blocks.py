@@ -1,5 +1,6 @@
 """What every kind of document is read into."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -27,8 +28,6 @@ class Block:
     anchors: tuple[str, ...] = ()
     #: The anchors that its note marks lead to.
     cites: tuple[str, ...] = ()
-    #: In a PDF, the index of the page on which it starts.
-    page: int = 0
     #: Where it stands in the file, for messages: "page 3" or "line 12".
     place: str = ""
 
@@ -39,6 +38,8 @@ class Block:
             part = replace(self, text="\n".join(lines[start:end]).strip())
             if start:
                 part.entries, part.anchors = (), ()
+                if line := re.fullmatch(r"(.*\bline )(\d+)", self.place):
+                    part.place = f"{line[1]}{int(line[2]) + start}"
             if part.text:
                 yield start, part
 

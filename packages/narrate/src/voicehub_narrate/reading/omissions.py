@@ -1,12 +1,14 @@
 """The account of what is in a file and is not spoken."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
 
 from voicehub_text import Unreadable
 
+COMMENTS = "comments"
 CONTENTS = "lists of contents"
 COPYRIGHT = "the copyright page"
 GUTENBERG = "Project Gutenberg's header and licence"
@@ -16,13 +18,14 @@ HIDDEN = "hidden text"
 NOTES = "footnotes and endnotes"
 NOTE_MARKS = "note marks"
 PAGE_NUMBERS = "page numbers and running heads"
+PICTURES = "descriptions of pictures"
 STRUCK = "struck text"
 
 # Where words are not spaced, each character counts as one.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Passage:
     """Some of a file's text, and where it stands."""
 
@@ -39,6 +42,10 @@ class LeftOut:
     what: str
     words: int
     passages: tuple[Passage, ...] = ()
+
+
+def numbered_lines(lines: Iterable[str]) -> Iterator[Passage]:
+    return (Passage(f"line {number}", line) for number, line in enumerate(lines, 1) if line)
 
 
 def count_words(text: str) -> int:
@@ -62,6 +69,16 @@ class Omissions:
     def add(self, what: str, text: str, place: str = "") -> None:
         if text := " ".join(text.split()):
             self._passages.setdefault(what, []).append(Passage(place, text))
+
+    def blank(self, what: str, text: str, matches: Iterable[re.Match[str]]) -> str:
+        """A file's text without these parts, which are left out. Its lines keep their numbers."""
+        kept, line, end = [], 1, 0
+        for found in matches:
+            line += text.count("\n", end, found.start())
+            self.add(what, found[0], f"line {line}")
+            kept += [text[end : found.start()], "\n" * found[0].count("\n")]
+            line, end = line + found[0].count("\n"), found.end()
+        return "".join([*kept, text[end:]])
 
     def reword(self, written: str, said: str) -> None:
         """Note other words for the same thing, as for a formula. Either may be empty.

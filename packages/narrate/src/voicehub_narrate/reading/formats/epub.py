@@ -5,57 +5,67 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub import VoiceHubWarning
 from voicehub_narrate.reading import credits
 from voicehub_narrate.reading.blocks import Block, Document
 from voicehub_narrate.reading.files import MIB
 from voicehub_narrate.reading.formats.archive import Archive, UnreadableError, opened
 from voicehub_narrate.reading.html.roles import MATTER
 from voicehub_narrate.reading.html.text import PageReader, link_target
-from voicehub_narrate.reading.html.tree import parse
-from voicehub_narrate.reading.omissions import CONTENTS, INDEX, NOTES, Omissions, count_words
+from voicehub_narrate.reading.html.tree import own_text, parse
+from voicehub_narrate.reading.omissions import CONTENTS, INDEX, Omissions, count_words
+from voicehub_narrate.reading.structure.labels import is_title
+from voicehub_text import Unreadable
 
 #: Of the pages and lists that are read, unpacked. Of the images, only the cover is unpacked.
 MAX_UNPACKED = 64 * MIB
-#: A page with fewer characters is a cover or the like.
-_WORTH_A_WARNING = 200
+_NO_TEXT = "this page is not HTML or SVG, and has no fallback that is. If it is a scan, run OCR"
+_MAX_FALLBACKS = 10
+#: In words: a page of small print, and an entry of a list.
+_LONGEST_MATTER, _LONGEST_ENTRY = 600, 20
 _TYPE = "{http://www.idpf.org/2007/ops}type"
 _OPF = "{http://www.idpf.org/2007/opf}"
 
 
-def read_epub(path: Path, omissions: Omissions, with_notes: bool) -> Document:
-    """`with_notes` also reads the notes on pages that are outside the reading order."""
+def read_epub(path: Path, omissions: Omissions, voice_language: str) -> Document:
     with opened(path, "an EPUB", MAX_UNPACKED) as archive:
-        return _Epub(archive, omissions).read(with_notes)
+        return _Epub(archive, omissions, voice_language).read()
 
 
 class _Epub:
-    def __init__(self, archive: Archive, omissions: Omissions) -> None:
+    def __init__(self, archive: Archive, omissions: Omissions, voice_language: str) -> None:
         self._archive, self._omissions = archive, omissions
         root = archive.xml("META-INF/container.xml").find(".//{*}rootfile")
         self._base = "" if root is None else root.get("full-path", "")
         self._package = archive.xml(self._base)
         self._items = {item.get("id"): item for item in self._package.iterfind(".//{*}item")}
         self._document = self._credits()
-        self._reader = PageReader(archive.name, omissions, self._document.language)
+        language = self._document.language or voice_language
+        self._reader = PageReader(archive.name, omissions, language)
         ncx = (item for item in self._items.values() if "ncx" in item.get("media-type", ""))
         self._contents = self._member(next(iter([*self._with_property("nav"), *ncx]), None))
         self._nav = Element("unreadable")
         with suppress(UnreadableError):
             self._nav = archive.xml(self._contents)
 
-    def read(self, with_notes: bool) -> Document:
+    def read(self) -> Document:
         pages, asides = self._spine()
         self._refuse_encrypted(pages)
+        self._archive.reserve([*pages, *asides])
         read = [(page, self._page(page)) for page in pages]
+        aside = [block for page in asides for block in self._aside(page)]
+        self._document.blocks = [block for _, blocks in read for block in blocks] + aside
+        self._reader.finish(self._document.blocks)
         self._place_entries(read)
         self._follow_landmarks(dict(read))
-        self._document.blocks = [block for _, blocks in read for block in blocks]
-        self._read_asides(asides, with_notes)
+        for block in aside:
+            if not (block.note or block.matter):
+                block.matter = "pages outside the reading order"
         return self._document
 
     def _member(self, item: Element | None) -> str:
@@ -108,31 +118,47 @@ class _Epub:
 
     def _spine(self) -> tuple[list[str], list[str]]:
         """The pages in the reading order, and those outside it."""
+        covers = set(self._with_property("cover-image"))
         pages: list[str] = []
         asides: list[str] = []
         for entry in self._package.iterfind(".//{*}itemref"):
             if (item := self._items.get(name := entry.get("idref"))) is None:
                 raise self._archive.error(f"its spine names {name!r}, which it does not list")
-            if "html" in item.get("media-type", "html"):
-                (asides if entry.get("linear") == "no" else pages).append(self._member(item))
+            is_aside = entry.get("linear") == "no"
+            if (page := self._with_text(item)) is not None:
+                (asides if is_aside else pages).append(self._member(page))
+            elif not is_aside and item not in covers:
+                self._omissions.unreadable.append(Unreadable(self._member(item), "", _NO_TEXT))
         return pages, asides
+
+    def _with_text(self, item: Element | None) -> Element | None:
+        """The item itself, or the first of its fallbacks that is a page."""
+        for _ in range(_MAX_FALLBACKS):
+            if item is None or re.search("html|svg", item.get("media-type", "html")):
+                return item
+            item = self._items.get(item.get("fallback", ""))
+        return None
 
     def _page(self, page: str) -> list[Block]:
         html = self._archive.text(page)
-        if page != self._contents:
-            return self._reader.read(parse(html, f"{self._archive.name}: {page}"), page)
-        if "</" not in html:
+        if page == self._contents and "</" not in html:
             return []  # broken contents, which cost only the chapters' titles
         root = parse(html, f"{self._archive.name}: {page}")
-        for nav in root.find_all("nav"):
-            if "hidden" not in nav.attrs:
-                self._omissions.add(CONTENTS, " ".join(nav.strings))
-            nav.extract()
-        blocks = self._reader.read(root, page)
-        if all(block.level for block in blocks):  # in a short book it may hold the text too
-            self._omissions.add(CONTENTS, " ".join(block.text for block in blocks))
-            return []
+        source = list(own_text(root, f"{page}, "))
+        navs = root.select("nav") if page == self._contents else []
+        for nav in navs:
+            self._omissions.add(CONTENTS, " ".join(nav.strings), page)
+            nav.clear()
+        blocks = self._reader.read_page(root, page)
+        if navs and all(block.level for block in blocks):  # in a short book it may hold the text
+            for block in blocks:
+                block.matter = CONTENTS
+        self._omissions.source += source
         return blocks
+
+    def _aside(self, page: str) -> list[Block]:
+        """A page outside the reading order does not stop the book by being missing."""
+        return self._page(page) if page in self._archive else []
 
     def _place_entries(self, pages: list[tuple[str, list[Block]]]) -> None:
         places = {
@@ -185,52 +211,34 @@ class _Epub:
             blocks = pages.get(_page(target), [])
             if not (kind in MATTER and blocks and target in blocks[0].anchors):
                 continue
-            words = [count_words(block.text) for block in blocks]
-            is_list = MATTER[kind] in (CONTENTS, INDEX)
-            is_short = sum(words) < 20 * len(words) if is_list else sum(words) < 600
-            if is_short and not any(block.entries for block in blocks[1:]):
-                for block in blocks:
-                    block.matter = block.matter or MATTER[kind]
+            if any(block.entries for block in blocks[1:]):
+                continue
+            if MATTER[kind] in (CONTENTS, INDEX):
+                blocks = list(takewhile(_may_be_listed, blocks))
+            elif sum(count_words(block.text) for block in blocks) >= _LONGEST_MATTER:
+                continue
+            for block in blocks:
+                block.matter = block.matter or MATTER[kind]
 
     def _landmarks(self) -> Iterator[tuple[str, str]]:
-        """Each kind and target, from EPUB 2's guide, the contents page and entries' titles."""
+        """Each kind and target, from EPUB 2's guide and the contents page."""
         for reference in self._package.iterfind(".//{*}guide/{*}reference"):
             yield reference.get("type", ""), link_target(self._base, reference.get("href", ""))
         for link in self._nav.iterfind(".//{*}a"):
             for kind in link.get(_TYPE, "").split():
                 yield kind, link_target(self._contents, link.get("href", ""))
-        for _, href, title in self._entries():
-            if title.strip().lower() in ("copyright", "copyright page"):
-                yield "copyright-page", link_target(self._contents, href)
-
-    def _read_asides(self, pages: list[str], with_notes: bool) -> None:
-        wordy = []
-        for page in pages:
-            blocks: list[Block] = []
-            with suppress(InvalidInputError):
-                blocks = self._page(page)
-            for block in blocks:
-                if block.note and with_notes:
-                    self._document.blocks.append(block)
-                else:
-                    what = NOTES if block.note else "pages outside the reading order"
-                    self._omissions.add(block.matter or what, block.text)
-            unknown = (block for block in blocks if not (block.note or block.matter))
-            if sum(len(block.text) for block in unknown) >= _WORTH_A_WARNING:
-                wordy.append(page)
-        if wordy:
-            warnings.warn(
-                f"{self._archive.name}: {len(wordy)} page(s) outside its reading order are not "
-                f"spoken, such as {wordy[0]}.",
-                VoiceHubWarning,
-                stacklevel=1,
-            )
 
     def _refuse_encrypted(self, pages: list[str]) -> None:
         if "META-INF/encryption.xml" in self._archive:
             found = self._archive.xml("META-INF/encryption.xml").iterfind(".//{*}CipherReference")
             if not {unquote(cipher.get("URI", "")) for cipher in found}.isdisjoint(pages):
                 raise self._archive.error("its text is encrypted (DRM). Use a copy without it")
+
+
+def _may_be_listed(block: Block) -> bool:
+    """A sentence ends a list of contents or an index: the book may go on below it."""
+    is_sentence = block.text.endswith((".", "!", "?", "”")) and not is_title(block.text)
+    return bool(block.level) or (count_words(block.text) < _LONGEST_ENTRY and not is_sentence)
 
 
 def _page(target: str) -> str:

@@ -1,11 +1,10 @@
 """Which kind of file a book is. Its first bytes overrule its suffix."""
 
 import re
-import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 from voicehub import InvalidInputError
+from voicehub_narrate.reading.formats.archive import members
 
 _KINDS = {
     **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), "markdown"),
@@ -14,6 +13,9 @@ _KINDS = {
     ".epub": "epub",
     ".pdf": "pdf",
 }
+_SUBTITLES = re.compile(
+    rb"[\x80-\xff]{0,3}\s*(?:WEBVTT(?:[ \t].*)?[\r\n]|\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->)"
+)
 _CALIBRE = "Calibre: ebook-convert FILE book.epub"
 _OFFICE = "LibreOffice: soffice --convert-to docx FILE"
 _PANDOC = "pandoc: pandoc FILE -o book.epub"
@@ -54,6 +56,11 @@ def kind_of(path: Path, text_format: str | None) -> str:
         return packed
     if kind == "docx" and head.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInputError(f"{path} has a password, or is a DOC file. Save it as plain DOCX.")
+    if suffix in (".srt", ".vtt") or _SUBTITLES.match(head.replace(b"\0", b"")):
+        raise InvalidInputError(
+            f"{path} holds subtitles (SRT or WebVTT), whose timestamps would be read aloud. "
+            "Save its words alone as a text file."
+        )
     for name, (suffixes, start, converter) in _REFUSED.items():
         is_named = not text_format and path.name.lower().endswith(tuple(suffixes.split()))
         if is_named or (start and re.match(start, head, re.DOTALL)):
@@ -64,10 +71,7 @@ def kind_of(path: Path, text_format: str | None) -> str:
 
 
 def _packed_kind(path: Path) -> str | None:
-    with suppress(zipfile.BadZipFile, UnicodeError, RuntimeError), zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        if "META-INF/container.xml" in names:
-            return "epub"
-        if "word/document.xml" in names:
-            return "docx"
-    return None
+    names = members(path)
+    if "META-INF/container.xml" in names:
+        return "epub"
+    return "docx" if "word/document.xml" in names else None

@@ -1,17 +1,19 @@
 """Plain text: paragraphs between blank lines, with the marks that e-texts use."""
 
 import re
-from itertools import pairwise
+from collections import defaultdict
 
 from voicehub_narrate.reading.blocks import Block, Document
-from voicehub_narrate.reading.omissions import LINE_NUMBERS, NOTE_MARKS, Omissions
+from voicehub_narrate.reading.omissions import NOTE_MARKS, PICTURES, Omissions, numbered_lines
 
-_ILLUSTRATION = re.compile(r"\[Illustration\b(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,1000}+\]")
+_PARAGRAPH = re.compile(r"[^\n]+(?:\n[^\n]+)*")
+_ILLUSTRATION = re.compile(
+    r"^\[Illustration(?::(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,1000}+)?\]$", re.MULTILINE
+)
 _ITALICS = re.compile(r"(?<![\w/])_(?=[^\s_])([^_]{1,2000}+)(?<=\S)_(?!\w)")
 _MARK = re.compile(r"(?<=\S)\[(\d{1,3}|[A-Z*])\]")
-_NOTE = re.compile(r"\[(?:Footnote\b ?(\w{0,4}):|(\d{1,3}|[A-Z*])\]\s)")
+_NOTE = re.compile(r"\[(?:Footnote\b ?(\w{0,4}):|(\d{1,3}|\*)\]\s)")
 _NOTES_HEADING = re.compile(r"(?:foot|end)?notes?:?", re.IGNORECASE)
-_LINE_NUMBER = re.compile(r"(?<=\S) {2,}+(\d{0,4}[05])$")
 #: A note whose bracket is still open after this many paragraphs has lost its end.
 _LONGEST_NOTE = 20
 
@@ -19,13 +21,14 @@ _LONGEST_NOTE = 20
 def read_plain(text: str, omissions: Omissions, with_notes: bool) -> Document:
     """Without `with_notes`, a note is a paragraph like any other."""
     lines = [line.strip() for line in text.splitlines()]
-    if not omissions.keep_all:
-        _drop_line_numbers(lines, omissions)
+    omissions.source += numbered_lines(lines)
     text = "\n".join(lines)
     if not omissions.keep_all:
-        omissions.add("captions of illustrations", " ".join(_ILLUSTRATION.findall(text)))
-        text = _ILLUSTRATION.sub("", text)
-    blocks = [Block(part.strip()) for part in text.split("\n\n") if part.strip()]
+        text = omissions.blank(PICTURES, text, _ILLUSTRATION.finditer(text))
+    blocks, line, start = [], 1, 0
+    for found in _PARAGRAPH.finditer(text):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        blocks.append(Block(found[0], place=f"line {line}"))
     if with_notes:
         _find_notes(blocks, omissions)
     for block in [] if omissions.keep_all else blocks:
@@ -33,53 +36,60 @@ def read_plain(text: str, omissions: Omissions, with_notes: bool) -> Document:
     return Document(blocks)
 
 
-def _drop_line_numbers(lines: list[str], omissions: Omissions) -> None:
-    """A number in the margin counts lines if the next one is as many lines on as it is larger."""
-    verses = enumerate(index for index, line in enumerate(lines) if line)
-    numbers = [(n, at, found) for n, at in verses if (found := _LINE_NUMBER.search(lines[at]))]
-    for pair in pairwise(numbers):
-        (first, _, low), (second, _, high) = pair
-        if int(high[1]) - int(low[1]) == second - first:
-            for _, at, found in pair:
-                omissions.add(LINE_NUMBERS, lines[at][found.start() :])
-                lines[at] = lines[at][: found.start()]
-
-
 def _find_notes(blocks: list[Block], omissions: Omissions) -> None:
-    """Notes are "[Footnote 1: ...]", and "[1] ..." after a mark [1]."""
-    cited: set[str] = set()
-    labels: set[str] = set()
+    """Notes are "[Footnote 1: ...]", and "[1] ..." under "Notes" or after a mark such as ".[1]".
+
+    Each takes one mark with it. Any other, as in "items[1]", is the author's.
+    """
+    #: By label, and by whether they follow a clause: the block and the offset of each.
+    marks: defaultdict[tuple[str, bool], list[tuple[int, int]]] = defaultdict(list)
+    taken: defaultdict[int, set[int]] = defaultdict(set)
+    is_headed = False
     for index, block in enumerate(blocks):
         found = _NOTE.match(block.text)
-        if found and (found[1] is not None or found[2] in cited):
-            labels.add(label := found[1] or found[2] or "")
-            block.anchors = (label,)
-            for part in _whole_note(blocks[index : index + _LONGEST_NOTE]):
-                part.note = True
-            if index and _NOTES_HEADING.fullmatch(blocks[index - 1].text):
+        has_heading = bool(index and _NOTES_HEADING.fullmatch(blocks[index - 1].text))
+        is_headed = bool(found) and (has_heading or is_headed)
+        if found:
+            label, is_declared = found[1] or found[2] or "", found[1] is not None
+            own = marks[label, True] or (marks[label, False] if is_declared or is_headed else [])
+            if own:
+                at, offset = own.pop()
+                taken[at].add(offset)
+                block.anchors = (str(index),)
+                blocks[at].cites += block.anchors
+            block.note = block.note or is_declared or bool(block.anchors)
+            if block.note and has_heading:
                 blocks[index - 1].note, blocks[index - 1].level = True, 6
-        block.cites = tuple(_MARK.findall(block.text))
-        cited.update(block.cites)
+        for mark in _MARK.finditer(block.text):
+            follows_a_clause = block.text[mark.start() - 1] in '.,;:!?”’"'
+            marks[mark[1], follows_a_clause].append((index, mark.start()))
+    for at, offsets in () if omissions.keep_all else taken.items():
+        _drop_marks(blocks[at], offsets, omissions)
+    for index, block in enumerate(blocks):
+        if block.note and block.text.startswith("[Footnote"):
+            _close_note(blocks[index : index + _LONGEST_NOTE])
 
-    def without_mark(found: re.Match[str]) -> str:
-        """With no note of that number, "items[1]" is the author's."""
-        if found[1] not in labels and found.string[found.start() - 1] not in '.,;:!?”’"':
+
+def _drop_marks(block: Block, offsets: set[int], omissions: Omissions) -> None:
+    def without(found: re.Match[str]) -> str:
+        if found.start() not in offsets:
             return found[0]
-        omissions.add(NOTE_MARKS, found[0])
+        omissions.add(NOTE_MARKS, found[0], block.place)
         return ""
 
-    for block in [] if omissions.keep_all else blocks:
-        block.text = _MARK.sub(without_mark, block.text)
+    block.text = _MARK.sub(without, block.text)
 
 
-def _whole_note(blocks: list[Block]) -> list[Block]:
-    """The blocks up to the one that closes the first one's bracket."""
+def _close_note(blocks: list[Block]) -> None:
+    """A note goes on to the bracket that closes it, and what follows that is the book again."""
     depth = 0
     for count, block in enumerate(blocks, 1):
         depth += block.text.count("[") - block.text.count("]")
         if depth <= 0:
-            if blocks[0].text.startswith("[Footnote") and block.text.endswith("]"):
-                block.text = block.text[:-1]
-                blocks[0].text = blocks[0].text[1:]  # a model may take brackets for a tag
-            return blocks[:count]
-    return blocks[:1]
+            is_whole = block.text.rstrip(".").endswith("]")
+            for part in blocks[:count]:
+                part.note = is_whole
+            if is_whole:  # a model may take brackets for a tag
+                block.text = "".join(block.text.rsplit("]", 1))
+                blocks[0].text = blocks[0].text[1:]
+            return

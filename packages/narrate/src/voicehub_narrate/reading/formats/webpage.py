@@ -7,12 +7,13 @@ from voicehub_narrate.reading import credits
 from voicehub_narrate.reading.blocks import Document
 from voicehub_narrate.reading.html.roles import menus
 from voicehub_narrate.reading.html.text import PageReader
-from voicehub_narrate.reading.html.tree import attribute, parse
+from voicehub_narrate.reading.html.tree import attribute, own_text, parse
 from voicehub_narrate.reading.omissions import Omissions
 
 
-def read_webpage(html: str, path: Path, omissions: Omissions) -> Document:
+def read_webpage(html: str, path: Path, omissions: Omissions, voice_language: str) -> Document:
     root = parse(html, str(path))
+    omissions.source += own_text(root)
     tags = [
         ((attribute(tag, "name") or attribute(tag, "property")).lower(), attribute(tag, "content"))
         for tag in root.find_all("meta")
@@ -34,6 +35,6 @@ def read_webpage(html: str, path: Path, omissions: Omissions) -> Document:
         language=credits.language(language),
         cover=credits.picture_beside(path, unquote([*covers, *meta("og:image")][0])),
     )
-    reader = PageReader(str(path), omissions, document.language)
+    reader = PageReader(str(path), omissions, document.language or voice_language)
     document.blocks = reader.read(root, menus=menus(root))
     return document

@@ -1,32 +1,35 @@
-"""The words of a page, as blocks."""
+"""The words that a browser shows of a page, as blocks."""
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
-from turbohtml import Element, Text
+from turbohtml import Comment, DocumentFragment, Element, Text
 
 from voicehub import InvalidInputError
 from voicehub_narrate.reading.blocks import Block
-from voicehub_narrate.reading.html import maths, roles
-from voicehub_narrate.reading.html.elements import BLOCKS, HEADINGS, SILENT
-from voicehub_narrate.reading.html.lists import label
-from voicehub_narrate.reading.html.tree import OPENING, attribute, elements
-from voicehub_narrate.reading.omissions import NOTE_MARKS, Omissions
+from voicehub_narrate.reading.html import inline, marks, pictures, roles
+from voicehub_narrate.reading.html.draft import Draft
+from voicehub_narrate.reading.html.elements import BLOCKS, BOXES, HEADINGS, MACHINERY
+from voicehub_narrate.reading.html.lists import Counting
+from voicehub_narrate.reading.html.tree import OPENING, attribute, elements, lines_before, name_of
+from voicehub_narrate.reading.omissions import COMMENTS, PICTURES, Omissions
+from voicehub_text import Unreadable, maths, rules
 
 MAX_DEPTH = 200
+#: The most paragraphs of a note that only a link to it shows to be one.
+_LONGEST_NOTE = 10
 _DIRECTION_IN_CODE = re.compile(r"<(?=/?(?:break|voice)\b)", re.IGNORECASE)
-_NOTE_LABEL = re.compile(r"[\[(]?(?:\d{1,3}\b|[*†‡])")
-_LIST_STYLES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
+_NO_LETTER = "an initial is a picture that does not name its letter. Give it an alt"
 
 
 def link_target(page: str, href: str) -> str:
     """Where a link in `page` leads: "PAGE#ANCHOR", or "PAGE#" for the top."""
     path, _, anchor = href.partition("#")
     member = posixpath.join(posixpath.dirname(page), unquote(path)) if path else page
-    return f"{posixpath.normpath(member)}#{unquote(anchor)}"
+    return f"{posixpath.normpath(member) if member else ''}#{unquote(anchor)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,87 +41,142 @@ class _Within:
     note: bool = False
     code: bool = False
     raised: bool = False
+    #: Whether the end of a line in the file ends one on the page.
+    keeps_lines: bool = False
+    counting: Counting | None = None
+    #: Whether this is a table of values, and a row of it that has some.
+    in_columns: bool = False
+    in_row: bool = False
+    #: What is said between the row's cells.
+    separator: str = ","
 
 
 class PageReader:
     """Reads the pages of one book in turn, since a note may be on another page than its mark."""
 
-    def __init__(self, name: str, omissions: Omissions, language: str = "") -> None:
-        self._name, self._omissions = name, omissions
-        self._english = language.lower().startswith("en") or not language
-        self._cited: set[str] = set()
+    def __init__(
+        self, name: str, omissions: Omissions, language: str = "", is_markdown: bool = False
+    ) -> None:
+        self._name, self._omissions, self._language = name, omissions, language
+        self._is_markdown = is_markdown
+        self._marks, self._draft = marks.Marks(omissions), Draft()
         self._blocks: list[Block] = []
-        self._page = ""
-        self._menus: Collection[Element] = ()
-        #: For each open list: the next number, the step, and the kind of label.
-        self._lists: list[tuple[int, int, str] | None] = []
-        # The block that is being gathered.
-        self._parts: list[str] = []
-        self._anchors: list[str] = []
-        self._cites: list[str] = []
+        #: Those that stood in the middle of the block that is being gathered.
         self._notes: list[Block] = []
-        self._label, self._opens_with_mark = "", False
+        self._menus: Collection[Element] = ()
+        self._page, self._line = "", 1
+        #: What to add to a line of the HTML for that of the Markdown which it was made from.
+        self._shift = 0
+        #: The place of an initial whose letter is not known, until the text after it is.
+        self._unnamed = ""
 
-    def read(
-        self, root: Element, page: str = "page", menus: Collection[Element] = ()
-    ) -> list[Block]:
+    def read(self, root: Element, page: str = "", menus: Collection[Element] = ()) -> list[Block]:
+        """A book that is one page."""
+        self._menus = menus
+        self.finish(blocks := self.read_page(root, page))
+        return blocks
+
+    def read_page(self, root: Element, page: str) -> list[Block]:
         """Anchors at the end of a page, or on one that is only a picture, go to the next."""
-        self._blocks, self._page, self._menus = [], page, menus
-        self._anchors.append(link_target(page, ""))
-        self._element(root, _Within(), 0)
+        self._blocks, self._page, self._line = [], page, 1
+        self._draft.anchors.append(link_target(page, ""))
+        self._element(root, _Within(keeps_lines=self._is_markdown), 0)
+        if letter := self._draft.initial:
+            self._draft.initial = ""
+            self._draft.add(letter, self._place)
+            self._flush(_Within())
         return self._blocks
+
+    def finish(self, blocks: Sequence[Block]) -> None:
+        """Pair the marks in all pages' blocks with their notes."""
+        self._marks.settle(blocks)
+
+    @property
+    def _place(self) -> str:
+        return f"{self._page}{', ' if self._page else ''}line {self._line}"
 
     def _element(self, element: Element, outer: _Within, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise InvalidInputError(f"{self._name} is nested more than {MAX_DEPTH} deep.")
-        tag, has_attributes = element.tag, bool(element.attrs)
-        display = roles.display(element) if has_attributes else ""
+        tag, draft, has_attributes = name_of(element), self._draft, bool(element.attrs)
+        if (
+            self._is_markdown
+            and tag == "wbr"
+            and (line := attribute(element, "data-line")[:9]).isdecimal()
+        ):
+            self._shift = int(line) - (element.source_line or 0)
+        if element.source_line:
+            self._line = element.source_line + self._shift
         if tag in BLOCKS:
             self._flush(outer)
-        if has_attributes:
-            names = filter(None, (attribute(element, "id"), attribute(element, "name")))
-            self._anchors += (f"{self._page}#{name}" for name in names)
-        if tag == "br" or display == "block":
-            self._parts.append("\n")
-        if display == "none" or tag in SILENT or self._is_set_aside(element, outer):
-            return
-        if tag.rpartition(":")[2] == "math":
-            self._parts.append(maths.formula(element, self._english))
+        names = (attribute(element, "id"), attribute(element, "name")) if has_attributes else ()
+        anchors = [f"{self._page}#{name}" for name in names if name]
+        draft.anchors += anchors
+        if self._is_set_aside(element, tag, outer):
             return
         within = self._within(element, outer)
-        self._begin(element)
-        start, blocks = len(self._parts), len(self._blocks)
-        for child in element.children:
+        gap = _gap(element, tag)
+        draft.add(gap, "")
+        self._begin(element, tag, outer)
+        start, count = len(draft.parts), len(self._blocks)
+        self._children(element, within, depth)
+        if count == len(self._blocks):
+            self._end(element, start, within)
+        draft.add(gap * (tag != "br"), "")
+        if tag in BLOCKS:
+            self._flush(within)
+            own = self._blocks[count : count + _LONGEST_NOTE + 1] if anchors else []
+            if 1 < len(own) <= _LONGEST_NOTE and not any(block.level for block in own):
+                self._marks.extents |= dict.fromkeys(anchors, own)
+
+    def _children(self, parent: Element | DocumentFragment, within: _Within, depth: int) -> None:
+        for child in parent.children:
             if isinstance(child, Text):
                 self._text(child.data, within)
             elif isinstance(child, Element):
                 self._element(child, within, depth + 1)
-        if (has_attributes or tag == "sup") and blocks == len(self._blocks):
-            self._drop_if_mark(element, start)
-        if tag == "ruby" and not "".join(self._parts[start:]).strip():
-            self._parts += (reading.text for reading in element.find_all("rt"))  # over a picture
-        elif tag in ("ol", "ul"):
-            self._lists.pop()
-        if tag in BLOCKS:
-            self._flush(within)
+            elif isinstance(child, DocumentFragment):
+                self._children(child, within, depth)
+            elif isinstance(child, Comment) and self._is_markdown:
+                self._leave_out(COMMENTS, child.data)
 
-    def _is_set_aside(self, element: Element, outer: _Within) -> bool:
-        """Take a button or a note out of the middle of a paragraph."""
-        if element.tag in BLOCKS or self._omissions.keep_all:
+    def _is_set_aside(self, element: Element, tag: str, outer: _Within) -> bool:
+        """Deal whole with an element whose text is not read where and as it stands."""
+        if tag in MACHINERY:
+            self._omissions.reword(element.text, "")
+        elif reason := roles.unshown(element):
+            self._leave_out(reason, element.text)
+        elif tag == "math" and outer.matter and not self._omissions.keep_all:
+            self._leave_out(outer.matter, element.text)
+        elif tag == "math":
+            self._formula(element)
+        elif tag in BLOCKS or self._omissions.keep_all:
             return False
-        if element in self._menus:
-            self._omissions.add(roles.MENUS, element.text)
-            return True
-        if element.tag == "span" and not outer.note and roles.is_note(element):
+        elif element in self._menus:
+            self._leave_out(roles.MENUS, " ".join(element.strings))
+        elif tag == "span" and element.attrs and not outer.note and roles.is_note(element):
             text = element.text.replace(OPENING, "<").strip()
-            self._notes.append(Block(text, matter=outer.matter, note=True))
-            return True
-        return False
+            self._notes.append(Block(text, matter=outer.matter, note=True, place=self._place))
+        else:
+            return False
+        return True
 
     def _within(self, element: Element, outer: _Within) -> _Within:
-        tag = element.tag
-        if tag in ("code", "sup"):
-            return replace(outer, code=True) if tag == "code" else replace(outer, raised=True)
+        match tag := element.tag:
+            case "code":
+                return replace(outer, code=True)
+            case "sup":
+                return replace(outer, raised=True)
+            case "pre" | "textarea":
+                outer = replace(outer, keeps_lines=True)
+            case "ol" | "ul":
+                outer = replace(outer, counting=Counting(element) if tag == "ol" else None)
+            case "table":
+                outer = replace(outer, in_columns=_has_columns(element))
+            case "tr":
+                text = element.text.strip()
+                in_row = outer.in_columns and bool(text)
+                outer = replace(outer, in_row=in_row, separator=";" if ", " in text else ",")
         if tag not in BLOCKS or not (element.attrs or tag in HEADINGS or element in self._menus):
             return outer
         menu = roles.MENUS if element in self._menus else ""
@@ -129,84 +187,126 @@ class PageReader:
             note=outer.note or roles.is_note(element),
         )
 
-    def _begin(self, element: Element) -> None:
-        tag = element.tag
-        if tag == "img" and re.fullmatch(r"\W?[^\W\d]", attribute(element, "alt")):
-            self._parts.append(attribute(element, "alt"))  # an ornamented first letter
-        elif tag in ("td", "th"):
-            while self._parts and not self._parts[-1].strip():
-                self._parts.pop()
-            if self._parts:
-                last = self._parts[-1] = self._parts[-1].rstrip()
-                self._parts.append(" " if last[-1] in ",.;:!?" else ", ")
-        elif tag == "sup":
-            _join_fraction(element)
-        elif tag in ("ol", "ul"):
-            self._lists.append(_counting(element) if tag == "ol" else None)
-        elif tag == "li" and self._lists and (counting := self._lists[-1]):
-            number, step, kind = counting
-            if (value := _number(element.attr("value") or str(number))) is not None:
-                self._label, self._lists[-1] = f"{label(value, kind)}. ", (value + step, step, kind)
+    def _begin(self, element: Element, tag: str, outer: _Within) -> None:
+        match tag:
+            case "img":
+                self._picture(element)
+            case "input":
+                self._say("", inline.value_of(element))
+            case "select":
+                for option in inline.unchosen(element):
+                    self._leave_out("choices that are not selected", option.text)
+                    option.clear()
+            case "td" | "th":
+                self._draft.start_cell(outer.separator)
+            case "sup":
+                inline.join_fraction(element)
+            case "li" if outer.counting:
+                self._draft.label = outer.counting.label_of(element)
+
+    def _end(self, element: Element, start: int, within: _Within) -> None:
+        """Look again at the text of an element that lies within one block."""
+        tag, draft = element.tag, self._draft
+        if not (element.attrs or tag in ("ruby", "sup", "td", "th")):
+            return
+        text, before = draft.since(start), draft.before(start)
+        if not text:
+            if tag == "ruby":  # over a picture
+                self._say("", "".join(reading.text for reading in element.find_all("rt")))
+            elif tag in ("td", "th") and within.in_row:
+                self._say("", rules.word_for("blank", self._language or None))
+        elif held := marks.HELD.findall(text):
+            if tag == "sup" and not any(map(str.isalnum, marks.HELD.sub("", text))):
+                draft.parts[start:] = held  # without the commas and brackets around them
+        elif reason := roles.furniture(element, text, self._omissions.keep_all):
+            del draft.parts[start:]
+            self._leave_out(reason, text)
+        elif mark := self._marks.hold(element, text, before, self._target(element)):
+            draft.parts[start:] = [mark]
+        elif tag == "sup" and marks.follows_a_clause(text, before):
+            draft.parts[start:] = [marks.lowered(text)]
+        elif _is_initial(element, text) and not before.strip():
+            del draft.parts[start:]
+            draft.initial, draft.is_apart = text, False
+
+    def _target(self, element: Element) -> str:
+        link = element if "href" in element.attrs else element.select_one("a[href]")
+        return "" if link is None else link_target(self._page, attribute(link, "href"))
 
     def _text(self, text: str, within: _Within) -> None:
+        line = self._line
+        if text.strip():
+            self._line += lines_before(text)
+            if self._unnamed and text.lstrip()[0].islower():
+                word = text.split(maxsplit=1)[0]
+                self._omissions.unreadable.append(Unreadable(self._unnamed, f"…{word}", _NO_LETTER))
+            self._unnamed = ""
+        said = text if within.keeps_lines else re.sub(r"(?<![-\xad])\n", " ", text)
         if within.code:  # there a direction is shown, and not given
-            text = _DIRECTION_IN_CODE.sub("< ", text)
-        if within.raised and OPENING not in text:
-            text = maths.raised(text, self._english)
-        self._parts.append(text.replace(OPENING, "<"))
+            said = _DIRECTION_IN_CODE.sub("< ", said)
+        if within.raised and OPENING not in said:
+            english = (self._language or "en").lower().startswith("en")
+            self._say(text, inline.raised(said, english))
+        else:
+            self._draft.add(said.replace(OPENING, "<"), self._place)
+        self._line = line + text.count("\n")
 
-    def _drop_if_mark(self, element: Element, start: int) -> None:
-        text = "".join(self._parts[start:]).strip()
-        before = "".join(part[-12:] for part in self._parts[max(start - 4, 0) : start])
-        kind = roles.declared_mark(element, text)
-        if not kind and not self._omissions.keep_all:
-            kind = roles.likely_mark(element, text, before)
-        if not kind:
-            return
-        del self._parts[start:]
-        self._omissions.add(kind, text)
-        if kind == NOTE_MARKS and not before.strip() and start <= 4:
-            self._opens_with_mark = True  # a note's label, which leads back to the text
-        elif kind == NOTE_MARKS:
-            links = [element, *element.find_all("a")]
-            hrefs = filter(None, (attribute(link, "href") for link in links))
-            if "backlink" not in roles.roles(element):
-                self._cites += (link_target(self._page, href) for href in hrefs)
+    def _picture(self, image: Element) -> None:
+        alt, draft = " ".join(attribute(image, "alt").split()), self._draft
+        if letter := pictures.initial(alt):
+            self._say("", draft.initial)
+            if draft.place:
+                self._say("", letter)
+            else:
+                draft.initial, draft.is_apart = letter, False
+        elif alt and pictures.stands_for_words(image, alt, follows_text=bool(draft.place)):
+            self._say("", alt)
+        else:
+            self._omissions.reword("", alt)
+            self._leave_out(PICTURES, alt)
+            if not draft.place and pictures.is_drop_cap(image):
+                self._unnamed = self._place
+
+    def _formula(self, math: Element) -> None:
+        try:
+            self._say(math.text, f" {inline.formula(math, self._language)}")
+        except maths.FormulaError as error:
+            self._omissions.unreadable.append(Unreadable(self._place, math.text, str(error)))
+
+    def _say(self, written: str, said: str) -> None:
+        self._omissions.reword(written, said)
+        self._draft.add(said, self._place)
+
+    def _leave_out(self, reason: str, text: str) -> None:
+        self._omissions.add(reason, text.replace(OPENING, "<"), self._place)
 
     def _flush(self, within: _Within) -> None:
-        text, self._parts = "".join(self._parts).strip(), []
-        if text:
-            is_labelled = self._opens_with_mark or _NOTE_LABEL.match(self._label + text)
-            is_cited = not within.level and not self._cited.isdisjoint(self._anchors)
-            block = Block(self._label + text, within.level, matter=within.matter)
-            block.note = within.note or bool(is_labelled and is_cited)
-            block.anchors, block.cites = tuple(self._anchors), tuple(self._cites)
+        label = self._draft.label
+        if block := self._draft.take():
+            block.level, block.matter, block.note = within.level, within.matter, within.note
+            self._omissions.reword("", label)
             self._blocks.append(block)
-            self._cited.update(() if block.note else self._cites)
-            self._anchors, self._cites, self._label, self._opens_with_mark = [], [], "", False
         self._blocks += self._notes
         self._notes = []
 
 
-def _number(text: str) -> int | None:
-    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
+def _gap(element: Element, tag: str) -> str:
+    """What parts an element's text from that on either side."""
+    is_a_line = tag == "text" or (tag == "tspan" and not {"y", "dy"}.isdisjoint(element.attrs))
+    if tag == "br" or is_a_line or (element.attrs and roles.display(element) == "block"):
+        return "\n"
+    return " " if tag in BOXES else ""
 
 
-def _counting(ol: Element) -> tuple[int, int, str] | None:
-    style = re.search(r"(?:lower|upper)-\w+", attribute(ol, "style").replace("latin", "alpha"))
-    kind = _LIST_STYLES.get(style[0], "1") if style else attribute(ol, "type")
-    step = -1 if "reversed" in ol.attrs else 1
-    first = sum(item.tag == "li" for item in elements(ol)) if step < 0 else 1
-    start = _number(ol.attr("start") or str(first))
-    return None if start is None else (start, step, kind)
+def _is_initial(element: Element, text: str) -> bool:
+    """A drop cap in a block of its own."""
+    is_block = element.tag in BLOCKS or roles.display(element) == "block"
+    return is_block and text == pictures.initial(text) and pictures.is_drop_cap(element)
 
 
-def _join_fraction(sup: Element) -> None:
-    """<sup>1</sup>/<sub>2</sub> is one number, and no power."""
-    slash = sup.next_sibling
-    if isinstance(slash, Text) and slash.data in ("/", "⁄"):
-        sub = slash.next_sibling
-        if isinstance(sub, Element) and sub.tag == "sub" and (sup.text + sub.text).isdecimal():
-            slash.data = maths.fraction(sup.text, sub.text)
-            sup.clear()
-            sub.clear()
+def _has_columns(table: Element) -> bool:
+    """Whether it holds values, and is not only there to lay out the page."""
+    if table.select_one("table, h1, h2, h3") is not None or "presentation" in roles.roles(table):
+        return False
+    rows = table.select("tr")
+    return len(rows) > 1 and (table.find("th") is not None or len(elements(rows[0])) > 2)

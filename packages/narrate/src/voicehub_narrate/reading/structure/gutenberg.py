@@ -8,12 +8,18 @@ from voicehub_narrate.reading.blocks import Block, Document
 from voicehub_narrate.reading.omissions import GUTENBERG
 
 _START = re.compile(
-    r"\*{3}\s*START\s+OF\s+(?:THE|THIS)\s+PROJECT\s+GUTENBERG(?:[^*]{0,300}\*{3}|.*)"
+    r"^[^\S\n]*+\*{3}\s*START\s+OF\s+(?:THE|THIS)\s+PROJECT\s+GUTENBERG(?:[^*]{0,300}\*{3}|.*)"
     r"|^\*END\b.{0,10}SMALL PRINT!.*(?:\n.{0,40}\*END\*$)?",
     re.IGNORECASE | re.MULTILINE,
 )
+_STARRED_END = re.compile(
+    r"^[^\S\n]*+\*{3}\s*END\s+OF\s+(?:THE|THIS)\s+PROJECT\s+GUTENBERG", re.I | re.M
+)
+# Prose may hold these words too, so they count only in a book that has Gutenberg's header.
 _END = re.compile(
-    r"^[^\S\n]*+(?:\*{3}\s*)?END\s+OF\s+(?:(?:THE|THIS)\s+)?PROJECT\s+GUTENBERG", re.I | re.M
+    rf"{_STARRED_END.pattern}|(?:\A|(?<=\n\n))[^\S\n]*+(?-i:E)nd\s+of\s+(?:(?:the|this)\s+)?"
+    r"Project\s+Gutenberg(?:['’]s|\s+E-?(?:book|text))",
+    re.I | re.M,
 )
 _PRODUCED = re.compile(r"\s*(?:Produced|E-?text prepared) by\b(?:.|\n(?!\s*\n)){0,400}+$", re.M)
 _FIELD = re.compile(r"^[^\S\n]*+([A-Z][A-Za-z ]{3,20})\s?:[^\S\n]*(.+(?:\n[^:\n*]+$)?)", re.M)
@@ -41,7 +47,7 @@ def mark_wrapper(document: Document) -> None:
     """Mark what is outside the START and END lines. A file may hold several books."""
     blocks: list[Block] = []
     outside = _find(_START, document.blocks[:200]) is not None
-    if not outside and _find(_END, document.blocks) is None:
+    if not outside and _find(_STARRED_END, document.blocks) is None:
         return
     is_first = False
     for block in document.blocks:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.reading.html.maths import fraction, raised
+from voicehub_narrate.reading.html.inline import fraction, raised
 
 #: In place of a height: words, such as a formula's, that must not run into their neighbours.
 APART = "apart"

@@ -12,18 +12,21 @@ import yaml
 from voicehub import VoiceHubWarning
 from voicehub_narrate.reading import credits
 from voicehub_narrate.reading.blocks import Document
+from voicehub_narrate.reading.omissions import Omissions
 
 # After a rule such as ---, text does not open with a key in lower case.
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+) *\n(?=(?:[a-z][\w-]*|Title) *[:=])(.*?\n)(?:\1|\.\.\.) *$", re.S | re.M
 )
+# Between two rules, a line that opens with words and has no key is the book's.
+_PROSE = re.compile(r"^[\w“\"][^\n:=]*+$", re.MULTILINE)
 _LINE = re.compile(r"^([\w-]+) *[:=](.*)$", re.MULTILINE)
 _MAX_PARSED = 16_384
 
 
-def split_front_matter(text: str, path: Path) -> tuple[Document, str]:
+def split_front_matter(text: str, path: Path, omissions: Omissions) -> tuple[Document, str]:
     """A document that has only its credits, and the text with the front matter blanked."""
-    if not (front := _FRONT_MATTER.match(text)):
+    if not (front := _FRONT_MATTER.match(text)) or _PROSE.search(front[2]):
         return Document(), text
     fields = {str(key).lower(): value for key, value in _fields(front[1], front[2]).items()}
 
@@ -43,7 +46,7 @@ def split_front_matter(text: str, path: Path) -> tuple[Document, str]:
         if document.cover is None:
             message = f"{path}: its cover, {name}, is not a picture file here. There will be none."
             warnings.warn(message, VoiceHubWarning, stacklevel=1)
-    return document, "\n" * front[0].count("\n") + text[front.end() :]  # line numbers stay true
+    return document, omissions.blank("front matter", text, [front])
 
 
 def _fields(fence: str, text: str) -> dict[Any, Any]:
