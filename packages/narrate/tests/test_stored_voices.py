@@ -13,7 +13,8 @@ CLIPS = {"Ada": tone_wav(1, pitch=220), "Note": tone_wav(1, pitch=330)}
 
 
 def store(name, clip):
-    VoiceStore("kept").add(StoredVoice.checked(name, clip, consent="form 7", reference_text=name))
+    voice = StoredVoice.checked(name, clip, consent="form 7", reference_text=name)
+    VoiceStore("kept").add(voice, overwrite=True)
 
 
 @pytest.fixture(autouse=True)
