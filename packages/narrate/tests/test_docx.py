@@ -158,6 +158,8 @@ SHOWN = {
     "Snow fell.": p(picture("S"), "now fell."),
     "“Snow,” he said.": p("“", picture("Drop cap S", place="x:anchor"), "now,” he said."),
     "Snow came.": p(picture("S"), settings=DROPPED) + p("now came."),
+    "A long day.": p(picture("A"), " long day."),
+    "Snow melted.": p(picture("Ornate letter S"), " now melted."),
     "Snow went.": p(picture("S")) + p("now went."),
     "A|Results": p(picture("A")) + p("Results"),
     "mail me at home today": p(picture("An envelope", height=150_000), "mail me at home today"),
@@ -332,7 +334,7 @@ def test_a_word_that_the_reader_misses_is_unreadable(read, monkeypatch):
 
 
 PROSE = [
-    *("All rights reserved.", "ISBN 978-3-16", "Index", "Contents"),
+    *("Copyright © 2020 Ann Gray.", "All rights reserved.", "ISBN 978-3-16", "Index", "Contents"),
     *("Consumer Price Index", "flour, 2", "Chapter 1", "Total due", "12", "[1]", "[T]he door"),
     *("Page 3 of 4", "Notes", "see p. 15", "II.", "The End", "Produced by hand", "naïve 雨"),
 ]

@@ -166,8 +166,10 @@ class _Docx:
 
     def _page(self, html: str, member: str) -> list[Block]:
         from voicehub_narrate.reading.html.text import PageReader
-        from voicehub_narrate.reading.html.tree import parse
+        from voicehub_narrate.reading.html.tree import own_text, parse
 
         name = f"{self._archive.name}: {member}"
         reader = PageReader(name, self._omissions, self._document.language)
-        return reader.read(parse(html, name), member)
+        root = parse(html, name)
+        self._omissions.source += own_text(root, f"{member}, ")
+        return reader.read(root, member)

@@ -7,11 +7,8 @@ from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from voicehub_narrate.reading.formats.docx.styles import is_on, number, value
+from voicehub_narrate.reading.html.pictures import initial, with_initial
 
-_LETTER = re.compile(
-    r"(?i:(?:\w+ )?(?:drop[ -]?cap(?:ital)?|initial|letter|capital)(?: letter)?:? )?"
-    r"([\"“‘«]?[^\W\d_])[\"”’]?"
-)
 #: From two lines of type to two and a half inches, in the units of a drawing.
 _INITIALS_HEIGHTS = range(300_000, 2_300_000)
 _OBJECT_WITH_TEXT = re.compile(
@@ -27,13 +24,13 @@ def letter_of(picture: Element) -> str:
         value(picture, "*/docPr", "title"),
         value(picture, "shape", "alt"),
     )
-    return next((found[1] for text in described if (found := _LETTER.fullmatch(text.strip()))), "")
+    return next(filter(None, (initial(text.strip()) for text in described)), "")
 
 
-def joined(initial: str, text: str) -> str:
+def joined(letter: str, text: str) -> str:
     rest = text.lstrip("\"'“‘«„¿¡")
-    opening = text.removesuffix(rest) + initial
-    return f"{opening} {rest}" if rest[:2].istitle() else opening + rest
+    is_apart = rest[:1].isspace() or rest[:2].istitle()
+    return text.removesuffix(rest) + with_initial(letter, rest.lstrip(), is_apart)
 
 
 def opens_a_word(picture: Element, text: str) -> bool:

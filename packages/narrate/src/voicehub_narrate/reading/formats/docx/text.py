@@ -137,8 +137,8 @@ class Reader:
         if draft.picture is None:
             return text
         if letter := drawings.letter_of(draft.picture):
-            self._omissions.reword("", letter)
-            return drawings.joined(letter, text)
+            self._omissions.reword(text, whole := drawings.joined(letter, text))
+            return whole
         if draft.is_initial or drawings.opens_a_word(draft.picture, text):
             self._refuse("", "the first letter is a picture. Give it that letter as its alt text")
         return text
