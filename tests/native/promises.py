@@ -130,7 +130,7 @@ class Promises:
         assert slow / usual == pytest.approx(2, rel=0.1)
 
     @pytest.mark.parametrize("level", ["WARNING", "ERROR"])
-    def test_missing_weights_are_reported(self, tiny, tmp_path, caplog, level):
+    def test_missing_weights_are_refused(self, tiny, tmp_path, caplog, level):
         caplog.set_level(level, "transformers")
         folder = shutil.copytree(tiny(self.model_type, **self.variant), tmp_path / "copy")
         weights = load_file(file := folder / "model.safetensors")

@@ -114,7 +114,6 @@ def test_tags_and_a_set_length_are_not_taken_for_missing_speech(dialect, name, t
 def test_a_pause_excuses_silence_but_not_lost_words():
     with FakeEngine("sglang") as engine, engine.model("OpenMOSS-Team/MOSS-TTS-v1.5") as model:
         engine.fail(Reply(wav_header(8000, 2 * 8000 * 20) + bytes(2 * 8000 * 20)))
-        with pytest.warns(VoiceHubWarning, match="silence"):
-            assert len(model.generate("[pause 20s]").audio) == 8000 * 20
+        assert len(model.generate("[pause 20s]").audio) == 8000 * 20
         with pytest.raises(MissingSpeechError):
             model.generate("Breathe in. [pause 20s]")

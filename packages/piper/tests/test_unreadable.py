@@ -86,7 +86,7 @@ def test_an_operator_that_espeak_drops_is_unreadable(model, text):
         ("Room ٣ or ३.", "Room 3 or 3."),
         ("The Qurʾān.", "The Qur'ān."),
         ("➤ One ─── two ❦", "One two"),
-        ("Take α, β and ΔT.", "Take α, β and ΔT."),
+        ("Take α, β, αβ and ΔT.", "Take α, β, αβ and ΔT."),
         ("Use <b>5</b> → 🇫🇷 “now”…", "Use <b>5</b> → 🇫🇷 “now”…"),
     ],
 )

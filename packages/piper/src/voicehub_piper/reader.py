@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import unicodedata
 from collections.abc import Container
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -79,17 +79,17 @@ def usual_alphabet(language: str) -> Container[str]:
 
 @lru_cache(256)
 def _espeak_alphabet(language: str, name: str | None) -> Container[str]:
-    def phonemize(text: str) -> str:
-        from piper import PhonemeType, PiperConfig, PiperVoice
+    return EspeakAlphabet(language, partial(_espeak, name) if name else None)
 
-        config = PiperConfig(0, 1, 0, name, {}, PhonemeType.ESPEAK)
-        try:
-            sentences = PiperVoice(None, config, use_tashkeel=False).phonemize(f"{text} ")
-        except RuntimeError:  # espeak has no such language, so the voice has another phonemiser
-            return text if text.isalpha() else "a"
-        return "".join(map("".join, sentences))
 
-    return EspeakAlphabet(language, phonemize if name else None)
+def _espeak(name: str, text: str) -> str:
+    from piper import PhonemeType, PiperConfig, PiperVoice
+
+    voice = PiperVoice(None, PiperConfig(0, 1, 0, name, {}, PhonemeType.ESPEAK), use_tashkeel=False)
+    try:
+        return "".join(map("".join, voice.phonemize(f"{text} ")))
+    except RuntimeError:  # espeak has no such language, so only the loaded voice can tell
+        return "a"
 
 
 def _check_installed(kind: str) -> None:

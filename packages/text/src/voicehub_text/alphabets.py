@@ -22,6 +22,8 @@ _SCRIPTS = {
 # espeak has no name for these two letters or these two signs, in any language.
 _NAMELESS = (("\u01bb", "\u0239"), ("\u2605", "\U0001fae8"))
 _NO_SOUND = re.compile(r"[ˈˌ]|[^\w ]")
+# espeak may know newer ones than Python does.
+_EMOJI = re.compile("[\U0001f000-\U0001faff]")
 _REMEMBERED = 20_000
 
 
@@ -55,6 +57,8 @@ class EspeakAlphabet(Alphabet):
             return False
         if not self._phonemize:
             return True
+        if unicodedata.category(character) in ("Co", "Cn") and not _EMOJI.match(character):
+            return False  # there are too many to ask about
         if (sound := self._sound(character)) and not self._is_spelled(sound):
             return True
         # Some have no name, and are read only in a word or between figures.

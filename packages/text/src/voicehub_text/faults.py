@@ -22,7 +22,7 @@ _OPERATOR = re.compile(
     r"[<>](?:(?<=\w .)(?==? ?-?\d)|(?<=\b[a-z] .)(?==? [a-z]\b)"
     r"|(?<![^\s(\d].)(?==?-?\d[^<>]{0,9}(?:\s|$)))|\^(?<=[\w)].)(?=-?\d)"
 )
-_GREEK_LETTERS = re.compile(r"(?:[Α-Ωα-ω](?:\W+|$))+")
+_GREEK_LETTERS = re.compile(r"(?:[Α-Ωα-ω]{1,2}(?:\W+|$))+")
 _APOSTROPHE = re.compile(r"(?<=[^\W\d])′(?=[^\W\d])")
 
 
@@ -142,7 +142,7 @@ def _vowel(letter: str) -> str:
 
 
 def _without_greek_symbols(text: str, found: list[Fault]) -> list[Fault]:
-    """espeak rightly names single Greek letters, such as π, unless they are words of a phrase."""
+    """espeak rightly names a Greek letter or two, as in π and αβ, unless they are in a phrase."""
     return [
         fault
         for phrase in phrases(text, found)
