@@ -183,6 +183,8 @@ def test_an_accent_that_is_set_over_a_letter_joins_it(read):
     [
         ["Total due: $120"] * 3 + ["Total due: $875"],
         ["Total due: $120"] * 4,
+        ["Total due: 120"] * 4,
+        ["Total due 120 EUR"] * 4,
         [f"Total due: {n}" for n in (1, 2, 3, 4)],
         [f"${n}" for n in (1, 2, 3, 4)],
         [f"-{n}" for n in (1, 2, 3, 4)],
@@ -220,7 +222,8 @@ def test_a_refrain_or_a_stanzas_number_within_the_margins_is_spoken(heard, line,
         lambda n: text(f"Page {n} of 6", 40),
         lambda n: text(["i", "ii", "1", "2", "3", "4"][n - 1], 40),
         lambda n: text(f"The Mill {n}", 750),
-        lambda n: text(f"The Mill | {n + 20}", 750),
+        lambda n: text(f"The Mill | {n}", 750),
+        lambda n: text("The Mill", 750, x=250) + text(n + 344, 750, x=500 if n % 2 else 72),
         lambda n: text("The Mill" if n % 2 else "Ann Gray", 750) + text(n, 40),
         lambda n: text("The Mill", 690) + text(n, 690, x=500),
         lambda n: text("Gray and Sons", 52) + text("Private", 40),
@@ -230,6 +233,15 @@ def test_a_refrain_or_a_stanzas_number_within_the_margins_is_spoken(heard, line,
 )
 def test_page_numbers_and_running_heads_are_left_out(heard, furniture):
     assert heard([text(BODY, 600) + furniture(n) for n in range(1, 7)]) == " ".join([BODY] * 6)
+
+
+@pytest.mark.parametrize(
+    ("label", "first", "y"), [("Invoice", 1001, 750), ("Answer:", 1, 40), ("Boxes", 1, 100)]
+)
+def test_a_rising_number_across_from_its_label_is_spoken(heard, label, first, y):
+    numbers = range(first, first + 4)
+    pages = [text(BODY, 600) + text(label, y) + text(n, y, x=400) for n in numbers]
+    assert heard(pages) == " ".join(f"{BODY} {label} {n}" for n in numbers)
 
 
 def test_a_head_that_repeats_its_chapters_title_is_left_out(read):
@@ -356,6 +368,10 @@ def test_a_drop_capital_is_found_wherever_the_file_stores_it(heard):
     letters = text("T", 590, 30) + text("Q", 490, 30)
     page = letters + text(BODY, 700) + text("he end.", 600, x=95) + text("Why?", 500, x=95)
     assert heard([page]) == f"Q {BODY} The end. Why?"
+
+
+def test_a_hanging_hyphen_does_not_swallow_the_next_word(heard):
+    assert heard([lines("It stood in the pre-", "and post-war years.")]).count("pre-and") == 1
 
 
 @pytest.mark.parametrize("turn", ["0 1 -1 0", "0 -1 1 0", "-1 0 0 -1", ".7 .7 -.7 .7"])

@@ -1,12 +1,13 @@
 """Leaves out page numbers and running heads, where they can hardly be anything else."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
+
+import regex
 
 from voicehub_narrate.reading.formats.pdf.lines import Line, Type
 from voicehub_narrate.reading.omissions import PAGE_NUMBERS, Omissions
@@ -19,6 +20,8 @@ _ALONE = re.compile(rf"(?:[-–—~\[(] ?(?=.*[-–—~\])]$))?{_NUMBER}(?: ?[-�
 #: A number within a head. "3 days to go", "Step 3" and "Total due: 3" are not such.
 _OPENING = re.compile(rf"{_NUMBER} (?P<head>[A-Z]\S* .+)")
 _CLOSING = re.compile(rf"(?P<head>\S+ .*?[^:]) {_NUMBER}")
+#: A sum of money, or a label and its figure.
+_VALUE = regex.compile(r"\p{Sc}|\d (?:[A-Z]{3}|dollars|euros|pounds)$|:(?: \d|$)")
 _GAP = re.compile(r"\t| [|·•] | [-–—] (?=[Pp]age )")
 
 
@@ -51,6 +54,11 @@ class _Number(NamedTuple):
     head: str
     #: Its value less the page's own, from 1.
     offset: int
+
+    @property
+    def stands_out(self) -> bool:
+        """Whether it is set apart at the start of its row, or is called a page's."""
+        return not (self.part or self.head) or "page " in self.row.parts[self.part].lower()
 
     def doubt(self) -> tuple[int, ...]:
         """Of a page's numbers, that with the least is taken for the page's."""
@@ -113,6 +121,9 @@ def _rows(page: list[Line], body: Type) -> Iterator[_Row]:
 def _take_numbers(rows: list[_Row], labels: list[str], count: int) -> None:
     """Numbers follow the pages if they are the pages' own, or rise as their neighbours do."""
     numbers = [number for row in rows for number in _numbers(row, labels[row.page])]
+    # Front matter lowers a page's number. A high one that always follows words is "Order 1001".
+    offsets = {number.offset for number in numbers if number.offset <= 0 or number.stands_out}
+    numbers = [number for number in numbers if number.offset in offsets]
     seen = {(number.row.page, number.offset) for number in numbers}
     best: dict[int, _Number] = {}
     for number in sorted(numbers, key=_Number.doubt):
@@ -133,14 +144,14 @@ def _numbers(row: _Row, label: str) -> Iterator[_Number]:
             written, head = found["number"], found.groupdict().get("head", "")
             value = int(written) if written.isdecimal() else roman(written.upper())
             offset = 0 if written == label else value - row.page - 1
-            # Front matter lowers a page's number. A higher one in a phrase is "Your order 1001".
-            if not head or (offset <= 0 and row.is_outside):
+            is_value = index > 0 and row.parts[index - 1].endswith(":")
+            if not is_value and (not head or row.is_outside):
                 yield _Number(row, index, head, offset)
 
 
 def _heads(rows: list[_Row], heading_words: set[str], count: int) -> set[_Row]:
     """Rows in the margin of most pages that repeat themselves, or the book's headings."""
-    rows = [row for row in rows if row.parts and (row.is_outside or row.number)]
+    rows = [row for row in rows if row.parts and (row.is_outside or (row.number and row.is_top))]
     pages: defaultdict[str, set[int]] = defaultdict(set)
     figures: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
@@ -154,10 +165,9 @@ def _heads(rows: list[_Row], heading_words: set[str], count: int) -> set[_Row]:
         words = _words(label.title if label and label.kind and label.title else part)
         if any(map(str.isalpha, words)) and heading_words.issuperset(words):
             return True
-        is_sum = any(unicodedata.category(character) == "Sc" for character in part)
         kin = figures[part.partition(" ")[0]]
         varies = part in kin and len(kin) > 1  # "Status: paid", and on one page "Status: late"
-        return not is_sum and not varies and _are_most(pages[part], count)
+        return not _VALUE.search(part) and not varies and _are_most(pages[part], count)
 
     known = set(filter(is_head, pages))
     heads = [row for row in rows if known.issuperset(row.parts)]

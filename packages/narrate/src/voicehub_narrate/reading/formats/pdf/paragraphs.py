@@ -147,5 +147,6 @@ class _Joiner:
         else:
             are_words = all(len(half) > 2 and self._words[half] for half in (head, tail))
             is_name = found[2][0].isupper() and not found[1].isupper()
-            is_one = self._breaks_words and not are_words and not is_name
+            is_hanging = tail in ("and", "or")  # as in "pre- and post-war"
+            is_one = self._breaks_words and not (are_words or is_name or is_hanging)
         return f"{found[1]}{'' if is_one or chr(0xAD) in found[0] else '-'}{found[2]}"
