@@ -169,7 +169,7 @@ def test_a_paragraph_runs_on_over_columns_and_footnotes(read):
     pages = [left + right + text("1 An oak one.", 80, 8), lines("dawn.")]
     body = "The wheel turned all night and the miller lay awake in his bed until dawn."
     assert read("a.pdf", pdf(pages), notes="skip").said == [body]
-    assert read("a.pdf", pdf(pages), notes="inline").said == [body, "1. An oak one."]
+    assert read("a.pdf", pdf(pages)).said == [body, "1. An oak one."]
 
 
 def test_an_accent_that_is_set_over_a_letter_joins_it(read):
@@ -278,7 +278,7 @@ SHAPES = [
         "iv",
         "* * *",
     ),
-    *("Index", "1 An oak one.", FULL, BODY),
+    *("Copyright 2020 Ann Gray", "Index", "1 An oak one.", FULL, BODY),
 ]
 
 
@@ -356,6 +356,7 @@ def test_small_print_below_a_footnote_is_not_part_of_it(read):
         ("T", "he wheel", 700, "The"),
         ("A", "ll day", 688, "All"),
         ("A", "miller", 676, "A miller"),
+        ("I", "went", 676, "I went"),
     ],
 )
 def test_a_drop_capital_joins_its_word(read, capital, rest, y, start):
@@ -371,7 +372,8 @@ def test_a_drop_capital_is_found_wherever_the_file_stores_it(heard):
 
 
 def test_a_hanging_hyphen_does_not_swallow_the_next_word(heard):
-    assert heard([lines("It stood in the pre-", "and post-war years.")]).count("pre-and") == 1
+    said = heard([lines("It stood in the pre-", "and post-war years.")])
+    assert said == "It stood in the pre- and post-war years."
 
 
 @pytest.mark.parametrize("turn", ["0 1 -1 0", "0 -1 1 0", "-1 0 0 -1", ".7 .7 -.7 .7"])

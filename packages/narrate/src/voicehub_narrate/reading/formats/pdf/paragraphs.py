@@ -1,4 +1,4 @@
-"""Joins a PDF's lines into paragraphs and headings, and its broken words into whole ones."""
+"""Joins a PDF's lines into paragraphs and headings."""
 
 import re
 from collections import Counter
@@ -6,15 +6,16 @@ from itertools import groupby
 
 from voicehub_narrate.reading.blocks import Block
 from voicehub_narrate.reading.formats.pdf.lines import INITIAL, Line, Type
+from voicehub_narrate.reading.spelling import is_word, join_broken_words
 from voicehub_narrate.reading.structure.labels import label_of
 
 _ENDS_A_SENTENCE = re.compile(r"[.!?:…。！？][\"'”’»)\]]*$")
 _BULLET = re.compile(r"^[•◦▪■●]\s*")
-_BROKEN = re.compile(r"\b([^\W\d_]{1,40})[-\xad‐]\n([^\W\d_]+)")
 #: "10-" and "20" on two lines are a range, and not 10 and minus 20.
 _BREAK_IN_A_FIGURE = re.compile(r"(?<=\w[-‐–])\n(?=\d)|(?<=\d[-‐–])\n")
 _CAPITAL = re.compile(r"[\"'“‘«]?[^\W\d_]")
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
+#: The rest of a drop capital's word. A large Q beside "Why?" is no such capital.
+_REST = re.compile(r"(?![A-Z][a-z])[^\W\d_]+")
 _LONGEST_HEADING = 200
 #: The most drop capitals that are looked for on a page.
 _INITIALS = 30
@@ -22,9 +23,8 @@ _INITIALS = 30
 
 def paragraphs(lines: list[Line], body: Type) -> list[Block]:
     """A paragraph runs on over a page's footnotes, which follow it."""
-    joiner = _Joiner(lines)
     pages = (list(page) for _, page in groupby(lines, lambda line: line.page))
-    lines = [line for page in pages for line in joiner.with_initials(page)]
+    lines = [line for page in pages for line in _with_initials(page)]
     groups: list[list[Line]] = []
     order = {line: index for index, line in enumerate(lines)}
     for is_note in (False, True):
@@ -37,7 +37,8 @@ def paragraphs(lines: list[Line], body: Type) -> list[Block]:
     levels = _levels(groups, body)
     blocks: list[Block] = []
     for group, level in zip(groups, levels, strict=True):
-        text, first = joiner.join(group), group[0]
+        text, first = "\n".join(line.text for line in group), group[0]
+        text = _BREAK_IN_A_FIGURE.sub("", _BULLET.sub("", text))
         label = label_of(blocks[-1].text) if level and blocks and blocks[-1].level else None
         if label and not label.title and not first.entries and not label_of(text):
             blocks[-1].text += f"\n{text}"  # "Chapter 3", and its title in other type
@@ -47,6 +48,7 @@ def paragraphs(lines: list[Line], body: Type) -> list[Block]:
             block = Block(text, level, entries=first.entries, note=first.note, place=first.place)
             block.anchors, block.cites = first.anchors, cites
             blocks.append(block)
+    join_broken_words(blocks)  # the typesetter broke them, so even raw text has them whole
     return blocks
 
 
@@ -99,54 +101,22 @@ def _levels(groups: list[list[Line]], body: Type) -> list[int]:
     ]
 
 
-class _Joiner:
-    """Whether two halves are one word is learnt from the rest of the book."""
-
-    def __init__(self, lines: list[Line]) -> None:
-        text = "\n".join(line.text for line in lines).lower()
-        self._words = Counter(_WORD.findall(_BROKEN.sub(" ", text)))
-        votes = [self._vote(*halves) for halves in _BROKEN.findall(text)]
-        #: A word processor breaks lines only at the hyphens that were typed.
-        self._breaks_words = sum(vote > 0 for vote in votes) >= sum(vote < 0 for vote in votes)
-
-    def join(self, lines: list[Line]) -> str:
-        text = _BROKEN.sub(self._mend, _BULLET.sub("", "\n".join(line.text for line in lines)))
-        return _BREAK_IN_A_FIGURE.sub("", text)
-
-    def with_initials(self, page: list[Line]) -> list[Line]:
-        """Put each drop capital into the highest line beside it. A file may store it anywhere."""
-        joined = set()
-        for initial in [line for line in page if _CAPITAL.fullmatch(line.text)][:_INITIALS]:
-            beside = (
-                line
-                for line in page
-                if initial.size > INITIAL * line.size
-                and 0 < line.left - initial.left < 2 * initial.size
-                and -1 < line.y - initial.y < initial.size
-            )
-            line = max(beside, key=lambda line: line.y, default=None)
-            if line and not re.match(r"\W|\d|[A-Z][a-z]", line.text):  # "Q", beside "Why?"
-                line.text = initial.text + self._space(initial.text[-1], line.text) + line.text
-                line.left, line.entries = initial.left, initial.entries or line.entries
-                joined.add(initial)
-        return [line for line in page if line not in joined]
-
-    def _space(self, capital: str, text: str) -> str:
-        """A, I and O may be words. What follows them has been counted once already."""
-        rest = found[0].lower() if (found := _WORD.match(text)) else ""
-        is_word = capital in "AIO" and self._words[rest] > 1 + self._words[capital.lower() + rest]
-        return " " * is_word
-
-    def _vote(self, head: str, tail: str) -> int:
-        return self._words[head + tail] - self._words[f"{head}-{tail}"]
-
-    def _mend(self, found: re.Match[str]) -> str:
-        head, tail = found[1].lower(), found[2].lower()
-        if vote := self._vote(head, tail):
-            is_one = vote > 0
-        else:
-            are_words = all(len(half) > 2 and self._words[half] for half in (head, tail))
-            is_name = found[2][0].isupper() and not found[1].isupper()
-            is_hanging = tail in ("and", "or")  # as in "pre- and post-war"
-            is_one = self._breaks_words and not (are_words or is_name or is_hanging)
-        return f"{found[1]}{'' if is_one or chr(0xAD) in found[0] else '-'}{found[2]}"
+def _with_initials(page: list[Line]) -> list[Line]:
+    """Put each drop capital into the highest line beside it. A file may store it anywhere."""
+    joined = set()
+    for initial in [line for line in page if _CAPITAL.fullmatch(line.text)][:_INITIALS]:
+        beside = (
+            line
+            for line in page
+            if initial.size > INITIAL * line.size
+            and 0 < line.left - initial.left < 2 * initial.size
+            and -1 < line.y - initial.y < initial.size
+        )
+        line = max(beside, key=lambda line: line.y, default=None)
+        if line and (rest := _REST.match(line.text)):
+            capital = initial.text[-1]
+            is_alone = capital in "AIO" and is_word(rest[0]) and not is_word(capital + rest[0])
+            line.text = initial.text + " " * is_alone + line.text
+            line.left, line.entries = initial.left, initial.entries or line.entries
+            joined.add(initial)
+    return [line for line in page if line not in joined]
