@@ -10,7 +10,7 @@ from voicehub_narrate.reading.blocks import Block
 
 _BROKEN = regex.compile(
     r"(?<!\p{L})(?P<head>\p{L}{1,40}+)(?P<hyphen>[-‐\xad])[ \t]{0,8}+\n\s{0,80}+"
-    r"(?=(?P<tail>\p{L}++)(?P<more>-\p{L})?)"
+    r"(?=(?P<tail>\p{L}++|\d)(?P<more>-\p{L})?)"
 )
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)?")
 # In "pre- and post-war", the hyphen waits for a later word.
@@ -49,7 +49,8 @@ def join_broken_words(blocks: Sequence[Block]) -> None:
         head, tail = found["head"].lower(), found["tail"].lower()
         if found["hyphen"] == "\xad":
             return ""
-        if found["tail"][0].isupper() and not (found["head"] + found["tail"]).isupper():
+        is_a_name = found["tail"][0].isupper() and not (found["head"] + found["tail"]).isupper()
+        if is_a_name or tail.isdigit():
             return "-"
         if vote := known[head + tail] - known[f"{head}-{tail}"]:
             return "" if vote > 0 else "-"

@@ -23,7 +23,7 @@ class Draft:
     def add(self, text: str, place: str) -> None:
         if not text.strip():
             self.is_apart |= bool(text)
-            self.parts.append(text)
+            self.parts += [text] if text else []
             return
         if self.initial:
             text = with_initial(self.initial, text.lstrip(), self.is_apart or text[0].isspace())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from turbohtml import Element
 
 from voicehub_narrate.reading.blocks import Block
-from voicehub_narrate.reading.html.roles import classes, roles
+from voicehub_narrate.reading.html.roles import NOTES, classes, roles
 from voicehub_narrate.reading.html.tree import attribute
 from voicehub_narrate.reading.omissions import NOTE_MARKS, Omissions
 
@@ -55,6 +55,7 @@ class Marks:
     def __init__(self, omissions: Omissions) -> None:
         self._omissions = omissions
         self._marks: dict[str, _Mark] = {}
+        self._targets: set[str] = set()
         #: For an anchor on an element with a few paragraphs, those.
         self.extents: dict[str, list[Block]] = {}
 
@@ -69,7 +70,19 @@ class Marks:
         is_label = not before.strip() or "↩" in text or "backlink" in roles(element)
         held = f"\ufdd1{len(self._marks)}\ufdd2"
         self._marks[held] = _Mark(text, target, is_declared, is_label)
+        self._targets.add("" if is_label else target)
         return held
+
+    def lead_to(self, element: Element, page: str) -> bool:
+        """Whether its class says that it holds notes, and a mark leads into it.
+
+        The class alone is also put on small print that nothing cites.
+        """
+        if not classes(element) & (NOTES | {"references"}):
+            return False
+        inner = (element, *element.select("[id], [name]"))
+        names = (attribute(one, key) for one in inner for key in ("id", "name"))
+        return any(name and f"{page}#{name}" in self._targets for name in names)
 
     def settle(self, blocks: Sequence[Block]) -> None:
         """Find the notes, and then drop each mark whose note is not read as part of the text."""

@@ -4,7 +4,8 @@ import re
 
 from turbohtml import Element, Text
 
-from voicehub_narrate.reading.html.elements import HEADINGS
+from voicehub_narrate.reading.html.elements import BLOCKS, HEADINGS
+from voicehub_narrate.reading.html.roles import display
 from voicehub_narrate.reading.html.tree import attribute
 from voicehub_narrate.reading.spelling import is_word
 
@@ -55,3 +56,9 @@ def stands_for_words(image: Element, alt: str, follows_text: bool) -> bool:
     after = image.next_sibling
     is_within = follows_text and isinstance(after, Text) and bool(after.data.strip())
     return is_within and len(alt.split()) <= _LONGEST_IN_A_SENTENCE
+
+
+def is_initial(element: Element, text: str) -> bool:
+    """A drop cap in a block of its own."""
+    is_block = element.tag in BLOCKS or display(element) == "block"
+    return is_block and text == initial(text) and is_drop_cap(element)

@@ -4,8 +4,8 @@ import re
 
 from turbohtml import Element
 
-from voicehub_narrate.reading.html.elements import BLOCKS, UNSHOWN
-from voicehub_narrate.reading.html.tree import attribute, name_of
+from voicehub_narrate.reading.html.elements import BOXES, UNSHOWN
+from voicehub_narrate.reading.html.tree import attribute, elements, name_of
 from voicehub_narrate.reading.omissions import (
     CONTENTS,
     COPYRIGHT,
@@ -25,7 +25,7 @@ MATTER = {
     "imprint": "the imprint",
     "index": INDEX,
 }
-_NOTES = {"footnote", "footnotes", "endnote", "endnotes", "rearnote", "rearnotes"}
+NOTES = {"footnote", "footnotes", "endnote", "endnotes", "rearnote", "rearnotes"}
 _MENU_ROLES = {"navigation", "search", "menu", "menubar", "toolbar"}
 _LINE_CLASSES = {"lnum", "linenum", "lineno", "linenos", "line-number", "linenumber"}
 _CONTROL_CLASSES = {"headerlink", "mw-editsection", "skip-link"}
@@ -57,7 +57,7 @@ def unshown(element: Element) -> str:
         return UNSHOWN[tag]
     if tag == "dialog" and "open" not in element.attrs:
         return HIDDEN
-    if not element.attrs:
+    if not element.attrs or tag in ("html", "body"):  # a script shows a page that hides itself
         return ""
     if re.search(r"\btext-decoration[\w-]*\s*:[^;]{0,60}line-through", attribute(element, "style")):
         return STRUCK
@@ -98,11 +98,7 @@ def matter(element: Element) -> str:
 
 
 def is_note(element: Element) -> bool:
-    if roles(element) & _NOTES:
-        return True
-    # On a link or a span, such a class is the note's mark.
-    names = _NOTES | {"references"} if element.tag == "ol" else _NOTES
-    return element.tag in BLOCKS and bool(classes(element) & names)
+    return bool(roles(element) & NOTES)
 
 
 def menus(root: Element) -> set[Element]:
@@ -120,3 +116,19 @@ def _linked(element: Element) -> float:
     """The share of its letters that are in links."""
     linked = "".join(link.text for link in element.select("a[href]"))
     return sum(map(str.isalnum, linked)) / max(sum(map(str.isalnum, element.text)), 1)
+
+
+def gap(element: Element, tag: str) -> str:
+    """What parts an element's text from that on either side."""
+    is_a_line = tag == "text" or (tag == "tspan" and not {"y", "dy"}.isdisjoint(element.attrs))
+    if tag == "br" or is_a_line or (element.attrs and display(element) == "block"):
+        return "\n"
+    return " " if tag in BOXES else ""
+
+
+def has_columns(table: Element) -> bool:
+    """Whether it holds values, and is not only there to lay out the page."""
+    if table.select_one("table, h1, h2, h3") is not None or "presentation" in roles(table):
+        return False
+    rows = table.select("tr")
+    return len(rows) > 1 and (table.find("th") is not None or len(elements(rows[0])) > 2)

@@ -12,9 +12,9 @@ from voicehub import InvalidInputError
 from voicehub_narrate.reading.blocks import Block
 from voicehub_narrate.reading.html import inline, marks, pictures, roles
 from voicehub_narrate.reading.html.draft import Draft
-from voicehub_narrate.reading.html.elements import BLOCKS, BOXES, HEADINGS, MACHINERY
+from voicehub_narrate.reading.html.elements import BLOCKS, HEADINGS, MACHINERY
 from voicehub_narrate.reading.html.lists import Counting
-from voicehub_narrate.reading.html.tree import OPENING, attribute, elements, lines_before, name_of
+from voicehub_narrate.reading.html.tree import OPENING, attribute, lines_before, name_of
 from voicehub_narrate.reading.omissions import COMMENTS, PICTURES, Omissions
 from voicehub_text import Unreadable, maths, rules
 
@@ -115,7 +115,7 @@ class PageReader:
         if self._is_set_aside(element, tag, outer):
             return
         within = self._within(element, outer)
-        gap = _gap(element, tag)
+        gap = roles.gap(element, tag)
         draft.add(gap, "")
         self._begin(element, tag, outer)
         start, count = len(draft.parts), len(self._blocks)
@@ -123,6 +123,9 @@ class PageReader:
         if count == len(self._blocks):
             self._end(element, start, within)
         draft.add(gap * (tag != "br"), "")
+        if tag == "li" and draft.label and not draft.since(0):  # its number is all that it says
+            label, draft.label = draft.label, ""
+            self._say("", label)
         if tag in BLOCKS:
             self._flush(within)
             own = self._blocks[count : count + _LONGEST_NOTE + 1] if anchors else []
@@ -137,8 +140,8 @@ class PageReader:
                 self._element(child, within, depth + 1)
             elif isinstance(child, DocumentFragment):
                 self._children(child, within, depth)
-            elif isinstance(child, Comment) and self._is_markdown:
-                self._leave_out(COMMENTS, child.data)
+            elif self._is_markdown:  # which has comments among its own text
+                self._leave_out(COMMENTS, child.data if isinstance(child, Comment) else child.html)
 
     def _is_set_aside(self, element: Element, tag: str, outer: _Within) -> bool:
         """Deal whole with an element whose text is not read where and as it stands."""
@@ -146,6 +149,10 @@ class PageReader:
             self._omissions.reword(element.text, "")
         elif reason := roles.unshown(element):
             self._leave_out(reason, element.text)
+            if tag == "iframe":
+                self._note_unwritten(
+                    "embedded pages", attribute(element, "srcdoc") or attribute(element, "src")
+                )
         elif tag == "math" and outer.matter and not self._omissions.keep_all:
             self._leave_out(outer.matter, element.text)
         elif tag == "math":
@@ -172,7 +179,7 @@ class PageReader:
             case "ol" | "ul":
                 outer = replace(outer, counting=Counting(element) if tag == "ol" else None)
             case "table":
-                outer = replace(outer, in_columns=_has_columns(element))
+                outer = replace(outer, in_columns=roles.has_columns(element))
             case "tr":
                 text = element.text.strip()
                 in_row = outer.in_columns and bool(text)
@@ -184,7 +191,7 @@ class PageReader:
             outer,
             level=outer.level or HEADINGS.get(tag, 0),
             matter=outer.matter or roles.matter(element) or menu,
-            note=outer.note or roles.is_note(element),
+            note=outer.note or roles.is_note(element) or self._marks.lead_to(element, self._page),
         )
 
     def _begin(self, element: Element, tag: str, outer: _Within) -> None:
@@ -202,7 +209,7 @@ class PageReader:
             case "sup":
                 inline.join_fraction(element)
             case "li" if outer.counting:
-                self._draft.label = outer.counting.label_of(element)
+                self._draft.label += outer.counting.label_of(element)
 
     def _end(self, element: Element, start: int, within: _Within) -> None:
         """Look again at the text of an element that lies within one block."""
@@ -225,7 +232,7 @@ class PageReader:
             draft.parts[start:] = [mark]
         elif tag == "sup" and marks.follows_a_clause(text, before):
             draft.parts[start:] = [marks.lowered(text)]
-        elif _is_initial(element, text) and not before.strip():
+        elif pictures.is_initial(element, text) and not before.strip():
             del draft.parts[start:]
             draft.initial, draft.is_apart = text, False
 
@@ -262,8 +269,7 @@ class PageReader:
         elif alt and pictures.stands_for_words(image, alt, follows_text=bool(draft.place)):
             self._say("", alt)
         else:
-            self._omissions.reword("", alt)
-            self._leave_out(PICTURES, alt)
+            self._note_unwritten(PICTURES, alt)
             if not draft.place and pictures.is_drop_cap(image):
                 self._unnamed = self._place
 
@@ -280,6 +286,11 @@ class PageReader:
     def _leave_out(self, reason: str, text: str) -> None:
         self._omissions.add(reason, text.replace(OPENING, "<"), self._place)
 
+    def _note_unwritten(self, reason: str, value: str) -> None:
+        """Leave out an attribute's value, which is not among the page's own text."""
+        self._omissions.reword("", value)
+        self._leave_out(reason, value)
+
     def _flush(self, within: _Within) -> None:
         label = self._draft.label
         if block := self._draft.take():
@@ -288,25 +299,3 @@ class PageReader:
             self._blocks.append(block)
         self._blocks += self._notes
         self._notes = []
-
-
-def _gap(element: Element, tag: str) -> str:
-    """What parts an element's text from that on either side."""
-    is_a_line = tag == "text" or (tag == "tspan" and not {"y", "dy"}.isdisjoint(element.attrs))
-    if tag == "br" or is_a_line or (element.attrs and roles.display(element) == "block"):
-        return "\n"
-    return " " if tag in BOXES else ""
-
-
-def _is_initial(element: Element, text: str) -> bool:
-    """A drop cap in a block of its own."""
-    is_block = element.tag in BLOCKS or roles.display(element) == "block"
-    return is_block and text == pictures.initial(text) and pictures.is_drop_cap(element)
-
-
-def _has_columns(table: Element) -> bool:
-    """Whether it holds values, and is not only there to lay out the page."""
-    if table.select_one("table, h1, h2, h3") is not None or "presentation" in roles.roles(table):
-        return False
-    rows = table.select("tr")
-    return len(rows) > 1 and (table.find("th") is not None or len(elements(rows[0])) > 2)

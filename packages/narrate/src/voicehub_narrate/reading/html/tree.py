@@ -17,7 +17,7 @@ MAX_ATTRIBUTES = 1000
 MAX_COPIES, _FEW = 500_000, 3
 #: Stands for the "<" of a tag that is for the narrator or the model, and so is text.
 OPENING = "\ufdd0"
-_TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]*+)((?:"[^"<]*"|'[^'<]*'|[^<>])*+)>""")
+TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]*+)((?:"[^"<]*"|'[^'<]*'|[^<>])*+)>""")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(\]\]>|\Z)", re.DOTALL)
 _END = "voicehub-end"
 #: Left open, these would take the rest of the text with them.
@@ -57,7 +57,7 @@ def parse(html: str, name: str, *, is_prose: bool = False) -> Element:
         return found[0]
 
     _check_size(html, name)
-    text = f"{_TAG.sub(as_html5, html)}<{_END}>"
+    text = f"{TAG.sub(as_html5, html)}<{_END}>"
     root = turbohtml.parse(text, allow_declarative_shadow_roots=False).find("html")
     end = root.find(_END) if root is not None else None
     if root is None or end is None:
@@ -72,7 +72,7 @@ def _check_size(html: str, name: str) -> None:
     """HTML5 opens again, in each later paragraph, every <b> and the like that was left open."""
     left_open: defaultdict[str, dict[str, None]] = defaultdict(dict)
     size = copies = 0
-    for found in _TAG.finditer(html):
+    for found in TAG.finditer(html):
         tag, rest = found[2].lower(), found[3]
         if len(rest) > MAX_ATTRIBUTES and len(_VALUE.sub("", rest).split()) > MAX_ATTRIBUTES:
             raise InvalidInputError(f"{name} has a tag with over {MAX_ATTRIBUTES:,} attributes.")

@@ -12,7 +12,7 @@ _SHORT, _FAIRLY_SHORT = 32, 50
 _NARROWEST = 24
 _PAUSE = '<break time="300ms"/>'
 # A line that ends with a direction has its own pause.
-_STOP = regex.compile(r"(?r)(?:[\p{Terminal_Punctuation}…—][\p{Pe}\p{Pf}\"']*|>)\Z")
+_STOP = regex.compile(r"(?r)(?:[\p{Terminal_Punctuation}…—-][\p{Pe}\p{Pf}\"']*|>)\Z")
 _ITEM = regex.compile(r"(?:[-*+•◦]|\d{1,2}[.)])\s")
 
 

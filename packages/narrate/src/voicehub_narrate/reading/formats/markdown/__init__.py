@@ -10,7 +10,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import turbohtml
 from markdown_it.token import Token
 
 from voicehub import InvalidInputError
@@ -20,10 +19,11 @@ from voicehub_narrate.reading.formats.markdown.reasoning import without_reasonin
 from voicehub_narrate.reading.formats.markdown.syntax import MAX_NESTING, TAG_NAME, Syntax
 from voicehub_narrate.reading.html.elements import ELEMENTS, VOID
 from voicehub_narrate.reading.html.text import PageReader
-from voicehub_narrate.reading.html.tree import parse
+from voicehub_narrate.reading.html.tree import TAG, parse
 from voicehub_narrate.reading.omissions import Omissions, numbered_lines
 
-_TAGS = (turbohtml.TokenType.START_TAG, turbohtml.TokenType.END_TAG, turbohtml.TokenType.DOCTYPE)
+# The letters of tags and entities are in the file, and are no words.
+_MARKUP = re.compile(rf"{TAG.pattern}|&#?\w+|<!\[CDATA|<!DOCTYPE[^<>]*>", re.IGNORECASE)
 
 
 def read_markdown(text: str, path: Path, omissions: Omissions, voice_language: str) -> Document:
@@ -45,7 +45,7 @@ def read_markdown(text: str, path: Path, omissions: Omissions, voice_language: s
         _keep_lone_tags(token.children or [])
         for part in token.children or [token]:
             if part.type in ("html_block", "html_inline"):
-                _note_markup(part.content, omissions)
+                omissions.reword(" ".join(found[0] for found in _MARKUP.finditer(part.content)), "")
     _keep_unused_definitions(tokens, omissions)
     html = syntax.parser.renderer.render(_with_lines(tokens), syntax.parser.options, env)
     reader = PageReader(name, omissions, document.language or voice_language, is_markdown=True)
@@ -87,22 +87,17 @@ def _keep_numbers(tokens: Sequence[Token], omissions: Omissions) -> None:
 
 def _keep_lone_tags(tokens: Sequence[Token]) -> None:
     """A model's <sigh> is text, and so is what only looks like HTML: "your <title>", "a<b c>d"."""
-    closed = set()
+    closed, drawings = set(), 0
     for token in reversed(tokens):
         if token.type == "html_inline" and (tag := TAG_NAME.match(token.content)):
             name = tag[1].lower()
             if token.content.startswith("</"):
                 closed.add(name)
             is_whole = name in closed or name in VOID or re.search("=|/>", token.content)
-            if not (name in ELEMENTS and is_whole):
+            if name in ("svg", "math"):  # all the tags within these are theirs
+                drawings = max(drawings + (1 if token.content.startswith("</") else -1), 0)
+            if not (drawings or (name in ELEMENTS and is_whole)):
                 token.type = "text"
-
-
-def _note_markup(html: str, omissions: Omissions) -> None:
-    """The letters of tags and entities are in the file, and are no words."""
-    tokens = turbohtml.tokenize(html, capture_source=True)
-    tags = [token.source or "" for token in tokens if token.type in _TAGS]
-    omissions.reword(" ".join(tags + re.findall(r"&#?\w+|<!\[CDATA", html)), "")
 
 
 def _keep_unused_definitions(tokens: Sequence[Token], omissions: Omissions) -> None:

@@ -30,6 +30,7 @@ def _closed(text: str) -> Iterator[re.Match[str]]:
             in_code = not in_code
         elif found["end"] == "" and start is None and not in_code:
             start = found.start()
-        elif found["end"] and start is not None:
-            yield from filter(None, [_SPAN.match(text, start, found.end())])
+        elif found["end"] and not in_code:  # with no opening tag, only this one goes
+            span = _SPAN.match(text, found.start() if start is None else start, found.end())
+            yield from filter(None, [span])
             start = None
