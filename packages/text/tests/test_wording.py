@@ -81,6 +81,7 @@ def test_a_figure_is_read_with_its_word_on_the_next_line(gap):
             "So $3 \\cdot x = 12$, $5$ or $$2 + n$$",
             "So three times x equals twelve, five or two plus n",
         ),
+        ("Pay $5 (US$)", "Pay five dollars (US$)"),
         ("Pay $5 or 6$", "Pay five dollars or six dollars"),
         ("Pay $5-$6, $7/$8", "Pay five to six dollars, seven dollars/eight dollars"),
     ],

@@ -8,6 +8,7 @@ from voicehub_text.forms.rules import Style
 
 #: English of these regions says "a hundred and one", and puts the day before the month.
 BRITISH = ("GB", "UK", "IE", "AU", "NZ", "ZA", "IN", "SG", "NG", "KE")
+_MAY_HAVE_ONE = re.compile(r"[-/.‐‑／][\dYy]")
 _DATE = re.compile(
     r"(?<![\w./-])(?ai:(\d\d?|dd|mm)([-/.])(\d\d?|dd|mm)\2(?:[12]\d{3}|yyyy|(?<=/)(?:\d\d|yy)))"
     r"(?!\w|[-/.]\d)"
@@ -29,7 +30,7 @@ class DateOrder:
 
     def learn(self, text: str) -> None:
         """Take note of more of the text."""
-        for first, mark, second in _DATE.findall(fold(text)):
+        for first, mark, second in _DATE.findall(fold(text)) if _MAY_HAVE_ONE.search(text) else ():
             if _is_a_day(first) and _may_be_a_month(second):
                 self._day_first.add(mark)
             elif _is_a_day(second) and _may_be_a_month(first):

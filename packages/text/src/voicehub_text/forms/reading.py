@@ -27,18 +27,18 @@ def without_tags(text: str) -> str:
 def read(text: str, style: Style, *, for_espeak: bool) -> list[Replacement]:
     """The replacements, in order. A model that reads signs itself gets literal ones in English."""
     view = fold(text)
-    last = literal.rules(view, style) if for_espeak or style.language == "en" else []
+    last = literal.rules if for_espeak or style.language == "en" else None
     if style.language == "en":
         from voicehub_text.forms import english
 
         view = english.regrouped(view)
-        found = list(join(view, apply([english.rules(view), last], view, style)))
+        found = list(join(view, apply(english.rules(view), last, view, style)))
     elif style.language in HAVE_RULES:
         from voicehub_text.forms import cjk
 
-        found = apply([cjk.RULES[style.language], last], view.replace("\xa0", " "), style)
+        found = apply(cjk.RULES[style.language], last, view.replace("\xa0", " "), style)
     else:
-        found = list(join(view, apply([last], view, style)))
+        found = list(join(view, apply([], last, view, style)))
     return found if view == text else sorted(found + _unread(text, view, found))
 
 

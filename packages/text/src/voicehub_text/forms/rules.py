@@ -1,9 +1,10 @@
 """What a rule is, and how a list of rules becomes replacements."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 Match = re.Match[str]
@@ -15,6 +16,9 @@ Reading = str | dict[str, str] | None
 LITERAL: dict[str, str] = {}
 #: How many characters a rule sees on each side of its match. A bound keeps the time linear.
 _CONTEXT = 40
+#: What has become of a character; 0 until a rule takes it.
+_READ, _DOUBTED = b"\1", b"\2"
+_IS_FREE = b"\1".ljust(256, b"\0")
 
 
 class Replacement(NamedTuple):
@@ -81,19 +85,34 @@ def after(found: Match, pattern: str) -> Match | None:
     return re.compile(pattern).match(found.string, found.end(), found.end() + _CONTEXT)
 
 
-def apply(passes: Iterable[Iterable[Rule]], text: str, style: Style) -> list[Replacement]:
-    """Give each part of `text` to the first rule that reads it."""
+def apply(
+    rules: Iterable[Rule],
+    last: Callable[[str, Style], Iterable[Rule]] | None,
+    text: str,
+    style: Style,
+) -> list[Replacement]:
+    """Give each part of `text` to the first rule that reads it.
+
+    `last` gives more rules, for the characters that `rules` have left.
+    """
     taken = bytearray(len(text))
-    replacements: list[Replacement] = []
-    for rules in passes:
-        for each in rules:
-            for found in each.pattern.finditer(text):
-                start, end = found.span(each.claims)
-                if not any(taken[start:end]) and (said := each.read(found, style)) is not None:
-                    taken[start:end] = (b"\2" if said is LITERAL else b"\1") * (end - start)
-                    replacements += _changes(found, said)
-        taken = taken.replace(b"\2", b"\0")
+    replacements = [*_read(rules, text, style, taken)]
+    if last:
+        taken = taken.replace(_DOUBTED, b"\0")
+        left = "".join(compress(text, taken.translate(_IS_FREE)))
+        replacements += _read(last(left, style), text, style, taken)
     return sorted(replacements)
+
+
+def _read(
+    rules: Iterable[Rule], text: str, style: Style, taken: bytearray
+) -> Iterator[Replacement]:
+    for each in rules:
+        for found in each.pattern.finditer(text):
+            start, end = found.span(each.claims)
+            if not any(taken[start:end]) and (said := each.read(found, style)) is not None:
+                taken[start:end] = (_DOUBTED if said is LITERAL else _READ) * (end - start)
+                yield from _changes(found, said)
 
 
 def rewrite(text: str, replacements: Iterable[Replacement]) -> str:

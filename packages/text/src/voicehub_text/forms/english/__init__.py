@@ -89,7 +89,9 @@ def rules(text: str) -> list[Rule]:
 
 def regrouped(text: str) -> str:
     """With the marks in numbers as English writes them. The length stays the same."""
-    return re.sub(FIGURE, _regrouped, text).replace("\xa0", " ")
+    if re.search(r"\d\D\d", text):
+        text = re.sub(FIGURE, _regrouped, text)
+    return text.replace("\xa0", " ")
 
 
 def _regrouped(found: Match) -> str:

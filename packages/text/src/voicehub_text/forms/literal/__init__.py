@@ -7,32 +7,34 @@ form that it says whole stays as written. Nothing here guesses what a figure mea
 import re
 
 from voicehub_text.forms.literal import dashes, figures, misread, signs
+from voicehub_text.forms.literal.vocabulary import CURRENCIES
 from voicehub_text.forms.rules import Rule, Style
 
-_RULES = [
-    figures.date_or_time,
-    figures.neighbours,
-    figures.figure,
-    figures.fraction,
-    figures.numeral,
-    dashes.plus_or_minus,
-    dashes.minus,
-    dashes.grade,
-    dashes.dash,
-    dashes.negative_letter,
-    signs.sign,
-    signs.comparison,
-    signs.operator,
-    signs.opening,
-    signs.unit,
-    signs.prime,
-    signs.raised,
-]
-_NOT_PROSE = re.compile(r"[\d¹²³¼-¾⁰-⒛⓪-⓿❶-➓㉑-㊿_]|[^\w\s.,;:!?'’\"“”()]")
+#: Most text needs none of the rules, so each group has a pattern without which it is idle.
+_RULES = {
+    r"\d": [figures.date_or_time, figures.neighbours, figures.figure],
+    "[¼-¾⅐-↉①-⓿❶-➓㉑-㊿]": [figures.fraction, figures.numeral],
+    r"[−–—-](?!(?<=[a-z]{2}.)[a-z]{2})": [
+        dashes.plus_or_minus,
+        dashes.minus,
+        dashes.grade,
+        dashes.dash,
+        dashes.negative_letter,
+    ],
+    f"[<>{''.join(sign[-1] for sign in signs.SIGNS)}]": [signs.sign, signs.comparison],
+    "[/*^:·•∙~〜]": [signs.operator],
+    r"~|[.,]\d": [signs.opening],
+    f"[%‰‱°℃℉¢{''.join(CURRENCIES)}]": [signs.unit],
+    r"[′″\"”]|['’](?![a-z]{2}|[st]\b)": [signs.prime],
+    "[¹²³⁰-₋]": [signs.raised],
+}
+_GROUPS = [(re.compile(pattern), group) for pattern, group in _RULES.items()]
+_ANY = re.compile(r"[^A-Za-z\s.,;!?()]")
 
 
-def rules(text: str, style: Style) -> list[Rule]:
-    """Those that the text may need, in order."""
-    if not _NOT_PROSE.search(text):
+def rules(unread: str, style: Style) -> list[Rule]:
+    """Those that these characters may need, in order."""
+    if not _ANY.search(unread):
         return []
-    return [*map(misread.mending, _RULES)] if style.language in misread.LANGUAGES else _RULES
+    needed = [each for pattern, group in _GROUPS if pattern.search(unread) for each in group]
+    return [*map(misread.mending, needed)] if style.language in misread.LANGUAGES else needed

@@ -36,7 +36,11 @@ def grade(found: Match, style: Style) -> Reading:
     return {"sign": vocabulary(style)("minus")}
 
 
-@rule(r"(?<=[^\s–—-])(?P<left>\s?)(?P<sign>[-–—])(?P<right>\s?)(?![–—-])", "sign")
+@rule(
+    r"(?<=[^\s–—-])(?P<left>\s?)(?P<sign>[-–—])"
+    r"(?!(?<=[^\W\d]{2}.)[^\W\d]{2})(?P<right>\s?)(?![–—-])",  # not between words
+    "sign",
+)
 def dash(found: Match, style: Style) -> Reading:
     """Between figures or letters it may be a minus, a range or a code's hyphen, and so is named."""
     words, sign = vocabulary(style), found["sign"]

@@ -10,7 +10,7 @@ from voicehub_text.forms.literal.vocabulary import vocabulary
 from voicehub_text.forms.rules import Match, Reading, Style, before, rule
 
 #: Beyond these, espeak loses digits in some languages.
-_MOST_DIGITS, _MOST_DECIMALS = 14, 4
+_MOST_DIGITS, _MOST_IN_ENGLISH, _MOST_DECIMALS = 14, 24, 4
 _MARKS = {".": "point", ",": "comma", "'": "prime", "’": "prime", "_": "dash"}
 
 
@@ -65,7 +65,8 @@ def _thousands(parts: Match, style: Style) -> str:
 
 
 def _most_digits(style: Style) -> int:
-    return misread.MOST_DIGITS.get(style.language, _MOST_DIGITS)
+    usual = _MOST_IN_ENGLISH if style.language == "en" else _MOST_DIGITS
+    return misread.MOST_DIGITS.get(style.language, usual)
 
 
 def _keeps_decimals(mark: str, digits: str, style: Style) -> bool:

@@ -8,7 +8,7 @@ from voicehub_text.forms.literal.vocabulary import CURRENCIES, UNITS, vocabulary
 from voicehub_text.forms.quotes import closes_a_quotation
 from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
-_SIGNS = {
+SIGNS = {
     "+": ("plus",),
     "−": ("minus",),
     "±": ("plus", "or", "minus"),
@@ -30,10 +30,10 @@ _SIGNS = {
 }
 
 
-@rule(rf"(?<![<>=!-])(?:{any_of(_SIGNS)})(?![=>])|(?<=[<>=!-])[−±√∞]")
+@rule(rf"(?<![<>=!-])(?:{any_of(SIGNS)})(?![=>])|(?<=[<>=!-])[−±√∞]")
 def sign(found: Match, style: Style) -> Reading:
     """`×`, `≤`."""
-    return found[0] if vocabulary(style).keeps(found[0]) else vocabulary(style)(*_SIGNS[found[0]])
+    return found[0] if vocabulary(style).keeps(found[0]) else vocabulary(style)(*SIGNS[found[0]])
 
 
 @rule(r"(?<![<>=-])[<>](?![<>=])")
@@ -128,6 +128,6 @@ def raised(found: Match, style: Style) -> Reading:
     is_power = before(found, r"\d|\)|(?<![^\W\d])[^\W\d]{1,2}") and found[0][-1] not in "⁺⁻"
     if not is_power and found[0] in ("¹", "²", "³"):
         return None
-    parts = [words(*_SIGNS[p]) if p in _SIGNS else p for p in re.findall(r"\d{1,9}|.", plain)]
+    parts = [words(*SIGNS[p]) if p in SIGNS else p for p in re.findall(r"\d{1,9}|.", plain)]
     is_lowered = "₀" <= found[0][0] <= "₋"
     return " ".join([words("power") if is_power and not is_lowered else "", *parts])
