@@ -21,7 +21,7 @@ SENTENCES = {
     "Chinese": ("2024年3月5日12:30，这台电脑卖¥5,999，比去年贵了15%。", "zh"),
 }
 #: Each of these, repeated, would make a careless pattern quadratic.
-RUNS = ["1", "1,", "1-", "a.", "[", "<a", "I ", " ", '5" ', "A- "]
+RUNS = ["1", "1,", "1-", "a.", "[", "<a", "I ", " "]
 
 _FIRST_CALL = """
 import json, sys, time

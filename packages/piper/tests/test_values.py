@@ -57,6 +57,6 @@ def test_changing_a_digit_changes_the_phonemes(language):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_espeak_says_each_sign_that_is_left_to_it(language):
-    kept = filter(vocabulary(style_of(language)).keeps, "+−±×÷=≤≥≠≈%‰°$€£¥₹¢/*~√∞½¼¾")
+    kept = filter(vocabulary(style_of(language)).keeps, "→+−±×÷=≤≥≠≈%‰°$€£¥₹¢/*~√∞½¼¾")
     bare = len(sounds("6 4", language))
     assert [sign for sign in kept if len(sounds(f"6 {sign} 4", language)) <= bare] == []

@@ -12,7 +12,7 @@ from functools import lru_cache
 _TYPEFACES = ("<font>", "<initial>", "<medial>", "<final>", "<isolated>", "<square>")
 _WIDTHS = ("<wide>", "<narrow>", "<small>")
 _LIGATURES = re.compile("[Ĳĳſ\u01c4-\u01cc\u01f1-\u01f3\ufb00-\ufb17]")
-_SIGNS = str.maketrans("‐‑‒➖➕✖➗∕∗∶٪٫٬⩽⩾≦≧", "---−+×÷/*:%.\u202f≤≥≤≥")
+_SIGNS = str.maketrans("∼‐‑‒➖➕✖➗∕∗∶٪٫٬⩽⩾≦≧", "~---−+×÷/*:%.\u202f≤≥≤≥")
 #: Wide forms of these are signs. Others are the punctuation of Chinese and Japanese.
 _WIDE_SIGNS = "%$¥£¢₩+=-/.#&@<>*^"
 _CLUSTER = r"""(?x)
@@ -46,7 +46,7 @@ def changes(text: str) -> Iterator[tuple[int, int, str]]:
 
 def normalised(text: str) -> str:
     """The text with its `changes` made."""
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for start, end, plain in changes(text):
         parts += text[done:start], plain
         done = end

@@ -25,6 +25,7 @@ SIGNS = {
     "≥": ("greater", "or", "equals"),
     ">=": ("greater", "or", "equals"),
     "≈": ("about",),
+    "→": ("to",),
     "√": ("root",),
     "∞": ("infinity",),
 }
