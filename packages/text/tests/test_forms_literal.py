@@ -28,6 +28,7 @@ if price > cost, see <ann@home> | if price greater than cost, see <ann@home>
 solve 3 - 2 | solve three minus two
 so x-1, y = -x or a - b | so x minus one, y equals minus x or a minus b
 in UTC-5, +/-3 or 5k-10k | in UTC minus five, plus or minus three or 5k dash 10k
+cut 6"-8" deep | cut six inches dash eight inches deep
 so $5-$3 = $2 | so five minus three dollars equals two dollars
 call +34 612 345 678 | call plus three four, six one two, three four five, six seven eight
 It cost $5.Then we left. | It cost five dollars. Then we left.
@@ -59,6 +60,7 @@ fr | il fait -4 °C | il fait moins 4 °C
 hi | तापमान -4°C, धारा-370 | तापमान ऋण 4 डिग्री सेल्सियस, धारा-370
 pl_PL | jest -4 i 2.5 za 7 € | jest minus 4 i 2 kropka 5 za 7 euro
 ru_RU | будет -4 °C или 21° | будет минус 4 градуса Цельсия или 21 градус
+ru_RU | днём -3…-5, ночью -7...-9 | днём минус 3…минус 5, ночью минус 7...минус 9
 ru_RU | это 1,05 и 10 500 ₽ | это 1 запятая 05 и 10500 российских рублей
 es | son 10 000, 5-10 o 1914–1918 | son 10000, 5 guion 10 o 1914 a 1918
 es | si 3 < 5 y 2×10⁻³ | si 3 menor que 5 y 2 por 10 elevado a menos 3

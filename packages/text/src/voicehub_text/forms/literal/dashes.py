@@ -1,13 +1,14 @@
 """Hyphens and dashes, which espeak drops even where they are a minus."""
 
+import unicodedata
+
 from voicehub_text.forms.groups import CURRENCY
 from voicehub_text.forms.literal.patterns import AMOUNT, LETTER, OPERAND, VULGAR
 from voicehub_text.forms.literal.vocabulary import vocabulary
 from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 
-#: A hyphen is a minus sign only after one of these, or at the start.
-_OPENING = r"(?<![^\s\0(\[{=<>≤≥≈~:;,/*×÷^+\"“„«‘'`$€£¥¿¡—–|])"
-_OFFSET = r"(?:(?<=UTC|GMT)|(?<=\de))"
+#: Before a hyphen, these make it a minus although they end in a letter or a stop.
+_BEFORE_A_MINUS = r"UTC|GMT|\de|\.\."
 
 
 @rule(r"\+/[-−]")
@@ -16,12 +17,15 @@ def plus_or_minus(found: Match, style: Style) -> Reading:
     return vocabulary(style)("plus", "or", "minus")
 
 
-@rule(
-    rf"(?:{_OPENING}(?<!\d[$€£¥])(?<!\d [$€£¥])-|(?:(?<![^\s\0(\[=])|{_OFFSET})–|{_OFFSET}-)"
-    rf"(?={AMOUNT})"
-)
+@rule(rf"[-–](?={AMOUNT})")
 def minus(found: Match, style: Style) -> Reading:
-    """`-4`, `UTC-5`."""
+    """`-4`, `UTC-5`: a hyphen that joins nothing."""
+    previous = found.string[found.start() - 1 : found.start()] or " "
+    kind = unicodedata.category(previous)
+    ends_a_term = kind[0] in "LMN" or kind in ("Pe", "Pf") or previous in "%°.′″-"
+    ends_a_term = ends_a_term or bool(before(found, rf"\d ?{CURRENCY}|\w[\"']"))
+    if ends_a_term and not before(found, _BEFORE_A_MINUS):
+        return None
     is_plain = found[0] == "-" and before(found, r"[^\W\d] ") and after(found, r"\d")
     return found[0] if is_plain and vocabulary(style).keeps("-1") else vocabulary(style)("minus")
 
@@ -52,7 +56,9 @@ def dash(found: Match, style: Style) -> Reading:
     if not after(found, rf"-?{AMOUNT}"):
         is_last = before(found, r"\d") and found[0].strip() == "-" and not found["left"]
         return {"sign": words("dash")} if is_last and after(found, r"$|[.;)]") else None
-    if not before(found, rf"[\d%°{VULGAR}]|\d\s?(?:{CURRENCY}|°[CF])|\b\d+[A-Za-z]{{1,2}}"):
+    if not before(
+        found, rf"[\d%°{VULGAR}]|\d\s?(?:{CURRENCY}|°[CF]|[\"”″'’′])|\b\d+[A-Za-z]{{1,2}}"
+    ):
         # "Oslo - 5 °C" and "it was —5 degrees" may be below zero.
         is_degrees = found["left"] and after(found, r"[\d.,]+\s?(?:[°℃℉]|deg|[Gg]ra[du]|град|stop)")
         return {"sign": words("dash")} if is_degrees else None
@@ -61,7 +67,7 @@ def dash(found: Match, style: Style) -> Reading:
     if found[0] == "-" and words.keeps("1-5") and before(found, r"\d") and after(found, r"\d"):
         return None
     low, high = before(found, r"(?<![\d.,])(\d+)\D{0,3}"), after(found, r"\D?(\d+)")
-    is_range = sign == "–" and not is_spaced and low and high and int(low[1]) < int(high[1])
+    is_range = sign != "-" and not is_spaced and low and high and int(low[1]) < int(high[1])
     return {"sign": words("to" if is_range else "dash")}
 
 

@@ -47,14 +47,13 @@ class Vocabulary:
 
     def unit(self, unit: str, count: float) -> str:
         """CLDR's name for a unit, in the form that follows `count`."""
-        from babel.units import format_unit
+        from babel.units import format_unit, get_unit_name
 
-        own, english = (
-            re.sub(r"[\d.,]+", "", format_unit(count, unit, "long", "0", locale)).strip()
-            for locale in (self._locale, "en")
-        )
-        # Some languages have only a sign for it.
-        return own if any(map(str.isalpha, own)) and "°" not in own else english
+        counted = re.sub(r"[\d.,]+", "", format_unit(count, unit, "long", "0", self._locale))
+        # After a number, some languages have only a sign for it.
+        names = (counted.strip(), get_unit_name(unit, "long", self._locale) or "")
+        words = (name for name in names if any(map(str.isalpha, name)) and "°" not in name)
+        return next(words, None) or str(get_unit_name(unit, "long", "en"))
 
     def currency(self, sign: str, count: float) -> str:
         """CLDR's name for one of `CURRENCIES`, in the form that follows `count`."""
