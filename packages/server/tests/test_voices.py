@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from conftest import entry, hear, refusal, samples, send, serving, session
 
-from voicehub import AutoModelForTextToSpeech
+from voicehub import AutoModelForTextToSpeech, InvalidInputError
 from voicehub_cli import StoredVoice, VoiceStore
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine, Reply, tone_wav
@@ -227,6 +227,12 @@ def test_our_own_client_uploads_speaks_and_deletes(one, engine):
         assert "Ada.v2" in model.list_voices()
         assert np.array_equal(model.generate("Hi.", voice="Ada.v2").audio, engine.speech("Hi."))
         assert engine.spoken[-1]["ref_text"] == "Hum."
+        again = {"consent": "form 8", "reference_text": "La."}
+        with pytest.raises(InvalidInputError, match="set overwrite"):
+            model.upload_voice("ada.V2", OTHER, **again)
+        assert cloned(one, engine, voice="Ada.v2") == (CLIP, "Hum.")
+        model.upload_voice("Ada.v2", OTHER, **again, overwrite=True)
+        assert cloned(one, engine, voice="Ada.v2") == (OTHER, "La.")
         model.delete_voice("Ada.v2")
         assert "Ada.v2" not in model.list_voices()
 
