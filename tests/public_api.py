@@ -24,6 +24,8 @@ PUBLIC_MODULES = {
     "voicehub_audio.books",
     "voicehub_cli.subtitles",
     "voicehub_testing.conformance",
+    "voicehub_text.maths",
+    "voicehub_text.rules",
 }
 
 

@@ -80,7 +80,7 @@ class ConfigFile:
                 codec_name_or_path=codec,
                 llm_backend_config=entry,
             )
-        model._options, model._config_path = self.options(name, model), self.path
+        model.options, model._config_path = self.options(name, model), self.path
         return model
 
     def options(self, name: str, model: TTSModel) -> dict[str, Any]:

@@ -49,8 +49,8 @@ class TTSModel(Trainable):
         super().__init__(checkpoint, model_type, device, codec)
         #: The weakest defaults. Those that the pairing does not take are left out, with a warning.
         self.generation_config = TTSGenerationConfig()
-        # Defaults from a config file, which are checked like a call's own options.
-        self._options: Mapping[str, Any] = {}
+        #: Defaults from a config file, which are checked like a call's own options.
+        self.options: Mapping[str, Any] = {}
         self._config_path: Path | None = None
 
     def generate(
@@ -142,7 +142,7 @@ class TTSModel(Trainable):
         own = [self._config_path, self._location, f"{self._location}.json"]
         if self._location and os.access(self._location, os.F_OK):
             own += [*Path(self._location).glob("*.json")]
-        return Inputs(own, self._options, options)
+        return Inputs(own, self.options, options)
 
     def _call(
         self,
@@ -154,7 +154,7 @@ class TTSModel(Trainable):
         check: Checker | str | None = None,
     ) -> tuple[CheckedCall, Inputs, str | None]:
         context = collecting({})
-        merged = merge([context.run(self._defaults), self._options, _as_options(config), options])
+        merged = merge([context.run(self._defaults), self.options, _as_options(config), options])
         path = merged.pop("output_file", None)
         if path is not None and (stream or not isinstance(path, str | os.PathLike)):
             raise InvalidInputError("output_file is a path, and only generate takes it.")

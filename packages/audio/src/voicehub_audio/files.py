@@ -6,12 +6,15 @@ from typing import cast
 import av
 import numpy as np
 
+from voicehub import InvalidInputError
 from voicehub.plugin import Audio
 from voicehub_audio.formats import FORMATS
 
 # Self-contained formats only. A playlist would make FFmpeg open the files or URLs that it names.
 _CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav,w64,aiff,caf,amr,asf,ac3,wv"
 # Suffix: container, codec, and the rate to encode at if the codec cannot take any.
+#: Ten minutes at 48 kHz fit. A header may claim a far higher rate.
+_MOST_SAMPLES = 2**25
 _ENCODINGS = {
     ".m4a": ("ipod", "aac", None),
     ".aac": ("adts", "aac", None),
@@ -25,15 +28,19 @@ def decode(data: bytes, max_seconds: float) -> Audio | None:
         with av.open(io.BytesIO(data), "r", options={"format_whitelist": _CONTAINERS}) as file:
             if not file.streams.audio:
                 return None
-            resampler, parts, length = av.AudioResampler("fltp"), [], 0.0
+            resampler, parts, length, count = av.AudioResampler("fltp"), [], 0.0, 0
             for frame in file.decode(audio=0):
                 parts += [part.to_ndarray().mean(axis=0) for part in resampler.resample(frame)]
                 rate = frame.sample_rate
+                if (count := count + frame.samples) > _MOST_SAMPLES:
+                    raise InvalidInputError("The clip holds too many samples. Use a shorter one.")
                 if (length := length + frame.samples / rate) > max_seconds:
                     break
             else:
                 if length < _declared_seconds(file) - 0.5:
                     return None
+    except InvalidInputError:
+        raise
     except (av.FFmpegError, ValueError):
         return None
     return Audio(np.concatenate(parts).astype(np.float32), rate) if parts else None

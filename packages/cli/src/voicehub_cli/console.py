@@ -11,6 +11,7 @@ from typing import Any
 from voicehub import UnknownModelError, VoiceHubWarning
 
 _QUIET_SECONDS = 1
+_PLACES_IN_A_MESSAGE = 40
 #: The warnings that the running command has shown, in order. Only the keys are used.
 shown_warnings: dict[str, None] = {}
 
@@ -53,6 +54,8 @@ def explain(error: Exception) -> list[str]:
         return [f"{error.strerror}: {error.filename}"]
     if isinstance(error, UnknownModelError):
         return [f"{error} `voicehub models --all` names the extra of each family."]
+    if len(places := getattr(error, "places", ())) > _PLACES_IN_A_MESSAGE:
+        return [str(error), "All of the places:", *map(str, places)]
     return [str(error), *getattr(error, "__notes__", ())]
 
 

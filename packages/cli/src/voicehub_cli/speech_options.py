@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from voicehub import InvalidInputError
-from voicehub.options import canonical, merge
+from voicehub.options import merge
+from voicehub_cli.voices.stored import StoredVoice
 
 _FLAGS: dict[str, tuple[type, str, str]] = {
     "voice": (str, "NAME", "one that `voices` lists, or a voice of the config file"),
@@ -69,9 +70,9 @@ def with_stored_voice(options: dict[str, Any], arguments: argparse.Namespace) ->
     """The options, with the clip in place of a `voice` that `select_model` found to be stored."""
     if (stored := getattr(arguments, "stored_voice", None)) is None:
         return options
-    if "reference_audio" in canonical(options):
-        raise InvalidInputError("A stored voice has its own clip. Give it or reference_audio.")
-    return merge([stored, {name: value for name, value in options.items() if name != "voice"}])
+    rest = {name: value for name, value in options.items() if name != "voice"}
+    StoredVoice.check_beside(rest)
+    return merge([stored, rest])
 
 
 def parse_value(value: str) -> Any:

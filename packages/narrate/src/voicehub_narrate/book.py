@@ -19,11 +19,12 @@ from voicehub_narrate.job.report import is_report
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Summary, UnfinishedJobError
-from voicehub_narrate.job.voice import Speaker, Voice
+from voicehub_narrate.job.voice import Speaker, Voice, screen
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.reading.documents import read_document
+from voicehub_narrate.reading.omissions import LeftOut, Passage, count_words
 from voicehub_narrate.script import Pauses, Script, without_tags
-from voicehub_text import rules
+from voicehub_text import Survey, Unreadable, as_one_text, rules
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -94,18 +95,24 @@ class Book:
             chapter_level=chapter_level,
             chapter_pattern=chapter_pattern,
         )
-        #: What the file holds that is not spoken.
-        self.left_out = tuple(document.left_out)
         self.title = title or without_tags(document.title) or self._path.stem
-        self._script = Script(
-            self._speaker, self._names, rules.Lexicon(lexicon), pauses or Pauses()
-        )
-        try:
+        respellings = rules.Lexicon(lexicon)
+
+        def write_script(survey: Survey) -> tuple[Script, list[Unreadable]]:
+            survey.add(document.unreadable)
+            script = Script(self._speaker, self._names, respellings, pauses or Pauses(), survey)
             for block in document.blocks:
-                self._script.add(block)
+                script.add(block)
+            return script, survey.places
+
+        try:
+            self._script, skipped = as_one_text(write_script, self._narrator.unreadable)
             self._script.finish()
         except VoiceHubError as error:
-            raise type(error)(f"{self._path}: {error}") from None
+            error.args = (f"{self._path}: {error}",)
+            raise
+        #: What the file holds that is not spoken.
+        self.left_out = (*document.left_out, *_as_left_out(skipped))
         every = chapters_of(self._script.lines, self.title)
         #: The chapters that are narrated.
         self.chapters = tuple(every if chapters is None else pick(every, chapters))
@@ -183,13 +190,14 @@ class Book:
         if ".json" in publisher.subtitles and any(p.speaker.word_timings is False for p in pieces):
             raise InvalidInputError("Subtitles by word need word timings, which are turned off.")
         # A job whose takes are all there needs no engine.
-        missing = (piece for piece in pieces if not folder.length(piece.key))
+        missing = [piece for piece in pieces if not folder.length(piece.key)]
         for speaker, text in {piece.speaker: piece.text for piece in missing}.items():
             speaker.confirm(text)
             if ".json" in publisher.subtitles:  # refused now, if nothing can time the words
                 speaker.parts(text, word_timings=True)
                 speaker.word_timings = True
             speaker.times_words |= bool(publisher.subtitles)
+        screen(missing, self._narrator.unreadable)
         with outputs.locked():
             run = Run(pieces, folder, job)
             run.make()
@@ -225,3 +233,9 @@ class Book:
         except InvalidInputError as error:
             warn(f"{self._path}: {error} It is left out; --cover names another.")
             return None
+
+
+def _as_left_out(places: Sequence[Unreadable]) -> list[LeftOut]:
+    passages = tuple(Passage(place.place, place.text) for place in places)
+    words = sum(count_words(passage.text) for passage in passages)
+    return [LeftOut("unreadable text", words, passages)] if passages else []

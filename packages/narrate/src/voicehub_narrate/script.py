@@ -9,7 +9,8 @@ from voicehub.plugin import in_turn, is_speakable, sentences
 from voicehub_narrate.job.voice import Piece, Speaker
 from voicehub_narrate.reading.blocks import Block
 from voicehub_narrate.reading.html import ELEMENTS
-from voicehub_text import rules
+from voicehub_text import DIRECTION, Survey, as_prose, rules
+from voicehub_text.direction import direction_end
 
 #: A sentence shorter than this sounds clipped alone, so it joins a neighbour.
 _TINY = 12
@@ -68,6 +69,7 @@ class Script:
         roles: Collection[str],
         lexicon: rules.Lexicon,
         pauses: Pauses,
+        survey: Survey,
     ) -> None:
         self.lines: list[Line] = []
         #: Seconds of silence before the first line.
@@ -76,7 +78,9 @@ class Script:
         self._roles = {role.casefold() for role in roles}
         self._voices: list[str] = []
         self._chapter: str | None = None
-        self._turn = ""
+        self._survey = survey
+        #: For each voice that has spoken, the tag of its turn, if its model has such tags.
+        self._turns_so_far: dict[Speaker, str] = {}
         #: Whether a <break> set the pause after the last line. The usual pauses yield to it.
         self._set_by_hand = False
 
@@ -93,7 +97,7 @@ class Script:
                         self._direct(part)
                     else:
                         tagged = self._voices[-1] if self._voices else None
-                        self._say(" ".join(part.split()), role or tagged, bool(block.level))
+                        self._say(" ".join(part.split()), role or tagged, block)
                 except VoiceHubError as error:
                     raise type(error)(f"At {part.strip()[:40]!r}: {error}") from None
         self._pause(pause)
@@ -141,16 +145,22 @@ class Script:
         if self.lines and not self._set_by_hand:
             self.lines[-1].pause = max(self.lines[-1].pause, seconds)
 
-    def _say(self, text: str, voice: str | None, heading: bool) -> None:
+    def _say(self, text: str, voice: str | None, block: Block) -> None:
         if not is_speakable(self._lexicon.respell(text)):
             return
         speaker = self._speaker_for(voice, text)
-        tag = speaker.turn_tag
+        tag, turn = speaker.turn_tag, self._turns_so_far.get(speaker)
+        if turn is None and tag is DIRECTION and (end := direction_end(text)):
+            turn, text = text[:end], text[end:]
         for written in _sentences(text, speaker.piece_chars, speaker.language):
-            written, self._turn = in_turn(tag, written, self._turn)
+            written, turn = in_turn(tag, as_prose(tag, written), turn or "")
+            self._turns_so_far[speaker] = turn
             spoken = self._lexicon.respell(written)
-            has_words = is_speakable(tag.sub("", spoken) if tag else spoken)
-            if has_words and (spoken := _worded(spoken, speaker, heading)):
+            if not is_speakable(tag.sub("", spoken) if tag else spoken):
+                continue
+            with self._survey.at(block.place or f"the paragraph {block.text[:30]!r}"):
+                spoken = _worded(spoken, speaker, bool(block.level))
+            if spoken:
                 piece = speaker.piece(spoken, written)
                 self.lines.append(Line(piece, voice, self._chapter, self._pauses.sentence))
                 self._chapter, self._set_by_hand = None, False

@@ -8,12 +8,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
-from voicehub.options import merge
+from voicehub.options import canonical, merge
 from voicehub.plugin import AtomicFile, Inputs, in_turn
+from voicehub_cli import StoredVoice
 from voicehub_narrate import ljspeech
 from voicehub_narrate.cells import Cells
 from voicehub_narrate.clips import MANIFEST, Clips, Row
@@ -23,9 +25,10 @@ from voicehub_narrate.job.report import is_report
 from voicehub_narrate.job.run import Run
 from voicehub_narrate.job.settings import JobSettings
 from voicehub_narrate.job.summary import Summary, UnfinishedJobError
-from voicehub_narrate.job.voice import Speaker, Voice
+from voicehub_narrate.job.voice import Speaker, Voice, screen
 from voicehub_narrate.reading.rows import Shape, read_rows
-from voicehub_text import rules
+from voicehub_text import Unreadable, UnreadableTextError, rules
+from voicehub_text.unreadable import settle
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -77,15 +80,19 @@ class Table:
         self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
         self._speakers: dict[str, Speaker] = {}
         self._lines: dict[str, int] = {}
+        shape = Shape(columns, text_column, ignore_columns, separator, encoding)
         self._rows: list[Row] = []
-        shape, errors = Shape(columns, text_column, ignore_columns, separator, encoding), []
+        errors, unreadable = [], list[Unreadable]()
         for number, (line, cells) in enumerate(read_rows(self._path, shape), 1):
             try:
                 name = self._id(cells.pop("id", f"{number:04}"), line)
                 self._rows.append(self._row(name, line, cells))
+            except UnreadableTextError as error:
+                unreadable += (replace(p, place=f"line {line}") for p in error.places)
             except (VoiceHubError, OSError) as error:
                 errors.append((line, error))
         self._refuse(errors)
+        settle(unreadable, "error")
 
     def _refuse(self, errors: Iterable[tuple[int, Exception]]) -> None:
         """One error for all of the rows, with each different problem told once."""
@@ -127,9 +134,12 @@ class Table:
         spoken = self._lexicon.respell(text)
         if (key := json.dumps(cells, sort_keys=True)) not in self._speakers:
             voice = self._default
-            if isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
+            if is_named := isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
                 voice = self._voices[cells.pop("voice")]
             own = self._cells.options(cells, voice.model.support)
+            has_clip = "reference_audio" in canonical(voice.options)
+            if has_clip and (is_named or "reference_audio" not in own):
+                StoredVoice.check_beside(own)
             voice = Voice(voice.model, merge([voice.options, own]))
             self._speakers[key] = Speaker(voice, spoken)
         speaker = self._speakers[key]
@@ -187,8 +197,11 @@ class Table:
         report_path = directory / "report.html"
         outputs.claim([report_path] if job.check else [], is_report)
         self._confirm(folder)
+        pieces = [piece for row in self._rows for piece in row.pieces]
+        screen(
+            (piece for piece in pieces if not folder.length(piece.key)), self._default.unreadable
+        )
         with outputs.locked():
-            pieces = [piece for row in self._rows for piece in row.pieces]
             run = Run(pieces, folder, job, {row.id: row.pieces for row in self._rows})
             outcomes = clips.write(run)
             report = run.report(outputs, report_path, self._path.name)

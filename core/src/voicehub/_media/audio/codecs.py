@@ -25,7 +25,7 @@ _RATES = {
 _SOUNDFILE_MAGIC = re.compile(
     rb"fLaC|OggS|FORM|RIF[FX]|riff|caff|\.snd|ID3|\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff]"
 )
-_BLOCK = 2**16
+_BLOCK, _MOST_SAMPLES = 2**16, 2**25
 _CUT = "is cut short: it is smaller than its header declares"
 
 
@@ -55,6 +55,8 @@ def _read_with_soundfile(data: bytes, max_seconds: float) -> Audio | None:
                 raise AudioError(_CUT)
             # In one read: soundfile seeks between reads, and an MP3 loses samples at each seek.
             most = min(file.frames, round((max_seconds + 1) * file.samplerate))
+            if most * file.channels > _MOST_SAMPLES:
+                raise AudioError("holds too many samples. Use a shorter one, in mono")
             sound = file.read(most, dtype="float32", always_2d=True)
             # An MP3's length is only a guess, unless it has one of these headers.
             counted = file.format != "MP3" or re.search(rb"Xing|Info", data[:2048])

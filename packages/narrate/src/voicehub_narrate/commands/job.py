@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from voicehub_narrate import JobSettings, LeftOut, Progress, Summary
 
-_SHOWN = 10
+_SHOWN, _SHOWN_CHARS = 10, 200
 
 
 def add_job_arguments(parser: argparse.ArgumentParser) -> None:
@@ -128,10 +128,16 @@ def run_job(arguments: argparse.Namespace, work: Callable[[JobSettings], Summary
     return 0
 
 
-def tell_left_out(parts: Iterable[LeftOut]) -> None:
-    """List what a book's file holds that is not spoken."""
+def tell_left_out(parts: Iterable[LeftOut], *, whole: bool = False) -> None:
+    """List what a book's file holds that is not spoken: all of it, or how each kind begins."""
     for part in parts:
         tell(f"left out: {part.what} ({part.words:,} word{'s' * (part.words != 1)})")
+        for passage in part.passages if whole else part.passages[:_SHOWN]:
+            is_cut = not whole and len(passage.text) > _SHOWN_CHARS
+            text = passage.text[:_SHOWN_CHARS] + "…" if is_cut else passage.text
+            tell(f"  {passage.place}: {text}" if passage.place else f"  {text}")
+        if not whole and len(part.passages) > _SHOWN:
+            tell(f"  ... and {len(part.passages) - _SHOWN} more, which --dry-run and --json list.")
 
 
 def _tell_warnings(summary: Summary) -> None:

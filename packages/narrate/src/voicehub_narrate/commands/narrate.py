@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import ChainMap
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -113,9 +114,12 @@ def run(arguments: argparse.Namespace) -> int:
             chapters = [{name: getattr(c, name) for name in fields} for c in book.chapters]
             (show_json if arguments.json else _show_chapters)(chapters)
         elif arguments.dry_run:
-            (show_json if arguments.json else _show)(book.preview())
+            pieces = book.preview()
+            if book.left_out:  # the result is a list, so its first entry speaks for the book
+                pieces[0]["left_out"] = [asdict(part) for part in book.left_out]
+            (show_json if arguments.json else _show)(pieces)
         if arguments.list_chapters or arguments.dry_run:
-            tell_left_out(book.left_out)
+            tell_left_out(book.left_out, whole=arguments.dry_run)
             return 0
         settings = {"subtitles": arguments.subtitles, "loudness": loudness, "edition": edition}
         return run_job(arguments, partial(book.narrate, arguments.output, **settings))

@@ -65,6 +65,7 @@ class Voices(Mapping[str, Voice]):
         # These flags apply to every voice. The others describe only the narrator.
         shared = {
             "speed",
+            "unreadable",
             *({"seed", "language", "spoken_forms"} & model.support.schema["properties"].keys()),
         }
         flags = {key: value for key, value in self.default.options.items() if key in shared}

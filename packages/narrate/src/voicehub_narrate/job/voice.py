@@ -7,15 +7,17 @@ import json
 import math
 import os
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voicehub import InvalidInputError, OptionalDependencyError
+from voicehub import InvalidInputError, NothingToSayError, OptionalDependencyError
 from voicehub.options import CONTROLS
 from voicehub.plugin import Audio, Clip, missing_speech
+from voicehub_text import Survey, as_one_text
 
 if TYPE_CHECKING:
     from voicehub import Plan, TTSModel, TTSOutput, plugin
@@ -36,6 +38,11 @@ class Voice:
 
     model: TTSModel
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def unreadable(self) -> str | None:
+        """What is done about text that cannot be said: the option of that name."""
+        return self.options.get("unreadable") or self.model.options.get("unreadable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +76,8 @@ class Speaker:
             ):
                 raise InvalidInputError(f"speed must be a number from 0.25 to 4, not {speed!r}.")
             self.tempo = speed
-        plan = self.plan(text)
+        # The example is not worded yet, so what is unreadable in it does not count.
+        plan = as_one_text(lambda _: self.plan(text), None)
         # The plan is not kept: a table may have a clip of its own in every row.
         self.piece_chars, self.concurrency = plan.piece_chars, plan.concurrency
         self.invents_voice, self.turn_tag = plan.invents_voice, plan.turn_tag
@@ -137,6 +145,18 @@ class Speaker:
     def piece(self, text: str, written: str | None = None) -> Piece:
         """The piece for `text`, keyed by this voice and the text."""
         return Piece(_digest([self.key, text]), text, self, written or text)
+
+
+def screen(pieces: Iterable[Piece], unreadable: str | None) -> None:
+    """List all that loaded models cannot say of these pieces. Some know only once loaded."""
+
+    def plan_each(survey: Survey) -> None:
+        for piece in pieces:
+            with survey.at(f"piece {piece.name}"), suppress(NothingToSayError):
+                piece.speaker.plan(piece.text)
+
+    pieces = [piece for piece in pieces if piece.speaker.model.llm_backend == "native"]
+    as_one_text(plan_each, unreadable)
 
 
 def _identity(model: TTSModel) -> list[Any]:
