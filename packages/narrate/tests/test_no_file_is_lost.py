@@ -254,3 +254,12 @@ def test_a_loudness_that_cannot_be_reached_is_an_error(voicehub, write):
     message = voicehub("narrate", write("a.md", BOOK), "-o", "a.wav", "--loudness=-1", status=2)
     assert "not a loudness of -1" in message
     assert not Path("a.wav").exists()
+
+
+def test_a_model_with_no_seed_is_redone_at_another_pace_or_says_what_helps(voicehub, engine, write):
+    flags = ["--model-type", "openai", "-m", "any", "--endpoint", engine.endpoint]
+    command = ("batch", write("t.csv", "id,text\na,Hello there."), "-o", "out")
+    voicehub(*command, flags=flags)
+    # The fake engine ignores `speed`, so its second take is the first again.
+    assert "Change its punctuation" in voicehub(*command, "--redo", "a", flags=flags, status=2)
+    assert 0.019 < abs(engine.spoken[-1]["speed"] - 1) < 0.041
