@@ -51,7 +51,7 @@ def test_the_command_lists_every_unreadable_row(voicehub, write):
 
 def test_a_sign_that_has_a_spoken_form_is_not_unreadable_in_a_table(piper, write):
     (row,) = Table(write("t.csv", "text\nIf x < 5 then stop."), piper).rows
-    assert row.spoken == "If x less than five then stop."
+    assert row.spoken == "If x is less than five then stop."
 
 
 @pytest.mark.parametrize("flags", [["--dry-run"], ["-o", "a.wav"]])

@@ -90,6 +90,7 @@ class Book:
             raw=raw,
             encoding=encoding,
             text_format=text_format,
+            language=self._narrator.language,
             keep_all=keep_all,
             notes=notes,
             chapter_level=chapter_level,

@@ -14,7 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voicehub import InvalidInputError, NothingToSayError, OptionalDependencyError
+from voicehub import InvalidInputError, NothingToSayError, OptionalDependencyError, VoiceHubError
 from voicehub.options import CONTROLS
 from voicehub.plugin import Audio, Clip, missing_speech
 from voicehub_text import Survey, as_one_text
@@ -38,6 +38,13 @@ class Voice:
 
     model: TTSModel
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def language(self) -> str | None:
+        """The code of the language that it speaks, if that is known."""
+        with suppress(VoiceHubError):  # it is refused later, if it has anything to say
+            return Speaker(self, "Hello.").language_code
+        return None
 
     @property
     def unreadable(self) -> str | None:

@@ -1,0 +1,1 @@
+Heller: Catch 22
