@@ -6,8 +6,9 @@ class TestPiper(FamilyConformance):
     text = "Hello."
     values = {
         "voice": ["en_US-ljspeech-medium", "en_US-john-medium"],
+        "language": ["English", "French"],
         "noise_scale": [0, 1],
         "noise_w_scale": [0, 1],
     }
-    untestable = {"speaker_id": "These voices have one speaker each."}
+    untestable = dict.fromkeys(("speaker_id", "speaker_name"), "These voices have one speaker.")
     calls = ({"noise_scale": 0, "noise_w_scale": 0},)
