@@ -95,7 +95,7 @@ class Speaker:
         return not "".join(self._entry.text).strip()
 
     async def _silence(self, nothing: NothingToSayError, listener: Listener) -> None:
-        """Agents send `---` or an emoji as a sentence, and an error would end their answer."""
+        """Agents send `---` as a sentence, and an error would end their answer."""
         import numpy as np
 
         if self._is_blank():
