@@ -95,6 +95,7 @@ def _seconds(path: Path, pages: int) -> float:
     start = sum(os.times()[:4])
     document = read_document(path, raw=False, encoding=None)
     seconds = sum(os.times()[:4]) - start
+    assert not document.unreadable
     assert sum(bool(block.chapter) for block in document.blocks) == pages // 10
     assert sum(len(block.text.split()) for block in document.blocks) >= 300 * pages
     return seconds

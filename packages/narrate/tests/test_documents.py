@@ -141,6 +141,7 @@ def test_a_break_replaces_the_usual_pause(read):
         ("***\n\n🎉", "nothing to say"),
         (">" * 500 + " deep", "nested more than"),
         ("<div>" * 500 + "deep", "nested more than"),
+        ("<div>" * 20_000 + "deep", "nested more than"),
         ("<p " + "a " * 2000 + ">", "over 1,000 attributes"),
         (
             "<p>" + "".join(f"<b a={n}>" for n in range(150)) + "<p>x" * 9000 + "</b>",

@@ -14,11 +14,10 @@ from voicehub_narrate.reading.html import inline, marks, pictures, roles
 from voicehub_narrate.reading.html.draft import Draft
 from voicehub_narrate.reading.html.elements import BLOCKS, HEADINGS, MACHINERY
 from voicehub_narrate.reading.html.lists import Counting
-from voicehub_narrate.reading.html.tree import OPENING, attribute, lines_before, name_of
+from voicehub_narrate.reading.html.tree import MAX_DEPTH, OPENING, attribute, lines_before, name_of
 from voicehub_narrate.reading.omissions import COMMENTS, PICTURES, Omissions
 from voicehub_text import Unreadable, maths, rules
 
-MAX_DEPTH = 200
 #: The most paragraphs of a note that only a link to it shows to be one.
 _LONGEST_NOTE = 10
 _DIRECTION_IN_CODE = re.compile(r"<(?=/?(?:break|voice)\b)", re.IGNORECASE)

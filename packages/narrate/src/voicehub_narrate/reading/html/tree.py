@@ -9,10 +9,10 @@ import turbohtml
 from turbohtml import Element, Text
 
 from voicehub import InvalidInputError
-from voicehub_narrate.reading.html.elements import ELEMENTS, MACHINERY, UNSHOWN, VOID
+from voicehub_narrate.reading.html.elements import BLOCKS, ELEMENTS, MACHINERY, UNSHOWN, VOID
 from voicehub_narrate.reading.omissions import Passage
 
-MAX_ATTRIBUTES = 1000
+MAX_ATTRIBUTES, MAX_DEPTH = 1000, 200
 #: Of elements that the parser makes and the file does not hold, beyond a few for each tag.
 MAX_COPIES, _FEW = 500_000, 3
 #: Stands for the "<" of a tag that is for the narrator or the model, and so is text.
@@ -69,13 +69,20 @@ def parse(html: str, name: str, *, is_prose: bool = False) -> Element:
 
 
 def _check_size(html: str, name: str) -> None:
-    """HTML5 opens again, in each later paragraph, every <b> and the like that was left open."""
+    """Refuse markup whose tree would cost far more than its length.
+
+    HTML5 opens again, in each later paragraph, every <b> and the like that was left open.
+    """
     left_open: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    size = copies = 0
+    size = copies = depth = 0
     for found in TAG.finditer(html):
         tag, rest = found[2].lower(), found[3]
         if len(rest) > MAX_ATTRIBUTES and len(_VALUE.sub("", rest).split()) > MAX_ATTRIBUTES:
             raise InvalidInputError(f"{name} has a tag with over {MAX_ATTRIBUTES:,} attributes.")
+        if tag in BLOCKS and tag not in _NEEDS_NO_END and not rest.endswith("/"):
+            depth += -1 if found[1] else 1
+        if depth > 50 * MAX_DEPTH:  # the parser closes some by itself, so this is only a bound
+            raise InvalidInputError(f"{name} is nested more than {MAX_DEPTH} deep.")
         if tag not in _FORMATTING:
             copies += max(size - _FEW, 0)
         elif not found[1] and rest not in left_open[tag] and not rest.endswith("/"):
