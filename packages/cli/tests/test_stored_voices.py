@@ -68,6 +68,13 @@ def test_the_commands_share_the_configs_folder(voicehub, engine):
     assert "has no voice" in voicehub("voices", "delete", "ada", *config, status=2)[1]
 
 
+@pytest.mark.parametrize("beside", ["reference_text=La.", "ref_text=La.", "ref_audio=me.wav"])
+def test_a_clip_or_a_transcript_beside_a_stored_voice_is_refused(voicehub, engine, beside):
+    VoiceStore(voicehub.folder / "kept").add(voice())
+    say = ("say", "Hi.", "--voice", "Ada", "--voices-dir", "kept", "-O", beside, *engine.flags)
+    assert ("its own clip" in voicehub(*say, status=2)[1], engine.spoken) == (True, [])
+
+
 def test_the_flag_needs_no_config(voicehub, engine):
     VoiceStore(voicehub.folder / "kept").add(voice())
     voicehub("say", "Hi.", "--voice", "Ada", "--voices-dir", "kept", *engine.flags)

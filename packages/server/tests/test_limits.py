@@ -2,12 +2,15 @@
 
 import asyncio
 import gc
+import io
 import json
 import socket
 import tracemalloc
 
 import httpx
+import numpy as np
 import pytest
+import soundfile
 from conftest import CUSTOM_VOICE, hear, refusal, session
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -104,6 +107,15 @@ def test_a_transcript_of_millions_of_words_is_refused_unsplit(post):
     form = {"name": "Ada", "consent": "c", "ref_text": "ab " * 2 * 10**6}
     reply = post(VOICES, data=form, files={"audio_sample": tone_wav(1)})
     assert ("ref_text is longer" in refusal(reply), reply.peak < 64 * MIB) == (True, True)
+
+
+def test_a_small_clip_of_very_many_samples_is_refused_undecoded(post):
+    with soundfile.SoundFile(flac := io.BytesIO(), "w", 192_000, 8, format="FLAC") as file:
+        for _ in range(25):
+            file.write(np.zeros((192_000, 8), "int16"))
+    form = {"name": "Ada", "consent": "c"}
+    reply = post(VOICES, data=form, files={"audio_sample": flac.getvalue()})
+    assert ("too many samples" in refusal(reply), reply.peak < 32 * MIB) == (True, True)
 
 
 def test_a_message_of_too_many_values_is_refused(gateway):
