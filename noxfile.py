@@ -33,10 +33,7 @@ MAKERS_LIBRARIES = "tests/native/libraries.txt"
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]
 TYPE_TOOLS = [
     "mypy~=2.5.0",
-    *(
-        f"types-{name}"
-        for name in ("defusedxml", "jsonschema", "openpyxl", "PyYAML", "regex", "tqdm")
-    ),
+    *(f"types-{name}" for name in ("jsonschema", "openpyxl", "PyYAML", "regex", "tqdm")),
 ]
 LINT_TOOLS = ["ruff~=0.17.8", "import-linter"]
 OTHER_TOOLS = ["griffe", "jiwer", "nox", "uv"]
