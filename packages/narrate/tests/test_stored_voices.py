@@ -55,3 +55,17 @@ def test_a_row_names_one_and_is_made_again_when_it_is_replaced(voicehub, engine,
     store("Ada", CLIPS["Note"])
     voicehub(*batch, flags=[])
     assert speakers(engine) == {"One.": "Note"}
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        ("text,voice,ref_audio\nOne.,Ada,me.wav", []),
+        ("text,voice,reference_text\nOne.,Ada,La.", []),
+        ("text,reference_text\nOne.,La.", ["--voice", "Ada"]),
+    ],
+    ids=["clip", "transcript", "transcript of the default"],
+)
+def test_a_row_cannot_give_one_another_clip_or_other_words(voicehub, engine, write, table, flags):
+    said = voicehub("batch", write("a.csv", table), "-o", "clips", flags=flags, status=2)
+    assert ("its own clip" in str(said), engine.spoken) == (True, [])

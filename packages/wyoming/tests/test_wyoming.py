@@ -303,6 +303,7 @@ REFUSED = {
     line("synthesize", text="Hi.", voice={"name": "../ryan"}): "must be a name",
     line("synthesize", text="Hi.", voice={"speaker": "3"}): "no option 'speaker'",
     line("synthesize", text="Hi.", text_format="latex"): "text_format",
+    line("synthesize", text="Hi.", unreadable="drop"): "one of error, skip",
     line("synthesize-chunk", text="Hi."): "out of place",
     START + START: "out of place",
     START + line("synthesize-chunk", text=["Hi."]): "must be a string",
@@ -324,6 +325,15 @@ async def test_bad_input_gets_an_error_that_says_why(serve):
 
     async with serve(max_body_bytes=5000, max_text_chars=100, idle_seconds=2) as gateway:
         await asyncio.gather(*(refused(gateway.address, data) for data in REFUSED))
+
+
+@run
+async def test_an_event_far_larger_than_any_text_is_refused_unread(serve):
+    async with serve() as gateway:
+        reader, writer = await asyncio.open_connection(*gateway.address)
+        writer.write(b'{"type": "synthesize", "data_length": 12000000}\n')
+        assert b"limit of 305536 bytes" in await reader.read()
+        writer.close()
 
 
 @run

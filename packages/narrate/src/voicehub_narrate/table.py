@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from voicehub import TTSModel
 
 _SHOWN = 10
+#: With one of these, a row replaces the default voice.
+_SPEAKERS = ("voice", "reference_audio", "references", "speaker_embedding")
 # Ids that a common file system reserves, or that a command would read as a flag.
 _BAD_ID = re.compile(r'[/\\:*?"<>|]|^[.-]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
@@ -138,7 +140,7 @@ class Table:
                 voice = self._voices[cells.pop("voice")]
             own = self._cells.options(cells, voice.model.support)
             has_clip = "reference_audio" in canonical(voice.options)
-            if has_clip and (is_named or "reference_audio" not in own):
+            if has_clip and (is_named or own.keys().isdisjoint(_SPEAKERS)):
                 StoredVoice.check_beside(own)
             voice = Voice(voice.model, merge([voice.options, own]))
             self._speakers[key] = Speaker(voice, spoken)

@@ -16,7 +16,7 @@ from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, Synthesize
 
 from voicehub_server import ArrivingText, Gateway, GatewayError, Part, race
 from voicehub_wyoming import voices
-from voicehub_wyoming.wire import malformed, read_event
+from voicehub_wyoming.wire import event_limit, malformed, read_event
 
 log = logging.getLogger("voicehub.wyoming")
 
@@ -62,7 +62,7 @@ class Connection:
         self._writer.close()
 
     async def _listen(self) -> None:
-        while event := await read_event(self._reader, self._gateway.settings.max_body_bytes):
+        while event := await read_event(self._reader, event_limit(self._gateway)):
             try:
                 answer = self._accept(event)
             except (AttributeError, KeyError, TypeError):
@@ -79,13 +79,14 @@ class Connection:
                 return partial(self._send, Pong(Ping.from_event(event).text).event())
             case "synthesize", None:
                 request = Synthesize.from_event(event)
-                return partial(self._speak, request, request.text)
+                return partial(self._speak, request, request.text, event)
             case "synthesize", ArrivingText() as text:
                 if not text.length:  # else it repeats the chunks, for servers that cannot stream
                     text.add(Synthesize.from_event(event).text)
             case "synthesize-start", None:
                 self._arriving = ArrivingText(self._gateway.settings.max_text_chars)
-                return partial(self._speak, SynthesizeStart.from_event(event), self._arriving)
+                start = SynthesizeStart.from_event(event)
+                return partial(self._speak, start, self._arriving, event)
             case "synthesize-chunk", ArrivingText() as text:
                 text.add(SynthesizeChunk.from_event(event).text)
             case "synthesize-stop", ArrivingText() as text:
@@ -109,12 +110,13 @@ class Connection:
         await self._send((await voices.info(self._gateway)).event())
 
     async def _speak(
-        self, request: Synthesize | SynthesizeStart, text: str | AsyncIterator[str]
+        self, request: Synthesize | SynthesizeStart, text: str | AsyncIterator[str], event: Event
     ) -> None:
         speech, started = await voices.speech_in(self._gateway, request.voice), False
         # "text" only says that it is not SSML: an assistant's answers still hold Markdown.
         text_format = request.event().data.get("text_format")
         options = {**speech.options, "text_format": None if text_format == "text" else text_format}
+        options["unreadable"] = event.data.get("unreadable")
 
         async def listener(part: Part) -> None:
             nonlocal started

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from voicehub import InvalidInputError
 from voicehub_server import Gateway
 from voicehub_wyoming.connection import Connection
+from voicehub_wyoming.wire import event_limit
 
 log = logging.getLogger("voicehub.wyoming")
 
@@ -28,7 +29,7 @@ async def listening(gateway: Gateway, port: int) -> AsyncIterator[None]:
 
     host = settings.wyoming_host
     try:
-        server = await asyncio.start_server(connected, host, port, limit=settings.max_body_bytes)
+        server = await asyncio.start_server(connected, host, port, limit=event_limit(gateway))
     except (OSError, UnicodeError) as error:
         raise InvalidInputError(
             f"Cannot listen for Wyoming on {host}, port {port}: {error}. "

@@ -5,7 +5,12 @@ from typing import cast
 
 from wyoming.event import Event, async_read_event
 
-from voicehub_server import GatewayError
+from voicehub_server import Gateway, GatewayError
+
+
+def event_limit(gateway: Gateway) -> int:
+    """The most bytes of an event. It carries only text, at up to 12 bytes for a character."""
+    return min(gateway.settings.max_body_bytes, 12 * gateway.settings.max_text_chars + 2**16)
 
 
 class _Limited:
