@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import TEXT, Row
-from voicehub_narrate.reading.documents import read_document
+from voicehub_narrate.documents.read import read_document
 
 #: A heading's title, or else None, and the text. A page is four paragraphs of 75 words.
 Page = tuple[str | None, list[str]]

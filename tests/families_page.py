@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import voicehub
-from voicehub.plugin import get_family
+from voicehub.internal import get_family
 
 from .docs import ROOT
 

@@ -9,7 +9,8 @@ import pytest
 
 PROGRAM = """
 import json
-from voicehub.plugin import call_hook, hookspec, plugin_problems
+from voicehub.plugin import call_hook, hookspec
+from voicehub.internal import plugin_problems
 plugin_problems()  # the spec may come after the plugins have loaded
 @hookspec
 def voicehub_greet(who): ...

@@ -80,7 +80,7 @@ def test_listing_is_light_and_skips_what_is_broken(python):
 
 def test_each_problem_is_listed_and_raised_only_for_its_own_plugin(python):
     printed = python("""
-        from voicehub.plugin import plugin_problems
+        from voicehub.internal import plugin_problems
         print(*plugin_problems().values(), sep="\\n")
         for name in ("raises", "other"):
             try:

@@ -6,8 +6,9 @@
 from base64 import b64decode
 from pathlib import Path
 
-from voicehub_cli import VoiceStore, main
+from voicehub_cli import main
 from voicehub_testing import FakeEngine
+from voicehub_voices import VoiceStore
 
 FOLDER = Path(__file__).with_name("voices-1")
 TONE = (b"\x00\x20" * 10 + b"\x00\xe0" * 10) * 400

@@ -8,7 +8,6 @@ from voicehub._config.names import LLMBackend, LLMBackendTransport
 from voicehub._contract.tokens import TokenGenerationRequest, TokenGenerationResult
 from voicehub._lazy import lazy_names
 from voicehub._media.text.pieces import FLUSH
-from voicehub._registry.architectures import ModelSpec, register_model_spec
 from voicehub._registry.lookup import (
     get_llm_backend_support,
     list_llm_backend_support,
@@ -17,6 +16,7 @@ from voicehub._registry.lookup import (
 )
 from voicehub._registry.records import LLMBackendSupport
 from voicehub._types import Word
+from voicehub._upstream.architectures import ModelSpec, register_model_spec
 from voicehub.errors import *
 
 __version__ = "0.1.0"

@@ -15,9 +15,9 @@ from voicehub._registry.lookup import (
 from voicehub._registry.records import LLMBackendSupport
 
 if TYPE_CHECKING:
-    from voicehub._model.serving_client import LLMServingClient
+    from voicehub._upstream.serving_client import LLMServingClient
 else:
-    __getattr__ = lazy_names(__name__, {"LLMServingClient": "_model.serving_client"})
+    __getattr__ = lazy_names(__name__, {"LLMServingClient": "_upstream.serving_client"})
 
 __all__ = [
     "LLMBackend",

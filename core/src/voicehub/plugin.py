@@ -32,10 +32,8 @@ from voicehub._lazy import lazy_names
 from voicehub._media.audio.clip import Clip, ClipLimits
 from voicehub._media.text.cutting import sentences
 from voicehub._media.text.encodings import decode_text
-from voicehub._media.text.measure import is_speakable, sample_score
-from voicehub._media.text.pieces import Piece, in_turn
-from voicehub._plugins.hooks import call_hook, hookimpl, hookspec, plugin_problems
-from voicehub._registry.lookup import get_family
+from voicehub._media.text.pieces import Piece
+from voicehub._plugins.hooks import call_hook, hookimpl, hookspec
 from voicehub._registry.records import Family, RequestAlias
 from voicehub._schema.problems import broken_rule, model_problems
 from voicehub._types import Audio, Options, Samples, Verdict, Word
@@ -48,7 +46,6 @@ _LAZY = {
     "PcmDecoder": "_media.audio.pcm",
     "PhonemeAdapter": "_engines.phonemes.adapter",
     "WordTimer": "_engines.phonemes.timer",
-    "missing_speech": "_media.missing",
     "pcm16": "_media.audio.pcm",
     "read_clip": "_media.audio.clip_cache",
     "read_speech": "_engines.speech.replies",
@@ -64,7 +61,6 @@ if TYPE_CHECKING:
     from voicehub._media.audio.clip_cache import read_clip
     from voicehub._media.audio.pcm import PcmDecoder, pcm16
     from voicehub._media.audio.wav import wav_header
-    from voicehub._media.missing import missing_speech
     from voicehub._model.engine_client import EngineClient
 else:
     __getattr__ = lazy_names(__name__, _LAZY)
@@ -116,18 +112,12 @@ __all__ = [
     "decode_text",
     "get_aligner",
     "get_checker",
-    "get_family",
     "hookimpl",
     "hookspec",
-    "in_turn",
-    "is_speakable",
-    "missing_speech",
     "model_problems",
     "pcm16",
-    "plugin_problems",
     "read_clip",
     "read_speech",
-    "sample_score",
     "sentences",
     "speech_record",
     "suggest",

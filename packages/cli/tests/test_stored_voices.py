@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from voicehub import InvalidInputError, VoiceHubWarning
-from voicehub_cli import StoredVoice, VoiceStore
 from voicehub_testing import tone_wav
+from voicehub_voices import StoredVoice, VoiceStore
 
 CLIP = tone_wav(1.5)
 UPLOAD = ("--reference-audio", "me.wav", "--reference-text", "Hum.", "--consent", "form 7")
@@ -24,7 +24,7 @@ FAMILY = Family(api=1, model_type="presets", claims="presets/", default_checkpoi
 """
 STALLED_UPLOAD = """
 import os, sys
-from voicehub_cli import StoredVoice, VoiceStore
+from voicehub_voices import StoredVoice, VoiceStore
 os.fsync = lambda _: (print(flush=True), input())
 VoiceStore(sys.argv[1]).add(StoredVoice("Bo", "form 8", None, None, 0, lambda: b"recording"))
 """

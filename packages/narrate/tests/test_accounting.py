@@ -2,8 +2,8 @@
 
 import pytest
 
-from voicehub_narrate.reading.accounting import lost_words
-from voicehub_narrate.reading.omissions import Omissions, Passage
+from voicehub_narrate.documents.accounting import lost_words
+from voicehub_narrate.documents.omissions import Omissions, Passage
 
 
 def account(*pages):

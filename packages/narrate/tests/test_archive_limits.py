@@ -10,8 +10,8 @@ import pytest
 from word_files import docx, p, tag, zipped
 
 from voicehub import InvalidInputError
-from voicehub_narrate.reading.documents import read_document
-from voicehub_narrate.reading.rows import Shape, read_rows
+from voicehub_narrate.documents.read import read_document
+from voicehub_narrate.tables.rows import Shape, read_rows
 
 MIB = 2**20
 HEADER = '<row><c t="inlineStr"><is><t>text</t></is></c></row>'

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from word_files import docx, field, p, part, run, tag, text_box
 
 from voicehub import InvalidInputError
-from voicehub_narrate.reading.documents import read_document
-from voicehub_narrate.reading.formats.docx import text
+from voicehub_narrate.documents.formats.docx import text
+from voicehub_narrate.documents.read import read_document
 
 
 @pytest.fixture

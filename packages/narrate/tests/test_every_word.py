@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from voicehub import InvalidInputError
 from voicehub_narrate import Book
-from voicehub_narrate.reading import documents
-from voicehub_narrate.reading.documents import read_document
+from voicehub_narrate.documents import documents
+from voicehub_narrate.documents.read import read_document
 
 CASES = Path(__file__).with_name("cases")
 

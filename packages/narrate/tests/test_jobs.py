@@ -14,7 +14,7 @@ import pytest
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubWarning
 from voicehub.plugin import Verdict
 from voicehub_narrate import Book, JobSettings, Pauses, UnfinishedJobError
-from voicehub_narrate.job import outages
+from voicehub_narrate.jobs import outages
 from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 SENTENCES = [f"This is sentence number {n} of a rather short book." for n in range(8)]

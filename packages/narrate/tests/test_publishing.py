@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from voicehub import Word
 from voicehub._plugins.hooks import plugin_manager
-from voicehub_cli.subtitles import Passage, subtitles
 from voicehub_narrate.publishing import acx
 from voicehub_narrate.publishing.captions import as_written
 from voicehub_testing import Reply
 from voicehub_testing.sound import wav
+from voicehub_text.subtitles import Passage, subtitles
 
 BOOK = "# One\n\nThe first sentence.\n\n# Two: ../what?\n\nThe second one."
 BOOK += "\n\n# Three\n\nThe end of it."

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from voicehub import InvalidInputError, VoiceHubWarning
-from voicehub_narrate.reading.documents import read_document
+from voicehub_narrate.documents.read import read_document
 
 CASES = Path(__file__).with_name("cases")
 JPEG = b"\xff\xd8\xff\xe0 a picture"

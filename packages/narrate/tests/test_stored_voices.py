@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from voicehub_cli import StoredVoice, VoiceStore
 from voicehub_testing import tone_wav
+from voicehub_voices import StoredVoice, VoiceStore
 
 BASE = "Qwen/Qwen3-TTS-12Hz-1.7B-Base"
 CLIPS = {"Ada": tone_wav(1, pitch=220), "Note": tone_wav(1, pitch=330)}

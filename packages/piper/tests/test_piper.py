@@ -12,7 +12,8 @@ from voicehub import (
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
 )
-from voicehub.plugin import Audio, missing_speech
+from voicehub.internal import missing_speech
+from voicehub.plugin import Audio
 from voicehub_piper.voices import DEFAULT_VOICE, REPOSITORY, voices_of
 from voicehub_text import UnreadableTextError
 

@@ -12,9 +12,9 @@ import pytest
 from conftest import entry, hear, refusal, samples, send, serving, session
 
 from voicehub import AutoModelForTextToSpeech, InvalidInputError
-from voicehub_cli import StoredVoice, VoiceStore
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine, Reply, tone_wav
+from voicehub_voices import StoredVoice, VoiceStore
 
 BASE = "Qwen/Qwen3-TTS-12Hz-1.7B-Base"
 CLIP, OTHER = tone_wav(2, pitch=220), tone_wav(2, pitch=330)

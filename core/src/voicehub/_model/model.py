@@ -18,13 +18,13 @@ from voicehub._dispatch.threads import UNTIL_DONE, in_thread, run_blocking
 from voicehub._files import Inputs
 from voicehub._hints import listing
 from voicehub._media.audio.files import OutputFile
-from voicehub._model.compat import Trainable
 from voicehub._model.output import TTSOutput
 from voicehub._model.plan import Plan
 from voicehub._model.stream import AsyncSpeechStream, SpeechStream
 from voicehub._schema.options import PER_CALL
 from voicehub._schema.validate import canonical, merge
 from voicehub._types import Samples, Word
+from voicehub._upstream.compat import Trainable
 from voicehub._warnings import collecting, warn
 from voicehub.errors import InvalidInputError, LLMBackendRequestError
 

@@ -6,20 +6,11 @@ from voicehub_cli.requests.file import RequestFile
 from voicehub_cli.requests.functions import generate, text2audio
 from voicehub_cli.selection import add_model_arguments, flag_inputs, read_config, select_model
 from voicehub_cli.speech_options import add_option_arguments, read_options
-from voicehub_cli.voices.resolver import ConfigVoice, NamedVoices, first_to_clone
-from voicehub_cli.voices.store import VoiceStore
-from voicehub_cli.voices.stored import StoredVoice, clones
 
 __all__ = [
-    "ConfigVoice",
-    "NamedVoices",
     "RequestFile",
-    "StoredVoice",
-    "VoiceStore",
     "add_model_arguments",
     "add_option_arguments",
-    "clones",
-    "first_to_clone",
     "flag_inputs",
     "generate",
     "main",

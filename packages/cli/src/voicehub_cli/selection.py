@@ -12,9 +12,10 @@ from typing import Any
 
 import voicehub
 from voicehub import InvalidInputError, UnknownModelError, plugin
-from voicehub.plugin import EngineInfo, Inputs, get_family
-from voicehub_cli.voices.resolver import ConfigVoice, NamedVoices, first_to_clone
-from voicehub_cli.voices.stored import StoredVoice
+from voicehub.internal import get_family
+from voicehub.plugin import EngineInfo, Inputs
+from voicehub_voices.library import ConfigVoice, NamedVoices, first_to_clone
+from voicehub_voices.stored import StoredVoice
 
 _DEFAULT_CONFIG = "voicehub.yaml"
 _DEFAULT_MODEL_TYPES = ("piper", "kokoro")  # the first that is installed

@@ -7,7 +7,7 @@ from typing import Any
 
 from voicehub import InvalidInputError
 from voicehub.options import merge
-from voicehub_cli.voices.stored import StoredVoice
+from voicehub_voices.stored import StoredVoice
 
 _FLAGS: dict[str, tuple[type, str, str]] = {
     "voice": (str, "NAME", "one that `voices` lists, or a voice of the config file"),

@@ -5,31 +5,31 @@ from typing import TYPE_CHECKING
 
 _MODULES = {
     "Book": "book",
-    "BookFile": "job.summary",
-    "Chapter": "chapters",
+    "BookFile": "jobs.summary",
+    "Chapter": "script.chapters",
     "Edition": "publishing.edition",
-    "JobSettings": "job.settings",
-    "LeftOut": "reading.omissions",
-    "Outcome": "job.summary",
-    "Pauses": "script",
-    "Progress": "job.progress",
-    "Summary": "job.summary",
-    "Table": "table",
-    "UnfinishedJobError": "job.summary",
-    "Voice": "job.voice",
+    "JobSettings": "jobs.settings",
+    "LeftOut": "documents.omissions",
+    "Outcome": "jobs.summary",
+    "Pauses": "script.script",
+    "Progress": "jobs.progress",
+    "Summary": "jobs.summary",
+    "Table": "tables.table",
+    "UnfinishedJobError": "jobs.summary",
+    "Voice": "jobs.voice",
 }
 
 if TYPE_CHECKING:
     from voicehub_narrate.book import Book
-    from voicehub_narrate.chapters import Chapter
-    from voicehub_narrate.job.progress import Progress
-    from voicehub_narrate.job.settings import JobSettings
-    from voicehub_narrate.job.summary import BookFile, Outcome, Summary, UnfinishedJobError
-    from voicehub_narrate.job.voice import Voice
+    from voicehub_narrate.documents.omissions import LeftOut
+    from voicehub_narrate.jobs.progress import Progress
+    from voicehub_narrate.jobs.settings import JobSettings
+    from voicehub_narrate.jobs.summary import BookFile, Outcome, Summary, UnfinishedJobError
+    from voicehub_narrate.jobs.voice import Voice
     from voicehub_narrate.publishing.edition import Edition
-    from voicehub_narrate.reading.omissions import LeftOut
-    from voicehub_narrate.script import Pauses
-    from voicehub_narrate.table import Table
+    from voicehub_narrate.script.chapters import Chapter
+    from voicehub_narrate.script.script import Pauses
+    from voicehub_narrate.tables.table import Table
 else:
 
     def __getattr__(name: str) -> object:

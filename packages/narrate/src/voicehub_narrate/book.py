@@ -12,18 +12,18 @@ from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import merge
 from voicehub.plugin import Inputs, warn
 from voicehub_audio import books
-from voicehub_narrate.chapters import chapters_of, pick
-from voicehub_narrate.job.folder import JobFolder
-from voicehub_narrate.job.outputs import Outputs
-from voicehub_narrate.job.report import is_report
-from voicehub_narrate.job.run import Run
-from voicehub_narrate.job.settings import JobSettings
-from voicehub_narrate.job.summary import Summary, UnfinishedJobError
-from voicehub_narrate.job.voice import Speaker, Voice, screen
+from voicehub_narrate.documents.omissions import LeftOut, Passage, count_words
+from voicehub_narrate.documents.read import read_document
+from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.jobs.outputs import Outputs
+from voicehub_narrate.jobs.report import is_report
+from voicehub_narrate.jobs.run import Run
+from voicehub_narrate.jobs.settings import JobSettings
+from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
+from voicehub_narrate.jobs.voice import Speaker, Voice, screen
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
-from voicehub_narrate.reading.documents import read_document
-from voicehub_narrate.reading.omissions import LeftOut, Passage, count_words
-from voicehub_narrate.script import Pauses, Script, without_tags
+from voicehub_narrate.script.chapters import chapters_of, pick
+from voicehub_narrate.script.script import Pauses, Script, without_tags
 from voicehub_text import Survey, Unreadable, as_one_text, rules
 
 if TYPE_CHECKING:

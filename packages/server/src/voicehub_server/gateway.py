@@ -14,7 +14,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 
 from voicehub import ConfigFile, InvalidInputError, OptionalDependencyError, TTSModel, VoiceHubError
-from voicehub.plugin import call_hook, hookspec, plugin_problems
+from voicehub.internal import plugin_problems
+from voicehub.plugin import call_hook, hookspec
 from voicehub_server.access import check_access, check_key
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from voicehub import ConfigFile, InvalidInputError
 from voicehub.plugin import model_problems, suggest
-from voicehub_cli import NamedVoices
+from voicehub_voices import NamedVoices
 
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Domain = Annotated[str, Field(pattern=r"^(\*\.)?[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?$")]

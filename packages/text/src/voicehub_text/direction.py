@@ -5,7 +5,7 @@ Only the one that opens a call is meant so. The core repeats it on every piece, 
 
 import re
 
-from voicehub.plugin import is_speakable
+from voicehub.internal import is_speakable
 
 _LONGEST = 300
 #: The `turn_tag` of such a model.

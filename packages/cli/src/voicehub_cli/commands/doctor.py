@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 import voicehub
 from voicehub import LLMBackendRequestError, VoiceHubError
-from voicehub.plugin import plugin_problems
+from voicehub.internal import plugin_problems
 from voicehub_cli.console import show, show_json
 from voicehub_cli.selection import add_model_arguments, ask_endpoint, read_config, select_model
 

@@ -3,7 +3,7 @@
 import argparse
 
 from voicehub import list_llm_backend_support
-from voicehub.plugin import plugin_problems
+from voicehub.internal import plugin_problems
 from voicehub_cli.console import show, show_json, show_table, tell
 from voicehub_cli.families import FAMILIES
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from voicehub import get_llm_backend_support
-from voicehub.plugin import get_family
+from voicehub.internal import get_family
 from voicehub_cli.console import show, show_json, show_table
 
 _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "maxLength": "length <="}

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from voicehub import InvalidInputError
 from voicehub_cli.console import show, show_json, tell
 from voicehub_cli.selection import add_model_arguments, read_config, select_model
-from voicehub_cli.voices.resolver import NamedVoices
-from voicehub_cli.voices.stored import StoredVoice
+from voicehub_voices.library import NamedVoices
+from voicehub_voices.stored import StoredVoice
 
 if TYPE_CHECKING:
     from voicehub import TTSModel

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import voicehub
-from voicehub.plugin import RequestAlias, get_family
+from voicehub.internal import get_family
+from voicehub.plugin import RequestAlias
 from voicehub_cli.requests.problems import MAPPING, PORT, SECONDS, TEXT, Place, Source, closed
 from voicehub_cli.requests.request import Origin, Request
 

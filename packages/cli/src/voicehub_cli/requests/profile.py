@@ -6,7 +6,8 @@ from typing import Any
 
 import voicehub
 from voicehub import VoiceHubError
-from voicehub.plugin import RequestAlias, get_family
+from voicehub.internal import get_family
+from voicehub.plugin import RequestAlias
 from voicehub_cli.requests import omnirt
 from voicehub_cli.requests.problems import MAPPING, PORT, TEXT, Source, closed
 

@@ -133,7 +133,7 @@ def _part(flag: str) -> tuple[str, str]:
 
 
 def _pauses(arguments: argparse.Namespace) -> Pauses:
-    from voicehub_narrate.script import Pauses
+    from voicehub_narrate.script.script import Pauses
     from voicehub_text import rules
 
     given = {name: getattr(arguments, f"{name}_pause") for name in _PAUSES}

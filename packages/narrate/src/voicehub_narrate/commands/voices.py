@@ -10,15 +10,9 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from voicehub.options import merge
-from voicehub_cli import (
-    ConfigVoice,
-    NamedVoices,
-    first_to_clone,
-    read_config,
-    read_options,
-    select_model,
-)
-from voicehub_narrate.job.voice import Voice
+from voicehub_cli import read_config, read_options, select_model
+from voicehub_narrate.jobs.voice import Voice
+from voicehub_voices import ConfigVoice, NamedVoices, first_to_clone
 
 if TYPE_CHECKING:
     from voicehub import TTSModel

@@ -9,8 +9,8 @@ import av
 import numpy as np
 
 from voicehub.plugin import Samples
-from voicehub_narrate.levels import amplitude, limited
-from voicehub_narrate.mix import Mix
+from voicehub_narrate.publishing.levels import amplitude, limited
+from voicehub_narrate.publishing.mix import Mix
 
 SAMPLE_RATE, BIT_RATE, MAX_SECONDS = 44100, 192_000, 120 * 60
 #: Seconds of room tone before and after the speech.

@@ -8,10 +8,10 @@ import regex
 
 from voicehub import OptionalDependencyError, Word
 from voicehub.plugin import get_aligner
-from voicehub_cli.subtitles import Passage
-from voicehub_narrate.job.folder import JobFolder
-from voicehub_narrate.job.voice import Piece
-from voicehub_narrate.script import without_tags
+from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.jobs.voice import Piece
+from voicehub_narrate.script.script import without_tags
+from voicehub_text.subtitles import Passage
 
 # Text without spaces is timed by the character. Signs are part of a word; punctuation is not.
 _WIDE, _MARK = r"\p{Han}\p{Hiragana}\p{Katakana}", r"[\p{P}--[%#&@]]"

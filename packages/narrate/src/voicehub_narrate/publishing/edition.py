@@ -11,16 +11,16 @@ from typing import BinaryIO
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, warn
 from voicehub_audio import books
-from voicehub_cli import subtitles as cues
-from voicehub_narrate.chapters import Chapter
-from voicehub_narrate.job.folder import JobFolder
-from voicehub_narrate.job.outputs import Outputs
-from voicehub_narrate.job.summary import BookFile
-from voicehub_narrate.mix import Mix
+from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.jobs.outputs import Outputs
+from voicehub_narrate.jobs.summary import BookFile
 from voicehub_narrate.publishing import acx
 from voicehub_narrate.publishing.captions import passage
+from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
-from voicehub_narrate.script import Line
+from voicehub_narrate.script.chapters import Chapter
+from voicehub_narrate.script.script import Line
+from voicehub_text import subtitles as cues
 
 FilePath = str | os.PathLike[str]
 

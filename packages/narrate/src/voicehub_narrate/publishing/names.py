@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 
-from voicehub_narrate.chapters import Chapter
+from voicehub_narrate.script.chapters import Chapter
 
 # Besides what a file system refuses: controls, and marks that reorder how a name is shown.
 _UNSAFE = re.compile(r'[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069<>:"/\\|?*\s]+')

@@ -15,13 +15,14 @@ from voicehub import (
     TTSModel,
     UnknownModelError,
 )
+from voicehub.internal import get_family
 from voicehub.options import merge
-from voicehub.plugin import get_family, suggest
-from voicehub_cli import NamedVoices, StoredVoice, first_to_clone
+from voicehub.plugin import suggest
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.admission import check_name
 from voicehub_server.models.served import ServedModel
 from voicehub_server.settings import Settings
+from voicehub_voices import NamedVoices, StoredVoice, first_to_clone
 
 #: OpenAI's names. Its clients send them whatever the server is, so they mean the defaults.
 STOCK_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")

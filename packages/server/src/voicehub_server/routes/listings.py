@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from voicehub import VoiceHubError
-from voicehub_cli import StoredVoice, clones
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.catalog import STOCK_MODELS, STOCK_VOICES, Catalog, Choice
 from voicehub_server.models.served import ServedModel
@@ -14,6 +13,7 @@ from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
 from voicehub_server.service import Service
 from voicehub_server.web.request import Request
 from voicehub_server.web.route import Route
+from voicehub_voices import StoredVoice, clones
 
 _VOICES_TIMEOUT_SECONDS = 5
 _MODEL = object_of(id=STRING, object=STRING, owned_by=STRING)

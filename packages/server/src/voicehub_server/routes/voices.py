@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from voicehub import InvalidInputError, VoiceHubError
-from voicehub_cli import StoredVoice
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.catalog import Catalog
 from voicehub_server.routes.form import read_form
@@ -17,6 +16,7 @@ from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
 from voicehub_server.service import Service
 from voicehub_server.web.request import Request
 from voicehub_server.web.route import Route, Schema
+from voicehub_voices import StoredVoice
 
 _REQUIRED = ("name", "consent", "audio_sample")
 _FIELDS: dict[str, Schema] = {

@@ -9,7 +9,6 @@ from typing import Any
 from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
 from voicehub.plugin import Audio
 from voicehub_audio import Encoder
-from voicehub_cli import StoredVoice
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
 from voicehub_server.models.admission import check_length
@@ -18,6 +17,7 @@ from voicehub_server.speaking.batches import in_batches
 from voicehub_server.speaking.failover import Failover
 from voicehub_server.speaking.speech import Listener, Part, Speech
 from voicehub_server.speaking.timeline import Timeline
+from voicehub_voices import StoredVoice
 
 #: Raw PCM has no header, and OpenAI's clients assume this rate.
 _PCM_RATE = 24000

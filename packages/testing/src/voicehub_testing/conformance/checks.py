@@ -20,7 +20,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import voicehub
-from voicehub.plugin import get_family
+from voicehub.internal import get_family
 from voicehub_testing.conformance.subject import Subject
 from voicehub_testing.conformance.values import examples
 from voicehub_testing.conformance.wire import half, in_odd_pieces
@@ -79,7 +79,7 @@ class FamilyConformance(Subject):
     def test_listing_it_imports_nothing_heavy(self) -> None:
         """Loading the entry point does not import numpy, torch or the like."""
         program = (
-            "import sys, voicehub.plugin; voicehub.plugin.get_family(sys.argv[1]); "
+            "import sys, voicehub.internal; voicehub.internal.get_family(sys.argv[1]); "
             "print(*sys.modules)"
         )
         command = [sys.executable, "-c", program, self.model_type]

@@ -1,0 +1,1 @@
+"""What exists only to match upstream VoiceHub's API."""

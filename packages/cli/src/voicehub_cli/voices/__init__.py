@@ -1,1 +1,0 @@
-"""Voices that have a name: the config file's, and those stored in a folder."""

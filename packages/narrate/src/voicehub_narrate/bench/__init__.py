@@ -1,1 +1,0 @@
-"""`voicehub bench`: models timed under load, and then listened to."""

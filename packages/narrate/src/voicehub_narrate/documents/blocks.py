@@ -1,0 +1,63 @@
+"""What every kind of document is read into."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from voicehub_narrate.documents.omissions import LeftOut
+from voicehub_text import Unreadable
+
+
+@dataclass(slots=True)
+class Block:
+    """A paragraph, heading, list item or table row, without markup."""
+
+    text: str
+    #: 1 to 6 for a heading.
+    level: int = 0
+    #: The title of the chapter that starts here.
+    chapter: str | None = None
+    #: The depth, from 1, and title of each entry of the file's own contents that leads here.
+    entries: tuple[tuple[int, str], ...] = ()
+    #: What this is, if it is not the book: "the index".
+    matter: str = ""
+    #: Whether it is part of a footnote or an endnote.
+    note: bool = False
+    #: The names by which links lead here.
+    anchors: tuple[str, ...] = ()
+    #: The anchors that its note marks lead to.
+    cites: tuple[str, ...] = ()
+    #: Where it stands in the file, for messages: "page 3" or "line 12".
+    place: str = ""
+
+    def cut(self, starts: Collection[int]) -> Iterator[tuple[int, "Block"]]:
+        """Its parts, each with its first line's number, when it is cut before these lines."""
+        lines = self.text.split("\n")
+        for start, end in pairwise(sorted({0, *starts, len(lines)})):
+            part = replace(self, text="\n".join(lines[start:end]).strip())
+            if start:
+                part.entries, part.anchors = (), ()
+                if line := re.fullmatch(r"(.*\bline )(\d+)", self.place):
+                    part.place = f"{line[1]}{int(line[2]) + start}"
+            if part.text:
+                yield start, part
+
+
+@dataclass
+class Document:
+    """A book's text, in reading order, and what the file says of it. What is unknown is empty."""
+
+    blocks: list[Block] = field(default_factory=list)
+    title: str = ""
+    #: Several are joined by ", ".
+    author: str = ""
+    narrator: str = ""
+    #: A year, or an ISO date.
+    date: str = ""
+    #: A tag such as "en" or "pt-BR".
+    language: str = ""
+    #: The bytes of an image file.
+    cover: bytes | None = None
+    left_out: list[LeftOut] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)

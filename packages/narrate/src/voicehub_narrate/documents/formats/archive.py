@@ -1,0 +1,242 @@
+"""The ZIP file of an EPUB, a DOCX or a workbook, whose limits are checked before any parsing."""
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from html.entities import name2codepoint
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ExpatError
+
+from voicehub import InvalidInputError
+from voicehub.plugin import decode_text
+from voicehub_narrate.documents import credits
+from voicehub_narrate.documents.files import MIB
+from voicehub_narrate.documents.formats import safe_xml
+
+#: Of a list: the ZIP file's own, an EPUB's contents, or the links between Office's files.
+MAX_LIST = 4 * MIB
+MAX_LIST_ELEMENTS = 200_000
+MAX_ELEMENTS = 1_000_000
+MAX_FILES = 10_000
+_MALFORMED = (ExpatError, ValueError, LookupError)
+
+
+class UnreadableError(InvalidInputError):
+    """A file of the archive is missing or malformed."""
+
+
+class Link(NamedTuple):
+    """What Office calls a relationship."""
+
+    #: Such as "styles" or "footnotes".
+    kind: str
+    member: str
+
+
+class _Budget:
+    """What may still be unpacked. Each use of a file is paid for, since many links can name one."""
+
+    def __init__(self, size: int, elements: int) -> None:
+        self._size, self._elements = size, elements
+        self._spent_size = self._spent_elements = self._attributes = self._files = 0
+
+    def spend_size(self, size: int) -> None:
+        self._spent_size += size
+        self._files += 1
+        if self._spent_size > self._size:
+            raise safe_xml.LimitError(f"unpacks to more than {self._size // MIB} MiB of text")
+        if self._files > MAX_FILES:
+            raise safe_xml.LimitError(f"has more than {MAX_FILES:,} files of text")
+
+    def spend_markup(self, data: bytes) -> None:
+        self._spent_elements += safe_xml.count_elements(data)
+        self._attributes += data.count(b"=")
+        if self._spent_elements > self._elements:
+            raise safe_xml.LimitError(f"has more than {self._elements:,} XML elements")
+        if self._attributes > 2 * self._elements:
+            raise safe_xml.LimitError(f"has more than {2 * self._elements:,} XML attributes")
+
+
+class Archive:
+    """Names are matched in any case."""
+
+    def __init__(self, archive: zipfile.ZipFile, name: str, budget: _Budget) -> None:
+        self.name, self._archive, self._budget = name, archive, budget
+        self._files = {info.filename.casefold(): info for info in archive.infolist()}
+        self._reserved: dict[str, list[bytes]] = {}
+
+    def __contains__(self, member: str) -> bool:
+        return member.casefold() in self._files
+
+    def reserve(self, members: Iterable[str]) -> None:
+        """Check the limits on all of these files now, before work is spent on any of them."""
+        for member in members:
+            if member in self:
+                self._reserved.setdefault(member, []).append(self._unpack(member))
+
+    def unpack(self, member: str) -> bytes:
+        reserved = self._reserved.get(member)
+        return reserved.pop() if reserved else self._unpack(member)
+
+    def peek(self, member: str) -> bytes:
+        """A file that is reserved, without using it up."""
+        return next(iter(self._reserved.get(member, ())), b"")
+
+    def text(self, member: str) -> str:
+        return self._decode(self.unpack(member), member)
+
+    def picture(self, member: str) -> bytes | None:
+        """A missing or damaged picture does not stop the book."""
+        if info := self._files.get(member.casefold()):
+            with suppress(InvalidInputError, zipfile.BadZipFile, zlib.error):
+                return credits.picture(self._read(info, credits.MAX_COVER + 1))
+        return None
+
+    def xml(self, member: str) -> Element:
+        """A list, such as an EPUB's contents, with its namespaces."""
+        data = self.unpack(member)
+        if len(data) > MAX_LIST or safe_xml.count_elements(data) > MAX_LIST_ELEMENTS:
+            most = f"{MAX_LIST // MIB} MiB, or {MAX_LIST_ELEMENTS:,} XML elements"
+            raise self.error(f"{member} unpacks to more than {most}")
+        with self._parsing(member):
+            with suppress(*_MALFORMED):
+                return safe_xml.tree(data, namespaces=True)
+            # Books also hold what the XML parser refuses: XHTML's named entities such as &nbsp;,
+            # blank lines before the declaration, and encodings such as Shift JIS.
+            text = re.sub(
+                r"&(\w{2,8});",
+                lambda found: (
+                    f"&#{name2codepoint[found[1]]};" if found[1] in name2codepoint else found[0]
+                ),
+                self._decode(data, member),
+            )
+            return safe_xml.tree(text.lstrip(), namespaces=True)
+
+    def tree(self, member: str) -> Element:
+        """With bare names, since Office has two sets of namespaces."""
+        data = self.unpack(member)
+        with self._parsing(member):
+            return safe_xml.tree(data.lstrip(), namespaces=False)
+
+    def records(
+        self, member: str, tags: Collection[str], openings: Collection[str] = ()
+    ) -> Iterator[Element]:
+        """The elements with these bare names, one at a time."""
+        data = self.unpack(member)
+        with self._parsing(member):
+            yield from safe_xml.records(data, tags, openings)
+
+    def links(self, member: str) -> dict[str, Link]:
+        """Those of a file of Office, by id. The archive's own are those of ""."""
+        folder, name = posixpath.split(member)
+        if (listing := posixpath.join(folder, "_rels", f"{name}.rels")) not in self:
+            return {}
+        return {
+            link.get("Id", ""): Link(
+                link.get("Type", "").rpartition("/")[2],
+                self._resolve(folder, link.get("Target", "")),
+            )
+            for link in self.xml(listing)
+        }
+
+    def main(self, default: str) -> str:
+        """The file of Office that holds the document or the workbook."""
+        links = self.links("").values()
+        return next((link.member for link in links if link.kind == "officeDocument"), default)
+
+    def inner(self, member: str) -> "Archive | None":
+        """The file as an archive under the same limits, if it is one."""
+        if self._read(self._files[member.casefold()], 4) != b"PK\3\4":
+            return None
+        data = self._unpack(member, is_markup=False)
+        return Archive(_listed(io.BytesIO(data), self.name), self.name, self._budget)
+
+    def count_markup(self, text: str, member: str) -> None:
+        """Check the limits on tags that could not be seen until they were decoded."""
+        with self._parsing(member):
+            self._budget.spend_markup(text.encode(errors="replace"))
+
+    def error(self, problem: str) -> InvalidInputError:
+        return InvalidInputError(f"{self.name}: {problem}.")
+
+    def _resolve(self, folder: str, target: str) -> str:
+        member = posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))).lstrip("/")
+        return member if member in self else unquote(member)
+
+    def _unpack(self, member: str, is_markup: bool = True) -> bytes:
+        if (info := self._files.get(member.casefold())) is None:
+            raise UnreadableError(f"{self.name}: it has no {member or 'package file'}.")
+        try:
+            self._budget.spend_size(info.file_size)
+            data = self._read(info, info.file_size)  # the stated size may be a lie
+            if is_markup:
+                self._budget.spend_markup(data)
+        except safe_xml.LimitError as error:
+            raise self.error(f"with {member} it {error}. Split it") from None
+        if is_markup and b"<!ENTITY" in data:
+            raise self.error(f"{member} defines XML entities, which are never expanded")
+        return data
+
+    @contextmanager
+    def _parsing(self, member: str) -> Iterator[None]:
+        try:
+            yield
+        except safe_xml.LimitError as error:
+            raise self.error(f"{member} {error}") from None
+        except InvalidInputError:
+            raise
+        except _MALFORMED as error:
+            problem = f"{member} is damaged, and is not sound XML: {error}"
+            raise UnreadableError(f"{self.name}: {problem}") from None
+
+    def _read(self, info: zipfile.ZipInfo, size: int) -> bytes:
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise self.error(f"{info.filename} is packed in a way that its format does not allow")
+        if info.header_offset < 0:
+            raise zipfile.BadZipFile("its list of files is wrong")
+        with self._archive.open(info) as file:
+            return file.read(size)
+
+    def _decode(self, data: bytes, member: str) -> str:
+        text = "".join(decode_text([data], f"{self.name}: {member}"))
+        if text.count("<") > data.count(b"<"):  # an encoding such as UTF-7 hid its tags
+            self.count_markup(text, member)
+        return text
+
+
+@contextmanager
+def opened(path: Path, kind: str, size: int, elements: int = MAX_ELEMENTS) -> Iterator[Archive]:
+    """`kind` is what the file should be, such as "an EPUB". The limits are on all that is read."""
+    try:
+        with path.open("rb") as file, _listed(file, str(path)) as archive:
+            yield Archive(archive, str(path), _Budget(size, elements))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        raise InvalidInputError(f"{path} is not {kind}, or is damaged: {error}") from None
+
+
+def members(path: Path) -> list[str]:
+    """The names of its files; none if it is no sound archive."""
+    with suppress(zipfile.BadZipFile, RuntimeError, UnicodeError), path.open("rb") as file:
+        return _listed(file, str(path)).namelist()
+    return []
+
+
+def _listed(file: io.BufferedIOBase, name: str) -> zipfile.ZipFile:
+    """zipfile lists every file at once, so the size of that list is checked first."""
+    end = file.seek(0, io.SEEK_END)
+    file.seek(max(0, end - 2**17))
+    tail = file.read()
+    # Where the closing record, and that of ZIP64, give the size.
+    for mark, offset, width in ((b"PK\5\6", 12, 4), (b"PK\6\6", 40, 8)):
+        if (at := tail.rfind(mark)) >= 0:
+            size = int.from_bytes(tail[at + offset : at + offset + width], "little")
+            if MAX_LIST < size <= end:
+                raise InvalidInputError(f"{name}: its list of files is over {MAX_LIST // MIB} MiB.")
+    return zipfile.ZipFile(file)

@@ -1,0 +1,58 @@
+"""The text of one paragraph, gathered from its runs."""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+from xml.etree.ElementTree import Element
+
+from voicehub_narrate.documents.html.inline import fraction, raised
+
+#: In place of a height: words, such as a formula's, that must not run into their neighbours.
+APART = "apart"
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(slots=True)
+class Draft:
+    #: Each text with its height: "superscript", "subscript", or `APART`.
+    pieces: list[tuple[str, str]] = field(default_factory=list)
+    has_words: bool = False
+    #: What is left out of it, by the count of pieces before that and the reason.
+    cuts: dict[tuple[int, str], list[str]] = field(default_factory=dict)
+    cites: list[str] = field(default_factory=list)
+    #: A picture that comes before its first word.
+    picture: Element | None = None
+    #: Whether it begins with a dropped capital.
+    is_initial: bool = False
+    #: Whether it is the start of the next paragraph.
+    runs_on: bool = False
+
+    def add(self, text: str, height: str = "") -> None:
+        if text:
+            self.pieces.append((text, height))
+        self.has_words = self.has_words or any(map(str.isalnum, text))
+
+    def leave_out(self, reason: str, text: str) -> None:
+        if text:
+            self.cuts.setdefault((len(self.pieces), reason), []).append(text)
+
+    def text(self, english: bool) -> str:
+        """Ten with a raised three is not 103."""
+        parts = [
+            ((" " * (height == APART)).join(text for text, _ in group), height)
+            for height, group in groupby(self.pieces, lambda piece: piece[1])
+        ]
+        said: list[str] = []
+        for index, (text, height) in enumerate(parts):
+            if height == "superscript":
+                text = raised(text, english)
+            elif height == "subscript" and index and text.isdecimal():
+                above, height_above = parts[max(index - 2, 0)]
+                if said[-1] in ("/", "⁄") and height_above == "superscript" and above.isdecimal():
+                    del said[-2:]
+                    text = fraction(above, text)
+                elif said[-1][-1:].isdigit():
+                    text = text.translate(_LOWERED)
+            elif APART in (height, parts[index - 1][1]) and said:
+                text = " " * (said[-1][-1:] + text[:1]).isalnum() + text
+            said.append(text)
+        return "".join(said)

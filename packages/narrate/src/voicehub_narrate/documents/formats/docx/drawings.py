@@ -1,0 +1,105 @@
+"""The words of pictures, SmartArt and charts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from xml.etree.ElementTree import Element
+
+from voicehub_narrate.documents.formats.docx.styles import is_on, number, value
+from voicehub_narrate.documents.html.pictures import initial, with_initial
+
+#: From two lines of type to two and a half inches, in the units of a drawing.
+_INITIALS_HEIGHTS = range(300_000, 2_300_000)
+_OBJECT_WITH_TEXT = re.compile(
+    r"equation|mathtype|excel|word\.(?:document|open)|powerpoint|opendocument|office\.|forms\.",
+    re.IGNORECASE,
+)
+
+
+def letter_of(picture: Element) -> str:
+    """The letter that a picture's alt text says it is: "S", or "Drop cap S"."""
+    described = (
+        value(picture, "*/docPr", "descr"),
+        value(picture, "*/docPr", "title"),
+        value(picture, "shape", "alt"),
+    )
+    return next(filter(None, (initial(text.strip()) for text in described)), "")
+
+
+def joined(letter: str, text: str) -> str:
+    rest = text.lstrip("\"'“‘«„¿¡")
+    is_apart = rest[:1].isspace() or rest[:2].istitle()
+    return text.removesuffix(rest) + with_initial(letter, rest.lstrip(), is_apart)
+
+
+def opens_a_word(picture: Element, text: str) -> bool:
+    """Whether it has an initial's size, and prose goes on from it with no space or capital."""
+    is_prose = text[:1].islower() and len(text.split(maxsplit=4)) > 3
+    return is_prose and number(value(picture, "inline/extent", "cy"), 0) in _INITIALS_HEIGHTS
+
+
+def shows_text(embedded: Element) -> bool:
+    """Whether another program's object is text, of which Word holds only a picture."""
+    program = embedded.get("ProgID") or embedded.get("progId", "")
+    aspect = embedded.get("DrawAspect") or embedded.get("drawAspect", "")
+    return aspect.lower() != "icon" and bool(_OBJECT_WITH_TEXT.search(program))
+
+
+def diagram_texts(data: Element) -> Iterator[Element]:
+    """The shapes of SmartArt, each before those below it."""
+    points = {point.get("modelId", ""): point for point in data.iter("pt")}
+    below: defaultdict[str | None, list[str]] = defaultdict(list)
+    links = (link for link in data.iter("cxn") if link.get("type", "parOf") == "parOf")
+    for link in sorted(links, key=lambda link: number(link.get("srcOrd", ""), 0)):
+        below[link.get("srcId")] += (link.get(end, "") for end in ("parTransId", "destId"))
+    waiting = sorted(points, key=lambda name: points[name].get("type") != "doc")[::-1]
+    while waiting:
+        if (point := points.pop(name := waiting.pop(), None)) is not None:
+            yield from point.findall("t")
+            waiting += reversed(below[name])
+
+
+def chart_lines(chart: Element) -> tuple[list[str], list[str]]:
+    """The names and figures that a chart prints besides its titles, and those it only plots."""
+    printed = ["".join(one.itertext()) for one in chart.iterfind(".//title/tx/strRef//v")]
+    printed += (one.text or "" for one in chart.iterfind(".//txData/v"))
+    printed += (", ".join(_points(one).values()) for one in chart.iterfind(".//strDim/lvl"))
+    plotted = [" ".join(_points(one).values()) for one in chart.iterfind(".//numDim/lvl")]
+    for plot in chart.iterfind(".//plotArea/*"):
+        all_labelled = is_on(plot.find("dLbls/showVal"))
+        for series in plot.findall("ser"):
+            name = " ".join(one.text or "" for one in series.iterfind("tx//v"))
+            categories, values = (_points(series.find(tag)) for tag in ("cat", "val"))
+            values = values or _points(series.find("yVal"))
+            own = series.find("dLbls/showVal")
+            if all_labelled if own is None else is_on(own):
+                pairs = (f"{categories.get(at, '')}, {text}" for at, text in values.items())
+                printed += (name, *(pair.removeprefix(", ") for pair in pairs))
+            else:
+                line = ", ".join(categories.values())
+                printed += (name, "" if line in printed[-2:] or line in printed[:3] else line)
+                plotted.append(" ".join(values.values()))
+    return printed, plotted
+
+
+def _points(data: Element | None) -> dict[str, str]:
+    if data is None:
+        return {}
+    form = data.findtext(".//formatCode")
+    points = defaultdict(list)  # a category may have several levels
+    for point in data.iter("pt"):
+        text = point.findtext("v") or point.text or ""
+        points[point.get("idx", "")].append(text if form is None else _figure(text, form[:255]))
+    return {at: " ".join(texts) for at, texts in points.items()}
+
+
+def _figure(stored: str, form: str) -> str:
+    from openpyxl.styles.numbers import is_date_format
+    from openpyxl.utils.datetime import from_excel
+
+    with suppress(ValueError, OverflowError):
+        if is_date_format(form):
+            return str(from_excel(float(stored))).removesuffix(" 00:00:00")
+        return f"{float(stored) * 100:.12g}%" if "%" in form else f"{float(stored):.12g}"
+    return stored

@@ -1,0 +1,139 @@
+"""From a book's file to the blocks that are spoken."""
+
+import unicodedata
+from pathlib import Path
+
+from voicehub import InvalidInputError
+from voicehub_narrate.documents import spelling
+from voicehub_narrate.documents.accounting import lost_words
+from voicehub_narrate.documents.blocks import Document
+from voicehub_narrate.documents.files import MIB, read_text
+from voicehub_narrate.documents.formats.kinds import kind_of
+from voicehub_narrate.documents.omissions import Omissions
+from voicehub_narrate.documents.structure import (
+    byline,
+    chapters,
+    contents,
+    gutenberg,
+    headings,
+    lines,
+)
+from voicehub_narrate.documents.structure.notes import Notes, place_notes
+from voicehub_text import rules
+
+#: About 150 hours of English.
+MAX_BYTES = 8 * MIB
+
+
+def read_document(
+    path: Path,
+    *,
+    raw: bool,
+    encoding: str | None,
+    text_format: str | None = None,
+    language: str | None = None,
+    keep_all: bool = False,
+    notes: Notes | None = None,
+    chapter_level: int | None = None,
+    chapter_pattern: str | None = None,
+) -> Document:
+    """Read a book. What cannot be read is in its `unreadable`, for the caller to settle.
+
+    Args:
+        path: The file.
+        raw: Keep everything, with the marks and emoji of a text, Markdown or HTML file.
+        encoding: That of a text, Markdown or HTML file. By default it is detected.
+        text_format: Overrules the suffix of such a file.
+        language: The voice's, for the words of formulas and ticks where the file names none.
+        keep_all: Keep what is not the book, such as a licence or an index.
+        notes: Whether a note follows its paragraph, follows its chapter, or is skipped. By default
+            it is skipped, but in Markdown or a PDF it is inline, and `keep_all` leaves it in place.
+        chapter_level: The deepest level of heading, or of the contents, that starts a chapter.
+        chapter_pattern: A regular expression for the start of each line that opens a chapter.
+    """
+    if notes not in (None, "inline", "end", "skip"):
+        raise InvalidInputError(f"notes is inline, end or skip, not {notes!r}.")
+    if chapter_level is not None and (chapter_level < 1 or chapter_pattern is not None):
+        raise InvalidInputError("Give a chapter level from 1, or a chapter pattern, and not both.")
+    kind = kind_of(path, text_format)
+    if raw and kind in ("markdown", "html"):
+        kind = "plain"
+    omissions = Omissions(keep_all or raw)
+    if notes is None and not omissions.keep_all:
+        notes = "inline" if kind in ("markdown", "pdf") else "skip"
+    document = _read(path, kind, encoding, omissions, language or "", with_notes=notes is not None)
+    gutenberg.read_header(document, overrule=kind != "epub")
+    if not omissions.keep_all:
+        gutenberg.mark_wrapper(document)
+    byline.read_byline(document)
+    if kind != "markdown":
+        headings.find_headings(document)
+    if not omissions.keep_all:
+        contents.mark_contents(document)
+        chapters.hand_on_entries(document)
+        for block in document.blocks:
+            omissions.add(block.matter, block.text if block.matter else "", block.place)
+        document.blocks = [block for block in document.blocks if not block.matter]
+    if not raw:
+        _clean(document, document.language or language, omissions)
+    if chapter_pattern is not None:
+        chapters.start_at_pattern(document, chapter_pattern)
+    else:
+        chapters.start_at_level(document, chapter_level, every_entry=kind == "epub")
+    if notes:
+        place_notes(document, notes, omissions)
+    spoken = (block.text for block in document.blocks)
+    document.unreadable = [*omissions.unreadable, *lost_words(omissions, spoken)]
+    for block in document.blocks if kind != "pdf" else ():  # there every line ends at the margin
+        if "\n" in block.text and not block.level:
+            block.text = lines.with_pauses(block.text)
+    document.title = " ".join(document.title.split())
+    document.left_out = omissions.listed()
+    return document
+
+
+def _read(
+    path: Path,
+    kind: str,
+    encoding: str | None,
+    omissions: Omissions,
+    language: str,
+    with_notes: bool,
+) -> Document:
+    """Each reader's libraries are loaded only for its own files."""
+    if kind == "epub":
+        from voicehub_narrate.documents.formats.epub import read_epub
+
+        return read_epub(path, omissions, language)
+    if kind == "docx":
+        from voicehub_narrate.documents.formats.docx import read_docx
+
+        return read_docx(path, omissions)
+    if kind == "pdf":
+        from voicehub_narrate.documents.formats.pdf import read_pdf
+
+        return read_pdf(path, omissions)
+    text = read_text(path, MAX_BYTES, encoding)
+    if kind == "markdown":
+        from voicehub_narrate.documents.formats.markdown import read_markdown
+
+        return read_markdown(text, path, omissions, language)
+    if kind == "html":
+        from voicehub_narrate.documents.formats.webpage import read_webpage
+
+        return read_webpage(text, path, omissions, language)
+    from voicehub_narrate.documents.formats.plain import read_plain
+
+    return read_plain(text, omissions, with_notes)
+
+
+def _clean(document: Document, language: str | None, omissions: Omissions) -> None:
+    for block in document.blocks:
+        block.text = spelling.without_brackets(unicodedata.normalize("NFC", block.text))
+    spelling.join_broken_words(document.blocks)
+    for block in document.blocks:
+        said, ornaments = rules.without_unspoken(block.text, language)
+        if said != block.text:
+            omissions.reword(block.text, said)
+            omissions.add("emoji that are only ornament", " ".join(ornaments), block.place)
+        block.text = said

@@ -1,0 +1,64 @@
+"""Makes whole the words that a line's end or an editor's brackets have split."""
+
+from collections import Counter
+from collections.abc import Container, Sequence
+from functools import cache
+
+import regex
+
+from voicehub_narrate.documents.blocks import Block
+
+_BROKEN = regex.compile(
+    r"(?<!\p{L})(?P<head>\p{L}{1,40}+)(?P<hyphen>[-‐\xad])[ \t]{0,8}+\n\s{0,80}+"
+    r"(?=(?P<tail>\p{L}++|\d)(?P<more>-\p{L})?)"
+)
+_WORD = regex.compile(r"\p{L}+(?:-\p{L}+)?")
+# In "pre- and post-war", the hyphen waits for a later word.
+_CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bis", "en", "of", "och", "eller"}
+# "[T]he", "[I] never" and "walk[ed]", but not the [i] of "items[i]" or a model's [laughs].
+_BRACKETED = regex.compile(
+    r"(?<![\w\]])\[(\p{L})\](?=\p{Ll})|(?<![\w\]])\[(I)\](?=[ '’]\p{Ll})"
+    r"|(?<=\p{L}{3})\[(s|es|d|ed|ing)\]"
+)
+
+
+def is_word(word: str) -> bool:
+    """Whether it is in an English dictionary."""
+    return word.lower() in _english()
+
+
+@cache
+def _english() -> Container[str]:
+    from spellchecker import SpellChecker
+
+    return SpellChecker().word_frequency.dictionary
+
+
+def without_brackets(text: str) -> str:
+    return _BRACKETED.sub(lambda found: found[1] or found[2] or found[3], text)
+
+
+def join_broken_words(blocks: Sequence[Block]) -> None:
+    """A hyphen at a line's end stays if the word has one elsewhere, or is two in a dictionary."""
+    broken = [block for block in blocks if _BROKEN.search(block.text)]
+    if not broken:
+        return
+    known = Counter(word for block in blocks for word in _WORD.findall(block.text.lower()))
+
+    def joint(found: regex.Match[str]) -> str:
+        head, tail = found["head"].lower(), found["tail"].lower()
+        if found["hyphen"] == "\xad":
+            return ""
+        is_a_name = found["tail"][0].isupper() and not (found["head"] + found["tail"]).isupper()
+        if is_a_name or tail.isdigit():
+            return "-"
+        if vote := known[head + tail] - known[f"{head}-{tail}"]:
+            return "" if vote > 0 else "-"
+        if is_word(head + tail):
+            return ""
+        if tail in _CONJUNCTIONS and not found["more"]:
+            return "- "
+        return "-" if is_word(head) and is_word(tail) else ""
+
+    for block in broken:
+        block.text = _BROKEN.sub(lambda found: found["head"] + joint(found), block.text)

@@ -1,0 +1,138 @@
+"""The files that a job writes outside its folder, and its record of which are its own."""
+
+import errno
+import json
+import os
+import threading
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from voicehub import InvalidInputError
+from voicehub.plugin import AtomicFile, Inputs
+from voicehub_narrate.jobs.folder import JobFolder
+
+_SHOWN = 10
+_BLOCK = 2**20
+#: A size and a checksum.
+_Stamp = tuple[int, int]
+
+
+class Outputs:
+    """Replaces or deletes a file only if the job wrote it as it now is, or the caller said so.
+
+    Claim the files before any work. The record is `written.jsonl` in the job folder: a line for
+    each file ever written, with its path from that folder, its size, its checksum and the name of
+    its `source`.
+    """
+
+    def __init__(self, folder: JobFolder, source: Path, inputs: Inputs, overwrite: bool) -> None:
+        self._folder, self._inputs, self._overwrite = folder, inputs, overwrite
+        self._record_path, self._source = folder.path / "written.jsonl", source.name
+        self._lock = threading.Lock()
+        #: Of the files that are there, those that may be replaced; and those that the job wrote.
+        self._free: set[Path] = set()
+        self._own: set[Path] = set()
+        self._named: set[Path] = set()
+        self._unrecorded: list[tuple[Path, _Stamp]] = []
+
+    def name(self, path: Path) -> None:
+        """Claim a file that the caller named. It is replaced, unless it is an input."""
+        AtomicFile(path, self._inputs)
+        folder = self._folder.path
+        if (folder / "job.json").exists() and folder.resolve() in path.resolve().parents:
+            raise InvalidInputError(f"{path} is inside the job folder. Name another file.")
+        self._named.add(path)
+
+    def claim(self, paths: Iterable[Path], looks_own: Callable[[Path], bool]) -> None:
+        """Claim files whose names the job chose, or refuse all that are someone else's."""
+        foreign = []
+        for path in filter(os.path.lexists, paths):
+            self._inputs.refuse(path)
+            if path.is_dir():
+                raise InvalidInputError(f"{path} is a folder, where a file is to be written.")
+            if self.recognise(path, looks_own) or self._overwrite:
+                self._free.add(path)
+            else:
+                foreign.append(str(path))
+        if foreign:
+            more = f" and {len(foreign) - _SHOWN} more" if len(foreign) > _SHOWN else ""
+            raise InvalidInputError(
+                f"This job did not write {', '.join(foreign[:_SHOWN])}{more}, or they have changed "
+                "since. Use another folder, move them away, or replace them with --overwrite."
+            )
+
+    def recognise(self, path: Path, looks_own: Callable[[Path], bool]) -> bool:
+        """Whether the job wrote this file. `looks_own` judges one that the record does not name.
+
+        Folders from before the record have none, and users may delete a finished job's folder.
+        """
+        if path not in self._own and path.is_file() and not path.is_symlink():
+            with path.open("rb") as file:
+                stamp = _stamp(file)
+            if known := self._record.get(self._key(path)):
+                self._own.update([path] if stamp in known else [])
+            elif looks_own(path):
+                self._own.add(path)
+                self._unrecorded.append((path, stamp))
+        return path in self._own
+
+    def is_from_source(self, path: Path) -> bool:
+        """Whether the record says that the file was made from this run's source."""
+        return self._source in self._record.get(self._key(path), {}).values()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Lock the job folder, once all is claimed. Write only inside this."""
+        with self._folder.locked():
+            for path, stamp in self._unrecorded:
+                self._note(path, stamp)
+            yield
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[BinaryIO]:
+        """A new file, which takes the path's place if the block ends well."""
+        if path not in self._named and os.path.lexists(path):
+            if not (path in self._free or self._overwrite):
+                raise FileExistsError(errno.EEXIST, "Another file has appeared as", str(path))
+            if path.is_symlink():  # what it leads to was not claimed
+                path.unlink()
+        with self._folder.writing(path) as file:
+            yield file
+            self._note(path, _stamp(file))  # first, so that no kill leaves a file unrecorded
+
+    def remove(self, path: Path) -> None:
+        """Delete a file that the job was found to have written. Any other stays."""
+        if path in self._own:
+            with suppress(InvalidInputError):
+                self._inputs.refuse(path)
+                path.unlink(missing_ok=True)
+
+    @cached_property
+    def _record(self) -> dict[str, dict[_Stamp, str]]:
+        record: dict[str, dict[_Stamp, str]] = defaultdict(dict)
+        with suppress(FileNotFoundError, NotADirectoryError), self._record_path.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError, TypeError):  # a kill or a full disk cut the line
+                    key, size, checksum, source = json.loads(line)
+                    record[key][size, checksum] = source
+        return record
+
+    def _key(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._folder.path)).as_posix()
+
+    def _note(self, path: Path, stamp: _Stamp) -> None:
+        with self._lock, self._record_path.open("a") as record:
+            record.write("\n" + json.dumps([self._key(path), *stamp, self._source]))
+
+
+def _stamp(file: BinaryIO) -> _Stamp:
+    file.seek(0)
+    checksum = 0
+    while block := file.read(_BLOCK):
+        checksum = zlib.crc32(block, checksum)
+    return file.tell(), checksum

@@ -1,0 +1,44 @@
+"""The settings of a job."""
+
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from voicehub import InvalidInputError
+from voicehub.plugin import Checker, Inputs
+from voicehub_narrate.jobs.progress import Progress
+
+#: In `redo` and `accept`, every piece that a check has failed.
+DOUBTFUL = "doubtful"
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSettings:
+    """How a job is run. Changing these settings keeps the stored takes valid."""
+
+    #: How many pieces are made at once. By default, the model's own number.
+    jobs: int | None = None
+    #: A checker, or its name.
+    check: Checker | str | None = None
+    #: How many more takes a piece gets when it fails the check.
+    retakes: int = 2
+    #: The names of pieces, or the ids of rows, to make again.
+    redo: Collection[str] = ()
+    #: The pieces or rows whose stored take passes, whatever the checker says.
+    accept: Collection[str] = ()
+    #: Where the takes are kept. By default, beside the output.
+    folder: str | os.PathLike[str] | None = None
+    #: Whether to replace files in the output folder that this job did not write.
+    overwrite: bool = False
+    #: Files that must not be replaced, besides those that the book or the table reads.
+    inputs: Inputs = field(default_factory=Inputs)
+    #: Called after each piece. The job waits for it, so it must return quickly.
+    on_progress: Callable[[Progress], object] | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 1 <= self.jobs <= 256:
+            raise InvalidInputError(f"jobs must be from 1 to 256, not {self.jobs}.")
+        if not 0 <= self.retakes <= 10:
+            raise InvalidInputError(f"retakes must be from 0 to 10, not {self.retakes}.")
+        if isinstance(self.redo, str) or isinstance(self.accept, str):
+            raise InvalidInputError("redo and accept take a list of names.")

@@ -1,0 +1,1 @@
+"""Who says what, and the silence after it."""

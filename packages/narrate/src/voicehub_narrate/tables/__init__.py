@@ -1,0 +1,1 @@
+"""From a table's file to a folder of clips."""

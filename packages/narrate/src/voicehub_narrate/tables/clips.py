@@ -1,0 +1,177 @@
+"""A table's output folder: a clip for each row, and the lists that describe them."""
+
+import threading
+import wave
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soxr
+
+from voicehub.plugin import pcm16, wav_header
+from voicehub_narrate.jobs.folder import JobFolder, as_json, read_json
+from voicehub_narrate.jobs.outputs import Outputs
+from voicehub_narrate.jobs.run import Run
+from voicehub_narrate.jobs.summary import Outcome
+from voicehub_narrate.jobs.voice import Piece
+from voicehub_narrate.publishing.mix import Mix
+from voicehub_narrate.tables import ljspeech
+
+MANIFEST, MANIFEST_FORMAT = "manifest.json", 1
+_ENTRY = {"id", "line", "file", "text", "status", "seconds"}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One checked row of a table."""
+
+    id: str
+    line: int
+    text: str
+    pieces: tuple[Piece, ...]
+    #: Seconds of silence before the first piece, and after each.
+    pauses: tuple[float, ...]
+
+    @property
+    def spoken(self) -> str:
+        """The text as the model is given it."""
+        return " ".join(piece.text for piece in self.pieces)
+
+
+class Clips:
+    """Writes each row as soon as its last piece is there.
+
+    `lines` has each row's line of metadata.csv, by its id; it is empty in the flat layout.
+    """
+
+    def __init__(
+        self,
+        directory: Path,
+        rows: Sequence[Row],
+        lines: Mapping[str, str],
+        folder: JobFolder,
+        outputs: Outputs,
+    ) -> None:
+        self._directory, self._lines = directory, lines
+        self._folder, self._outputs = folder, outputs
+        self._prefix = f"{ljspeech.CLIPS}/" if lines else ""
+        self._rows = {directory / self._name(row): row for row in rows}
+        self._manifest, self._metadata = directory / MANIFEST, directory / ljspeech.METADATA
+        self._lists = [self._manifest, self._metadata] if lines else [self._manifest]
+        #: The rows of an earlier run's manifest that have a file.
+        self._listed: dict[Path, Mapping[str, Any]] = {}
+
+    def _name(self, row: Row) -> str:
+        return f"{self._prefix}{row.id}.wav"
+
+    def claim(self) -> None:
+        """Refuse to go on if a file that is to be written is someone else's."""
+        entries = _entries(self._manifest)
+        self._listed = {
+            self._directory / entry["file"]: entry
+            for entry in entries
+            if entry["file"] in (f"{entry['id']}.wav", f"{ljspeech.CLIPS}/{entry['id']}.wav")
+        }
+        self._outputs.claim([*self._lists, *self._rows], self._looks_own)
+        for path in self._listed:  # the new manifest forgets rows that have left the table
+            self._outputs.recognise(path, self._looks_own)
+
+    def _looks_own(self, path: Path) -> bool:
+        if path == self._manifest:
+            return bool(_entries(path))
+        if path == self._metadata:
+            names = [line.partition(b"|")[0] for line in path.read_bytes().splitlines()]
+            listed = [str(entry["id"]).encode(errors="replace") for entry in self._listed.values()]
+            return bool(listed) and names == listed
+        if self._folder.has_copy_of(path):
+            return True
+        row, entry = self._rows.get(path), self._listed.get(path)
+        if row and all(self._folder.length(piece.key) for piece in row.pieces):
+            return _holds(path, self._wav(row)[0])
+        return bool(entry and _lasts(path, entry["seconds"]))
+
+    def write(self, run: Run) -> list[Outcome]:
+        """Make the run, and write all that comes of it. Returns how each row ended."""
+        for path in self._lists:
+            self._outputs.remove(path)  # it must never describe an earlier run's files
+        lock, ended = threading.Lock(), {}
+        missing = {path: {piece.key for piece in row.pieces} for path, row in self._rows.items()}
+        users = defaultdict(list)
+        for path, keys in missing.items():
+            for key in keys:
+                users[key].append(path)
+
+        def on_piece(piece: Piece) -> None:
+            for path in users[piece.key]:
+                with lock:
+                    missing[path].remove(piece.key)
+                    if missing[path]:
+                        continue
+                ended[path] = self._write_row(path, run)
+
+        run.make(on_piece)
+        outcomes = [ended[path] for path in self._rows]
+        if self._lines:
+            done = (outcome.name for outcome in outcomes if outcome.status == "done")
+            with self._outputs.writing(self._metadata) as file:
+                file.writelines(self._lines[name].encode() for name in done)
+        entries = list(map(self._entry, self._rows.values(), outcomes))
+        with self._outputs.writing(self._manifest) as file:
+            file.write(as_json({"format": MANIFEST_FORMAT, "rows": entries}))
+        return outcomes
+
+    def _write_row(self, path: Path, run: Run) -> Outcome:
+        row = self._rows[path]
+        outcomes = [run.outcome(piece) for piece in row.pieces]
+        warned = tuple(dict.fromkeys(text for outcome in outcomes for text in outcome.warnings))
+        if problems := [outcome for outcome in outcomes if outcome.status != "done"]:
+            self._outputs.remove(path)  # an earlier run's file has other words, or is unchecked
+            worst = max(problems, key=lambda outcome: outcome.status == "failed")
+            return Outcome(row.id, row.text, worst.status, 0, worst.problem, worst.heard, warned)
+        data, seconds = self._wav(row)
+        if not _holds(path, data):
+            with self._outputs.writing(path) as file:
+                file.write(data)
+        return Outcome(row.id, row.text, "done", seconds, warnings=warned)
+
+    def _wav(self, row: Row) -> tuple[bytes, float]:
+        lead, *pauses = row.pauses
+        mix = Mix(self._folder, list(zip(row.pieces, pauses, strict=True)), lead=lead)
+        samples = np.concatenate(list(mix.blocks()))
+        rate = ljspeech.SAMPLE_RATE if self._lines else mix.rate
+        if rate != mix.rate:
+            samples = soxr.resample(samples, mix.rate, rate)
+        return wav_header(rate, 2 * len(samples)) + pcm16(samples), mix.length / mix.rate
+
+    def _entry(self, row: Row, outcome: Outcome) -> dict[str, Any]:
+        fields = asdict(outcome)
+        file = self._name(row) if outcome.status == "done" else None
+        return {"id": fields.pop("name"), "line": row.line, "file": file, **fields}
+
+
+def _entries(manifest: Path) -> list[dict[str, Any]]:
+    """The rows of a manifest; none if the file is anything else."""
+    found = read_json(manifest)
+    rows = found.get("rows") if found.get("format") == MANIFEST_FORMAT else None
+    if isinstance(rows, list) and all(isinstance(r, dict) and r.keys() >= _ENTRY for r in rows):
+        return rows
+    return []
+
+
+def _lasts(path: Path, seconds: float) -> bool:
+    """Whether it is a plain WAV file of this length, to the sample."""
+    with suppress(wave.Error, EOFError, TypeError), wave.open(str(path)) as file:
+        samples, rate = file.getnframes(), file.getframerate()
+        plain = path.stat().st_size == len(wav_header(rate, 0)) + 2 * samples
+        return bool(plain and abs(samples - seconds * rate) <= 1)
+    return False
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with suppress(OSError):
+        return path.lstat().st_size == len(data) and path.read_bytes() == data
+    return False

@@ -1,0 +1,243 @@
+"""A table, spoken into a folder of `<id>.wav`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
+from voicehub.internal import in_turn
+from voicehub.options import canonical, merge
+from voicehub.plugin import AtomicFile, Inputs
+from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.jobs.outputs import Outputs
+from voicehub_narrate.jobs.report import is_report
+from voicehub_narrate.jobs.run import Run
+from voicehub_narrate.jobs.settings import JobSettings
+from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
+from voicehub_narrate.jobs.voice import Speaker, Voice, screen
+from voicehub_narrate.tables import ljspeech
+from voicehub_narrate.tables.cells import Cells
+from voicehub_narrate.tables.clips import MANIFEST, Clips, Row
+from voicehub_narrate.tables.rows import Shape, read_rows
+from voicehub_text import Unreadable, UnreadableTextError, rules
+from voicehub_text.unreadable import settle
+from voicehub_voices import StoredVoice
+
+if TYPE_CHECKING:
+    from voicehub import TTSModel
+
+_SHOWN = 10
+#: With one of these, a row replaces the default voice.
+_SPEAKERS = ("voice", "reference_audio", "references", "speaker_embedding")
+# Ids that a common file system reserves, or that a command would read as a flag.
+_BAD_ID = re.compile(r'[/\\:*?"<>|]|^[.-]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
+_FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
+
+
+class Table:
+    """A CSV, TSV, JSON Lines, xlsx or ods file, with every row checked against the model.
+
+    Making one contacts no engine.
+
+    Args:
+        path: The file. It needs a column called text, unless it is a known data set's list.
+        model: The model of every row that names none of `voices`.
+        options: The default options. A row's cells replace them.
+        voices: The voices that a row's `voice` cell may name.
+        lexicon: Respellings, as a mapping or a YAML or JSON file.
+        ignore_columns: The columns that are not options.
+        encoding: The file's text encoding. By default it is detected.
+        columns: The columns' names, for a file with no header. `-` skips one.
+        text_column: The column to speak, if it is not called text.
+        separator: The character between cells. By default it is detected.
+
+    Raises:
+        InvalidInputError: The file or some rows are wrong. Its notes list further rows.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        model: TTSModel,
+        options: Mapping[str, Any] | None = None,
+        *,
+        voices: Mapping[str, Voice] | None = None,
+        lexicon: rules.LexiconSource = None,
+        ignore_columns: Collection[str] = (),
+        encoding: str | None = None,
+        columns: Sequence[str] | None = None,
+        text_column: str | None = None,
+        separator: str | None = None,
+    ) -> None:
+        self._path = Path(path).expanduser()
+        self._default, self._voices = Voice(model, options or {}), voices or {}
+        self._lexicon, self._cells = rules.Lexicon(lexicon), Cells(self._path.parent)
+        self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
+        self._speakers: dict[str, Speaker] = {}
+        self._lines: dict[str, int] = {}
+        shape = Shape(columns, text_column, ignore_columns, separator, encoding)
+        self._rows: list[Row] = []
+        errors, unreadable = [], list[Unreadable]()
+        for number, (line, cells) in enumerate(read_rows(self._path, shape), 1):
+            try:
+                name = self._id(cells.pop("id", f"{number:04}"), line)
+                self._rows.append(self._row(name, line, cells))
+            except UnreadableTextError as error:
+                unreadable += (replace(p, place=f"line {line}") for p in error.places)
+            except (VoiceHubError, OSError) as error:
+                errors.append((line, error))
+        self._refuse(errors)
+        settle(unreadable, "error")
+
+    def _refuse(self, errors: Iterable[tuple[int, Exception]]) -> None:
+        """One error for all of the rows, with each different problem told once."""
+        lines = defaultdict(list)
+        for line, error in errors:
+            name = getattr(error, "filename", None)
+            lines[f"{getattr(error, 'strerror', '')}: {name}" if name else str(error)].append(line)
+        problems = [
+            f"{self._path}, line {first}{f' and {len(more)} more' if more else ''}: {problem}"
+            for problem, (first, *more) in lines.items()
+        ]
+        if problems:
+            refusal = InvalidInputError(problems[0])
+            for problem in problems[1:_SHOWN]:
+                refusal.add_note(problem)
+            if len(problems) > _SHOWN:
+                refusal.add_note(f"... and {len(problems) - _SHOWN} more.")
+            raise refusal
+
+    def _id(self, cell: Any, line: int) -> str:
+        name = re.sub(r"(?i)\.wav$", "", str(cell).strip())
+        usable = type(cell) in (str, int) and name.isprintable() and 0 < len(name.encode()) <= 200
+        if not usable or _BAD_ID.search(name):
+            raise InvalidInputError(
+                f"the id {str(cell)[:40]!r} cannot be a file's name. Use letters, digits, - and _."
+            )
+        # Some file systems ignore case, and how an accent is composed.
+        first = self._lines.setdefault(unicodedata.normalize("NFKC", name).casefold(), line)
+        if first != line:
+            raise InvalidInputError(f"the id {name!r} names the same file as that of line {first}.")
+        return name
+
+    def _row(self, name: str, line: int, cells: dict[str, Any]) -> Row:
+        text = cells.pop("text", None)
+        if type(text) not in (str, int, float):
+            raise InvalidInputError("it has no text.")
+        if _FORMULA_ERROR.fullmatch(text := str(text)):
+            raise InvalidInputError(f"its text is a spreadsheet's error, {text}.")
+        spoken = self._lexicon.respell(text)
+        if (key := json.dumps(cells, sort_keys=True)) not in self._speakers:
+            voice = self._default
+            if is_named := isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
+                voice = self._voices[cells.pop("voice")]
+            own = self._cells.options(cells, voice.model.support)
+            has_clip = "reference_audio" in canonical(voice.options)
+            if has_clip and (is_named or own.keys().isdisjoint(_SPEAKERS)):
+                StoredVoice.check_beside(own)
+            voice = Voice(voice.model, merge([voice.options, own]))
+            self._speakers[key] = Speaker(voice, spoken)
+        speaker = self._speakers[key]
+        pieces, pauses, turn = [], [0.0], ""
+        for part in (parts := speaker.parts(spoken)):
+            if part.pause:
+                pauses[-1] += part.pause
+                continue
+            said, turn = in_turn(speaker.turn_tag, part.spoken.strip(), turn)
+            pieces.append(speaker.piece(said, text if len(parts) == 1 else part.text.strip()))
+            pauses.append(0)
+        if not pieces:
+            raise InvalidInputError("it has a pause, and nothing to say.")
+        return Row(name, line, text, tuple(pieces), tuple(pauses))
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        """The rows, in the file's order."""
+        return self._rows
+
+    def preview(self) -> list[dict[str, Any]]:
+        """Each piece's `name` and exact `text`, with the `id` of its row."""
+        return [
+            {"id": row.id, "name": piece.name, "text": piece.text}
+            for row in self._rows
+            for piece in row.pieces
+        ]
+
+    def speak(
+        self,
+        output: str | os.PathLike[str],
+        job: JobSettings | None = None,
+        *,
+        layout: Literal["flat", "ljspeech"] = "flat",
+    ) -> Summary:
+        """Write `<id>.wav` for each row that can be made, and `manifest.json`, into `output`.
+
+        The `layout` "ljspeech" puts them in `wavs/` at 22,050 Hz, and lists them in `metadata.csv`.
+
+        Raises:
+            UnfinishedJobError: Some rows failed, or failed their check. The others are written.
+        """
+        job, directory = job or JobSettings(), Path(output).expanduser()
+        if directory.exists() and not directory.is_dir():
+            raise InvalidInputError(f"{directory} is a file. The output of a table is a folder.")
+        if layout not in ("flat", "ljspeech"):
+            raise InvalidInputError(f"layout must be flat or ljspeech, not {layout!r}.")
+        lines = self._metadata_lines() if layout == "ljspeech" else {}
+        AtomicFile(directory / MANIFEST)
+        folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
+        inputs = Inputs(self._inputs, job.inputs, *(s.inputs for s in self._speakers.values()))
+        outputs = Outputs(folder, self._path, inputs, job.overwrite)
+        clips = Clips(directory, self._rows, lines, folder, outputs)
+        clips.claim()
+        report_path = directory / "report.html"
+        outputs.claim([report_path] if job.check else [], is_report)
+        self._confirm(folder)
+        pieces = [piece for row in self._rows for piece in row.pieces]
+        screen(
+            (piece for piece in pieces if not folder.length(piece.key)), self._default.unreadable
+        )
+        with outputs.locked():
+            run = Run(pieces, folder, job, {row.id: row.pieces for row in self._rows})
+            outcomes = clips.write(run)
+            report = run.report(outputs, report_path, self._path.name)
+        seconds = sum(outcome.seconds for outcome in outcomes)
+        summary = run.summary(directory, report, seconds, outcomes)
+        if summary.problems:
+            raise UnfinishedJobError(summary, "row")
+        return summary
+
+    def _metadata_lines(self) -> dict[str, str]:
+        lines, errors = {}, []
+        for row in self._rows:
+            try:
+                lines[row.id] = ljspeech.metadata_line(row.id, row.text, row.spoken)
+            except InvalidInputError as error:
+                errors.append((row.line, error))
+        self._refuse(errors)
+        return lines
+
+    def _confirm(self, folder: JobFolder) -> None:
+        """Refuse rows whose voice the engine lacks."""
+        errors: list[tuple[int, Exception]] = []
+        answers: dict[Speaker, Exception | None] = {}
+        for row in self._rows:
+            piece = row.pieces[0]
+            if piece.speaker not in answers and not folder.length(piece.key):
+                answers[piece.speaker] = None
+                try:
+                    piece.speaker.confirm(piece.text)
+                except VoiceHubError as error:
+                    if isinstance(error, LLMBackendRequestError):
+                        raise
+                    answers[piece.speaker] = error
+            if refusal := answers.get(piece.speaker):
+                errors.append((row.line, refusal))
+        self._refuse(errors)
