@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios against a peer in the same run. See docs/benchmarks.md."""
+"""Speed and memory, as ratios against a peer in the same run. See docs/internals/benchmarks.md."""

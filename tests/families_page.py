@@ -1,4 +1,4 @@
-"""`python -m tests.families_page` writes docs/families.md from the installed records."""
+"""`python -m tests.families_page` writes docs/reference/families.md from the installed records."""
 
 from contextlib import suppress
 
@@ -7,7 +7,7 @@ from voicehub.internal import get_family
 
 from .docs import ROOT
 
-PAGE = ROOT / "docs/families.md"
+PAGE = ROOT / "docs/reference/families.md"
 ROUTES = "Engine's own routes"
 TINY = "Real engine, tiny weights"
 #: By backend, unless a pairing has an entry of its own. A new backend needs one.
@@ -30,8 +30,8 @@ PORTS = {"vllm": 8091, "sglang": 8000, "triton": 18001, "soulx": 8000, "omnirt":
 OPENING = """\
 # Families
 
-`nox -s docs` writes this page from the capability records. [Engines](engines.md) has the rules
-between options, and says [what each kind of evidence means](engines.md#evidence).
+`nox -s docs` writes this page from the capability records. [Engines](../guides/engines.md) has the
+rules between options. See also [what each kind of evidence means](../guides/engines.md#evidence).
 """
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "maxItems": "items ≤"}
 

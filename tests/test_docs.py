@@ -8,7 +8,7 @@ from . import docs, families_page
 
 
 def test_the_voice_agent_is_interrupted_half_way_on_piper(capsys):
-    words, agent = docs.blocks("docs/streaming.md")
+    words, agent = docs.blocks("docs/guides/streaming.md")
     docs.run(words)
     assert re.findall(r"^\S+", capsys.readouterr().out, re.M) == ["It", "costs", "$12.50", "today"]
     docs.run(agent)
@@ -16,7 +16,10 @@ def test_the_voice_agent_is_interrupted_half_way_on_piper(capsys):
 
 
 def test_the_plugin_example_passes_its_own_test():
-    assert docs.run("".join(docs.blocks("docs/plugins.md")))["output"].metadata["pieces"] == 1
+    assert (
+        docs.run("".join(docs.blocks("docs/reference/plugins.md")))["output"].metadata["pieces"]
+        == 1
+    )
 
 
 def test_the_families_page_is_current():
@@ -25,7 +28,7 @@ def test_the_families_page_is_current():
 
 def test_the_config_example_loads(tmp_path, monkeypatch):
     monkeypatch.setenv("QWEN_KEY", "key-1234")
-    (path := tmp_path / "voicehub.yaml").write_text(*docs.blocks("docs/cli.md", "yaml"))
+    (path := tmp_path / "voicehub.yaml").write_text(*docs.blocks("docs/reference/cli.md", "yaml"))
     config = ConfigFile(path)
     assert [config.load(name).model_type for name in (None, "local", "narrator")] == [
         "qwen3tts",
@@ -35,7 +38,7 @@ def test_the_config_example_loads(tmp_path, monkeypatch):
 
 
 def test_every_link_leads_to_a_page():
-    pages = [*docs.ROOT.glob("*.md"), *docs.ROOT.glob("docs/*.md")]
+    pages = [*docs.ROOT.glob("*.md"), *docs.ROOT.glob("docs/**/*.md")]
     links = [
         page.parent / link
         for page in pages

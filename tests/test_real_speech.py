@@ -116,5 +116,5 @@ def test_kokoro_speaks_text_that_arrives_a_character_at_a_time(word_errors):
 def test_the_example_of_kokoro_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     hub = 'model_type="kokoro"'
-    names = docs.run(*docs.blocks("docs/cpu-voices.md"), {hub: repr(str(kokoro_folder()))})
+    names = docs.run(*docs.blocks("docs/guides/cpu-voices.md"), {hub: repr(str(kokoro_folder()))})
     assert [word.text for word in names["output"].words] == ["Good", "morning"]

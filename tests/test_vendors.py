@@ -70,7 +70,7 @@ def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
 )
 def test_the_tutorial(python, tmp_path, first, passed):
     python("voicehub_cli", "new-plugin", "lark")
-    for name, code in zip(FILES, docs.blocks("docs/tutorial.md")[first:], strict=False):
+    for name, code in zip(FILES, docs.blocks("docs/guides/tutorial.md")[first:], strict=False):
         (tmp_path / "voicehub-lark" / name).write_text(code)
     install(tmp_path / "voicehub-lark")
     assert f"{passed} passed" in python("pytest", "-Werror", "voicehub-lark")

@@ -1,4 +1,4 @@
-"""The files of deploy/ and the steps of docs/deploying.md, as far as they need no root."""
+"""The files of deploy/ and the steps of docs/guides/deploying.md, as far as they need no root."""
 
 import json
 import re
@@ -77,7 +77,7 @@ def test_the_container_is_healthy_on_piper_until_its_engine_starts_and_then_relo
 
 
 def test_opentelemetry_gives_one_trace_from_the_caller_to_the_engine(tmp_path):
-    words = shlex.split(docs.command("docs/deploying.md", "opentelemetry-instrument "))
+    words = shlex.split(docs.command("docs/guides/deploying.md", "opentelemetry-instrument "))
     variables = dict(word.split("=") for word in words if "=" in word)
     variables |= {"OTEL_TRACES_EXPORTER": "console", "OTEL_BSP_SCHEDULE_DELAY": "50"}
     variables |= {"OTEL_METRICS_EXPORTER": "none", "OTEL_LOGS_EXPORTER": "none"}

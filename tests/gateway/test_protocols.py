@@ -1,4 +1,4 @@
-"""The recipes of docs/clients.md, with the real clients of Wyoming and of ElevenLabs' API."""
+"""The recipes of docs/guides/clients.md, with the real clients of Wyoming and of ElevenLabs."""
 
 import asyncio
 import io
@@ -29,7 +29,7 @@ from .processes import gateway, on
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # those of transformers and of the clients
 
-HERE, PAGE = Path(__file__).parent, "docs/clients.md"
+HERE, PAGE = Path(__file__).parent, "docs/guides/clients.md"
 ANSWER = (
     "Your train is on time. "
     "It leaves from the far side of the old station and stops twice on the way to the coast."

@@ -1,4 +1,4 @@
-"""The gateway's routes always run. The rest needs checkouts: see docs/indextts.md."""
+"""The gateway's routes always run. The rest needs checkouts: see docs/guides/indextts.md."""
 
 import os
 import sys

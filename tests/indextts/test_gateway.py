@@ -48,7 +48,9 @@ def makers(tmp_path, monkeypatch):
 @pytest.fixture
 def client(makers, tmp_path):
     """The gateway of the docs' config file."""
-    (path := tmp_path / "voicehub.yaml").write_text(docs.blocks("docs/indextts.md", "yaml")[0])
+    (path := tmp_path / "voicehub.yaml").write_text(
+        docs.blocks("docs/guides/indextts.md", "yaml")[0]
+    )
     with client_of(Gateway(config=ConfigFile(path))) as client:
         yield client
 
@@ -206,6 +208,6 @@ def test_with_no_such_model_the_runtime_is_disabled():
 
 def test_the_docs_examples(makers, service, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    on_service, native = docs.blocks("docs/indextts.md")
+    on_service, native = docs.blocks("docs/guides/indextts.md")
     assert len(docs.run(on_service, {"http://127.0.0.1:9012": service.url})["output"].audio) > 16000
     assert [len(chunk) > 0 for chunk in docs.run(native)["chunks"]] == [True, True]

@@ -97,8 +97,8 @@ def test_a_take_longer_than_whispers_window_is_heard_to_its_end(model, whisper):
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("book.md").write_text("# The morning boat\n\nNobody seemed to mind the weather.")
-    Path("lines.csv").write_text(*docs.blocks("docs/batch.md", "csv"))
+    Path("lines.csv").write_text(*docs.blocks("docs/guides/batch.md", "csv"))
     for page in ("narrate", "batch", "checking"):
-        docs.run("".join(docs.blocks(f"docs/{page}.md")))
+        docs.run("".join(docs.blocks(f"docs/guides/{page}.md")))
     written = {path.name for path in Path().rglob("*")}
     assert written >= {"book.m4b", "book.srt", "welcome.wav", "goodbye.wav", "checked.wav"}

@@ -96,8 +96,8 @@ def test_cosyvoice_from_a_file(triton):
 
 
 def test_cosyvoice_from_python(triton):
-    """The example in docs/requests.md, which has the arguments of the guide's."""
-    [example] = (code for code in docs.blocks("docs/requests.md") if "text2audio" in code)
+    """The example in docs/reference/requests.md, which has the arguments of the guide's."""
+    [example] = (code for code in docs.blocks("docs/reference/requests.md") if "text2audio" in code)
     with pytest.warns(VoiceHubWarning, match="stock server ignores"):
         result = docs.run(example, {"18001": str(triton.port)})["result"]
     assert soundfile.info(result.outputs[0].path).frames == TRITON_SAMPLES

@@ -101,7 +101,7 @@ def test_indextts(folder):
 
 
 def test_the_services_page(folder, triton):
-    on_triton, podcast = docs.blocks("docs/services.md")
+    on_triton, podcast = docs.blocks("docs/guides/services.md")
     chunks = docs.run(on_triton, {"http://127.0.0.1:18001": triton.endpoint})["chunks"]
     assert sum(map(len, chunks)) == 27 * 1920
     with Server(FakeSoulX()) as server:
@@ -110,6 +110,6 @@ def test_the_services_page(folder, triton):
 
 
 def test_the_requests_page(folder):
-    (folder / "morning.yaml").write_text(*docs.blocks("docs/requests.md", "yaml"))
-    docs.run(docs.blocks("docs/requests.md")[0])
+    (folder / "morning.yaml").write_text(*docs.blocks("docs/reference/requests.md", "yaml"))
+    docs.run(docs.blocks("docs/reference/requests.md")[0])
     assert 0.5 < soundfile.info("outputs/morning.mp3").duration < 3

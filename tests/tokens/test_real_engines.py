@@ -107,6 +107,6 @@ def test_the_docs_example(tuned, backend, endpoint, tmp_path, monkeypatch):
         "output_file=": "min_audio_seconds=0, output_file=",
     }
     assert (
-        len(docs.run(docs.blocks("docs/tokens.md")[0], replacements)["output"].audio)
+        len(docs.run(docs.blocks("docs/guides/tokens.md")[0], replacements)["output"].audio)
         == tuned.samples
     )

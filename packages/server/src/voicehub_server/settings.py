@@ -44,7 +44,7 @@ class Rules(Limits):
 
 
 class Settings(Limits):
-    """The whole section. docs/gateway.md explains each key."""
+    """The whole section. docs/guides/gateway.md explains each key."""
 
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
