@@ -9,8 +9,8 @@ import pytest
 
 from voicehub import OptionalDependencyError, Word
 from voicehub.plugin import Verdict
-from voicehub_narrate.commands import bench
-from voicehub_testing import FakeEngine, Fault, Reply
+from voicehub_bench import command as bench
+from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 BEEP = 1440  # samples
 TABLE = "id,text\nstop,Do not press the <b>red</b> button.\ngo,Walk on.\n"
@@ -165,6 +165,7 @@ def test_a_checkers_failure_leaves_the_timings(voicehub, write, checker):
         (["--voice", "nobody"], "no voice"),
         (["--columns", "text"], "need one"),
         (["--report", "."], "folder"),
+        (["--report", "https://example.org/a.html"], "Use a local path"),
     ],
 )
 def test_a_mistake_is_refused_before_any_speech(voicehub, engine, checker, flags, message):
@@ -178,3 +179,33 @@ def test_each_value_of_a_repeated_flag_gets_a_named_row(voicehub, engine, write)
     runs = voicehub("bench", table, *voices, "--no-check", "--json")["runs"]
     assert [run["model"].partition(", ")[2] for run in runs] == ["voice ryan", "voice vivian"]
     assert {request["voice"] for request in engine.spoken} == {"ryan", "vivian"}
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+@pytest.mark.parametrize("source", ["t.csv", "me.wav", "words.json", "conf.json"])
+def test_a_report_that_is_an_input_is_refused(voicehub, engine, write, source, link):
+    write("t.csv", TABLE), write("me.wav", tone_wav())
+    write("words.json", '{"sql": "sequel"}'), write("conf.json", "{}")
+    flags = ["-m", "Qwen/Qwen3-TTS-12Hz-1.7B-Base", *engine.flags[2:], "--config", "conf.json"]
+    flags += ["--reference-audio", "me.wav", "--reference-text", "Hi.", "-O", "lexicon=words.json"]
+    link(Path("r.html"), Path(source).absolute())
+    before = Path(source).read_bytes()
+    said = voicehub("bench", "t.csv", "--no-check", "--report", "r.html", flags=flags, status=2)
+    assert ("would be replaced" in said, Path(source).read_bytes()) == (True, before)
+    assert engine.spoken == []
+
+
+def test_a_report_with_no_check_claims_nothing_and_shows_names_as_text(voicehub, engine, write):
+    model = f"{{model_type: qwen3tts, backend: vllm, endpoint: '{engine.endpoint}'}}"
+    write("voicehub.yaml", f"models:\n  '</script><b>a': {model}")
+    voicehub(
+        "bench",
+        write("t.csv", TABLE),
+        "--no-check",
+        "--report",
+        "r.html",
+        flags=["-m", "</script><b>a"],
+    )
+    page = Path("r.html").read_text("utf-8")
+    assert [part for part in ("None was found", "<b>", "<script") if part in page] == []
+    assert ("&lt;b&gt;a, 1 at once" in page, "No call failed." in page) == (True, True)

@@ -196,10 +196,10 @@ def _show(results: Mapping[str, Any], *, as_json: bool) -> None:
 
 
 def _write_report(report: AtomicFile, runs: Sequence[Run], results: Mapping[str, Any]) -> None:
-    from voicehub_bench.page import page
+    from voicehub_bench.page import write
 
     with report.open() as file:
-        file.writelines(part.encode(errors="replace") for part in page(runs, results))
+        write(file, runs, results)
 
 
 def _status(results: Mapping[str, Any]) -> int:

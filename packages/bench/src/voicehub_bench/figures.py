@@ -12,7 +12,7 @@ from voicehub_narrate.jobs.report import WORD
 FORMAT = 1
 Figures = Mapping[str, Any]
 #: The table's columns: each figure's heading and format.
-_COLUMNS = {
+COLUMNS = {
     "model": ("Model", ""),
     "concurrency": ("At once", "d"),
     "calls": ("Calls", "d"),
@@ -79,7 +79,7 @@ def _call(call: Call) -> Figures:
 def cells(runs: Sequence[Figures]) -> list[list[str]]:
     """The headings, and a row for each run."""
     rows = [
-        ["-" if run[key] is None else format(run[key], form) for key, (_, form) in _COLUMNS.items()]
+        ["-" if run[key] is None else format(run[key], form) for key, (_, form) in COLUMNS.items()]
         for run in runs
     ]
-    return [[heading for heading, _ in _COLUMNS.values()], *rows]
+    return [[heading for heading, _ in COLUMNS.values()], *rows]

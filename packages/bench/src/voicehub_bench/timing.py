@@ -68,6 +68,11 @@ class Run:
     wall_seconds: float = 0
     calls: list[Call] = field(default_factory=list)
 
+    @property
+    def label(self) -> str:
+        """What tells it from the other runs."""
+        return f"{self.name}, {self.concurrency} at once"
+
 
 async def warm_up(rows: Sequence[Row]) -> None:
     """Load and try each model, untimed. Raises if one is not there, or lacks a voice."""
