@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from word_files import docx, field, p, part, run, tag, text_box
 
 from voicehub import InvalidInputError
-from voicehub_narrate.documents.formats.docx import text
+from voicehub_narrate.documents.formats.docx import walk
 from voicehub_narrate.documents.read import read_document
 
 
@@ -328,7 +328,7 @@ def test_what_word_shows_and_we_cannot_read_is_unreadable(read, body, reason):
 
 
 def test_a_word_that_the_reader_misses_is_unreadable(read, monkeypatch):
-    monkeypatch.setattr(text, "_SETTINGS", {"smartTag"})
+    monkeypatch.setattr(walk, "_SETTINGS", {"smartTag"})
     (found,) = read(docx(p("One."), p("Go to ", tag("smartTag", run("Paris"))))).unreadable
     assert (found.place, found.text) == ("paragraph 2", "Paris")
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from voicehub import InvalidInputError
 from voicehub_narrate import Book
-from voicehub_narrate.documents import documents
+from voicehub_narrate.documents import read as reader
 from voicehub_narrate.documents.read import read_document
 
 CASES = Path(__file__).with_name("cases")
@@ -299,14 +299,14 @@ def test_subtitles_are_refused_by_name(read, name, content):
     ids=["text", "Markdown", "HTML", "EPUB"],
 )
 def test_words_that_a_faulty_reader_drops_are_unreadable(read, monkeypatch, name, content, place):
-    sound = documents._read
+    sound = reader._read
 
     def faulty(*arguments, **options):
         document = sound(*arguments, **options)
         document.blocks[-1].text = document.blocks[-1].text.replace("450 dollars", "")
         return document
 
-    monkeypatch.setattr(documents, "_read", faulty)
+    monkeypatch.setattr(reader, "_read", faulty)
     assert unreadable(read(name, content)) == [(place, "450 dollars")]
 
 

@@ -11,8 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from voicehub import InvalidInputError, VoiceHubWarning
-from voicehub_narrate.documents.formats import pdf as reader
-from voicehub_narrate.documents.formats.pdf import extract
+from voicehub_narrate.documents.formats.pdf import extract, reader
 from voicehub_narrate.documents.read import read_document
 from voicehub_text import spoken_forms
 

@@ -11,7 +11,7 @@ from voicehub_text import Unreadable
 
 @dataclass(slots=True)
 class Block:
-    """A paragraph, heading, list item or table row, without markup."""
+    """A paragraph, heading, list item or table row, with no markup but tags such as <break>."""
 
     text: str
     #: 1 to 6 for a heading.
@@ -30,6 +30,8 @@ class Block:
     cites: tuple[str, ...] = ()
     #: Where it stands in the file, for messages: "page 3" or "line 12".
     place: str = ""
+    #: Whether `text` is a whole SSML file, for the text stage to read as it is.
+    is_ssml: bool = False
 
     def cut(self, starts: Collection[int]) -> Iterator[tuple[int, "Block"]]:
         """Its parts, each with its first line's number, when it is cut before these lines."""
@@ -45,7 +47,7 @@ class Block:
 
 
 @dataclass
-class Document:
+class Manuscript:
     """A book's text, in reading order, and what the file says of it. What is unknown is empty."""
 
     blocks: list[Block] = field(default_factory=list)

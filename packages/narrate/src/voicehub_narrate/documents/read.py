@@ -6,7 +6,7 @@ from pathlib import Path
 from voicehub import InvalidInputError
 from voicehub_narrate.documents import spelling
 from voicehub_narrate.documents.accounting import lost_words
-from voicehub_narrate.documents.blocks import Document
+from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.files import MIB, read_text
 from voicehub_narrate.documents.formats.kinds import kind_of
 from voicehub_narrate.documents.omissions import Omissions
@@ -36,7 +36,7 @@ def read_document(
     notes: Notes | None = None,
     chapter_level: int | None = None,
     chapter_pattern: str | None = None,
-) -> Document:
+) -> Manuscript:
     """Read a book. What cannot be read is in its `unreadable`, for the caller to settle.
 
     Args:
@@ -99,23 +99,23 @@ def _read(
     omissions: Omissions,
     language: str,
     with_notes: bool,
-) -> Document:
+) -> Manuscript:
     """Each reader's libraries are loaded only for its own files."""
     if kind == "epub":
         from voicehub_narrate.documents.formats.epub import read_epub
 
         return read_epub(path, omissions, language)
     if kind == "docx":
-        from voicehub_narrate.documents.formats.docx import read_docx
+        from voicehub_narrate.documents.formats.docx.reader import read_docx
 
         return read_docx(path, omissions)
     if kind == "pdf":
-        from voicehub_narrate.documents.formats.pdf import read_pdf
+        from voicehub_narrate.documents.formats.pdf.reader import read_pdf
 
         return read_pdf(path, omissions)
     text = read_text(path, MAX_BYTES, encoding)
     if kind == "markdown":
-        from voicehub_narrate.documents.formats.markdown import read_markdown
+        from voicehub_narrate.documents.formats.markdown.reader import read_markdown
 
         return read_markdown(text, path, omissions, language)
     if kind == "html":
@@ -127,7 +127,7 @@ def _read(
     return read_plain(text, omissions, with_notes)
 
 
-def _clean(document: Document, language: str | None, omissions: Omissions) -> None:
+def _clean(document: Manuscript, language: str | None, omissions: Omissions) -> None:
     for block in document.blocks:
         block.text = spelling.without_brackets(unicodedata.normalize("NFC", block.text))
     spelling.join_broken_words(document.blocks)

@@ -8,7 +8,7 @@ from voicehub import InvalidInputError, NothingToSayError, VoiceHubError
 from voicehub.internal import in_turn, is_speakable
 from voicehub.plugin import sentences
 from voicehub_narrate.documents.blocks import Block
-from voicehub_narrate.documents.html import ELEMENTS
+from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.jobs.voice import Piece, Speaker
 from voicehub_text import DIRECTION, Survey, as_prose, rules
 from voicehub_text.direction import direction_end

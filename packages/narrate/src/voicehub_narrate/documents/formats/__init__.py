@@ -1,1 +1,1 @@
-"""A reader for each kind of file. Each gives a `Document`, and marks what is not the book."""
+"""A reader for each kind of file. Each gives a `Manuscript`, and marks what is not the book."""

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 
 from voicehub import VoiceHubWarning
 from voicehub_narrate.documents import credits
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB
 from voicehub_narrate.documents.formats.archive import Archive, UnreadableError, opened
 from voicehub_narrate.documents.html.roles import MATTER
@@ -32,7 +32,7 @@ _TYPE = "{http://www.idpf.org/2007/ops}type"
 _OPF = "{http://www.idpf.org/2007/opf}"
 
 
-def read_epub(path: Path, omissions: Omissions, voice_language: str) -> Document:
+def read_epub(path: Path, omissions: Omissions, voice_language: str) -> Manuscript:
     with opened(path, "an EPUB", MAX_UNPACKED) as archive:
         return _Epub(archive, omissions, voice_language).read()
 
@@ -53,7 +53,7 @@ class _Epub:
         with suppress(UnreadableError):
             self._nav = archive.xml(self._contents)
 
-    def read(self) -> Document:
+    def read(self) -> Manuscript:
         pages, asides = self._spine()
         self._refuse_encrypted(pages)
         self._archive.reserve([*pages, *asides])
@@ -74,7 +74,7 @@ class _Epub:
     def _with_property(self, name: str) -> list[Element]:
         return [item for item in self._items.values() if name in item.get("properties", "").split()]
 
-    def _credits(self) -> Document:
+    def _credits(self) -> Manuscript:
         def tags(name: str) -> list[Element]:
             return self._package.findall(f".//{{*}}metadata//{{*}}{name}")
 
@@ -107,7 +107,7 @@ class _Epub:
                 "GIF or WebP file of up to 16 MiB. It is left out; --cover names another."
             )
             warnings.warn(message, VoiceHubWarning, stacklevel=1)
-        return Document(
+        return Manuscript(
             title=first("title"),
             author=credits.names(people("creator", "aut", "")),
             narrator=credits.names(narrators),

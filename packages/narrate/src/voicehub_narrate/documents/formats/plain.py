@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.omissions import NOTE_MARKS, PICTURES, Omissions, numbered_lines
 
 _PARAGRAPH = re.compile(r"[^\n]+(?:\n[^\n]+)*")
@@ -18,7 +18,7 @@ _NOTES_HEADING = re.compile(r"(?:foot|end)?notes?:?", re.IGNORECASE)
 _LONGEST_NOTE = 20
 
 
-def read_plain(text: str, omissions: Omissions, with_notes: bool) -> Document:
+def read_plain(text: str, omissions: Omissions, with_notes: bool) -> Manuscript:
     """Without `with_notes`, a note is a paragraph like any other."""
     lines = [line.strip() for line in text.splitlines()]
     omissions.source += numbered_lines(lines)
@@ -33,7 +33,7 @@ def read_plain(text: str, omissions: Omissions, with_notes: bool) -> Document:
         _find_notes(blocks, omissions)
     for block in [] if omissions.keep_all else blocks:
         block.text = _ITALICS.sub(r"\1", block.text)
-    return Document(blocks)
+    return Manuscript(blocks)
 
 
 def _find_notes(blocks: list[Block], omissions: Omissions) -> None:

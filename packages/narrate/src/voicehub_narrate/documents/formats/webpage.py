@@ -4,14 +4,14 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from voicehub_narrate.documents import credits
-from voicehub_narrate.documents.blocks import Document
+from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.html.roles import menus
 from voicehub_narrate.documents.html.text import PageReader
 from voicehub_narrate.documents.html.tree import attribute, own_text, parse
 from voicehub_narrate.documents.omissions import Omissions
 
 
-def read_webpage(html: str, path: Path, omissions: Omissions, voice_language: str) -> Document:
+def read_webpage(html: str, path: Path, omissions: Omissions, voice_language: str) -> Manuscript:
     root = parse(html, str(path))
     omissions.source += own_text(root)
     tags = [
@@ -27,7 +27,7 @@ def read_webpage(html: str, path: Path, omissions: Omissions, voice_language: st
     title = root.select_one("head > title")
     covers = [attribute(link, "href") for link in root.select("link[rel~=coverpage]")]
     language = attribute(root, "lang") or attribute(root, "xml:lang") or meta("dc.language")[0]
-    document = Document(
+    document = Manuscript(
         title=meta("dc.title", "og:title")[0] or ("" if title is None else title.text),
         author=credits.names(meta("author", "dc.creator", "dcterms.creator")),
         narrator=credits.names(meta("narrator")),

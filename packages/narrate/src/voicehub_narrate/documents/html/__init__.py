@@ -1,5 +1,1 @@
-"""HTML and XHTML. Markdown, EPUB and DOCX are all read through this."""
-
-from voicehub_narrate.documents.html.elements import ELEMENTS
-
-__all__ = ["ELEMENTS"]
+"""HTML and XHTML, through which Markdown and EPUB are read too."""

@@ -2,13 +2,13 @@
 
 import re
 
-from voicehub_narrate.documents.blocks import Document
+from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.structure.labels import is_title, label_of
 
 _BYLINE = re.compile(r"by\s+(?!the\b|an?\s)(\S+(?: \S+){1,5}?)\.?", re.IGNORECASE)
 
 
-def read_byline(document: Document) -> None:
+def read_byline(document: Manuscript) -> None:
     """A book that opens with its title and "by Ann Gray" names both."""
     front = [block for block in document.blocks[:200] if not block.matter][:4]
     texts = [" ".join(block.text[:200].split()) for block in front]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from voicehub import InvalidInputError
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.omissions import count_words
 from voicehub_narrate.documents.structure.labels import is_title, label_of
 
@@ -30,7 +30,7 @@ class _Section:
     all_words: int = 0
 
 
-def hand_on_entries(document: Document) -> None:
+def hand_on_entries(document: Manuscript) -> None:
     """An entry that leads to a note, or to what is left out, passes to a heading right after it."""
     entries: tuple[tuple[int, str], ...] = ()
     for block in document.blocks:
@@ -44,7 +44,7 @@ def hand_on_entries(document: Document) -> None:
         entries = ()
 
 
-def start_at_level(document: Document, level: int | None, every_entry: bool) -> None:
+def start_at_level(document: Manuscript, level: int | None, every_entry: bool) -> None:
     """Start chapters at the file's own contents, or else at headings, down to `level`.
 
     Without a level it is the one that divides the text, or all of the contents with `every_entry`.
@@ -170,7 +170,7 @@ def _without_bylines(chosen: list[_Section]) -> list[_Section]:
     return kept
 
 
-def start_at_pattern(document: Document, pattern: str) -> None:
+def start_at_pattern(document: Manuscript, pattern: str) -> None:
     """Start a chapter at each heading or line that opens with a match."""
     try:
         match = regex.compile(pattern).match

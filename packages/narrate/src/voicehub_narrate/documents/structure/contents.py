@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.omissions import CONTENTS
 from voicehub_narrate.documents.structure.labels import label_of
 
@@ -31,7 +31,7 @@ class _Line(NamedTuple):
     text: str
 
 
-def mark_contents(document: Document) -> None:
+def mark_contents(document: Manuscript) -> None:
     """Mark the lines under "Contents" that name later headings. Any others among them stay.
 
     With no such heading, the lines must open the book, and have the chapters' numbers too.

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from voicehub_narrate.documents import credits
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.omissions import GUTENBERG
 
 _START = re.compile(
@@ -25,7 +25,7 @@ _PRODUCED = re.compile(r"\s*(?:Produced|E-?text prepared) by\b(?:.|\n(?!\s*\n)){
 _FIELD = re.compile(r"^[^\S\n]*+([A-Z][A-Za-z ]{3,20})\s?:[^\S\n]*(.+(?:\n[^:\n*]+$)?)", re.M)
 
 
-def read_header(document: Document, overrule: bool) -> None:
+def read_header(document: Manuscript, overrule: bool) -> None:
     """Take the credits from the header. A PDF's own name whoever made the file."""
     if (start := _find(_START, document.blocks[:200])) is None:
         return
@@ -43,7 +43,7 @@ def read_header(document: Document, overrule: bool) -> None:
             setattr(document, name, value)
 
 
-def mark_wrapper(document: Document) -> None:
+def mark_wrapper(document: Manuscript) -> None:
     """Mark what is outside the START and END lines. A file may hold several books."""
     blocks: list[Block] = []
     outside = _find(_START, document.blocks[:200]) is not None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.structure.labels import Label, is_title, label_of
 
 _PART, _CHAPTER, _SECTION = 1, 2, 3
@@ -30,7 +30,7 @@ class _Candidate:
     position: int
 
 
-def find_headings(document: Document) -> None:
+def find_headings(document: Manuscript) -> None:
     """Give a level to lines such as "Chapter 3: The Ford" and "II.", as blocks of their own.
 
     A document that has contents, or a level of heading that repeats, is left as it is.

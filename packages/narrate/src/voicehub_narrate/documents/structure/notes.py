@@ -3,13 +3,13 @@
 from collections import defaultdict
 from typing import Literal
 
-from voicehub_narrate.documents.blocks import Block, Document
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.omissions import NOTES, Omissions
 
 Notes = Literal["inline", "end", "skip"]
 
 
-def place_notes(document: Document, where: Notes, omissions: Omissions) -> None:
+def place_notes(document: Manuscript, where: Notes, omissions: Omissions) -> None:
     """Move each note to the end of the paragraph or chapter that cites it, or drop it.
 
     A note that nothing cites belongs to the paragraph before it.

@@ -11,7 +11,7 @@ import yaml
 
 from voicehub import VoiceHubWarning
 from voicehub_narrate.documents import credits
-from voicehub_narrate.documents.blocks import Document
+from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.omissions import Omissions
 
 # After a rule such as ---, text does not open with a key in lower case.
@@ -24,17 +24,17 @@ _LINE = re.compile(r"^([\w-]+) *[:=](.*)$", re.MULTILINE)
 _MAX_PARSED = 16_384
 
 
-def split_front_matter(text: str, path: Path, omissions: Omissions) -> tuple[Document, str]:
+def split_front_matter(text: str, path: Path, omissions: Omissions) -> tuple[Manuscript, str]:
     """A document that has only its credits, and the text with the front matter blanked."""
     if not (front := _FRONT_MATTER.match(text)) or _PROSE.search(front[2]):
-        return Document(), text
+        return Manuscript(), text
     fields = {str(key).lower(): value for key, value in _fields(front[1], front[2]).items()}
 
     def value(*keys: str) -> str:
         found = next((fields[key] for key in keys if key in fields), "")
         return credits.names(map(_name, found if isinstance(found, list) else [found]))
 
-    document = Document(
+    document = Manuscript(
         title=value("title"),
         author=value("author", "authors", "creator"),
         narrator=value("narrator"),

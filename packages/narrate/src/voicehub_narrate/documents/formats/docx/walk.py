@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.formats.docx import drawings, fields, symbols, tables
 from voicehub_narrate.documents.formats.docx.context import Context
-from voicehub_narrate.documents.formats.docx.draft import APART, Draft
+from voicehub_narrate.documents.formats.docx.elements import all_text, holds, outermost
 from voicehub_narrate.documents.formats.docx.equations import as_mathml
-from voicehub_narrate.documents.formats.docx.source import all_text, holds, outermost
+from voicehub_narrate.documents.formats.docx.paragraph import APART, Paragraph
 from voicehub_narrate.documents.formats.docx.styles import Look, is_on, value
 from voicehub_narrate.documents.omissions import NOTE_MARKS, Passage
 from voicehub_text import Unreadable, rules
@@ -23,7 +23,7 @@ _WITH_WORDS = ("t", "chart", "relIds", "sym")
 _LONGEST_MARK = 4
 
 
-class Reader:
+class Walk:
     """Reads the body, a note, or the text of a drawing."""
 
     def __init__(self, context: Context) -> None:
@@ -31,7 +31,7 @@ class Reader:
         self._blocks: list[Block] = []
         self._places: dict[Element, str] = {}
         self._place = self._style = ""
-        self._draft, self._is_in_paragraph = Draft(), False
+        self._draft, self._is_in_paragraph = Paragraph(), False
         #: Text boxes and the like, which are read after the paragraph that holds them.
         self._floats: list[Element] = []
         self._unspoken: dict[Element, str] = {}
@@ -108,7 +108,7 @@ class Reader:
         self._finish("" if is_unseen and not draft.has_words else label)
 
     def _finish(self, label: str) -> None:
-        draft, self._draft = self._draft, Draft()
+        draft, self._draft = self._draft, Paragraph()
         for (_, reason), texts in draft.cuts.items():
             self._omissions.add(reason, "".join(texts), self._place)
         text = self._with_initial(
@@ -133,7 +133,7 @@ class Reader:
         if floats:
             self._finish("")
 
-    def _with_initial(self, draft: Draft, text: str) -> str:
+    def _with_initial(self, draft: Paragraph, text: str) -> str:
         if draft.picture is None:
             return text
         if letter := drawings.letter_of(draft.picture):

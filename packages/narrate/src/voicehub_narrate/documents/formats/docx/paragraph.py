@@ -12,7 +12,7 @@ _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @dataclass(slots=True)
-class Draft:
+class Paragraph:
     #: Each text with its height: "superscript", "subscript", or `APART`.
     pieces: list[tuple[str, str]] = field(default_factory=list)
     has_words: bool = False

@@ -1,0 +1,171 @@
+"""The files of a DOCX: its body, its notes, and what is inserted in it."""
+
+import email
+import email.policy
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from voicehub_narrate.documents import credits
+from voicehub_narrate.documents.blocks import Block, Manuscript
+from voicehub_narrate.documents.files import MIB
+from voicehub_narrate.documents.formats.archive import Archive, Link, UnreadableError, opened
+from voicehub_narrate.documents.formats.docx import drawings
+from voicehub_narrate.documents.formats.docx.context import Context
+from voicehub_narrate.documents.formats.docx.elements import all_text, outermost
+from voicehub_narrate.documents.formats.docx.numbering import Numbering
+from voicehub_narrate.documents.formats.docx.styles import Styles
+from voicehub_narrate.documents.formats.docx.walk import Walk
+from voicehub_narrate.documents.omissions import Omissions, Passage
+from voicehub_text import Unreadable
+
+#: Of its XML, unpacked. Word spends about 10 kB on a page.
+MAX_UNPACKED = 32 * MIB
+MAX_ELEMENTS = 1_500_000
+#: Of documents that are inserted whole, each in the last.
+MAX_INSERTIONS = 5
+
+_PARTS = ("styles", "numbering", "footnotes", "endnotes", "comments")
+_MARGINS = {
+    "header": "headers and footers",
+    "footer": "headers and footers",
+    "comments": "comments",
+}
+
+
+def read_docx(path: Path, omissions: Omissions) -> Manuscript:
+    with opened(path, "a DOCX", MAX_UNPACKED, MAX_ELEMENTS) as archive:
+        return _Docx(archive, omissions).read()
+
+
+class _Docx:
+    def __init__(self, archive: Archive, omissions: Omissions, depth: int = 0) -> None:
+        if depth > MAX_INSERTIONS:
+            raise archive.error(f"its documents are nested more than {MAX_INSERTIONS} deep")
+        self._archive, self._omissions, self._depth = archive, omissions, depth
+        self._main = archive.main("word/document.xml")
+        self._links = archive.links(self._main)
+        self._parts = {kind: f"word/{kind}.xml" for kind in _PARTS}
+        self._parts |= {one.kind: one.member for one in self._links.values() if one.kind in _PARTS}
+        archive.reserve([self._main, *self._parts.values()])
+        styles = Styles(self._part("styles"))
+        self._document = self._credits(styles)
+        numbering = Numbering(self._part("numbering"), styles)
+        self._context = Context(styles, numbering, self._document.language, omissions, self._linked)
+
+    def read(self) -> Manuscript:
+        root = self._archive.tree(self._main)
+        self._document.blocks = Walk(self._context).read(root)
+        self._document.title = self._document.title or self._context.title
+        margins = [one for one in self._links.values() if one.kind in ("header", "footer")]
+        for kind, member in [*margins, Link("comments", self._parts["comments"])]:
+            with suppress(UnreadableError):
+                text = all_text(self._archive.tree(member))
+                self._omissions.source.append(Passage(member, text))
+                self._omissions.add(_MARGINS[kind], text, member)
+        self._document.blocks += self._notes()
+        return self._document
+
+    def _part(self, kind: str) -> Element:
+        member = self._parts[kind]
+        return self._archive.tree(member) if member in self._archive else Element(kind)
+
+    def _credits(self, styles: Styles) -> Manuscript:
+        core = Element("missing")
+        with suppress(UnreadableError):
+            core = self._archive.xml("docProps/core.xml")
+        return Manuscript(
+            title=core.findtext("{*}title") or "",
+            author=credits.names((core.findtext("{*}creator") or "").split(";")),
+            date=credits.date(core.findtext("{*}created") or ""),
+            language=credits.language(core.findtext("{*}language") or styles.language),
+        )
+
+    def _notes(self) -> Iterator[Block]:
+        """In the order of their marks. Word does not show a note that has none."""
+        kinds = ("footnotes", "endnotes")
+        links = {kind: self._archive.links(self._parts[kind]) for kind in kinds}
+        notes = {
+            self._context.anchor(note.tag, note): (kind, note)
+            for kind in kinds
+            for note in self._part(kind)
+        }
+        for count, anchor in enumerate(self._context.cited, 1):  # which a note may add to
+            if anchor not in notes:
+                continue
+            kind, note = notes.pop(anchor)
+            self._links = links[kind]
+            blocks = Walk(self._context).read(note, f"note {count}")
+            for block in blocks:
+                block.note = True
+            if blocks:
+                blocks[0].text, blocks[0].anchors = f"{count}. {blocks[0].text}", (anchor,)
+                self._omissions.reword("", str(count))
+            yield from blocks
+        for kind, note in notes.values():
+            if note.get("type", "normal") == "normal":
+                self._omissions.source.append(Passage(kind, text := all_text(note)))
+                self._omissions.add("notes that have no mark", text, kind)
+
+    def _linked(self, element: Element, place: str) -> list[Block]:
+        """What the document keeps in another file: a chart, SmartArt, or an inserted document."""
+        link = self._links.get(element.get("dm") or element.get("id", ""))
+        if link is None or link.member not in self._archive:
+            reason = "what is shown here is in another file. Paste it into this one"
+            self._omissions.unreadable.append(Unreadable(place, "", reason))
+            return []
+        if element.tag == "chart":
+            return self._chart(link.member, place)
+        if element.tag == "relIds":
+            shapes = drawings.diagram_texts(self._archive.tree(link.member))
+            return [block for one in shapes for block in Walk(self._context).read(one, place)]
+        blocks = self._inserted(link.member, place)
+        for block in blocks:
+            block.place = place
+        return blocks
+
+    def _chart(self, member: str, place: str) -> list[Block]:
+        chart = self._archive.tree(member)
+        links = self._archive.links(member).values()
+        shapes = [self._archive.tree(one.member) for one in links if one.kind == "chartUserShapes"]
+        texts = Element("texts")
+        texts.extend([*outermost(chart, "rich"), *shapes])
+        printed, plotted = drawings.chart_lines(chart)
+        for line in (*printed, *plotted):
+            self._omissions.source.append(Passage(place, line))
+        self._omissions.add("figures that a chart only plots", " ".join(plotted), place)
+        lines = [Block(line, place=place) for line in printed if line.strip()]
+        return Walk(self._context).read(texts, place) + lines
+
+    def _inserted(self, member: str, place: str) -> list[Block]:
+        """Word converts such a file when it opens the document."""
+        suffix = member.rpartition(".")[2].lower()
+        if (inner := self._archive.inner(member)) is not None:
+            return _Docx(inner, self._omissions, self._depth + 1).read().blocks
+        if suffix == "txt":
+            self._omissions.source.append(Passage(place, text := self._archive.text(member)))
+            return [Block(line.strip()) for line in text.splitlines() if line.strip()]
+        if suffix in ("htm", "html", "xhtml"):
+            return self._page(self._archive.text(member), member)
+        if suffix in ("mht", "mhtml"):
+            with suppress(LookupError):
+                mail = email.message_from_bytes(
+                    self._archive.unpack(member), policy=email.policy.SMTP
+                )
+                if (page := mail.get_body(("html",))) is not None:
+                    self._archive.count_markup(html := page.get_content(), member)
+                    return self._page(html, member)
+        reason = f"an inserted .{suffix[:10]} file is not read. Open the DOCX in Word, and save it"
+        self._omissions.unreadable.append(Unreadable(place, "", reason))
+        return []
+
+    def _page(self, html: str, member: str) -> list[Block]:
+        from voicehub_narrate.documents.html.text import PageReader
+        from voicehub_narrate.documents.html.tree import own_text, parse
+
+        name = f"{self._archive.name}: {member}"
+        reader = PageReader(name, self._omissions, self._document.language)
+        root = parse(html, name)
+        self._omissions.source += own_text(root, f"{member}, ")
+        return reader.read(root, member)
