@@ -1,11 +1,8 @@
 """Wording that several error messages share."""
 
-import json
-import re
 from collections.abc import Container, Iterable
 from difflib import get_close_matches
 from traceback import walk_tb
-from typing import Any
 
 ANY_MODEL = " If an engine serves it on /v1/audio/speech, use model_type='openai' (an extra)."
 
@@ -40,25 +37,3 @@ def place_of(error: BaseException, packages: Container[str]) -> str:
     ]
     own = [found for found in lines if found[0].partition(".")[0] in packages]
     return "{1} ({0}, line {2})".format(*(own or lines)[-1])
-
-
-def reason_in(body: bytes) -> str:
-    """The server's own reason in an error body: JSON, HTML or plain text."""
-    text = body.decode("utf-8", "replace")
-    try:
-        return reason_of(json.loads(text)) or text
-    except (ValueError, RecursionError):
-        return re.sub(r"<[^<>]*>", " ", text) if text.lstrip().startswith("<") else text
-
-
-def reason_of(value: Any) -> str:
-    """The message in an OpenAI or FastAPI error envelope."""
-    if isinstance(value, list):
-        return "; ".join(filter(None, map(reason_of, value)))
-    if not isinstance(value, dict):
-        return "" if value is None else str(value)
-    for key in ("error", "detail", "message", "msg"):
-        if reason := reason_of(value.get(key)):
-            place = value.get("loc")
-            return f"{place[-1]}: {reason}" if isinstance(place, list) and place else reason
-    return ""

@@ -1,6 +1,6 @@
 """Architectures that no engine serves, each with its reason."""
 
-from voicehub._upstream.architectures import (
+from voicehub._registry.architectures import (
     ArchitectureSpec,
     register_architecture_spec,
     unregister_architecture_spec,

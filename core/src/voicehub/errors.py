@@ -75,23 +75,27 @@ class CutReplyError(LLMBackendRequestError):
     """The reply broke off: its connection or its stream of events ended early."""
 
 
-class TruncatedSpeechError(LLMBackendRequestError):
+class BadTakeError(LLMBackendRequestError):
+    """The engine works, but this take is not the speech of its text. Another may be."""
+
+
+class TruncatedSpeechError(BadTakeError):
     """The engine stopped before the end of the text."""
 
 
-class MissingSpeechError(LLMBackendRequestError):
+class MissingSpeechError(BadTakeError):
     """The engine answered with silence, hiss, or far too little sound for the text."""
 
 
-class GarbledSpeechError(LLMBackendRequestError):
+class GarbledSpeechError(BadTakeError):
     """The model's tokens are out of step with its codec, and would decode to noise."""
 
 
-class RunawaySpeechError(LLMBackendRequestError):
+class RunawaySpeechError(BadTakeError):
     """The engine made far more audio than the text can need."""
 
 
-class WrongWordsError(LLMBackendRequestError):
+class WrongWordsError(BadTakeError):
     """A checker heard something other than the text."""
 
     verdict: Verdict

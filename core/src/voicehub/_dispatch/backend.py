@@ -124,8 +124,7 @@ class BoundBackend:
         """Some engines ignore a voice that they do not have, and answer in another one."""
         if voice.lower() in map(str.lower, self.adapter.preset_voices):
             return
-        if time.monotonic() > self._voices_expire or not self._lists(voice):
-            await self.list_voices()
+        await self.list_voices(cached=self._lists(voice))
         if (voices := self._voices) is not None and not self._lists(voice):
             self.adapter.refuse(
                 f"has no voice {voice!r}.{nearest(voice, voices)} It has: {listing(voices)}."
@@ -135,14 +134,15 @@ class BoundBackend:
         """Whether the engine lists the voice, or has no list and so must judge for itself."""
         return self._voices is None or voice.lower() in map(str.lower, self._voices)
 
-    async def list_voices(self) -> list[str]:
-        try:
-            self._voices = await self.consult(self.adapter.list_voices)
-        except LLMBackendRequestError as error:
-            if error.status_code not in _NO_SUCH_ROUTE:
-                raise
-            self._voices = None
-        self._voices_expire = time.monotonic() + _VOICES_SECONDS
+    async def list_voices(self, *, cached: bool) -> list[str]:
+        if not cached or time.monotonic() > self._voices_expire:
+            try:
+                self._voices = await self.consult(self.adapter.list_voices)
+            except LLMBackendRequestError as error:
+                if error.status_code not in _NO_SUCH_ROUTE:
+                    raise
+                self._voices = None
+            self._voices_expire = time.monotonic() + _VOICES_SECONDS
         return list(self.adapter.preset_voices if self._voices is None else self._voices)
 
     async def change_voices(self, change: Callable[[], Flow[None]]) -> None:

@@ -16,8 +16,7 @@ from voicehub._contract.messages import Query
 from voicehub._dispatch.connections import CONNECT_SECONDS, Connections
 from voicehub._dispatch.retry import MAX_RETRIES, back_off, deadline
 from voicehub._dispatch.supervisor import supervising
-from voicehub._hints import reason_in
-from voicehub._security.redaction import scrub
+from voicehub._security.redaction import reason_in, scrub
 from voicehub._security.strict_json import loads
 from voicehub.errors import CutReplyError, InvalidInputError, LLMBackendRequestError
 

@@ -16,16 +16,13 @@ from voicehub._media.text.measure import weight
 from voicehub._media.text.pieces import Piece, in_turn
 from voicehub._types import Audio, Options
 from voicehub.errors import (
-    GarbledSpeechError,
+    BadTakeError,
     LLMBackendRequestError,
-    MissingSpeechError,
     RunawaySpeechError,
     TruncatedSpeechError,
-    WrongWordsError,
 )
 
 _SMALLEST_TO_SPLIT = 60
-_WRONG_AUDIO = (MissingSpeechError, RunawaySpeechError, GarbledSpeechError, WrongWordsError)
 
 
 async def speak_piece(
@@ -44,8 +41,9 @@ async def speak_piece(
     """
     backend, pending, retries, take = call.backend, [piece], 0, None
     spoken: list[tuple[Piece, Audio]] = []
-    # Checked takes wait their turn one by one, to leave the engine free during the check. Others
-    # keep it through their retakes, or a later piece could hold it while it waits to be heard.
+    # An exclusive engine is held through a piece's retakes. Else a later piece could take it, fill
+    # its buffer and wait for a listener who waits for this one. A checked take is buffered whole,
+    # so it holds the engine only for its request (`Take.make`), and not during the check.
     turn = nullcontext() if call.checker else backend.right_to_send()
     try:
         async with turn, deadline(backend.config.timeout) as timeout:
@@ -95,11 +93,13 @@ async def _remedy(
     timeout: asyncio.Timeout,
 ) -> tuple[list[Piece], Options]:
     """The pieces and the options to go on with after a failed take. Raises if there are none."""
-    audio_is_wrong = isinstance(error, _WRONG_AUDIO)
-    truncated = isinstance(error, TruncatedSpeechError)
-    if not buffer.withdraw(audio_is_wrong=audio_is_wrong) or retries >= call.max_retries:
+    bad_take, truncated = isinstance(error, BadTakeError), isinstance(error, TruncatedSpeechError)
+    if (
+        not buffer.withdraw(audio_is_wrong=bad_take and not truncated)
+        or retries >= call.max_retries
+    ):
         raise error from error.__cause__
-    if not (truncated or audio_is_wrong):
+    if not bad_take:
         if await back_off(error, retries, call.max_retries, timeout):
             return [piece], options
         raise error from error.__cause__

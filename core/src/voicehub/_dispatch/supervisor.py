@@ -1,4 +1,4 @@
-"""A server's say in one call: how it is named, where it starts and when it may work."""
+"""How a server controls a call: its request id, where it resumes, and when it may send."""
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -21,6 +21,8 @@ class Supervisor:
     working: Callable[[Piece | None], AbstractAsyncContextManager[object]] = nullcontext
     #: False retries at once or not at all, for a server that has another model to turn to.
     patient: bool = True
+    #: Makes `astream` work as `agenerate` does: a piece is handed over only once it is good.
+    whole: bool = False
 
     @staticmethod
     def current() -> "Supervisor":

@@ -21,10 +21,10 @@ from voicehub._media.audio.files import OutputFile
 from voicehub._model.output import TTSOutput
 from voicehub._model.plan import Plan
 from voicehub._model.stream import AsyncSpeechStream, SpeechStream
+from voicehub._model.training import Trainable
 from voicehub._schema.options import PER_CALL
 from voicehub._schema.validate import canonical, merge
 from voicehub._types import Samples, Word
-from voicehub._upstream.compat import Trainable
 from voicehub._warnings import collecting, warn
 from voicehub.errors import InvalidInputError, LLMBackendRequestError
 
@@ -175,9 +175,9 @@ class TTSModel(Trainable):
         """The names that `voice` takes: the engine's list, or else the family's."""
         return run_blocking(self.alist_voices())
 
-    async def alist_voices(self) -> list[str]:
-        """`list_voices`, for async code."""
-        return await self._bound().list_voices()
+    async def alist_voices(self, *, cached: bool = False) -> list[str]:
+        """`list_voices`, for async code. With `cached`, an answer of the last 30 s will do."""
+        return await self._bound().list_voices(cached=cached)
 
     def upload_voice(
         self,
@@ -192,11 +192,9 @@ class TTSModel(Trainable):
         """Store a voice on the engine. One of that name is replaced only with `overwrite`."""
         backend = self._bound()
         clip = backend.clips.load(reference_audio)
-        details: dict[str, Any] = {"transcript": reference_text, "description": description}
-        if overwrite:
-            details["overwrite"] = True
-        upload = partial(backend.adapter.upload_voice, name, clip, consent=consent, **details)
-        run_blocking(backend.change_voices(upload))
+        upload = partial(backend.adapter.upload_voice, name, clip, consent=consent)
+        upload = partial(upload, transcript=reference_text, description=description)
+        run_blocking(backend.change_voices(partial(upload, overwrite=overwrite)))
 
     def delete_voice(self, name: str) -> None:
         """Remove a stored voice from the engine."""

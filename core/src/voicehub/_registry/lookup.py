@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from voicehub._config.names import LLMBackend, LLMBackendTransport
 from voicehub._hints import ANY_MODEL, listing, nearest
 from voicehub._plugins.discovery import installed, load_all, type_key
+from voicehub._registry.architectures import blocker
 from voicehub._registry.records import Family, LLMBackendSupport
-from voicehub._upstream.architectures import blocker
 from voicehub.errors import (
     InvalidInputError,
     LLMBackendCompatibilityError,

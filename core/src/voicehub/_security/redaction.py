@@ -1,8 +1,9 @@
-"""Making a server's words fit to show."""
+"""A server's words: finding the reason in an error, and making it fit to show."""
 
 import json
 import re
 from collections.abc import Iterable
+from typing import Any
 from urllib.parse import quote
 
 from voicehub._hints import shorten
@@ -34,3 +35,25 @@ def scrub(error: LLMBackendRequestError, secrets: list[str]) -> LLMBackendReques
     if secrets:  # the errors that it was raised from may hold them too
         error.__cause__ = error.__context__ = None
     return error
+
+
+def reason_in(body: bytes) -> str:
+    """The server's own reason in an error body: JSON, HTML or plain text."""
+    text = body.decode("utf-8", "replace")
+    try:
+        return reason_of(json.loads(text)) or text
+    except (ValueError, RecursionError):
+        return re.sub(r"<[^<>]*>", " ", text) if text.lstrip().startswith("<") else text
+
+
+def reason_of(value: Any) -> str:
+    """The message in an OpenAI or FastAPI error envelope."""
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(reason_of, value)))
+    if not isinstance(value, dict):
+        return "" if value is None else str(value)
+    for key in ("error", "detail", "message", "msg"):
+        if reason := reason_of(value.get(key)):
+            place = value.get("loc")
+            return f"{place[-1]}: {reason}" if isinstance(place, list) and place else reason
+    return ""

@@ -16,11 +16,11 @@ from voicehub.plugin import (
     Target,
     TokenAdapter,
 )
+from voicehub_llasa.rates import CODE_SAMPLES, SAMPLE_RATE
 
 BEGIN_TEXT, START_HEADER, END_HEADER, END_TURN = 128000, 128006, 128007, 128009
 START_TEXT, END_TEXT, START_SPEECH, END_SPEECH = range(128258, 128262)
 FIRST_AUDIO, CODES = 128264, 65536
-SAMPLE_RATE, CODE_SAMPLES = 16000, 320
 
 # Llama's chat template would put in today's date, and a seed would then last for one day.
 _SYSTEM = "Cutting Knowledge Date: December 2023\nToday Date: 26 Jul 2024\n\n"

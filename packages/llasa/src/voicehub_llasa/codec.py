@@ -9,7 +9,7 @@ import transformers
 
 from voicehub import LLMBackendCompatibilityError
 from voicehub.plugin import Samples, checkpoint_file, torch_device
-from voicehub_llasa.adapter import CODE_SAMPLES, SAMPLE_RATE
+from voicehub_llasa.rates import CODE_SAMPLES, SAMPLE_RATE
 
 
 def features(samples: Samples) -> dict[str, torch.Tensor]:

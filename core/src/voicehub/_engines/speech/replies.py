@@ -9,10 +9,10 @@ from pybase64 import b64decode  # the standard library's took a fifth of a strea
 
 from voicehub._contract.messages import Decoder, Event, Exchange, Report
 from voicehub._engines.common.sse import EventParser
-from voicehub._hints import reason_in, reason_of
 from voicehub._media.audio.codecs import decode_other
 from voicehub._media.audio.pcm import AudioError, PcmDecoder, seconds
 from voicehub._media.audio.wav import WavDecoder, is_wav
+from voicehub._security.redaction import reason_in, reason_of
 from voicehub._security.strict_json import json_object
 from voicehub._types import Audio
 from voicehub.errors import CutReplyError, LLMBackendRequestError

@@ -5,8 +5,8 @@ from typing import Any
 
 from voicehub._contract.messages import Conversation
 from voicehub._engines.speech.replies import SPEECH_PATH
-from voicehub._hints import reason_of
 from voicehub._media.audio.pcm import AudioError, PcmDecoder
+from voicehub._security.redaction import reason_of
 from voicehub._security.strict_json import json_object
 from voicehub._types import Audio
 from voicehub.errors import LLMBackendRequestError

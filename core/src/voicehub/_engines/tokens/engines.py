@@ -8,7 +8,7 @@ from typing import Any
 from voicehub._config.backend import LLMBackendConfig
 from voicehub._contract.tokens import TokenGenerationRequest
 from voicehub._engines.common.sse import EventParser
-from voicehub._hints import reason_of
+from voicehub._security.redaction import reason_of
 from voicehub._security.strict_json import json_object
 from voicehub.errors import CutReplyError, GarbledSpeechError, LLMBackendRequestError
 

@@ -1,1 +1,0 @@
-"""What exists only to match upstream VoiceHub's API."""

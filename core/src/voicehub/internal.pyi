@@ -1,0 +1,12 @@
+from ._contract.checker import get_checker as get_checker
+from ._dispatch.words import shifted as shifted
+from ._files import Inputs as Inputs
+from ._media.missing import missing_speech as missing_speech
+from ._media.text.measure import is_speakable as is_speakable
+from ._media.text.measure import sample_score as sample_score
+from ._media.text.pieces import in_turn as in_turn
+from ._plugins.hooks import plugin_problems as plugin_problems
+from ._registry.lookup import get_family as get_family
+from ._schema.options import CONTROLS as CONTROLS
+from ._schema.validate import canonical as canonical
+from ._schema.validate import merge as merge

@@ -1,0 +1,11 @@
+from ._config.backend import LLMBackendConfig as LLMBackendConfig
+from ._config.names import LLMBackend as LLMBackend
+from ._config.names import LLMBackendTransport as LLMBackendTransport
+from ._contract.tokens import TokenGenerationRequest as TokenGenerationRequest
+from ._contract.tokens import TokenGenerationResult as TokenGenerationResult
+from ._model.serving_client import LLMServingClient as LLMServingClient
+from ._registry.lookup import get_llm_backend_support as get_llm_backend_support
+from ._registry.lookup import list_llm_backend_support as list_llm_backend_support
+from ._registry.lookup import register_llm_backend_support as register_llm_backend_support
+from ._registry.lookup import unregister_llm_backend_support as unregister_llm_backend_support
+from ._registry.records import LLMBackendSupport as LLMBackendSupport
