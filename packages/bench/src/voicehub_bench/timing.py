@@ -13,19 +13,15 @@ import numpy as np
 
 from voicehub import (
     AudioChunk,
-    GarbledSpeechError,
+    BadTakeError,
     InvalidInputError,
     LLMBackendRequestError,
-    MissingSpeechError,
-    RunawaySpeechError,
-    TruncatedSpeechError,
 )
 from voicehub.plugin import Audio, Verdict
 from voicehub_narrate.tables.clips import Row
 
 #: By default each caller makes at least this many calls, so that the load has time to be steady.
 _CALLS_EACH = 4
-_BAD_SPEECH = (GarbledSpeechError, MissingSpeechError, RunawaySpeechError, TruncatedSpeechError)
 
 
 @dataclass
@@ -85,7 +81,7 @@ async def warm_up(rows: Sequence[Row]) -> None:
         try:
             async for _ in speaker.model.astream(row.spoken, generation_config=speaker.options):
                 pass
-        except _BAD_SPEECH:
+        except BadTakeError:
             continue  # the runs will count such takes
 
 

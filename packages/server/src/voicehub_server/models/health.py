@@ -7,14 +7,10 @@ from contextvars import Context
 from typing import Any
 
 from voicehub import (
-    GarbledSpeechError,
+    BadTakeError,
     LLMBackendRequestError,
-    MissingSpeechError,
-    RunawaySpeechError,
-    TruncatedSpeechError,
     TTSModel,
     VoiceHubError,
-    WrongWordsError,
 )
 from voicehub_server.errors import log
 from voicehub_server.tasks import stop
@@ -23,14 +19,6 @@ _PROBE_GAP_SECONDS = 1
 _FRESH_SECONDS = 2
 # A listing waits this long for the engine. The question stays open for the second time.
 _WAIT_SECONDS, _ASK_SECONDS = 2, 10
-#: One text can cause these on a sound engine.
-_BAD_TAKES = (
-    GarbledSpeechError,
-    MissingSpeechError,
-    RunawaySpeechError,
-    TruncatedSpeechError,
-    WrongWordsError,
-)
 
 
 class Health:
@@ -59,7 +47,7 @@ class Health:
 
     def failed(self, error: Exception | None = None) -> None:
         """Note a failure. After a bad take, the model stays up unless the probe fails too."""
-        if not isinstance(error, _BAD_TAKES):
+        if not isinstance(error, BadTakeError):  # one text can cause those on a sound engine
             self._set(up=False)
         if self._probe and not (self._probing or self._closed):
             self._probing = _detached(self._probe_until_well(self._probe))
