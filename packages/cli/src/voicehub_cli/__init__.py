@@ -2,6 +2,7 @@
 
 from voicehub_cli.app import main
 from voicehub_cli.console import show, show_json, tell
+from voicehub_cli.flags import read_voice
 from voicehub_cli.requests.file import RequestFile
 from voicehub_cli.requests.functions import generate, text2audio
 from voicehub_cli.selection import add_model_arguments, flag_inputs, read_config, select_model
@@ -16,6 +17,7 @@ __all__ = [
     "main",
     "read_config",
     "read_options",
+    "read_voice",
     "select_model",
     "show",
     "show_json",

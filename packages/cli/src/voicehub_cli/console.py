@@ -4,7 +4,7 @@ import json
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -64,11 +64,15 @@ def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def show_table(rows: Sequence[Sequence[str]]) -> None:
-    """Print rows on stdout in aligned columns."""
+def show_table(rows: Sequence[Sequence[str]], *, right: Container[int] = ()) -> None:
+    """Print rows on stdout in columns. Those whose numbers are in `right` align on that side."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        show("  ".join(map(str.ljust, row, widths)).rstrip())
+        cells = (
+            cell.rjust(width) if column in right else cell.ljust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        show("  ".join(cells).rstrip())
 
 
 @contextmanager

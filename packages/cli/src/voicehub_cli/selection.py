@@ -14,7 +14,7 @@ import voicehub
 from voicehub import InvalidInputError, UnknownModelError, plugin
 from voicehub.internal import get_family
 from voicehub.plugin import EngineInfo, Inputs
-from voicehub_voices.library import ConfigVoice, NamedVoices, first_to_clone
+from voicehub_voices.library import ConfigVoice, VoiceLibrary, first_to_clone
 from voicehub_voices.stored import StoredVoice
 
 _DEFAULT_CONFIG = "voicehub.yaml"
@@ -54,7 +54,7 @@ def read_config(arguments: argparse.Namespace) -> voicehub.ConfigFile | None:
 def flag_inputs(arguments: argparse.Namespace) -> Inputs:
     """The files that choosing a model and a voice reads: the config file and the stored voices."""
     config = read_config(arguments)
-    store = NamedVoices(config, getattr(arguments, "voices_dir", None)).store
+    store = VoiceLibrary(config, getattr(arguments, "voices_dir", None)).store
     return Inputs(config and config.path, store and [*store.folder.glob("*.voice.zip")])
 
 
@@ -82,7 +82,7 @@ def select_model(
         ask: Whether to ask the endpoint for the model or backend that the flags leave out.
     """
     named = getattr(arguments, "voice", None)
-    voice = named and NamedVoices(config, getattr(arguments, "voices_dir", None)).find(named)
+    voice = named and VoiceLibrary(config, getattr(arguments, "voices_dir", None)).find(named)
     config = config if config and config.models else None
     if isinstance(voice, ConfigVoice) and not name and arguments.model in (None, voice.model):
         name, arguments.voice = voice.name, None

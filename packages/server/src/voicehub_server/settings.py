@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from voicehub import ConfigFile, InvalidInputError
 from voicehub.plugin import model_problems, suggest
-from voicehub_voices import NamedVoices
+from voicehub_voices import VoiceLibrary
 
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Domain = Annotated[str, Field(pattern=r"^(\*\.)?[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?$")]
@@ -80,7 +80,7 @@ def read_settings(config: ConfigFile | None, overrides: Mapping[str, Any]) -> Se
     if config and (problems := config_problems(config)):
         raise InvalidInputError(problems[0])
     values = _set(config.server if config else {})
-    if store := NamedVoices(config).store:
+    if store := VoiceLibrary(config).store:
         values["voices_dir"] = store.folder
     if config and "keys_file" in values:
         values["keys_file"] = config.path.parent / os.path.expanduser(values["keys_file"])  # noqa: PTH111

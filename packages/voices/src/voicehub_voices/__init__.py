@@ -1,7 +1,9 @@
 """A voice as a value, the folder of stored voices, and what a voice's name means."""
 
-from voicehub_voices.library import ConfigVoice, NamedVoices, first_to_clone
+from voicehub_voices.choice import ModelChoice
+from voicehub_voices.library import VoiceLibrary
 from voicehub_voices.store import VoiceStore
-from voicehub_voices.stored import StoredVoice, clones
+from voicehub_voices.stored import StoredVoice
+from voicehub_voices.voice import Voice
 
-__all__ = ["ConfigVoice", "NamedVoices", "StoredVoice", "VoiceStore", "clones", "first_to_clone"]
+__all__ = ["ModelChoice", "StoredVoice", "Voice", "VoiceLibrary", "VoiceStore"]

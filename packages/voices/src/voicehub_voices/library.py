@@ -1,16 +1,22 @@
-"""What a voice's name means, for every command and for the gateway."""
+"""What a voice's name means: a voice of the config, else a stored one, else the engine's."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
 
+import voicehub
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
+from voicehub.options import merge
+from voicehub.plugin import Inputs
+from voicehub_voices.choice import ModelChoice
 from voicehub_voices.store import VoiceStore, name_key
 from voicehub_voices.stored import StoredVoice, clones
+from voicehub_voices.voice import Voice
 
 if TYPE_CHECKING:
     from voicehub import ConfigFile, TTSModel
@@ -24,12 +30,13 @@ class ConfigVoice:
     model: str
 
 
-class NamedVoices:
-    """The config file's voices, and behind them the stored ones. Any other name is an engine's.
+class VoiceLibrary:
+    """Voices by name. Each model is loaded once, when it is first needed, and `close` closes all.
 
     Args:
-        config: The config file, if there is one.
-        folder: Replaces the config's `server.voices_dir`, which is relative to that file.
+        config: The config file or its path. By default the one of `choice`, if it has one.
+        folder: That of the stored voices. By default the config's `server.voices_dir`.
+        choice: The model that speaks, where the voice's name leaves that open.
         any_case: Whether the config's names match in any case, as stored ones always do.
         reserved: Names that a stored voice cannot have, besides the config's models and voices.
 
@@ -39,27 +46,55 @@ class NamedVoices:
 
     def __init__(
         self,
-        config: ConfigFile | None,
+        config: ConfigFile | str | os.PathLike[str] | None = None,
         folder: str | os.PathLike[str] | None = None,
         *,
+        choice: ModelChoice | None = None,
         any_case: bool = False,
         reserved: Iterable[str] = (),
     ) -> None:
-        own = (*config.models, *config.voices) if config else ()
-        self._reserved = set(map(name_key, (*own, *reserved)))
+        self.choice = choice or ModelChoice()
+        config = config or self.choice.config
+        if isinstance(config, str | os.PathLike):
+            config = voicehub.ConfigFile(config)
+        self.config = config
+        self.store = _store(config, folder)
+        self._model_names, voices = (config.models, config.voices) if config else ((), {})
+        self._reserved = set(map(name_key, (*self._model_names, *voices, *reserved)))
         self._key: Callable[[str], str] = str.casefold if any_case else str
-        voices = config.voices if config else {}
         self._configured = {self._key(name): ConfigVoice(name, voices[name]) for name in voices}
-        if folder == "":
-            raise InvalidInputError("--voices-dir needs the name of a folder.")
-        if folder is None and config and (folder := config.server.get("voices_dir")) is not None:
-            if not isinstance(folder, str) or not folder or "://" in folder:
-                raise config.error(("server", "voices_dir"), "this must name a local folder.")
-            folder = config.path.parent / os.path.expanduser(folder)  # noqa: PTH111 - never raises
-        self.store = None if folder is None else VoiceStore(folder)
+        #: By the config's name for each; under None, the one that it does not name.
+        self._models: dict[str | None, TTSModel] = {}
+
+    def voice(self, name: str | None = None) -> Voice:
+        """The voice of this name, as `voicehub say --voice` has it; by default, the model's own.
+
+        Raises:
+            LLMBackendCompatibilityError: It is a stored voice, and no model on offer can clone it.
+        """
+        choice, found = self.choice, self.find(name) if name else None
+        if isinstance(found, ConfigVoice) and choice.name in (None, found.name, found.model):
+            return self._chosen(replace(choice, name=found.name))
+        chosen = self._chosen(choice)
+        if isinstance(found, StoredVoice):
+            is_named = choice.name or choice.model_type or choice.endpoint
+            return cloned(found, chain([chosen], () if is_named else self._each_model(choice)))
+        return chosen if name is None else chosen.with_options({"voice": name})
+
+    def beside(self, main: Voice, name: str) -> Voice:
+        """Another voice in the same text. It may be on another of the config's models.
+
+        A stored voice is tried on the model of `main` first. An engine's takes its other options.
+        """
+        as_configured = ModelChoice(api_key_env=self.choice.api_key_env)
+        if isinstance(found := self.find(name), ConfigVoice):
+            return self._chosen(replace(as_configured, name=found.name))
+        if found:
+            return cloned(found, chain([Voice(main.model)], self._each_model(as_configured)))
+        return Voice(main.model, merge([main.options, {"voice": name}]))
 
     def find(self, name: str) -> ConfigVoice | StoredVoice | None:
-        """The voice of this name, or None if the name is left to the engine."""
+        """What has this name, or None if it is left to the engine. No model is loaded."""
         if voice := self._configured.get(self._key(name)):
             return voice
         return self.store.find(name) if self.store and not self.is_reserved(name) else None
@@ -78,19 +113,65 @@ class NamedVoices:
         """Whether the name is the config's or in `reserved`, so that no stored voice has it."""
         return name_key(name) in self._reserved
 
+    @property
+    def inputs(self) -> Inputs:
+        """The config file and the stored voices, which no output may replace."""
+        return Inputs(self.config and self.config.path, self.store and self.store.files())
 
-def first_to_clone(
-    voice: StoredVoice, models: Iterable[TTSModel]
-) -> tuple[TTSModel, dict[str, Any]]:
-    """The first of `models` that can speak in this voice, and its options for that.
+    def _chosen(self, choice: ModelChoice) -> Voice:
+        """The first choice of a model settles its settings. The config's voices then share it."""
+        config = self.config
+        entry = config and choice.entry_in(config)
+        name = config.voices.get(entry, entry) if config and entry else None
+        if name not in self._models:
+            self._models[name] = replace(choice, name=name or choice.name).load(config)
+        model = self._models[name]
+        return Voice(model, config.options(entry, model) if config and entry else {})
+
+    def _each_model(self, choice: ModelChoice) -> Iterator[Voice]:
+        return (self._chosen(replace(choice, name=name)) for name in self._model_names)
+
+    def close(self) -> None:
+        """Close the connections of each model that it loaded."""
+        for model in self._models.values():
+            model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def cloned(stored: StoredVoice, voices: Iterable[Voice]) -> Voice:
+    """The first of `voices` whose model can clone this recording, with it in place of its speaker.
 
     Raises:
         LLMBackendCompatibilityError: None can. This is the first one's reason.
     """
     refusals = []
-    for model in models:
+    for voice in voices:
         try:
-            return model, voice.options(model)
+            options = merge([voice.options, stored.options(voice.model)])
+            return Voice(voice.model, options, stored=stored)
         except LLMBackendCompatibilityError as refusal:
             refusals.append(refusal)
     raise refusals[0]
+
+
+def first_to_clone(
+    voice: StoredVoice, models: Iterable[TTSModel]
+) -> tuple[TTSModel, Mapping[str, Any]]:
+    """`cloned`, for bare models."""
+    found = cloned(voice, map(Voice, models))
+    return found.model, found.options
+
+
+def _store(config: ConfigFile | None, folder: str | os.PathLike[str] | None) -> VoiceStore | None:
+    if folder == "":
+        raise InvalidInputError("--voices-dir needs the name of a folder.")
+    if folder is None and config and (folder := config.server.get("voices_dir")) is not None:
+        if not isinstance(folder, str) or not folder or "://" in folder:
+            raise config.error(("server", "voices_dir"), "this must name a local folder.")
+        folder = config.path.parent / os.path.expanduser(folder)  # noqa: PTH111 - never raises
+    return None if folder is None else VoiceStore(folder)

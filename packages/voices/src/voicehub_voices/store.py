@@ -62,7 +62,7 @@ class VoiceStore:
 
     def __iter__(self) -> Iterator[StoredVoice]:
         """Each voice. One that cannot be read is left out, with a warning."""
-        for path in self._files():
+        for path in self.files():
             try:
                 voice = _cached(_read_record, path)
                 if voice and (expected := self._path(voice.name)) != path:
@@ -84,7 +84,7 @@ class VoiceStore:
         AtomicFile.sweep(self.folder)
         path = self._path(voice.name)
         replaces = path.exists()
-        if most is not None and not replaces and len(self._files()) >= most:
+        if most is not None and not replaces and len(self.files()) >= most:
             raise InvalidInputError(f"The limit of {most} stored voices is reached. Delete one.")
         try:
             with AtomicFile(path, replace=overwrite).open() as file:
@@ -103,7 +103,8 @@ class VoiceStore:
             return False
         return True
 
-    def _files(self) -> list[Path]:
+    def files(self) -> list[Path]:
+        """The path of each voice."""
         return sorted(self.folder.glob(f"[!.]*{_SUFFIX}"))
 
     def _path(self, name: str) -> Path:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from voicehub import InvalidInputError
 from voicehub_cli.console import show, show_json, tell
 from voicehub_cli.selection import add_model_arguments, read_config, select_model
-from voicehub_voices.library import NamedVoices
+from voicehub_voices.library import VoiceLibrary
 from voicehub_voices.stored import StoredVoice
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     if action == "upload" and not (arguments.reference_audio and arguments.consent):
         raise InvalidInputError("upload needs --reference-audio and --consent.")
     config = read_config(arguments)
-    named = NamedVoices(config, arguments.voices_dir)
+    named = VoiceLibrary(config, arguments.voices_dir)
     if action != "list":
         # --endpoint points past the config's folder, at an engine or a gateway.
         if named.store and (arguments.voices_dir or not arguments.endpoint):
@@ -67,7 +67,7 @@ def _change_engine(model: TTSModel, arguments: argparse.Namespace) -> None:
         model.delete_voice(arguments.name)
 
 
-def _change_folder(named: NamedVoices, arguments: argparse.Namespace) -> None:
+def _change_folder(named: VoiceLibrary, arguments: argparse.Namespace) -> None:
     name, store = arguments.name, named.store
     assert store is not None
     if arguments.action == "upload":

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from voicehub.options import merge
 from voicehub_cli import read_config, read_options, select_model
 from voicehub_narrate.jobs.voice import Voice
-from voicehub_voices import ConfigVoice, NamedVoices, first_to_clone
+from voicehub_voices import VoiceLibrary
+from voicehub_voices.internal import ConfigVoice, first_to_clone
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -24,7 +25,7 @@ class Voices(Mapping[str, Voice]):
     def __init__(self, arguments: argparse.Namespace, stack: ExitStack) -> None:
         self._stack = stack
         self._config = config = read_config(arguments)
-        self._named = NamedVoices(config, arguments.voices_dir)
+        self._named = VoiceLibrary(config, arguments.voices_dir)
         narrator = self._named.find(arguments.model or arguments.voice or "")
         model = stack.enter_context(select_model(arguments, config))
         schema = model.support.schema

@@ -22,7 +22,8 @@ from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.admission import check_name
 from voicehub_server.models.served import ServedModel
 from voicehub_server.settings import Settings
-from voicehub_voices import NamedVoices, StoredVoice, first_to_clone
+from voicehub_voices import StoredVoice, VoiceLibrary
+from voicehub_voices.internal import first_to_clone
 
 #: OpenAI's names. Its clients send them whatever the server is, so they mean the defaults.
 STOCK_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
@@ -81,7 +82,7 @@ class Catalog:
         self.choices = [*whole, *self.voices.values()]
         reserved = (*self.models, *STOCK_MODELS, *STOCK_VOICES)
         #: What a voice's name means: a voice of the config, or a stored one.
-        self.named = NamedVoices(config, settings.voices_dir, any_case=True, reserved=reserved)
+        self.named = VoiceLibrary(config, settings.voices_dir, any_case=True, reserved=reserved)
         self._by_name = {choice.name.casefold(): choice for choice in self.choices}
         self._by_checkpoint = {c.model.checkpoint.casefold(): c for c in reversed(whole)}
         self._route = self.models.get(settings.unknown_models or "")

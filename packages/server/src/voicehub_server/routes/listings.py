@@ -13,7 +13,8 @@ from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
 from voicehub_server.service import Service
 from voicehub_server.web.request import Request
 from voicehub_server.web.route import Route
-from voicehub_voices import StoredVoice, clones
+from voicehub_voices import StoredVoice
+from voicehub_voices.internal import clones
 
 _VOICES_TIMEOUT_SECONDS = 5
 _MODEL = object_of(id=STRING, object=STRING, owned_by=STRING)

@@ -1,0 +1,175 @@
+"""A voice: a model, and the options to call it with."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import voicehub
+from voicehub import LLMBackendRequestError
+from voicehub.options import SPEED, merge
+from voicehub_voices.key import sound_key
+from voicehub_voices.stored import StoredVoice, clones, refusal
+
+if TYPE_CHECKING:
+    from voicehub import AsyncSpeechStream, Plan, SpeechStream, TTSModel, TTSOutput
+
+Text = str | Iterable[str] | AsyncIterable[str]
+
+#: The arguments of a model's calls that are not options.
+_KEYWORDS = ("check", "on_progress", "supervisor")
+
+
+@dataclass(frozen=True)
+class Voice:
+    """A model, and the options to call it with.
+
+    Its calls take what the model's take, and their options go over the voice's. `speed` is from
+    0.25 to 4 on every model: where the model cannot reach it, the speech is stretched.
+
+    Attributes:
+        model: Shared by any number of voices, and closed by whoever loaded it.
+        options: They go over the model's own defaults.
+        stored: The stored voice whose clip is among the options, if one is.
+    """
+
+    model: TTSModel
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    stored: StoredVoice | None = field(default=None, kw_only=True)
+
+    def with_options(self, options: Mapping[str, Any]) -> Voice:
+        """This voice with `options` over its own.
+
+        Raises:
+            InvalidInputError: It is a stored voice, and they give another clip or voice.
+        """
+        if self.stored:
+            self.stored.check_beside(options)
+        return replace(self, options=merge([self.options, options]))
+
+    @cached_property
+    def _planned(self) -> tuple[str, str | None]:
+        plan = self.plan()  # not kept, since it holds the clip
+        return sound_key(self.model, plan.options), plan.language
+
+    @property
+    def key(self) -> str:
+        """A hash of the model, the options that shape its sound and the content of their clips.
+
+        It leaves out the endpoint, the options that word the text, and `tempo`.
+        """
+        return self._planned[0]
+
+    @property
+    def language(self) -> str | None:
+        """The code of the language that it speaks, if that is known."""
+        return self._planned[1]
+
+    @property
+    def clones(self) -> bool:
+        """Whether its model can speak in the voice of a clip."""
+        return clones(self.model)
+
+    @property
+    def speed(self) -> float:
+        """The pace that is heard; 1 is normal."""
+        speed = merge([self.model.options, self.options]).get("speed", 1)
+        if isinstance(speed, bool) or not isinstance(speed, Real) or not _allows(SPEED, speed):
+            raise refusal("speed", f"speed must be a number from 0.25 to 4, not {speed!r}.")
+        return float(speed)
+
+    @property
+    def tempo(self) -> float:
+        """The factor by which the model's audio is stretched; 1 if the model sets the pace."""
+        return self.speed if self._stretches else 1.0
+
+    @property
+    def model_options(self) -> dict[str, Any]:
+        """The options that the model gets: all but a `speed` that it cannot reach."""
+        options = dict(self.options)
+        if self._stretches:
+            del options["speed"]
+            if "speed" in self.model.options:  # or the two would multiply
+                options["speed"] = 1
+        return options
+
+    @property
+    def _stretches(self) -> bool:
+        if self.options.get("speed") is None:
+            return False
+        speed, rule = self.speed, self.model.support.schema["properties"].get("speed")
+        return not (rule and _allows(rule, speed))
+
+    def plan(self, text: str | None = None, **options: Any) -> Plan:
+        """Check a call as `generate` would, but send nothing. With no text, check the options."""
+        given = self.with_options(options).model_options
+        if text is None:
+            text, given = "Hello.", given | {"text_format": "plain", "spoken_forms": False}
+        return self.model.plan(text, generation_config=given)
+
+    def generate(self, text: Text, **arguments: Any) -> TTSOutput:
+        """All of the speech, or an error that says why."""
+        with self._whole(arguments) as (call, outputs):
+            outputs.append(self.model.generate(text, **call))
+        return outputs[0]
+
+    async def agenerate(self, text: Text, **arguments: Any) -> TTSOutput:
+        """`generate`, on the caller's event loop."""
+        with self._whole(arguments) as (call, outputs):
+            outputs.append(await self.model.agenerate(text, **call))
+        return outputs[0]
+
+    def stream(self, text: Text, **arguments: Any) -> SpeechStream:
+        """`generate`'s speech in chunks, as it is made."""
+        call, tempo = self._call(arguments)
+        if tempo == 1:
+            return self.model.stream(text, **call)
+        return voicehub.SpeechStream(self._chunks(text, call, tempo))
+
+    def astream(self, text: Text, **arguments: Any) -> AsyncSpeechStream:
+        """`stream`, on the caller's event loop."""
+        call, tempo = self._call(arguments)
+        if tempo == 1:
+            return self.model.astream(text, **call)
+        return voicehub.AsyncSpeechStream(self._chunks(text, call, tempo))
+
+    def _call(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], float]:
+        """The arguments for the model's call, and the tempo to apply to its audio."""
+        keywords = {name: arguments.pop(name) for name in _KEYWORDS if name in arguments}
+        voice = self.with_options(arguments)
+        return {"generation_config": voice.model_options, **keywords}, voice.tempo
+
+    def _chunks(self, text: Text, call: dict[str, Any], tempo: float) -> Any:
+        from voicehub_voices.stretch import StretchedChunks
+
+        return StretchedChunks(self.model.astream(text, **call), tempo)
+
+    @contextmanager
+    def _whole(self, arguments: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[TTSOutput]]]:
+        call, tempo = self._call(arguments)
+        outputs: list[TTSOutput] = []
+        if tempo == 1:
+            yield call, outputs
+            return
+        from voicehub_voices.stretch import stretch, stretched
+
+        if (path := call["generation_config"].pop("output_file", None)) is not None:
+            self.plan(**call["generation_config"], output_file=path)
+        try:
+            yield call, outputs
+        except LLMBackendRequestError as error:
+            if error.audio is not None and error.sample_rate:
+                error.audio = stretched(error.audio, error.sample_rate, tempo)
+            raise
+        stretch(outputs[0], tempo)
+        if path is not None:
+            outputs[0].save(path)
+
+
+def _allows(rule: Mapping[str, Any], speed: Any) -> bool:
+    in_range = rule.get("minimum", speed) <= speed <= rule.get("maximum", speed)
+    return in_range and speed in rule.get("enum", [speed])
