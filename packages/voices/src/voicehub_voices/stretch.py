@@ -1,12 +1,14 @@
 """Speech at another pace and the same pitch, for a model that cannot change its own."""
 
-from collections.abc import Iterable
+import asyncio
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from voicehub import AsyncSpeechStream, AudioChunk, TTSOutput, Word
+from voicehub import AsyncSpeechStream, AudioChunk, LLMBackendRequestError, TTSOutput, Word
 from voicehub.plugin import Samples
 from voicehub_audio import Tempo
 
@@ -17,11 +19,14 @@ def stretched(audio: Samples, sample_rate: int, speed: float) -> Samples:
     return np.concatenate([tempo.feed(audio), tempo.finish()])
 
 
-def stretch(output: TTSOutput, speed: float) -> None:
-    """Bring an output's audio, words and metadata to this speed."""
+def stretch(output: TTSOutput, speed: float, path: str | None) -> TTSOutput:
+    """Bring an output's audio, words and metadata to this speed, and save it at any `path`."""
     output.audio = stretched(output.audio, output.sample_rate, speed)
     output.words = _retimed(output.words, speed)
     output.metadata = _lasting(output.metadata, len(output.audio) / output.sample_rate)
+    if path is not None:
+        output.save(path)
+    return output
 
 
 class StretchedChunks:
@@ -29,30 +34,60 @@ class StretchedChunks:
 
     def __init__(self, stream: AsyncSpeechStream, speed: float) -> None:
         self._stream, self._speed = stream, speed
-        self.aclose = stream.aclose
-        #: The filter, and the chunk whose end it still holds.
+        #: A piece's filter, and the chunk whose end it still holds.
         self._held: tuple[Tempo, AudioChunk] | None = None
+        self._ready: deque[AudioChunk] = deque()
+        #: It waits until the speech before it has been handed over.
+        self._error: Exception | None = None
+        self._ended = self._closed = False
         self._seconds = 0.0
-        self._cancelled = False
 
     async def next(self) -> AudioChunk | None:
         """The next chunk, or None at the end."""
-        if chunk := await anext(self._stream, None):
+        try:
+            while not (self._ready or self._ended):
+                await self._draw()
+        except asyncio.CancelledError:
+            self._error = LLMBackendRequestError("The stream ended early, at a cancelled wait.")
+            await self.aclose()
+            raise
+        if self._ready and not self._closed:
+            chunk = self._ready.popleft()
+            self._seconds += len(chunk.audio) / chunk.sample_rate
+            return chunk
+        if self._error:
+            raise self._error
+        return None
+
+    async def _draw(self) -> None:
+        try:
+            chunk = await anext(self._stream, None)
+        except Exception as error:
+            chunk, self._error = None, error
+        self._ready += await asyncio.to_thread(lambda: list(self._stretched(chunk)))
+        self._ended = self._ended or chunk is None
+
+    def _stretched(self, chunk: AudioChunk | None) -> Iterator[AudioChunk]:
+        """Each piece has a filter of its own, so that all of its audio comes under its span."""
+        if self._held and (chunk is None or chunk.span != self._held[1].span):
+            (tempo, last), self._held = self._held, None
+            if len(rest := tempo.finish()):
+                yield replace(last, audio=rest, words=())
+        if chunk:
             tempo = self._held[0] if self._held else Tempo(self._speed, chunk.sample_rate)
             self._held = tempo, chunk
-            audio, words = tempo.feed(chunk.audio), _retimed(chunk.words, self._speed)
-        elif self._held and not self._cancelled:
-            (tempo, chunk), self._held = self._held, None
-            audio, words = tempo.finish(), ()
-        else:
-            return None
-        self._seconds += len(audio) / chunk.sample_rate
-        return replace(chunk, audio=audio, words=words)
+            if len(audio := tempo.feed(chunk.audio)) or chunk.words:
+                yield replace(chunk, audio=audio, words=_retimed(chunk.words, self._speed))
 
     def cancel(self) -> None:
         """End the speech, from any thread."""
-        self._cancelled = True
+        self._ended = self._closed = True
         self._stream.close()
+
+    async def aclose(self) -> None:
+        """End the speech, and wait until its requests have ended."""
+        self.cancel()
+        await self._stream.aclose()
 
     @property
     def metadata(self) -> dict[str, Any]:

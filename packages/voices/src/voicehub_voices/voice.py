@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -35,11 +35,14 @@ class Voice:
         model: Shared by any number of voices, and closed by whoever loaded it.
         options: They go over the model's own defaults.
         stored: The stored voice whose clip is among the options, if one is.
+        stretch: Whether to stretch even where the model has a `speed`, which on some engines
+            shifts the pitch or stops the streaming.
     """
 
     model: TTSModel
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     stored: StoredVoice | None = field(default=None, kw_only=True)
+    stretch: bool = field(default=False, kw_only=True)
 
     def with_options(self, options: Mapping[str, Any]) -> Voice:
         """This voice with `options` over its own.
@@ -102,7 +105,7 @@ class Voice:
         if self.options.get("speed") is None:
             return False
         speed, rule = self.speed, self.model.support.schema["properties"].get("speed")
-        return not (rule and _allows(rule, speed))
+        return self.stretch or not (rule and _allows(rule, speed))
 
     def plan(self, text: str | None = None, **options: Any) -> Plan:
         """Check a call as `generate` would, but send nothing. With no text, check the options."""
@@ -113,15 +116,18 @@ class Voice:
 
     def generate(self, text: Text, **arguments: Any) -> TTSOutput:
         """All of the speech, or an error that says why."""
-        with self._whole(arguments) as (call, outputs):
-            outputs.append(self.model.generate(text, **call))
-        return outputs[0]
+        call, tempo = self._call(arguments)
+        with self._stretching(call, tempo) as finish:
+            return finish(self.model.generate(text, **call))
 
     async def agenerate(self, text: Text, **arguments: Any) -> TTSOutput:
         """`generate`, on the caller's event loop."""
-        with self._whole(arguments) as (call, outputs):
-            outputs.append(await self.model.agenerate(text, **call))
-        return outputs[0]
+        import asyncio
+
+        call, tempo = self._call(arguments)
+        with self._stretching(call, tempo) as finish:
+            output = await self.model.agenerate(text, **call)
+            return output if tempo == 1 else await asyncio.to_thread(finish, output)
 
     def stream(self, text: Text, **arguments: Any) -> SpeechStream:
         """`generate`'s speech in chunks, as it is made."""
@@ -149,25 +155,23 @@ class Voice:
         return StretchedChunks(self.model.astream(text, **call), tempo)
 
     @contextmanager
-    def _whole(self, arguments: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[TTSOutput]]]:
-        call, tempo = self._call(arguments)
-        outputs: list[TTSOutput] = []
+    def _stretching(
+        self, call: dict[str, Any], tempo: float
+    ) -> Iterator[Callable[[TTSOutput], TTSOutput]]:
+        """Yields what finishes a whole call's output. The file is written only by that."""
         if tempo == 1:
-            yield call, outputs
+            yield lambda output: output
             return
         from voicehub_voices.stretch import stretch, stretched
 
         if (path := call["generation_config"].pop("output_file", None)) is not None:
             self.plan(**call["generation_config"], output_file=path)
         try:
-            yield call, outputs
+            yield partial(stretch, speed=tempo, path=path)
         except LLMBackendRequestError as error:
             if error.audio is not None and error.sample_rate:
                 error.audio = stretched(error.audio, error.sample_rate, tempo)
             raise
-        stretch(outputs[0], tempo)
-        if path is not None:
-            outputs[0].save(path)
 
 
 def _allows(rule: Mapping[str, Any], speed: Any) -> bool:
