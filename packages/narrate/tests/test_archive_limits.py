@@ -91,7 +91,7 @@ CASES = {
     "files.docx": (lambda: docx(**{f"{n}{'a' * 60_000}": "" for n in range(80)}), "list of files"),
     "elems.epub": (lambda: epub("<p>a" * 5_000_000), "1,000,000 XML elements"),
     "manifest.epub": (lambda: epub("", manifest="<item/>" * 500_000), "200,000 XML elements"),
-    "namespace.epub": (lambda: epub("", manifest=f'<a xmlns="{"a" * MIB}"/>'), "an XML name"),
+    "name.epub": (lambda: epub("", manifest=f"<{'a' * MIB}/>"), "an XML name"),
 }
 
 

@@ -4,20 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from voicehub.options import language_code
 from voicehub_narrate.documents.files import MIB
 
-MAX_COVER = 16 * MIB
+MAX_COVER = 15 * MIB
 _PICTURE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP", re.DOTALL)
 _DATE = re.compile(r"(?<!\d)[12]\d{3}(?:-[01]\d-[0-3]\d)?(?!\d)")
-_LANGUAGES = dict(
-    re.findall(
-        r"(\w+)=(\w+)",
-        "arabic=ar catalan=ca chinese=zh czech=cs danish=da dutch=nl english=en esperanto=eo "
-        "finnish=fi french=fr german=de greek=el hebrew=he hindi=hi hungarian=hu italian=it "
-        "japanese=ja korean=ko latin=la norwegian=no polish=pl portuguese=pt russian=ru "
-        "spanish=es swedish=sv tagalog=tl turkish=tr welsh=cy",
-    )
-)
 
 
 def names(each: Iterable[str]) -> str:
@@ -31,8 +23,9 @@ def date(text: str) -> str:
 
 def language(text: str) -> str:
     """The tag for "en_GB" or "English"."""
-    tag = _LANGUAGES.get(text.strip().lower(), text.strip().replace("_", "-"))
-    return tag if tag != "und" and re.fullmatch(r"[A-Za-z]{2,3}(?:-\w{1,8})*", tag) else ""
+    if re.fullmatch(r"(?!und$)[A-Za-z]{2,3}(?:-\w{1,8})*", tag := text.strip().replace("_", "-")):
+        return tag
+    return (language_code(text) or "").removeprefix("auto")
 
 
 def picture(data: bytes) -> bytes | None:

@@ -1,4 +1,4 @@
-"""Makes whole the words that a line's end or an editor's brackets have split."""
+"""Makes whole the words that a line's end, an initial or an editor's brackets have split."""
 
 from collections import Counter
 from collections.abc import Container, Sequence
@@ -20,6 +20,10 @@ _BRACKETED = regex.compile(
     r"(?<![\w\]])\[(\p{L})\](?=\p{Ll})|(?<![\w\]])\[(I)\](?=[ '’]\p{Ll})"
     r"|(?<=\p{L}{3})\[(s|es|d|ed|ing)\]"
 )
+_INITIAL = regex.compile(
+    r"(?i:(?:the|an?|drop.?cap(?:ital)?|initial|letter|capital|illustrated|illuminated|ornate"
+    r"|decorat\w+|ornament\w+):? ){0,4}(?:[“‘\"']([^\W\d_])[”’\"']|(\W?[^\W\d_]))"
+)
 
 
 def is_word(word: str) -> bool:
@@ -32,6 +36,25 @@ def _english() -> Container[str]:
     from spellchecker import SpellChecker
 
     return SpellChecker().word_frequency.dictionary
+
+
+def initial(alt: str) -> str:
+    """The letter in a description such as "T" or "Drop cap T", with any quotation mark."""
+    found = _INITIAL.fullmatch(alt)
+    return found[1] or found[2] if found else ""
+
+
+def with_initial(letter: str, text: str, is_apart: bool) -> str:
+    """The initial and the text after it, from which a space or a paragraph's end `is_apart`."""
+    word = found[0] if (found := regex.match(r"[^\W\d_]*", text)) else ""
+    if text.startswith(letter) and letter[-1].isupper():
+        return text  # it has the letter too, and a style sheet hides that
+    if not is_apart:
+        return letter + text
+    is_rest = word.islower() or word.isupper() or text[:1] in "'’"
+    if letter[-1] in "AIO" and word:  # these are words too
+        is_rest &= is_word(letter[-1] + word) and (len(word) < 3 or not is_word(word))
+    return f"{letter}{'' if is_rest else ' '}{text}"
 
 
 def without_brackets(text: str) -> str:

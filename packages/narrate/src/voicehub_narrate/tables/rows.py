@@ -12,8 +12,8 @@ from typing import Any
 
 from voicehub import InvalidInputError
 from voicehub_narrate.documents.files import MIB, read_text
-from voicehub_narrate.documents.formats.archive import Archive, opened
-from voicehub_narrate.tables.formats import delimited
+from voicehub_narrate.documents.formats.archive import Archive, Budget, opened
+from voicehub_narrate.tables.formats import delimited, sheets
 from voicehub_narrate.tables.formats.data_sets import COMMON_VOICE, list_columns
 from voicehub_narrate.tables.formats.ods import ods_sheets
 from voicehub_narrate.tables.formats.records import (
@@ -25,13 +25,7 @@ from voicehub_narrate.tables.formats.records import (
     column_name,
     line_error,
 )
-from voicehub_narrate.tables.formats.sheets import (
-    MAX_ELEMENTS,
-    MAX_UNPACKED,
-    Sheet,
-    Unclear,
-    Uncomputed,
-)
+from voicehub_narrate.tables.formats.sheets import Sheet, Unclear, Uncomputed
 
 MAX_BYTES = 64 * MIB
 _TOO_LONG = f" has more than {MAX_ROWS:,} rows. Split it."
@@ -148,9 +142,10 @@ def _sheet_rows(path: Path, shape: Shape) -> Iterator[Row]:
     if shape.separator:
         raise TableError(" is a workbook, which takes no --separator.")
     kind = "an xlsx or ods workbook"
-    with opened(path, kind, MAX_UNPACKED, MAX_ELEMENTS) as archive:
+    budget = Budget(str(path), {"cells": sheets.MAX_CELLS, "characters": sheets.MAX_UNPACKED})
+    with opened(path, kind, sheets.MAX_UNPACKED, sheets.MAX_ELEMENTS) as archive:
         try:
-            yield from _rows_of_one_sheet(_sheets(archive), shape)
+            yield from _rows_of_one_sheet(_sheets(archive), budget, shape)
         except InvalidInputError:
             raise
         except (ValueError, LookupError, OverflowError) as error:
@@ -166,11 +161,12 @@ def _sheets(archive: Archive) -> Iterator[Sheet]:
     return xlsx_sheets(archive)
 
 
-def _rows_of_one_sheet(sheets: Iterable[Sheet], shape: Shape) -> Iterator[Row]:
+def _rows_of_one_sheet(workbook: Iterable[Sheet], budget: Budget, shape: Shape) -> Iterator[Row]:
     spoken: str | None = None
     first_row: list[str] = []
-    for sheet in sheets:
-        head = [] if sheet.is_hidden else list(islice(sheet.records, HEADER_ROWS + 1))
+    for sheet in workbook:
+        records = sheets.paid_for(sheet.records, budget)
+        head = [] if sheet.is_hidden else list(islice(records, HEADER_ROWS + 1))
         first_row = first_row or (head[0][1] if head else [])
         header, body = _split_at_header(head, shape)
         if not (header and body):
@@ -184,7 +180,7 @@ def _rows_of_one_sheet(sheets: Iterable[Sheet], shape: Shape) -> Iterator[Row]:
         spoken = sheet.name
         if sheet.least_rows > HEADER_ROWS + MAX_ROWS:
             raise TableError(_TOO_LONG)
-        body += islice(sheet.records, MAX_ROWS)
+        body += islice(records, MAX_ROWS)
         if len(body) > MAX_ROWS:
             raise TableError(_TOO_LONG)
         yield from _named(body, header, shape)

@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from html.entities import name2codepoint
@@ -40,34 +41,23 @@ class Link(NamedTuple):
     member: str
 
 
-class _Budget:
-    """What may still be unpacked. Each use of a file is paid for, since many links can name one."""
+class Budget:
+    """What a file may still cost. A few bytes of one can stand for any amount of work."""
 
-    def __init__(self, size: int, elements: int) -> None:
-        self._size, self._elements = size, elements
-        self._spent_size = self._spent_elements = self._attributes = self._files = 0
+    def __init__(self, name: str, limits: dict[str, int]) -> None:
+        self._name, self._limits, self._spent = name, limits, Counter[str]()
 
-    def spend_size(self, size: int) -> None:
-        self._spent_size += size
-        self._files += 1
-        if self._spent_size > self._size:
-            raise safe_xml.LimitError(f"unpacks to more than {self._size // MIB} MiB of text")
-        if self._files > MAX_FILES:
-            raise safe_xml.LimitError(f"has more than {MAX_FILES:,} files of text")
-
-    def spend_markup(self, data: bytes) -> None:
-        self._spent_elements += safe_xml.count_elements(data)
-        self._attributes += data.count(b"=")
-        if self._spent_elements > self._elements:
-            raise safe_xml.LimitError(f"has more than {self._elements:,} XML elements")
-        if self._attributes > 2 * self._elements:
-            raise safe_xml.LimitError(f"has more than {2 * self._elements:,} XML attributes")
+    def spend(self, what: str, amount: int) -> None:
+        self._spent[what] += amount
+        if self._spent[what] > (limit := self._limits[what]):
+            most = f"{limit // MIB} MiB of text" if what == "bytes" else f"{limit:,} {what}"
+            raise InvalidInputError(f"{self._name}: it has more than {most}. Split it.")
 
 
 class Archive:
-    """Names are matched in any case."""
+    """Names are matched in any case. Each use of a file is paid for: many links can name one."""
 
-    def __init__(self, archive: zipfile.ZipFile, name: str, budget: _Budget) -> None:
+    def __init__(self, archive: zipfile.ZipFile, name: str, budget: Budget) -> None:
         self.name, self._archive, self._budget = name, archive, budget
         self._files = {info.filename.casefold(): info for info in archive.infolist()}
         self._reserved: dict[str, list[bytes]] = {}
@@ -100,35 +90,27 @@ class Archive:
         return None
 
     def xml(self, member: str) -> Element:
-        """A list, such as an EPUB's contents, with its namespaces."""
+        """A short file, such as an EPUB's contents. It may be as faulty as books' files are."""
         data = self.unpack(member)
         if len(data) > MAX_LIST or safe_xml.count_elements(data) > MAX_LIST_ELEMENTS:
             most = f"{MAX_LIST // MIB} MiB, or {MAX_LIST_ELEMENTS:,} XML elements"
             raise self.error(f"{member} unpacks to more than {most}")
         with self._parsing(member):
             with suppress(*_MALFORMED):
-                return safe_xml.tree(data, namespaces=True)
-            # Books also hold what the XML parser refuses: XHTML's named entities such as &nbsp;,
-            # blank lines before the declaration, and encodings such as Shift JIS.
-            text = re.sub(
-                r"&(\w{2,8});",
-                lambda found: (
-                    f"&#{name2codepoint[found[1]]};" if found[1] in name2codepoint else found[0]
-                ),
-                self._decode(data, member),
-            )
-            return safe_xml.tree(text.lstrip(), namespaces=True)
+                return _root(data)
+            # XML's parser refuses XHTML's &nbsp;, and encodings such as Shift JIS.
+            text = re.sub(r"&(\w{2,8});", _by_number, self._decode(data, member))
+            return _root(text)
 
     def tree(self, member: str) -> Element:
-        """With bare names, since Office has two sets of namespaces."""
         data = self.unpack(member)
         with self._parsing(member):
-            return safe_xml.tree(data.lstrip(), namespaces=False)
+            return _root(data)
 
     def records(
         self, member: str, tags: Collection[str], openings: Collection[str] = ()
     ) -> Iterator[Element]:
-        """The elements with these bare names, one at a time."""
+        """The elements with these names, one at a time."""
         data = self.unpack(member)
         with self._parsing(member):
             yield from safe_xml.records(data, tags, openings)
@@ -158,10 +140,10 @@ class Archive:
         data = self._unpack(member, is_markup=False)
         return Archive(_listed(io.BytesIO(data), self.name), self.name, self._budget)
 
-    def count_markup(self, text: str, member: str) -> None:
-        """Check the limits on tags that could not be seen until they were decoded."""
-        with self._parsing(member):
-            self._budget.spend_markup(text.encode(errors="replace"))
+    def count_markup(self, data: bytes) -> None:
+        """Pay for its tags."""
+        self._budget.spend("XML elements", safe_xml.count_elements(data))
+        self._budget.spend("XML attributes", data.count(b"="))
 
     def error(self, problem: str) -> InvalidInputError:
         return InvalidInputError(f"{self.name}: {problem}.")
@@ -173,15 +155,13 @@ class Archive:
     def _unpack(self, member: str, is_markup: bool = True) -> bytes:
         if (info := self._files.get(member.casefold())) is None:
             raise UnreadableError(f"{self.name}: it has no {member or 'package file'}.")
-        try:
-            self._budget.spend_size(info.file_size)
-            data = self._read(info, info.file_size)  # the stated size may be a lie
-            if is_markup:
-                self._budget.spend_markup(data)
-        except safe_xml.LimitError as error:
-            raise self.error(f"with {member} it {error}. Split it") from None
-        if is_markup and b"<!ENTITY" in data:
-            raise self.error(f"{member} defines XML entities, which are never expanded")
+        self._budget.spend("bytes", info.file_size)
+        self._budget.spend("files of text", 1)
+        data = self._read(info, info.file_size)  # the stated size may be a lie
+        if is_markup:
+            self.count_markup(data)
+            if b"<!ENTITY" in data:
+                raise self.error(f"{member} defines XML entities, which are never expanded")
         return data
 
     @contextmanager
@@ -207,16 +187,18 @@ class Archive:
     def _decode(self, data: bytes, member: str) -> str:
         text = "".join(decode_text([data], f"{self.name}: {member}"))
         if text.count("<") > data.count(b"<"):  # an encoding such as UTF-7 hid its tags
-            self.count_markup(text, member)
+            self.count_markup(text.encode(errors="replace"))
         return text
 
 
 @contextmanager
 def opened(path: Path, kind: str, size: int, elements: int = MAX_ELEMENTS) -> Iterator[Archive]:
     """`kind` is what the file should be, such as "an EPUB". The limits are on all that is read."""
+    limits = {"bytes": size, "files of text": MAX_FILES}
+    limits |= {"XML elements": elements, "XML attributes": 2 * elements}
     try:
         with path.open("rb") as file, _listed(file, str(path)) as archive:
-            yield Archive(archive, str(path), _Budget(size, elements))
+            yield Archive(archive, str(path), Budget(str(path), limits))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise InvalidInputError(f"{path} is not {kind}, or is damaged: {error}") from None
 
@@ -226,6 +208,15 @@ def members(path: Path) -> list[str]:
     with suppress(zipfile.BadZipFile, RuntimeError, UnicodeError), path.open("rb") as file:
         return _listed(file, str(path)).namelist()
     return []
+
+
+def _root(data: bytes | str) -> Element:
+    (root,) = safe_xml.records(data.lstrip())
+    return root
+
+
+def _by_number(entity: re.Match[str]) -> str:
+    return f"&#{name2codepoint[entity[1]]};" if entity[1] in name2codepoint else entity[0]
 
 
 def _listed(file: io.BufferedIOBase, name: str) -> zipfile.ZipFile:

@@ -28,8 +28,6 @@ _NO_TEXT = "this page is not HTML or SVG, and has no fallback that is. If it is 
 _MAX_FALLBACKS = 10
 #: In words: a page of small print, and an entry of a list.
 _LONGEST_MATTER, _LONGEST_ENTRY = 600, 20
-_TYPE = "{http://www.idpf.org/2007/ops}type"
-_OPF = "{http://www.idpf.org/2007/opf}"
 
 
 def read_epub(path: Path, omissions: Omissions, voice_language: str) -> Manuscript:
@@ -40,10 +38,10 @@ def read_epub(path: Path, omissions: Omissions, voice_language: str) -> Manuscri
 class _Epub:
     def __init__(self, archive: Archive, omissions: Omissions, voice_language: str) -> None:
         self._archive, self._omissions = archive, omissions
-        root = archive.xml("META-INF/container.xml").find(".//{*}rootfile")
+        root = archive.xml("META-INF/container.xml").find(".//rootfile")
         self._base = "" if root is None else root.get("full-path", "")
         self._package = archive.xml(self._base)
-        self._items = {item.get("id"): item for item in self._package.iterfind(".//{*}item")}
+        self._items = {item.get("id"): item for item in self._package.iterfind(".//item")}
         self._document = self._credits()
         language = self._document.language or voice_language
         self._reader = PageReader(archive.name, omissions, language)
@@ -58,7 +56,7 @@ class _Epub:
         self._refuse_encrypted(pages)
         self._archive.reserve([*pages, *asides])
         read = [(page, self._page(page)) for page in pages]
-        aside = [block for page in asides for block in self._aside(page)]
+        aside = [block for page in asides for block in self._page(page)]
         self._document.blocks = [block for _, blocks in read for block in blocks] + aside
         self._reader.finish(self._document.blocks)
         self._place_entries(read)
@@ -76,7 +74,7 @@ class _Epub:
 
     def _credits(self) -> Manuscript:
         def tags(name: str) -> list[Element]:
-            return self._package.findall(f".//{{*}}metadata//{{*}}{name}")
+            return self._package.findall(f".//metadata//{name}")
 
         def first(name: str) -> str:
             return next((tag.text or "" for tag in tags(name)), "")
@@ -89,7 +87,7 @@ class _Epub:
             return [
                 tag.text or ""
                 for tag in tags(name)
-                if (roles.get(tag.get("id", "#")) or {tag.get(f"{_OPF}role", "")}) & {*wanted}
+                if (roles.get(tag.get("id", "#")) or {tag.get("role", "")}) & {*wanted}
             ]
 
         narrators = [tag.text or "" for tag in tags("meta[@property='media:narrator']")]
@@ -104,7 +102,8 @@ class _Epub:
         if covers and not cover:
             message = (
                 f"{self._archive.name}: its cover, {self._member(covers[0])}, is not a JPEG, PNG, "
-                "GIF or WebP file of up to 16 MiB. It is left out; --cover names another."
+                f"GIF or WebP file of up to {credits.MAX_COVER // MIB} MiB. "
+                "It is left out; --cover names another."
             )
             warnings.warn(message, VoiceHubWarning, stacklevel=1)
         return Manuscript(
@@ -117,11 +116,11 @@ class _Epub:
         )
 
     def _spine(self) -> tuple[list[str], list[str]]:
-        """The pages in the reading order, and those outside it."""
+        """The pages in the reading order, and those outside it, which may be missing."""
         covers = set(self._with_property("cover-image"))
         pages: list[str] = []
         asides: list[str] = []
-        for entry in self._package.iterfind(".//{*}itemref"):
+        for entry in self._package.iterfind(".//itemref"):
             if (item := self._items.get(name := entry.get("idref"))) is None:
                 raise self._archive.error(f"its spine names {name!r}, which it does not list")
             is_aside = entry.get("linear") == "no"
@@ -129,7 +128,7 @@ class _Epub:
                 (asides if is_aside else pages).append(self._member(page))
             elif not is_aside and item not in covers:
                 self._omissions.unreadable.append(Unreadable(self._member(item), "", _NO_TEXT))
-        return pages, asides
+        return pages, [page for page in asides if page in self._archive]
 
     def _with_text(self, item: Element | None) -> Element | None:
         """The item itself, or the first of its fallbacks that is a page."""
@@ -156,10 +155,6 @@ class _Epub:
         self._omissions.source += source
         return blocks
 
-    def _aside(self, page: str) -> list[Block]:
-        """A page outside the reading order does not stop the book by being missing."""
-        return self._page(page) if page in self._archive else []
-
     def _place_entries(self, pages: list[tuple[str, list[Block]]]) -> None:
         places = {
             anchor: block
@@ -183,24 +178,24 @@ class _Epub:
     def _entries(self) -> Iterator[tuple[int, str, str]]:
         """The depth, link and title of each entry. Without a readable list, headings serve."""
         root = self._nav
-        navs = root.iterfind(".//{*}nav")
-        toc = next((nav for nav in navs if "toc" in nav.get(_TYPE, "toc").split()), root)
+        navs = root.iterfind(".//nav")
+        toc = next((nav for nav in navs if "toc" in nav.get("type", "toc").split()), root)
         waiting: list[tuple[int, str]] = []  # the titles of parts that have no page of their own
         stack = [(toc, 0)]
         while stack:
             element, depth = stack.pop()
-            tag = element.tag.rpartition("}")[2]
+            tag = element.tag
             depth += tag in ("li", "navPoint")
             href, title = None, "".join(element.itertext()) if tag in ("a", "span") else ""
-            if tag == "navPoint" and (content := element.find("{*}content")) is not None:
-                href, title = content.get("src"), element.findtext("{*}navLabel/{*}text") or ""
+            if tag == "navPoint" and (content := element.find("content")) is not None:
+                href, title = content.get("src"), element.findtext("navLabel/text") or ""
             elif tag == "a" and toc is not root:
                 href = element.get("href")
             if href is not None:
                 yield from ((above, href, part) for above, part in waiting)
                 yield max(depth, 1), href, title
                 waiting = []
-            elif title and depth and element.find(".//{*}a") is None:
+            elif title and depth and element.find(".//a") is None:
                 waiting.append((depth, title))
             if tag != "a":
                 stack += ((child, depth) for child in reversed(element))
@@ -222,15 +217,15 @@ class _Epub:
 
     def _landmarks(self) -> Iterator[tuple[str, str]]:
         """Each kind and target, from EPUB 2's guide and the contents page."""
-        for reference in self._package.iterfind(".//{*}guide/{*}reference"):
+        for reference in self._package.iterfind(".//guide/reference"):
             yield reference.get("type", ""), link_target(self._base, reference.get("href", ""))
-        for link in self._nav.iterfind(".//{*}a"):
-            for kind in link.get(_TYPE, "").split():
+        for link in self._nav.iterfind(".//a"):
+            for kind in link.get("type", "").split():
                 yield kind, link_target(self._contents, link.get("href", ""))
 
     def _refuse_encrypted(self, pages: list[str]) -> None:
         if "META-INF/encryption.xml" in self._archive:
-            found = self._archive.xml("META-INF/encryption.xml").iterfind(".//{*}CipherReference")
+            found = self._archive.xml("META-INF/encryption.xml").iterfind(".//CipherReference")
             if not {unquote(cipher.get("URI", "")) for cipher in found}.isdisjoint(pages):
                 raise self._archive.error("its text is encrypted (DRM). Use a copy without it")
 

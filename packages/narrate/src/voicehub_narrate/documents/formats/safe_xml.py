@@ -1,4 +1,7 @@
-"""XML from a stranger, parsed in time and memory that are in proportion to its size."""
+"""XML from a stranger, parsed in time and memory that are in proportion to its size.
+
+Names are bare, so `w:val` is `val`: Office has two sets of namespaces, and books forget theirs.
+"""
 
 from collections.abc import Collection, Iterator
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -26,40 +29,44 @@ def count_elements(data: bytes) -> int:
     return max(data.count(b"<") - ends, ends)
 
 
-def tree(data: bytes | str, *, namespaces: bool) -> Element:
-    """Without `namespaces`, names are bare: `w:val` is `val`."""
-    (root,) = _parsed(data, _Builder(namespaces))
-    return root
-
-
-def records(data: bytes, tags: Collection[str], openings: Collection[str]) -> Iterator[Element]:
-    """Each outermost element with one of these bare names. Nothing else is held in memory.
+def records(
+    data: bytes | str, tags: Collection[str] = (), openings: Collection[str] = ()
+) -> Iterator[Element]:
+    """Each outermost element with one of these names, or else the root. Nothing else is held.
 
     An element that `openings` names comes as it opens, without its children.
     """
-    return _parsed(data, _Builder(False, tags, openings))
+    builder, parser = _Builder(tags, openings), expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = builder.start
+    parser.CharacterDataHandler = builder.data
+    parser.EndElementHandler = builder.end
+    # Either of these lets a few bytes stand for any amount of text.
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_definition
+    parser.SkippedEntityHandler = _refuse_unknown_entity
+    for start in range(0, len(data) + 1, _CHUNK):
+        chunk = data[start : start + _CHUNK]
+        parser.Parse(chunk, len(chunk) < _CHUNK)
+        if start + len(chunk) - parser.CurrentByteIndex > MAX_TAG:
+            raise LimitError(f"has a tag of more than {MAX_TAG // MIB} MiB")
+        yield from builder.finished
+        builder.finished.clear()
 
 
-class _Names(dict[str, str]):
-    def __init__(self, namespaces: bool) -> None:
-        self._namespaces = namespaces
-
+class _BareNames(dict[str, str]):
     def __missing__(self, name: str) -> str:
         if len(self) >= MAX_NAMES:
             raise LimitError(f"has more than {MAX_NAMES:,} different XML names")
-        _check_name(None, name)
-        in_full = f"{{{name}" if "}" in name else name
-        self[name] = in_full if self._namespaces else name.rpartition(":")[2]
+        if len(name) > MAX_NAME:
+            raise LimitError(f"has an XML name of more than {MAX_NAME} characters")
+        self[name] = name if name.startswith("xmlns:") else name.rpartition(":")[2]
         return self[name]
 
 
 class _Builder:
-    def __init__(
-        self, namespaces: bool, tags: Collection[str] = (), openings: Collection[str] = ()
-    ) -> None:
-        self.namespaces = namespaces
+    def __init__(self, tags: Collection[str], openings: Collection[str]) -> None:
         self.finished: list[Element] = []
-        self._names, self._tags, self._openings = _Names(namespaces), tags, openings
+        self._names, self._tags, self._openings = _BareNames(), tags, openings
         self._tree: TreeBuilder | None = None
         self._depth = self._top = self._held = 0
 
@@ -93,32 +100,6 @@ class _Builder:
                 self.finished.append(element)
                 self._tree = None
         self._depth -= 1
-
-
-def _parsed(data: bytes | str, builder: _Builder) -> Iterator[Element]:
-    parser = expat.ParserCreate(namespace_separator="}" if builder.namespaces else None)
-    parser.buffer_text = True
-    parser.StartElementHandler = builder.start
-    parser.CharacterDataHandler = builder.data
-    parser.EndElementHandler = builder.end
-    parser.StartNamespaceDeclHandler = _check_name
-    # Either of these lets a few bytes stand for any amount of text.
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_definition
-    parser.SkippedEntityHandler = _refuse_unknown_entity
-    fed = 0
-    for start in range(0, len(data) + 1, _CHUNK):
-        chunk = data[start : start + _CHUNK]
-        parser.Parse(chunk, len(chunk) < _CHUNK)
-        fed += len(chunk)
-        if fed - parser.CurrentByteIndex > MAX_TAG:
-            raise LimitError(f"has a tag of more than {MAX_TAG // MIB} MiB")
-        yield from builder.finished
-        builder.finished.clear()
-
-
-def _check_name(_prefix: str | None, name: str | None) -> None:
-    if len(name or "") > MAX_NAME:
-        raise LimitError(f"has an XML name of more than {MAX_NAME} characters")
 
 
 def _refuse_definition(*_: object) -> None:

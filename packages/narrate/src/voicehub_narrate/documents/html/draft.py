@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from voicehub_narrate.documents.blocks import Block
-from voicehub_narrate.documents.html.pictures import with_initial
+from voicehub_narrate.documents.spelling import with_initial
 
 
 @dataclass

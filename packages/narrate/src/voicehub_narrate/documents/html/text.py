@@ -10,10 +10,10 @@ from turbohtml import Comment, DocumentFragment, Element, Text
 
 from voicehub import InvalidInputError
 from voicehub_narrate.documents.blocks import Block
-from voicehub_narrate.documents.html import inline, marks, pictures, roles
+from voicehub_narrate.documents.html import generated, marks, pictures, roles
 from voicehub_narrate.documents.html.draft import Draft
 from voicehub_narrate.documents.html.elements import BLOCKS, HEADINGS, MACHINERY
-from voicehub_narrate.documents.html.lists import Counting
+from voicehub_narrate.documents.html.generated import Counting
 from voicehub_narrate.documents.html.tree import (
     MAX_DEPTH,
     OPENING,
@@ -21,7 +21,9 @@ from voicehub_narrate.documents.html.tree import (
     lines_before,
     name_of,
 )
+from voicehub_narrate.documents.numerals import raised
 from voicehub_narrate.documents.omissions import COMMENTS, PICTURES, Omissions
+from voicehub_narrate.documents.spelling import initial
 from voicehub_text import Unreadable, maths, rules
 
 #: The most paragraphs of a note that only a link to it shows to be one.
@@ -204,15 +206,15 @@ class PageReader:
             case "img":
                 self._picture(element)
             case "input":
-                self._say("", inline.value_of(element))
+                self._say("", generated.value_of(element))
             case "select":
-                for option in inline.unchosen(element):
+                for option in generated.unchosen(element):
                     self._leave_out("choices that are not selected", option.text)
                     option.clear()
             case "td" | "th":
                 self._draft.start_cell(outer.separator)
             case "sup":
-                inline.join_fraction(element)
+                generated.join_fraction(element)
             case "li" if outer.counting:
                 self._draft.label += outer.counting.label_of(element)
 
@@ -257,15 +259,14 @@ class PageReader:
         if within.code:  # there a direction is shown, and not given
             said = _DIRECTION_IN_CODE.sub("< ", said)
         if within.raised and OPENING not in said:
-            english = (self._language or "en").lower().startswith("en")
-            self._say(text, inline.raised(said, english))
+            self._say(text, raised(said, self._language))
         else:
             self._draft.add(said.replace(OPENING, "<"), self._place)
         self._line = line + text.count("\n")
 
     def _picture(self, image: Element) -> None:
         alt, draft = " ".join(attribute(image, "alt").split()), self._draft
-        if letter := pictures.initial(alt):
+        if letter := initial(alt):
             self._say("", draft.initial)
             if draft.place:
                 self._say("", letter)
@@ -280,7 +281,7 @@ class PageReader:
 
     def _formula(self, math: Element) -> None:
         try:
-            self._say(math.text, f" {inline.formula(math, self._language)}")
+            self._say(math.text, f" {generated.formula(math, self._language)}")
         except maths.FormulaError as error:
             self._omissions.unreadable.append(Unreadable(self._place, math.text, str(error)))
 

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from voicehub_narrate.documents.numerals import roman
+
 _PARTS = "part|book|volume|vol\\.|act|teil|buch|partie|livre|parte|libro|часть|книга"
 _CHAPTERS = (
     "chapter|chap\\.|adventure|stave|canto|letter|scene|kapitel|chapitre|cap[ií]t[uo]lo|hoofdstuk"
@@ -20,7 +22,6 @@ _LABEL = re.compile(
     r"|第(?P<han>.{1,8}?)(?:[章回]|(?P<han_part>[部卷]))(?:\s+|$)",
     re.IGNORECASE,
 )
-_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _SMALL_WORD = re.compile(r"\w{1,4}|about|after|before|between|through|under|without", re.I)
 
 
@@ -44,13 +45,6 @@ def label_of(text: str) -> Label | None:
     number = found["named"] or found["bare"] or found["han"]
     number = str(roman(number) or number).lower()
     return Label(kind, number, text[found.end() :], bool(found["stop"] or found["han"]))
-
-
-def roman(numeral: str) -> int:
-    """The value of a Roman numeral in capitals, or else 0."""
-    values = [_VALUES.get(letter, 0) for letter in numeral]
-    pairs = zip(values, [*values[1:], 0], strict=False)
-    return sum(-value if value < after else value for value, after in pairs) * all(values)
 
 
 def is_title(text: str) -> bool:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from voicehub_narrate.documents.formats.archive import Archive
 from voicehub_narrate.tables.formats.records import Record
-from voicehub_narrate.tables.formats.sheets import Budget, Sheet, Uncomputed
+from voicehub_narrate.tables.formats.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, Uncomputed, check
 
 _STORED = ("string-value", "value", "date-value", "time-value", "boolean-value")
 
@@ -25,16 +25,13 @@ def ods_sheets(archive: Archive) -> Iterator[Sheet]:
             hidden.add(element.get("name"))
         return table
 
-    budget = Budget(archive)
     elements = archive.records("content.xml", {"style", "table-row"}, openings={"table"})
     for sheet, group in groupby(elements, table_of):
         rows = (element for element in group if element.tag == "table-row")
-        yield Sheet(
-            sheet.get("name", ""), sheet.get("style-name") in hidden, _records(rows, budget)
-        )
+        yield Sheet(sheet.get("name", ""), sheet.get("style-name") in hidden, _records(rows))
 
 
-def _records(rows: Iterator[Element], budget: Budget) -> Iterator[Record]:
+def _records(rows: Iterator[Element]) -> Iterator[Record]:
     line = 1
     for row in rows:
         cells: list[str] = []
@@ -42,14 +39,13 @@ def _records(rows: Iterator[Element], budget: Budget) -> Iterator[Record]:
         for cell in row:
             count = _repeats(cell, "columns")
             if (len(cell) or cell.attrib) and (text := _cell(cell)):
-                budget.check_column(column + count)
+                check(column + count, MAX_COLUMNS, "columns")
                 cells += [""] * (column - len(cells)) + [text] * count
             column += count
         count = _repeats(row, "rows")
-        if cells:
-            copies = count if any(map(str.strip, cells)) else 0
-            budget.spend(cells, copies or 1)
-            yield from ((number, cells) for number in range(line, line + copies))
+        copies = count if any(map(str.strip, cells)) else 1
+        check(len(cells) * copies, MAX_CELLS, "cells")
+        yield from ((number, cells) for number in range(line, line + copies))
         line += count
 
 

@@ -5,10 +5,6 @@ import re
 from voicehub import InvalidInputError
 
 MAX_ROWS = 200_000
-#: As in Excel.
-MAX_COLUMNS = 16_384
-#: With a workbook's repeats, and the blank cells before a row's last value, written out.
-MAX_CELLS = 4_000_000
 #: The header is among this many first rows.
 HEADER_ROWS = 30
 #: In place of a column's name, a column that is not read.

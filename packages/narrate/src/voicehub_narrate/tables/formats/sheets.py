@@ -4,21 +4,19 @@ Both are read a row at a time. The libraries for them build a whole row, or all 
 before anything can be counted, and a few kilobytes can make that gigabytes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from voicehub_narrate.documents.files import MIB
-from voicehub_narrate.documents.formats.archive import Archive
-from voicehub_narrate.tables.formats.records import (
-    HEADER_ROWS,
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    Record,
-)
+from voicehub_narrate.documents.formats.archive import Budget
+from voicehub_narrate.tables.formats.records import Record, TableError
 
 MAX_UNPACKED = 64 * MIB
 MAX_ELEMENTS = 4_000_000
+#: As in Excel.
+MAX_COLUMNS = 16_384
+#: With a workbook's repeats, and the blank cells before a row's last value, written out.
+MAX_CELLS = 4_000_000
 
 
 class Unclear(str):
@@ -38,24 +36,15 @@ class Sheet(NamedTuple):
     least_rows: int = 0
 
 
-class Budget:
-    """A few bytes of a workbook can stand for any number of rows and cells."""
+def check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TableError(f" has more than {limit:,} {what}. Split it.")
 
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
-        self._cells = self._characters = 0
 
-    def check_column(self, column: int) -> None:
-        self._check(column, MAX_COLUMNS, "columns")
-
-    def spend(self, cells: list[str], rows: int = 1) -> None:
-        self._cells += len(cells) * rows
-        self._characters += sum(map(len, cells)) * rows
-        self._check(self._cells, MAX_CELLS, "cells")
-        self._check(self._characters, MAX_UNPACKED, "characters")
-        if rows > MAX_ROWS + HEADER_ROWS:
-            self._check(rows, MAX_ROWS, "rows")
-
-    def _check(self, count: int, limit: int, what: str) -> None:
-        if count > limit:
-            raise self._archive.error(f"it has more than {limit:,} {what}. Split it")
+def paid_for(records: Iterable[Record], budget: Budget) -> Iterator[Record]:
+    """Those that are not blank."""
+    for line, cells in records:
+        budget.spend("cells", len(cells))
+        budget.spend("characters", sum(map(len, cells)))
+        if any(map(str.strip, cells)):
+            yield line, cells

@@ -12,7 +12,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from voicehub_narrate.documents.formats.archive import Archive
 from voicehub_narrate.tables.formats.records import Record
-from voicehub_narrate.tables.formats.sheets import Budget, Sheet, Unclear, Uncomputed
+from voicehub_narrate.tables.formats.sheets import MAX_COLUMNS, Sheet, Unclear, Uncomputed, check
 
 #: Excel itself allows 65,490 formats of cell.
 MAX_STYLES = 200_000
@@ -24,25 +24,19 @@ def xlsx_sheets(archive: Archive) -> Iterator[Sheet]:
     main = archive.main("xl/workbook.xml")
     links, book = archive.links(main), archive.xml(main)
     parts = {link.kind: link.member for link in links.values() if link.member in archive}
-    sheets = [
-        (sheet, links[value])
-        for sheet in book.iterfind("{*}sheets/{*}sheet")
-        for key, value in sheet.items()
-        if key.endswith("}id") and links[value].kind == "worksheet"
-    ]
+    listed = ((sheet, links[sheet.attrib["id"]]) for sheet in book.iterfind("sheets/sheet"))
+    sheets = [(sheet, link) for sheet, link in listed if link.kind == "worksheet"]
     strings, styles = parts.get("sharedStrings", ""), parts.get("styles", "")
     archive.reserve([strings, styles, *(link.member for _, link in sheets)])
-    is_1904 = any(one.get("date1904") in ("1", "true") for one in book.iterfind("{*}workbookPr"))
+    is_1904 = any(one.get("date1904") in ("1", "true") for one in book.iterfind("workbookPr"))
     formats = _formats(archive, styles) if styles else []
     texts = [_text(item) for item in archive.records(strings, {"si"})] if strings else []
     cells = _Cells(texts, formats, is_1904)
-    budget = Budget(archive)
     for sheet, link in sheets:
-        records = _records(archive.records(link.member, {"row"}), cells, budget)
+        records = _records(archive.records(link.member, {"row"}), cells)
         is_hidden = sheet.get("state", "visible") != "visible"
-        yield Sheet(
-            sheet.get("name", ""), is_hidden, records, _full_rows(archive.peek(link.member))
-        )
+        least_rows = _full_rows(archive.peek(link.member))
+        yield Sheet(sheet.get("name", ""), is_hidden, records, least_rows)
 
 
 def _full_rows(sheet: bytes) -> int:
@@ -60,8 +54,7 @@ def _formats(archive: Archive, styles: str) -> list[str]:
     section = ""
     sections = {"numFmts", "cellStyleXfs", "cellXfs", "dxfs"}
     for count, one in enumerate(archive.records(styles, {"numFmt", "xf"}, sections)):
-        if count > MAX_STYLES:
-            raise archive.error(f"it has more than {MAX_STYLES:,} styles. Save it as CSV")
+        check(count, MAX_STYLES, "styles")
         if one.tag in sections:
             section = one.tag
         elif section == "numFmts":
@@ -109,7 +102,7 @@ class _Cells:
         return Unclear(text)
 
 
-def _records(rows: Iterator[Element], reader: _Cells, budget: Budget) -> Iterator[Record]:
+def _records(rows: Iterator[Element], reader: _Cells) -> Iterator[Record]:
     line = 0
     for row in rows:
         line = int(float(row.get("r") or line + 1))
@@ -118,13 +111,10 @@ def _records(rows: Iterator[Element], reader: _Cells, budget: Budget) -> Iterato
         for cell in row.findall("c"):
             letters = cell.get("r", "").rstrip("0123456789")
             column = column_index_from_string(letters) if letters else column + 1
-            budget.check_column(column)
+            check(column, MAX_COLUMNS, "columns")
             if len(cell) and (text := reader.text(cell)):
                 cells += [""] * (column - len(cells))
                 if cells[column - 1]:
                     raise ValueError(f"row {line} has two cells in column {letters}")
                 cells[column - 1] = text
-        if cells:
-            budget.spend(cells)
-            if any(map(str.strip, cells)):
-                yield line, cells
+        yield line, cells

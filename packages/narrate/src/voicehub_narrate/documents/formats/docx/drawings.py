@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.formats.docx.styles import is_on, number, value
-from voicehub_narrate.documents.html.pictures import initial, with_initial
+from voicehub_narrate.documents.formats.docx.elements import is_on, number, value
+from voicehub_narrate.documents.spelling import initial, with_initial
 
 #: From two lines of type to two and a half inches, in the units of a drawing.
 _INITIALS_HEIGHTS = range(300_000, 2_300_000)

@@ -1,10 +1,24 @@
-"""A document's own text, taken with no rule about what is shown."""
+"""Ways to look into Word's XML."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 _TEXTS = ("t", "delText")
 _BREAKS = ("p", "br", "cr", "tab")
+
+
+def value(element: Element | None, path: str, attribute: str = "val") -> str:
+    found = None if element is None else element.find(path)
+    return "" if found is None else found.get(attribute, "")
+
+
+def number(text: str, default: int) -> int:
+    return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text) else default
+
+
+def is_on(setting: Element | None) -> bool:
+    return setting is not None and setting.get("val") not in ("0", "false", "off")
 
 
 def outermost(root: Element, *tags: str) -> Iterator[Element]:
@@ -16,6 +30,7 @@ def outermost(root: Element, *tags: str) -> Iterator[Element]:
 
 
 def all_text(element: Element) -> str:
+    """With no rule about what is shown."""
     parts = (
         one.text or "" if one.tag in _TEXTS else " " * (one.tag in _BREAKS)
         for one in element.iter()

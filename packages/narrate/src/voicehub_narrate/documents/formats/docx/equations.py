@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.formats.docx.styles import is_on
+from voicehub_narrate.documents.formats.docx.elements import is_on
 from voicehub_narrate.documents.formats.docx.symbols import inserted
 from voicehub_text.maths import FormulaError
 

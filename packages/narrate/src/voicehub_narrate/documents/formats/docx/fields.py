@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.formats.docx.elements import holds
-from voicehub_narrate.documents.formats.docx.styles import is_on, number, value
+from voicehub_narrate.documents.formats.docx.elements import holds, is_on, number, value
 from voicehub_narrate.documents.formats.docx.symbols import inserted
 from voicehub_narrate.documents.omissions import NOTE_MARKS
 

@@ -5,9 +5,10 @@ from collections import defaultdict
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.formats.docx.styles import Styles, is_on, number, value
+from voicehub_narrate.documents.formats.docx.elements import is_on, number, value
+from voicehub_narrate.documents.formats.docx.styles import Styles
 from voicehub_narrate.documents.formats.docx.symbols import BOXES, decode
-from voicehub_narrate.documents.html.lists import label
+from voicehub_narrate.documents.numerals import label
 
 _DEPTHS = range(9)
 _LONGEST = 255  # as in Word

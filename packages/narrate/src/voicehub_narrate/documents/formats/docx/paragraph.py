@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.html.inline import fraction, raised
+from voicehub_narrate.documents.numerals import LOWERED, fraction, raised
 
 #: In place of a height: words, such as a formula's, that must not run into their neighbours.
 APART = "apart"
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @dataclass(slots=True)
@@ -35,7 +34,7 @@ class Paragraph:
         if text:
             self.cuts.setdefault((len(self.pieces), reason), []).append(text)
 
-    def text(self, english: bool) -> str:
+    def text(self, language: str) -> str:
         """Ten with a raised three is not 103."""
         parts = [
             ((" " * (height == APART)).join(text for text, _ in group), height)
@@ -44,14 +43,14 @@ class Paragraph:
         said: list[str] = []
         for index, (text, height) in enumerate(parts):
             if height == "superscript":
-                text = raised(text, english)
+                text = raised(text, language)
             elif height == "subscript" and index and text.isdecimal():
                 above, height_above = parts[max(index - 2, 0)]
                 if said[-1] in ("/", "⁄") and height_above == "superscript" and above.isdecimal():
                     del said[-2:]
                     text = fraction(above, text)
                 elif said[-1][-1:].isdigit():
-                    text = text.translate(_LOWERED)
+                    text = text.translate(LOWERED)
             elif APART in (height, parts[index - 1][1]) and said:
                 text = " " * (said[-1][-1:] + text[:1]).isalnum() + text
             said.append(text)

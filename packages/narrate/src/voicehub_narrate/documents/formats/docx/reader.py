@@ -17,7 +17,7 @@ from voicehub_narrate.documents.formats.docx.elements import all_text, outermost
 from voicehub_narrate.documents.formats.docx.numbering import Numbering
 from voicehub_narrate.documents.formats.docx.styles import Styles
 from voicehub_narrate.documents.formats.docx.walk import Walk
-from voicehub_narrate.documents.omissions import Omissions, Passage
+from voicehub_narrate.documents.omissions import COMMENTS, Omissions, Passage
 from voicehub_text import Unreadable
 
 #: Of its XML, unpacked. Word spends about 10 kB on a page.
@@ -27,11 +27,6 @@ MAX_ELEMENTS = 1_500_000
 MAX_INSERTIONS = 5
 
 _PARTS = ("styles", "numbering", "footnotes", "endnotes", "comments")
-_MARGINS = {
-    "header": "headers and footers",
-    "footer": "headers and footers",
-    "comments": "comments",
-}
 
 
 def read_docx(path: Path, omissions: Omissions) -> Manuscript:
@@ -63,7 +58,8 @@ class _Docx:
             with suppress(UnreadableError):
                 text = all_text(self._archive.tree(member))
                 self._omissions.source.append(Passage(member, text))
-                self._omissions.add(_MARGINS[kind], text, member)
+                what = COMMENTS if kind == "comments" else "headers and footers"
+                self._omissions.add(what, text, member)
         self._document.blocks += self._notes()
         return self._document
 
@@ -76,10 +72,10 @@ class _Docx:
         with suppress(UnreadableError):
             core = self._archive.xml("docProps/core.xml")
         return Manuscript(
-            title=core.findtext("{*}title") or "",
-            author=credits.names((core.findtext("{*}creator") or "").split(";")),
-            date=credits.date(core.findtext("{*}created") or ""),
-            language=credits.language(core.findtext("{*}language") or styles.language),
+            title=core.findtext("title") or "",
+            author=credits.names((core.findtext("creator") or "").split(";")),
+            date=credits.date(core.findtext("created") or ""),
+            language=credits.language(core.findtext("language") or styles.language),
         )
 
     def _notes(self) -> Iterator[Block]:
@@ -154,7 +150,8 @@ class _Docx:
                     self._archive.unpack(member), policy=email.policy.SMTP
                 )
                 if (page := mail.get_body(("html",))) is not None:
-                    self._archive.count_markup(html := page.get_content(), member)
+                    html = page.get_content()
+                    self._archive.count_markup(html.encode(errors="replace"))
                     return self._page(html, member)
         reason = f"an inserted .{suffix[:10]} file is not read. Open the DOCX in Word, and save it"
         self._omissions.unreadable.append(Unreadable(place, "", reason))

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from voicehub_narrate.documents.formats.docx.elements import is_on, number, value
 from voicehub_narrate.documents.omissions import CONTENTS, HIDDEN, INDEX, STRUCK
 
 _MAX_ANCESTORS = 20
@@ -13,27 +14,19 @@ _HEADING = re.compile(r"heading ?([1-6])")
 _MATTER = {r"toc (\d|heading)|table of figures": CONTENTS, r"index (\d|heading)": INDEX}
 
 
-def value(element: Element | None, path: str, attribute: str = "val") -> str:
-    found = None if element is None else element.find(path)
-    return "" if found is None else found.get(attribute, "")
-
-
-def number(text: str, default: int) -> int:
-    return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text) else default
-
-
-def is_on(setting: Element | None) -> bool:
-    return setting is not None and setting.get("val") not in ("0", "false", "off")
-
-
 class Look(NamedTuple):
     """Of a run."""
 
-    #: Why it is not spoken, if it is not.
-    unspoken: str = ""
+    is_hidden: bool = False
+    is_struck: bool = False
     font: str = ""
     #: "superscript" or "subscript".
     height: str = ""
+
+    @property
+    def unspoken(self) -> str:
+        """Why it is not spoken, if it is not."""
+        return HIDDEN if self.is_hidden else STRUCK if self.is_struck else ""
 
 
 class Role(NamedTuple):
@@ -53,43 +46,30 @@ class Styles:
 
     def look(self, settings: Element | None, paragraph_style: str) -> Look:
         """`settings` are the run's own."""
+        styled = self._look(paragraph_style, value(settings, "rStyle"))
         if settings is None:
-            return self._look(paragraph_style, "", None, None, None, None)
-        hidden, height = settings.find("vanish"), settings.find("vertAlign")
+            return styled
+        hidden = settings.find("vanish")
         strikes = [is_on(one) for one in settings if one.tag in ("strike", "dstrike")]
-        return self._look(
-            paragraph_style,
-            value(settings, "rStyle"),
-            None if hidden is None else is_on(hidden),
-            any(strikes) if strikes else None,
-            _font(settings.find("rFonts")),
-            None if height is None else height.get("val"),
+        return Look(
+            styled.is_hidden if hidden is None else is_on(hidden),
+            any(strikes) if strikes else styled.is_struck,
+            _font(settings, "rFonts") or styled.font,
+            value(settings, "vertAlign") or styled.height,
         )
 
-    def _look_of(
-        self,
-        paragraph_style: str,
-        style: str,
-        is_hidden: bool | None,
-        is_struck: bool | None,
-        font: str | None,
-        height: str | None,
-    ) -> Look:
+    def _look_of(self, paragraph_style: str, style: str) -> Look:
+        def both(name: str) -> list[Element | None]:
+            return [self.setting(one, f"rPr/{name}") for one in (style, paragraph_style)]
+
         def toggled(name: str) -> bool:
             """What both styles turn on is off."""
-            path = f"rPr/{name}"
-            return is_on(self.setting(style, path)) != is_on(self.setting(paragraph_style, path))
+            return sum(map(is_on, both(name))) == 1
 
-        if is_hidden is None:
-            is_hidden = toggled("vanish")
-        if is_struck is None:
-            is_struck = toggled("strike") or toggled("dstrike")
-        for name in (style, paragraph_style):
-            font = font or _font(self.setting(name, "rPr/rFonts"))
+        own, outer = (_font(fonts, ".") for fonts in both("rFonts"))
+        height = value(self.setting(style, "rPr/vertAlign"), ".")
         return Look(
-            HIDDEN if is_hidden else STRUCK if is_struck else "",
-            font or "",
-            height or value(self.setting(style, "rPr/vertAlign"), "."),
+            toggled("vanish"), toggled("strike") or toggled("dstrike"), own or outer, height
         )
 
     def _setting(self, name: str, path: str) -> Element | None:
@@ -115,5 +95,5 @@ class Styles:
         return Role(0 if matter or is_title else level, matter, is_title)
 
 
-def _font(fonts: Element | None) -> str | None:
-    return None if fonts is None else fonts.get("asciiTheme") or fonts.get("ascii")
+def _font(element: Element | None, path: str) -> str:
+    return value(element, path, "asciiTheme") or value(element, path, "ascii")

@@ -2,8 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.formats.docx.elements import holds, outermost
-from voicehub_narrate.documents.formats.docx.styles import number, value
+from voicehub_narrate.documents.formats.docx.elements import holds, number, outermost, value
 
 _CONTENT = ("sym", "fldChar", "drawing", "pict", "object", "altChunk")
 

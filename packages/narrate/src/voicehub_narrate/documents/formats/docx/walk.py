@@ -6,10 +6,16 @@ from xml.etree.ElementTree import Element
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.formats.docx import drawings, fields, symbols, tables
 from voicehub_narrate.documents.formats.docx.context import Context
-from voicehub_narrate.documents.formats.docx.elements import all_text, holds, outermost
+from voicehub_narrate.documents.formats.docx.elements import (
+    all_text,
+    holds,
+    is_on,
+    outermost,
+    value,
+)
 from voicehub_narrate.documents.formats.docx.equations import as_mathml
 from voicehub_narrate.documents.formats.docx.paragraph import APART, Paragraph
-from voicehub_narrate.documents.formats.docx.styles import Look, is_on, value
+from voicehub_narrate.documents.formats.docx.styles import Look
 from voicehub_narrate.documents.omissions import NOTE_MARKS, Passage
 from voicehub_text import Unreadable, rules
 from voicehub_text.maths import FormulaError, read_mathml
@@ -111,9 +117,7 @@ class Walk:
         draft, self._draft = self._draft, Paragraph()
         for (_, reason), texts in draft.cuts.items():
             self._omissions.add(reason, "".join(texts), self._place)
-        text = self._with_initial(
-            draft, draft.text(self._context.language[:2].lower() in ("", "en"))
-        ).strip()
+        text = self._with_initial(draft, draft.text(self._context.language)).strip()
         if self._lone_initial and self._lone_initial is self._blocks[-1] and text[:1].islower():
             text = self._blocks.pop().text + text
         if text or label:

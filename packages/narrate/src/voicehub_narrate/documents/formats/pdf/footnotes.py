@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from voicehub_narrate.documents.formats.pdf.lines import LEVEL, Line, Type
+from voicehub_narrate.documents.formats.pdf.lines import Line, Type
+from voicehub_narrate.documents.numerals import LEVEL
 from voicehub_narrate.documents.omissions import NOTE_MARKS, Omissions
 
 #: After a word or a clause. After a number, a letter or a unit, a raised figure is a power.

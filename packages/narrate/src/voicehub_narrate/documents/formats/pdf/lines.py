@@ -9,9 +9,6 @@ from typing import Self
 UNNAMED = "\ufffd"
 #: A drop capital is more than this many times the size of its paragraph's type.
 INITIAL = 1.8
-RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-LEVEL = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉⁺⁻", "0123456789" * 2 + "+-")
 
 
 @dataclass(slots=True, eq=False)

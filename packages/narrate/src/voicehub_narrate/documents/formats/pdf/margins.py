@@ -10,8 +10,9 @@ from typing import NamedTuple
 import regex
 
 from voicehub_narrate.documents.formats.pdf.lines import Line, Type
+from voicehub_narrate.documents.numerals import roman
 from voicehub_narrate.documents.omissions import PAGE_NUMBERS, Omissions
-from voicehub_narrate.documents.structure.labels import label_of, roman
+from voicehub_narrate.documents.structure.labels import label_of
 
 #: In points from the paper's edge. Word processors start the body an inch from it.
 _MARGIN = 68

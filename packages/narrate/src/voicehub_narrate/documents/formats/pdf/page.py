@@ -17,7 +17,8 @@ from voicehub_narrate.documents.formats.pdf.glyphs import (
     origin_of,
     place_of,
 )
-from voicehub_narrate.documents.formats.pdf.lines import INITIAL, LEVEL, LOWERED, RAISED, Line
+from voicehub_narrate.documents.formats.pdf.lines import INITIAL, Line
+from voicehub_narrate.documents.numerals import LEVEL, LOWERED, RAISED
 
 _SPELLED = str.maketrans(
     {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}

@@ -1,16 +1,15 @@
-"""The words for what stands in a line and is not plain text: formulas, raised text, controls."""
+"""The words that a browser makes up: those of formulas, fractions, controls and lists' labels."""
 
 import re
-import unicodedata
 from xml.etree import ElementTree
 
 from turbohtml import Element, Text
 
 from voicehub_narrate.documents.html.tree import attribute, elements
+from voicehub_narrate.documents.numerals import fraction, label
 from voicehub_text import maths
 
-_RAISED = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
-_FRACTIONS = {unicodedata.normalize("NFKC", sign): sign for sign in "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"}
+_STYLES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
 _SHOWS_NO_VALUE = {"color", "file", "hidden", "image", "password", "range"}
 
 
@@ -30,21 +29,6 @@ def formula(math: Element, language: str) -> str:
         copy.text = "".join(node.data for node in element.children if isinstance(node, Text))
         waiting += ((one, ElementTree.SubElement(copy, one.tag)) for one in elements(element))
     return maths.read_mathml(root, language or None)
-
-
-def raised(text: str, english: bool) -> str:
-    """10<sup>3</sup> is not 103, nor 2<sup>n</sup> 2n."""
-    if text in tuple("ikmnxy"):
-        return f"^{text}"
-    power = text.strip()
-    if re.fullmatch(r"\d*+[a-z]?\s*+[-+−–]\s*+\d*+[a-z]?", power) and re.search("[a-z]", power):
-        return f" to the {power}" if english else f"^({power})"
-    return text.translate(_RAISED)
-
-
-def fraction(above: str, below: str) -> str:
-    """One that may follow a whole number."""
-    return _FRACTIONS.get(f"{above}⁄{below}", f" {above}/{below}")
 
 
 def join_fraction(sup: Element) -> None:
@@ -73,3 +57,22 @@ def unchosen(select: Element) -> list[Element]:
         return []
     chosen = next((one for one in options if "selected" in one.attrs), next(iter(options), None))
     return [option for option in options if option != chosen]
+
+
+class Counting:
+    """Gives the items of an <ol> their labels."""
+
+    def __init__(self, ol: Element) -> None:
+        style = re.search(r"(?:lower|upper)-\w+", attribute(ol, "style").replace("latin", "alpha"))
+        self._kind = _STYLES.get(style[0], "1") if style else attribute(ol, "type")
+        self._step = -1 if "reversed" in ol.attrs else 1
+        first = sum(item.tag == "li" for item in elements(ol)) if self._step < 0 else 1
+        self._next = ol.attr("start") or str(first)
+
+    def label_of(self, item: Element) -> str:
+        """Empty for an item whose value is no number, as a note's may be."""
+        value = item.attr("value") or self._next
+        if not re.fullmatch(r"-?[0-9]{1,9}", value):
+            return ""
+        self._next = str(int(value) + self._step)
+        return f"{label(int(value), self._kind)}. "
