@@ -117,7 +117,7 @@ def saved(page):
     return soundfile.read(download.value.path(), dtype="float32")
 
 
-def test_with_no_config_it_speaks_on_a_phone(page, unconfigured):
+def test_with_no_config_the_page_speaks_on_a_phone(page, unconfigured):
     page.set_viewport_size({"width": 360, "height": 720})
     page.goto(unconfigured.url)
     assert page.eval_on_selector("#wave", TALLEST_BAR) < 0.1
@@ -139,7 +139,7 @@ def test_a_wrong_key_is_said(page, keyed):
     expect(page.get_by_role("alert")).to_have_text("The key is not valid. Enter it again.")
 
 
-def test_it_plays_while_the_engine_speaks_and_stop_ends_the_request(unlocked, engine):
+def test_the_page_plays_while_the_engine_speaks_and_stop_ends_the_request(unlocked, engine):
     speak(unlocked, STORY, "Streaming")
     assert unlocked.evaluate("heard") > 0
     assert not engine.requests[-1].finished

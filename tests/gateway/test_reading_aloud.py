@@ -67,13 +67,13 @@ def test_a_chat_answer_from_the_openai_sdk(served, hear, tmp_path):
     assert re.search(f"order.*steps.*your account.*{price}.*driver.*henry.*easy", heard)
 
 
-def test_whisper_would_hear_the_marks(served, hear, tmp_path):
+def test_whisper_hears_markdowns_marks_if_they_are_spoken(served, hear, tmp_path):
     as_written = {"extra_body": {"text_format": "plain", "spoken_forms": False}}
     text = "Henry VIII never had it so **easy**. Add 1/2 cup."
     assert re.search(MARKS, hear(send(served, text, tmp_path / "a.mp3", **as_written)))
 
 
-def test_a_book(hear, tmp_path, monkeypatch):
+def test_a_books_text_is_read_aloud_whole(hear, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     steady = [f"-O{name}=0" for name in STEADY]
     assert main(["narrate", str(BOOK), "-o", "book.wav", *steady]) == 0

@@ -47,6 +47,6 @@ def test_the_sdk_creates_a_voice_speaks_with_it_and_deletes_it(
             client.audio.voices.delete(voice.id)
 
 
-def test_both_routes_need_the_key(keyed):
+def test_storing_and_deleting_a_voice_need_the_key(keyed):
     with httpx.Client(base_url=f"{keyed.url}/v1/audio", trust_env=False) as http:
         assert [http.post("voices").status_code, http.delete("voices/a").status_code] == [401, 401]

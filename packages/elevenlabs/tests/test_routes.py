@@ -50,7 +50,7 @@ def test_what_clients_send_by_default_is_spoken_with_no_warning(speak, engine, r
         ("alaw_8000", "pcm_alaw", 8000, 64),
     ],
 )
-def test_each_output_format(speak, output_format, codec, rate, kilobits):
+def test_each_output_format_decodes_as_it_is_named(speak, output_format, codec, rate, kilobits):
     data = speak("/stream", output_format=output_format, model_id="timed", text=TEXT).content
     raw = {"format": codec[4:], "options": {"sample_rate": "8000"}} if "law" in codec else {}
     with av.open(io.BytesIO(data), **raw) as file:
@@ -126,7 +126,7 @@ def test_a_streams_times_count_from_its_start_and_reach_its_end(speak):
     assert ends[-1] == len(audio_of(lines, "audio_base64")) / 24000 == 3
 
 
-def test_without_timings_they_are_estimated_by_piece_and_the_reply_says_so(speak, engine):
+def test_missing_timings_are_estimated_by_piece_and_the_reply_says_so(speak, engine):
     text = f'Supercalifragilistic.<break time="2s"/>{"Go. " * 20}'
     lines, characters, starts, _ = streamed_times(speak("/stream/with-timestamps", text=text))
     assert "".join(characters).strip() == text.strip()
@@ -144,7 +144,7 @@ def test_a_failure_half_way_is_told_and_breaks_the_stream(http, engine):
     assert json.loads(lines[-1])["error"]["code"] == "engine_failed"
 
 
-def test_the_voice_lists(http):
+def test_the_voice_routes_list_search_and_describe_voices(http):
     voices = {voice["voice_id"]: voice for voice in http.get("/v1/voices").json()["voices"]}
     assert set(voices) == {"default", "ryan", "vivian", "21m00Tcm4TlvDq8ikWAM", "paced:aiden"}
     assert voices["ryan"]["high_quality_base_model_ids"] == ["main", "paced", "on-vllm"]

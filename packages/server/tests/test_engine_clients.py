@@ -80,7 +80,7 @@ def test_vllm_omnis_websocket_example_gets_every_event_that_it_reads(gateway, en
             socket.recv(20)
 
 
-def test_our_own_client_of_that_protocol_can_use_the_gateway_as_its_engine(gateway, engine):
+def test_our_own_websocket_client_can_use_the_gateway_as_its_engine(gateway, engine):
     with AutoModelForTextToSpeech.from_pretrained(
         CUSTOM_VOICE, llm_backend="vllm", llm_backend_config={"endpoint": gateway.url}
     ) as model:
@@ -89,7 +89,9 @@ def test_our_own_client_of_that_protocol_can_use_the_gateway_as_its_engine(gatew
     assert np.array_equal(audio, engine.speech("Hello there."))
 
 
-def test_the_voice_that_their_examples_always_send_is_dropped_where_it_has_no_use(gateway, engine):
+def test_the_voice_that_vllm_omnis_examples_always_send_is_dropped_where_it_has_no_use(
+    gateway, engine
+):
     clone = {"model": "cloner", "task_type": "Base", "ref_audio": CLIP, "ref_text": "A tone."}
     for voice in ({"voice": "vivian"}, {"speaker": "Vivian"}):
         assert gateway.speak(**clone, **voice).status_code == 200
@@ -127,7 +129,7 @@ def test_stream_audio_chooses_between_a_stream_and_a_finished_file(gateway, engi
     [{"stream_audio": 1}, {"split_granularity": ["word"]}, {"session": []}, {"extra_params": 1}],
     ids=lambda settings: next(iter(settings)),
 )
-def test_a_bad_setting_is_named_in_the_message_that_their_clients_print(gateway, settings):
+def test_a_bad_setting_is_named_in_the_message_that_the_engines_clients_print(gateway, settings):
     with session(gateway) as socket:
         send(socket, "session.config", **settings)
         error = json.loads(socket.recv(20))

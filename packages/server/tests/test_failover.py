@@ -296,7 +296,7 @@ def test_a_piece_that_the_engine_times_has_longer_since_it_comes_whole(pair):
     assert (speech.model, speech.data, speech.words[0].start) == ("main", audio, 1.26)
 
 
-def test_with_no_fallback_it_is_a_504(pair):
+def test_late_first_audio_with_no_fallback_is_a_504(pair):
     both = pair(first_audio_seconds=0.1, fallback=None)
     both.main.fail(Fault.HANG)
     with pytest.raises(GatewayError, match="no audio in time") as caught:

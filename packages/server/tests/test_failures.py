@@ -82,7 +82,7 @@ def test_a_later_failure_is_an_event_and_then_a_break(gateway, paced):
     assert "the vocoder died" in last["error"]["message"]
 
 
-def test_unstreamed_a_cut_is_a_502(gateway, engine):
+def test_an_unstreamed_speech_that_is_cut_is_a_502(gateway, engine):
     assert "cut" in refusal(gateway.speak(failing(engine, Fault.CUT), stream=False), 502)
 
 
@@ -128,7 +128,7 @@ def test_a_hang_up_ends_the_engines_requests_and_frees_the_slot(gateway, paced):
 
 
 @pytest.mark.parametrize("stream", [True, False])
-def test_so_does_one_before_the_first_byte(gateway, engine, stream):
+def test_a_hang_up_before_the_first_byte_ends_the_engines_request(gateway, engine, stream):
     start = len(engine.requests)
     with raw_request(gateway, input=failing(engine, Fault.HANG), stream=stream):
         engine.wait_until(lambda: len(engine.requests) > start)

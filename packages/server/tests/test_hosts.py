@@ -92,7 +92,7 @@ def test_with_a_key_any_host_is_served(serve, engine):
     assert status(gateway, "other.example", authorization="Bearer k") == 200
 
 
-def test_the_flag_names_a_host(serve, engine):
+def test_the_allowed_host_flag_admits_a_name(serve, engine):
     gateway = serve({"models": {"main": entry(engine)}}, "--allowed-host", "gateway")
     assert [status(gateway, "gateway:8000"), status(gateway, "other")] == [200, 403]
 

@@ -72,7 +72,7 @@ def test_json_of_millions_of_values_is_refused_unparsed(post, make):
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.text('"\\,:[]{}aé', max_size=6), st.booleans())
-def test_only_values_count_whatever_the_strings_hold(text, ascii_only):
+def test_only_json_values_count_to_the_limit_whatever_the_strings_hold(text, ascii_only):
     def body(values):
         fields = {f"a{text}": text * 30_000, "list": [text] * (values - 2)}
         return fields, json.dumps(fields, ensure_ascii=ascii_only)

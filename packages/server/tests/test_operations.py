@@ -52,7 +52,7 @@ def test_a_sane_request_id_is_kept_and_the_engine_gets_the_one_in_the_log(gatewa
     gateway.wait_for(f"id={kept} method=POST")
 
 
-def test_so_is_a_websockets(gateway, engine):
+def test_a_websockets_request_id_reaches_the_engine_and_the_log(gateway, engine):
     url = f"ws{gateway.url[4:]}/v1/audio/speech/stream"
     with connect(url, proxy=None, additional_headers={"x-request-id": "call-43"}) as websocket:
         send(websocket, "input.text", text="Hi.")

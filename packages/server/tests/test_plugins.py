@@ -28,9 +28,10 @@ def gateway(tmp_path_factory, engine, paced):
     limits = {"max_body_bytes": 5000, "max_text_chars": 1000, "idle_seconds": 2}
     config = {
         "models": {"main": entry(engine), "narrow": entry(paced)},
-        "server": limits | {"models": {"narrow": {"concurrency": 1, "queue": 0}}},
+        "server": limits
+        | {"dialect_port": 0, "models": {"narrow": {"concurrency": 1, "queue": 0}}},
     }
-    variables = {"VOICEHUB_SERVER_KEYS": "sesame", "DIALECT_PORT": "0"}
+    variables = {"VOICEHUB_SERVER_KEYS": "sesame"}
     with serving(tmp_path_factory.mktemp("plugins"), config, **variables) as running:
         running.http.headers["authorization"] = "Bearer sesame"
         yield running
@@ -188,7 +189,7 @@ def test_every_protocol_shares_a_models_slots_and_a_hang_up_frees_one(gateway, p
 
 
 def test_a_plugin_is_stopped_after_its_speech_has_drained(serve, paced):
-    gateway = serve({"models": {"main": entry(paced)}}, DIALECT_PORT="0")
+    gateway = serve({"models": {"main": entry(paced)}}, "--dialect-port", "0")
     with tcp(gateway, text=STORY[:64]) as reply:
         audio = reply.read(2)
         gateway.process.send_signal(signal.SIGTERM)
@@ -202,7 +203,7 @@ def test_a_plugin_is_stopped_after_its_speech_has_drained(serve, paced):
 def test_a_plugins_port_that_is_taken_stops_the_gateway(serve, engine):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
-        gateway = serve({"models": {"main": entry(engine)}}, DIALECT_PORT=port)
+        gateway = serve({"models": {"main": entry(engine)}}, "--dialect-port", port)
         assert gateway.process.wait(30) != 0
     assert "address already in use" in gateway.log.lower()
 
@@ -246,7 +247,7 @@ def test_the_gateway_takes_a_config_files_path_and_can_be_mounted(engine, tmp_pa
     assert np.array_equal(samples(reply.content), engine.speech("Hi."))
     assert "playground" in page.text
     with pytest.raises(ValueError, match="has a handler already"):
-        gateway.add_route("post", "/v1/audio/speech/", call)
+        gateway.add_endpoint("post", "/v1/audio/speech/", call)
 
 
 def test_a_plugins_exact_path_wins_over_a_built_in_one_with_parameters(engine):
@@ -262,6 +263,6 @@ def test_a_plugins_exact_path_wins_over_a_built_in_one_with_parameters(engine):
             assert (await client.get("/v1/models/main")).json()["id"] == "main"
             assert (await client.put("/v1/models/status")).headers["allow"] == "GET, POST"
 
-    gateway.add_route("GET", "/v1/models/status", status)
-    gateway.add_route("POST", "/v1/models/status", status)
+    gateway.add_endpoint("GET", "/v1/models/status", status)
+    gateway.add_endpoint("POST", "/v1/models/status", status)
     asyncio.run(call())

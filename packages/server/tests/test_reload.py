@@ -33,7 +33,12 @@ def test_streams_go_on_while_models_voices_limits_and_keys_change(serve, tmp_pat
     changed = {
         "models": {"other": entry(engine)},
         "voices": {"anna": {"options": {"voice": "vivian"}}},
-        "server": {"keys_file": "keys", "max_text_chars": 10, "wyoming_host": "localhost"},
+        "server": {
+            "keys_file": "keys",
+            "max_text_chars": 10,
+            "host": "localhost",
+            "dialect_port": 9,
+        },
     }
     with gateway.stream(LINE * 2) as reply:
         keys.write_text("new\n")
@@ -51,7 +56,7 @@ def test_streams_go_on_while_models_voices_limits_and_keys_change(serve, tmp_pat
     assert list(gateway.http.get("/hum").json()) == ["other"]
     assert (gateway.metric("slots", model="main"), gateway.metric("slots")) == (0, 256)
     assert gateway.metric("requests_total", model="main", status=200) == 1
-    assert "The new wyoming_host needs a restart." in gateway.log
+    assert re.findall(r"The new (\w+) needs a restart", gateway.log) == ["dialect_port", "host"]
 
 
 def test_a_signal_during_the_start_is_a_reload_after_it(serve, engine):
@@ -105,11 +110,11 @@ def test_a_reload_keeps_the_queue_and_an_apps_routes_but_no_option_that_was_remo
 
     with FakeEngine() as engine:
         gateway = Gateway(config=config(instruct="Loud."))
-        gateway.add_route("GET", "/own", own)
+        gateway.add_endpoint("GET", "/own", own)
         asyncio.run(work(gateway))
     assert "instructions" not in engine.spoken[-1]
     with pytest.raises(ValueError, match="has a handler"):
-        gateway.add_route("GET", "/own", own)
+        gateway.add_endpoint("GET", "/own", own)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -45,7 +45,7 @@ def test_a_telephones_formats_are_at_8_khz(gateway, engine, law, media_type):
     assert "8000" in refusal(gateway.speak(TEXT, response_format=law, sample_rate=16000))
 
 
-def test_the_default_is_mp3(gateway):
+def test_the_default_format_is_mp3(gateway):
     assert decode(gateway.speak(response_format=None).content)[2] == "mp3"
 
 
@@ -112,7 +112,7 @@ def test_sound_arrives_while_the_engine_still_speaks(gateway, paced, format):
         ("tts-1", "Main:vivian", ("vivian", None)),
     ],
 )
-def test_names(gateway, engine, model, voice, sent):
+def test_model_and_voice_names_choose_the_engines_voice(gateway, engine, model, voice, sent):
     assert gateway.speak(model=model, voice=voice, instructions="").status_code == 200
     assert (engine.spoken[-1]["voice"], engine.spoken[-1].get("instructions")) == sent
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import CUSTOM_VOICE, entry, refusal, samples
 
-from voicehub import ConfigFile, OptionalDependencyError
+from voicehub import ConfigFile, InvalidInputError
 from voicehub.plugin import call_hook
 from voicehub_cli import main
 from voicehub_server import Gateway
@@ -41,7 +41,7 @@ def test_a_config_file_may_hold_only_the_gateways_settings(serve, tmp_path):
     assert len(samples(gateway.speak().content))
 
 
-def test_one_that_fails_to_load_says_why_and_can_recover(serve, tmp_path):
+def test_a_model_that_fails_to_load_says_why_and_can_recover(serve, tmp_path):
     (tmp_path / "weights").write_text("damaged")
     gateway = serve(HUMMER)
     gateway.wait_for(f"hum failed to load.*{tmp_path}")
@@ -51,7 +51,9 @@ def test_one_that_fails_to_load_says_why_and_can_recover(serve, tmp_path):
     assert gateway.speak().status_code == gateway.http.get("/ready").status_code == 200
 
 
-def test_one_that_fails_to_load_leaves_it_ready_if_a_fallback_speaks(serve, tmp_path, engine):
+def test_a_model_that_fails_to_load_leaves_the_gateway_ready_if_a_fallback_speaks(
+    serve, tmp_path, engine
+):
     (tmp_path / "weights").write_text("damaged")
     models = {**HUMMER["models"], "spare": entry(engine)}
     gateway = serve({"models": models, "server": {"models": {"hum": {"fallback": "spare"}}}})
@@ -141,7 +143,7 @@ def refused(tmp_path, monkeypatch, capsys):
         ("models: {main: 4}", "(server.models.main): this must be a mapping"),
     ],
 )
-def test_a_mistake_in_the_section_is_placed(refused, line, problem):
+def test_a_mistake_in_the_server_section_is_placed(refused, line, problem):
     message = refused(f"server:\n  {line}\n")
     assert f"voicehub.yaml, line 4 {problem}" in message
     assert "sk-secret" not in message
@@ -182,7 +184,7 @@ def test_stock_voices_reach_only_a_server_that_needs_one(serve):
         assert engine.spoken[-1]["voice"] == "Sage"
 
 
-def test_it_does_not_listen_beyond_loopback_without_a_key(refused):
+def test_the_gateway_does_not_listen_beyond_loopback_without_a_key(refused):
     assert "Set VOICEHUB_SERVER_KEYS to a key, or pass --no-auth" in refused(
         "", "--host", "0.0.0.0"
     )
@@ -205,7 +207,11 @@ def test_other_commands_do_not_pay_for_the_gateway():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_a_wyoming_port_names_the_extra_that_it_needs(monkeypatch):
-    monkeypatch.setitem(sys.modules, "voicehub_wyoming", None)
-    with pytest.raises(OptionalDependencyError, match="wyoming extra"):
-        Gateway(wyoming_port=10200)
+def test_importing_the_gateway_loads_nothing_of_the_command():
+    program = "import sys\nfrom voicehub_server import *\nassert 'voicehub_cli' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_key_of_a_plugin_that_is_not_installed_is_refused_with_that_advice():
+    with pytest.raises(InvalidInputError, match=r"(?s)dialect_port: unknown key.*plugin to be"):
+        Gateway(dialect_port=10200)

@@ -75,7 +75,9 @@ def words_in(reply):
 
 @pytest.mark.parametrize("text", [SHORT, LONG, "北京"], ids=["short", "long", "nothing else"])
 @pytest.mark.parametrize("stream", [True, False])
-def test_it_is_a_400_that_neither_falls_back_nor_marks_the_model_down(gateway_of, text, stream):
+def test_unreadable_text_is_a_400_that_neither_falls_back_nor_marks_the_model_down(
+    gateway_of, text, stream
+):
     gateway = gateway_of("latin", "any")
     message = refusal(post(gateway, text, stream=stream))
     assert ("北京" in message, "skip" in message, gateway.models["latin"].up) == (True, True, True)
@@ -104,7 +106,7 @@ def test_a_voice_that_reads_no_latin_is_ready_and_listed(gateway_of, unreadable)
         ({"unreadable": "error"}, {"extra_params": {"unreadable": "skip"}}),
     ],
 )
-def test_skip_leaves_it_out_with_a_warning(gateway_of, config, fields):
+def test_skip_leaves_unreadable_text_out_with_a_warning(gateway_of, config, fields):
     reply = post(gateway_of("latin", **config), SHORT, **fields)
     (warning,) = json.loads(reply.headers["x-voicehub-warnings"])
     assert (words_in(reply), "北京" in warning) == (4, True)

@@ -191,7 +191,7 @@ def test_a_recording_of_the_config_takes_no_clip_unless_it_is_a_default(serve, e
         assert cloned(gateway, engine, voice=voice, **other) == (OTHER, "La.")
 
 
-def test_it_speaks_on_any_model_that_clones(one, engine):
+def test_a_stored_voice_speaks_on_any_model_that_clones(one, engine):
     upload(one)
     for model in ("cloner", "fish", "tts-1"):
         assert cloned(one, engine, model=model, voice={"id": "Ada"}) == (CLIP, "Hum.")
@@ -211,7 +211,7 @@ def test_it_speaks_on_any_model_that_clones(one, engine):
     assert engine.spoken[-1]["ref_text"] == "Hum."
 
 
-def test_with_no_transcript_it_is_for_the_models_that_need_none(one, replicas, engine):
+def test_a_voice_with_no_transcript_is_for_the_models_that_need_none(one, replicas, engine):
     assert "needs ref_text" in refusal(upload(replicas[1], ref_text=None))
     assert upload(one, ref_text=None).json()["models"] == ["cloner"]
     assert cloned(one, engine, voice="Ada") == (CLIP, None)
@@ -238,7 +238,7 @@ def test_our_own_client_uploads_speaks_and_deletes(one, engine):
 
 
 @pytest.mark.parametrize("name", ["My new voice", "O'Hara", "Zoë", "प्रिया", "李" * 64, "con", "7"])
-def test_names_as_people_write_them(one, engine, root, name):
+def test_a_voice_may_be_named_as_people_write_names(one, engine, root, name):
     assert upload(one, name).json()["id"] == name
     assert cloned(one, engine, voice=name.upper()) == (CLIP, "Hum.")
     assert [file.parent.name for file in root.rglob("*.zip")] == ["common"]
@@ -356,7 +356,7 @@ def test_a_fallback_that_clones_keeps_the_voice(serve, engine):
         assert cloned(gateway, engine, voice="Ada") == (CLIP, "Hum.")
 
 
-def test_other_protocols_list_it_under_each_model_that_clones(one, root):
+def test_other_protocols_list_a_stored_voice_under_each_model_that_clones(one, root):
     async def voices():
         async with (gateway := Gateway(config=root / "a/voicehub.yaml")).running():
             return await gateway.voices()

@@ -237,7 +237,7 @@ async def test_a_stream_with_no_chunks_speaks_its_whole_text_or_nothing(serve, e
 
 
 @run
-async def test_ssml_ping_and_unknown_events(serve, engine):
+async def test_ssml_is_read_a_ping_is_answered_and_an_unknown_event_is_dropped(serve, engine):
     async with serve() as gateway, gateway.connect() as client:
         await send(client, Event("from-the-future"), Ping("there?"))
         assert (await client.read_event()).data == {"text": "there?"}
@@ -337,7 +337,7 @@ async def test_an_event_far_larger_than_any_text_is_refused_unread(serve):
 
 
 @run
-async def test_the_gateways_keys_and_host_do_not_reach_it(serve, monkeypatch):
+async def test_the_gateways_keys_and_host_do_not_apply_to_the_wyoming_port(serve, monkeypatch):
     monkeypatch.setenv("VOICEHUB_SERVER_KEYS", "sesame")
     async with serve(host="127.0.0.2") as gateway:  # `serve` asserts Wyoming's own address
         assert "default" in await voices_of(gateway)
@@ -355,7 +355,7 @@ async def test_a_taken_port_and_an_unreachable_announcement_stop_the_gateway(ser
 
 
 @run
-async def test_what_is_announced(monkeypatch):
+async def test_zeroconf_announces_the_address_and_the_port(monkeypatch):
     network = AsyncMock()
     monkeypatch.setattr("wyoming.zeroconf.AsyncZeroconf", lambda: network)
     await announce("192.0.2.7", 10200)

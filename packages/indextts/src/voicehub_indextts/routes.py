@@ -11,7 +11,7 @@ from voicehub import LLMBackend
 from voicehub_indextts.model import SAMPLE_RATE, SERVICE_RATE
 from voicehub_indextts.options import NATIVE_DEFAULTS, implied
 from voicehub_indextts.wire import KEYS, PATHS, drop_ignored
-from voicehub_server import Gateway, GatewayError, ServedModel, Speech
+from voicehub_server import Gateway, GatewayError, Request, ServedModel, Speech
 
 Fields = dict[str, Any]
 
@@ -32,16 +32,16 @@ def add_routes(gateway: Gateway) -> None:
     """Add `/v1/text2audio/*`, and the service's short paths if an IndexTTS model is served."""
     models = {name: m for name, m in gateway.models.items() if m.model.model_type == "indextts"}
     routes = _Routes(models)
-    gateway.add_route("GET", "/v1/text2audio/models", routes.models)
-    gateway.add_route("GET", "/v1/text2audio/health", routes.health, public=True)
-    gateway.add_route("GET", "/v1/text2audio/metrics", routes.metrics)
-    gateway.add_route("POST", "/v1/text2audio/warmup", routes.warmup)
-    gateway.add_route("POST", "/v1/text2audio/stream", routes.stream, replies=_PCM)
-    gateway.add_route("POST", "/v1/text2audio/indextts", routes.indextts, replies=_PCM)
+    gateway.add_endpoint("GET", "/v1/text2audio/models", routes.models)
+    gateway.add_endpoint("GET", "/v1/text2audio/health", routes.health, public=True)
+    gateway.add_endpoint("GET", "/v1/text2audio/metrics", routes.metrics)
+    gateway.add_endpoint("POST", "/v1/text2audio/warmup", routes.warmup)
+    gateway.add_endpoint("POST", "/v1/text2audio/stream", routes.stream, replies=_PCM)
+    gateway.add_endpoint("POST", "/v1/text2audio/indextts", routes.indextts, replies=_PCM)
     if models:  # these paths are generic, so they are claimed only when they are needed
-        gateway.add_route("GET", "/models", routes.models)
-        gateway.add_route("GET", "/healthz", routes.healthz, public=True)
-        gateway.add_route("POST", "/warmup", routes.warmup)
+        gateway.add_endpoint("GET", "/models", routes.models)
+        gateway.add_endpoint("GET", "/healthz", routes.healthz, public=True)
+        gateway.add_endpoint("POST", "/warmup", routes.warmup)
 
 
 class _Routes:
@@ -49,28 +49,29 @@ class _Routes:
         self._models = models
         self._first = next(iter(models.values()), None)
 
-    async def models(self, _: Fields) -> Fields:
+    async def models(self, _: Request) -> Fields:
         """IndexTTS's status and settings, as OmniRT's service gives them."""
         status = self._readiness() | (_settings(self._first) if self._first else {})
         return {**_SCHEMA, "models": ["indextts"], "statuses": [status]}
 
-    async def health(self, _: Fields) -> Fields:
+    async def health(self, _: Request) -> Fields:
         """Whether IndexTTS is ready."""
         status = self._readiness()
         return {**_SCHEMA, "ok": status["connected"], "statuses": [status]}
 
-    async def healthz(self, _: Fields) -> Fields:
+    async def healthz(self, _: Request) -> Fields:
         """Whether the gateway is alive."""
         return {"ok": True}
 
-    async def metrics(self, fields: Fields) -> Fields:
+    async def metrics(self, request: Request) -> Fields:
         """IndexTTS's status, with a count of the models that are ready."""
-        [status] = (await self.models(fields))["statuses"]
+        [status] = (await self.models(request))["statuses"]
         counts = {"model_count": 1, "ready_count": int(status["connected"])}
         return {**_SCHEMA, **counts, "statuses": [status], "timestamp": time.time()}
 
-    async def warmup(self, fields: Fields) -> Fields:
+    async def warmup(self, request: Request) -> Fields:
         """Load IndexTTS, and speak `text` as a warm-up."""
+        fields = await request.json()
         served, text, start = self._named(fields), fields.get("text") or "", time.perf_counter()
         if not isinstance(text, str) or len(text) > 300:
             raise GatewayError(400, "text must be a string of 300 characters at most.", "text")
@@ -78,9 +79,9 @@ class _Routes:
         elapsed = round((time.perf_counter() - start) * 1000, 3)
         return {"ok": True, "model": fields.get("model", "indextts"), "elapsed_ms": elapsed}
 
-    async def stream(self, fields: Fields) -> Speech:
+    async def stream(self, request: Request) -> Speech:
         """IndexTTS's speech as 16 kHz PCM, with its settings under `config`."""
-        served = self._named(fields)
+        served = self._named(fields := await request.json())
         if fields.pop("audio_format", None) not in (None, "pcm_s16le"):
             raise GatewayError(400, "audio_format must be pcm_s16le.", "audio_format")
         if not isinstance(config := fields.pop("config", None) or {}, dict):
@@ -89,8 +90,9 @@ class _Routes:
         fields["voice"] = fields.get("voice") or profile
         return _speech(served, _given(config) | _given(fields))
 
-    async def indextts(self, fields: Fields) -> Speech:
+    async def indextts(self, request: Request) -> Speech:
         """IndexTTS's speech as 16 kHz PCM, with its settings beside `text`."""
+        fields = await request.json()
         # On this route `model` is usually a checkpoint's name, which OmniRT's service ignores.
         return _speech(
             self._models.get(str(fields.get("model"))) or self._named({}), _given(fields)

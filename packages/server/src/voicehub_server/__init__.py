@@ -2,62 +2,20 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from voicehub.plugin import hookimpl
+from lazy_loader import attach_stub
 
-__all__ = [
-    "ArrivingText",
-    "Caller",
-    "Gateway",
-    "GatewayError",
-    "Part",
-    "Request",
-    "ServedModel",
-    "Speech",
-    "SpeechResponse",
-    "Voice",
-    "WebSocket",
-    "race",
-]
+from voicehub.plugin import hookimpl
 
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
     from voicehub import ConfigFile
-    from voicehub_server.errors import GatewayError
-    from voicehub_server.gateway import Gateway
-    from voicehub_server.models.served import ServedModel
-    from voicehub_server.models.voice_list import Voice
-    from voicehub_server.speaking.arriving import ArrivingText
-    from voicehub_server.speaking.caller import Caller
-    from voicehub_server.speaking.speech import Part, Speech
-    from voicehub_server.tasks import race
-    from voicehub_server.web.request import Request
-    from voicehub_server.web.responses import SpeechResponse
-    from voicehub_server.web.websocket import WebSocket
-else:
-    _MODULES = {
-        "ArrivingText": "speaking.arriving",
-        "Caller": "speaking.caller",
-        "Gateway": "gateway",
-        "GatewayError": "errors",
-        "Part": "speaking.speech",
-        "Request": "web.request",
-        "ServedModel": "models.served",
-        "Speech": "speaking.speech",
-        "SpeechResponse": "web.responses",
-        "Voice": "models.voice_list",
-        "WebSocket": "web.websocket",
-        "race": "tasks",
-    }
 
-    def __getattr__(name: str) -> object:
-        """Import on first use, since every `voicehub` command loads this module for its hooks."""
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+# The names are in the .pyi, and each is imported when it is first used. Every command searches this
+# module for hooks, which would import them all if they were in `dir()`.
+__getattr__, _, __all__ = attach_stub(__name__, __file__)
 
 
 @hookimpl

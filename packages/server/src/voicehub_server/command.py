@@ -5,23 +5,20 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from voicehub.plugin import call_hook, hookspec
 from voicehub_cli import add_model_arguments, read_config, select_model
 from voicehub_server.hangup import Hangup
 
 if TYPE_CHECKING:
     from voicehub import ConfigFile, TTSModel
 
-_SETTINGS = (
-    "host",
-    "port",
-    "allowed_hosts",
-    "concurrency",
-    "queue",
-    "reference_domains",
-    "voices_dir",
-    "wyoming_port",
-    "wyoming_host",
-)
+
+@hookspec
+def voicehub_serve_flags(flags: argparse._ArgumentGroup) -> None:
+    """Add flags to `voicehub serve`. Each sets the key of `voicehub_settings` that it is named for.
+
+    Every command calls this as it starts, so it should import nothing.
+    """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,14 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DOMAIN",
         help="let callers give clips as URLs on this domain; may be repeated",
     )
-    group.add_argument(
-        "--wyoming-port", type=int, metavar="PORT", help="also serve Home Assistant; usually 10200"
-    )
-    group.add_argument(
-        "--wyoming-host",
-        metavar="HOST",
-        help="the address for that; 127.0.0.1 by default, since the protocol has no keys",
-    )
+    call_hook(voicehub_serve_flags, flags=group)
     add_model_arguments(parser)
 
 
@@ -73,10 +63,11 @@ def run(arguments: argparse.Namespace) -> int:
     from voicehub_server.access import read_keys
     from voicehub_server.gateway import Gateway
     from voicehub_server.process import bind, serve
-    from voicehub_server.settings import read_settings
+    from voicehub_server.settings import read_settings, settings_type
 
     config = read_config(arguments)
-    flags = {name: getattr(arguments, name) for name in _SETTINGS}
+    keys = settings_type().model_fields
+    flags = {name: value for name, value in vars(arguments).items() if name in keys}
     settings = read_settings(config, flags)
     may_be_open = bool(read_keys(settings.keys_env, settings.keys_file)) or arguments.no_auth
 

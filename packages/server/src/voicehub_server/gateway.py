@@ -6,26 +6,24 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from functools import wraps
-from importlib.util import find_spec
 from typing import Any
 
 from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 
-from voicehub import ConfigFile, InvalidInputError, OptionalDependencyError, TTSModel, VoiceHubError
+from voicehub import ConfigFile, InvalidInputError, TTSModel, VoiceHubError
 from voicehub.internal import plugin_problems
 from voicehub.plugin import call_hook, hookspec
 from voicehub_server.access import check_access, check_key
+from voicehub_server.app import App
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
 from voicehub_server.models.served import ServedModel
-from voicehub_server.models.voice_list import Voice, all_voices
+from voicehub_server.models.voice_list import ListedVoice, all_voices
 from voicehub_server.routes import built_in_routes
 from voicehub_server.service import Service
 from voicehub_server.settings import Settings, read_settings
 from voicehub_server.speaking.caller import Caller
-from voicehub_server.web.app import App
 from voicehub_server.web.request import Request
 from voicehub_server.web.responses import Answer
 from voicehub_server.web.route import Route, Schema, SocketRoute
@@ -120,25 +118,6 @@ class Gateway:
         """How many requests and utterances are in progress."""
         return len(self._service.in_progress)
 
-    def add_route(
-        self,
-        method: str,
-        path: str,
-        handler: Callable[[dict[str, Any]], Awaitable[Answer]],
-        *,
-        public: bool = False,
-        replies: Mapping[str, Schema] | None = None,
-    ) -> None:
-        """As `add_endpoint`, for a handler that takes only the JSON body, or a GET's query."""
-
-        @wraps(handler)
-        async def endpoint(request: Request) -> Answer:
-            if request.method not in ("GET", "HEAD"):
-                return await handler(await request.json())
-            return await handler({k: v for k, v in request.query_params.multi_items() if v})
-
-        self.add_endpoint(method, path, endpoint, public=public, replies=replies)
-
     def add_endpoint(
         self,
         method: str,
@@ -226,7 +205,7 @@ class Gateway:
                 raise
         return Caller(self._service, "TCP", protocol)
 
-    async def voices(self) -> list[Voice]:
+    async def voices(self) -> list[ListedVoice]:
         """Every model's voices, with their languages. It waits up to 3 s for the engines' own."""
         return await all_voices(self._service.catalog)
 
@@ -264,8 +243,6 @@ def _read(
     if isinstance(config, str | os.PathLike):
         config = ConfigFile(config)
     settings = read_settings(config, overrides)
-    if settings.wyoming_port is not None and not find_spec("voicehub_wyoming"):
-        raise OptionalDependencyError("wyoming_port needs VoiceHub's wyoming extra.")
     if config and not models:
         models = {name: config.load(name) for name in config.models}
     if not models:

@@ -26,7 +26,6 @@ from voicehub_server.web.connections import Connection, SocketConnection, Sweepe
 
 #: Gives the arguments of `Gateway.reload`.
 Reader = Callable[[], dict[str, Any]]
-_NEEDS_A_RESTART = ("host", "port", "wyoming_host", "wyoming_port", "wyoming_zeroconf")
 _MOST_FILES, _SPARE_FILES = 65536, 32
 
 
@@ -100,8 +99,8 @@ class _Server(uvicorn.Server):
         else:
             settings = self._gateway.settings
             self.config.ws_max_size = settings.max_body_bytes
-            for name in _NEEDS_A_RESTART:
-                if getattr(settings, name) != getattr(self._first_settings, name):
+            for name, field in type(settings).model_fields.items():
+                if field.frozen and getattr(settings, name) != getattr(self._first_settings, name):
                     log.warning("The new %s needs a restart.", name)
             log.info("Reloaded. Serving %s.", ", ".join(self._gateway.models))
         finally:

@@ -12,8 +12,8 @@ from voicehub_server.errors import Explainer, log
 from voicehub_server.journal import Entry, Journal
 from voicehub_server.models.catalog import Catalog
 from voicehub_server.models.fallbacks import warn_of_unknown_ignored, with_fallbacks
+from voicehub_server.models.reload import reloaded
 from voicehub_server.models.served import ServedModel
-from voicehub_server.models.succession import successor_of
 from voicehub_server.settings import Settings
 from voicehub_server.tasks import stop
 
@@ -76,7 +76,7 @@ class Service:
         keys, old = read_keys(settings.keys_env, settings.keys_file), self.catalog
         if self.keys and not keys:
             raise InvalidInputError("It would leave the gateway with no key. That needs a restart.")
-        new = await successor_of(old, models, config, settings)
+        new = await reloaded(old, models, config, settings)
         warn_of_unknown_ignored(new)
         for name in new.models.keys() & old.models.keys():
             new.models[name].replace(old.models[name])

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from voicehub import ConfigFile, InvalidInputError
-from voicehub.plugin import model_problems, suggest
+from voicehub.plugin import call_hook, hookspec, model_problems, suggest
 from voicehub_voices import VoiceLibrary
 
 Seconds = Annotated[float, Field(gt=0, le=86400)]
@@ -44,10 +45,10 @@ class Rules(Limits):
 
 
 class Settings(Limits):
-    """The whole section. docs/guides/gateway.md explains each key."""
+    """The gateway's own keys. A change to a frozen one needs a restart."""
 
-    host: str = "127.0.0.1"
-    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    host: str = Field("127.0.0.1", frozen=True)
+    port: int = Field(8000, ge=0, le=65535, frozen=True)
     keys_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
     keys_file: Path | Annotated[str, Field(min_length=1)] | None = None
     allow_origins: list[Origin] = []
@@ -64,15 +65,28 @@ class Settings(Limits):
     idle_seconds: Seconds = 60
     drain_seconds: Seconds = 25
     models: dict[str, Rules] = {}
-    # The wyoming package reads these.
-    wyoming_port: Annotated[int, Field(ge=0, le=65535)] | None = None
-    wyoming_host: str = "127.0.0.1"
-    wyoming_languages: Annotated[list[str], Field(min_length=1)] = ["en"]
-    wyoming_zeroconf: bool = False
 
     def rules_of(self, name: str, config: ConfigFile | None) -> Rules:
         """The entry of a served model. One that is served as a voice has that of its model."""
         return self.models.get(config.voices.get(name, name) if config else name, Rules())
+
+
+@hookspec
+def voicehub_settings() -> type[BaseModel] | None:
+    """Return a pydantic model whose fields join the `server:` section and `Gateway.settings`.
+
+    Make a field frozen if a change to it needs a restart.
+    """
+
+
+def settings_type() -> type[Settings]:
+    """The whole section: the gateway's keys, and its plugins'."""
+    return _joined(Settings, *call_hook(voicehub_settings))
+
+
+@cache
+def _joined(*models: type[Settings]) -> type[Settings]:
+    return create_model("Settings", __base__=models)
 
 
 def read_settings(config: ConfigFile | None, overrides: Mapping[str, Any]) -> Settings:
@@ -85,7 +99,7 @@ def read_settings(config: ConfigFile | None, overrides: Mapping[str, Any]) -> Se
     if config and "keys_file" in values:
         values["keys_file"] = config.path.parent / os.path.expanduser(values["keys_file"])  # noqa: PTH111
     try:
-        return Settings.model_validate(values | _set(overrides))
+        return settings_type().model_validate(values | _set(overrides))
     except ValidationError as error:
         place, problem = _problems(error)[0]
         raise InvalidInputError(f"{place[0]}: {problem}") from None
@@ -94,7 +108,7 @@ def read_settings(config: ConfigFile | None, overrides: Mapping[str, Any]) -> Se
 def config_problems(config: ConfigFile) -> list[str]:
     """Each mistake in the section, with its line."""
     try:
-        settings = Settings.model_validate(_set(config.server))
+        settings = settings_type().model_validate(_set(config.server))
     except ValidationError as error:
         problems = _problems(error)
     else:
@@ -128,10 +142,12 @@ def _problems(error: ValidationError) -> list[tuple[_Place, str]]:
     """The core's wording of each mistake, with advice of our own for keys and patterns."""
     problems = []
     for found, (place, message) in zip(
-        error.errors(), model_problems(error, Settings), strict=True
+        error.errors(), model_problems(error, settings_type()), strict=True
     ):
         if found["type"] == "extra_forbidden" and place[-1] in _SECRETS:
             message = "secrets are named, never stored. Use keys_env or keys_file."
+        elif found["type"] == "extra_forbidden" and len(place) == 1:
+            message += " A plugin's key needs that plugin to be installed."
         elif found["type"] == "string_pattern_mismatch":
             message = _PATTERNS[str(place[0])]
         problems.append((place, message))

@@ -6,9 +6,10 @@ The TCP side listens only when DIALECT_PORT is set.
 import asyncio
 import base64
 import json
-import os
 import sys
 from contextlib import asynccontextmanager
+
+from pydantic import BaseModel, Field
 
 from voicehub.plugin import hookimpl
 
@@ -74,6 +75,20 @@ def voicehub_routes(gateway):
     gateway.add_websocket("/say/{voice}/open", converse, public=True)
 
 
+class Settings(BaseModel):
+    dialect_port: int | None = Field(None, frozen=True)
+
+
+@hookimpl
+def voicehub_settings():
+    return Settings
+
+
+@hookimpl
+def voicehub_serve_flags(flags):
+    flags.add_argument("--dialect-port", type=int)
+
+
 @hookimpl
 @asynccontextmanager
 async def voicehub_lifespan(gateway):
@@ -96,10 +111,10 @@ async def voicehub_lifespan(gateway):
         finally:
             writer.close()
 
-    if "DIALECT_PORT" not in os.environ:
+    if (port := gateway.settings.dialect_port) is None:
         yield
         return
-    server = await asyncio.start_server(converse, "127.0.0.1", int(os.environ["DIALECT_PORT"]))
+    server = await asyncio.start_server(converse, "127.0.0.1", port)
     print("dialect on", server.sockets[0].getsockname()[1], file=sys.stderr, flush=True)
     yield
     server.close()

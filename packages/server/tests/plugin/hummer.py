@@ -44,8 +44,9 @@ def voicehub_routes(gateway):
     if os.environ.get("HANG_UP_AT_START"):
         signal.raise_signal(signal.SIGHUP)
 
-    async def hum(fields):
+    async def hum(request):
         """Hum, in an older service's dialect."""
+        fields = await request.json()
         return Speech(
             fields.pop("words", None),
             options=fields,
@@ -57,5 +58,5 @@ def voicehub_routes(gateway):
     async def states(_):
         return {name: [m.model.model_type, m.ready] for name, m in gateway.models.items()}
 
-    gateway.add_route("POST", "/hum", hum)
-    gateway.add_route("GET", "/hum", states, public=True)
+    gateway.add_endpoint("POST", "/hum", hum)
+    gateway.add_endpoint("GET", "/hum", states, public=True)

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from voicehub import InvalidInputError
 from voicehub_server import Gateway
 from voicehub_wyoming.connection import Connection
+from voicehub_wyoming.settings import settings_of
 from voicehub_wyoming.wire import event_limit
 
 log = logging.getLogger("voicehub.wyoming")
@@ -17,7 +18,7 @@ log = logging.getLogger("voicehub.wyoming")
 @asynccontextmanager
 async def listening(gateway: Gateway, port: int) -> AsyncIterator[None]:
     """Serve clients. The library's own server can neither limit a message nor tell its port."""
-    settings, tasks = gateway.settings, set[asyncio.Task[None]]()
+    settings, tasks = settings_of(gateway), set[asyncio.Task[None]]()
 
     def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = Connection(gateway, reader, writer)

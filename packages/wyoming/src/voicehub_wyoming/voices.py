@@ -8,7 +8,8 @@ from wyoming.info import Attribution, Info, TtsProgram, TtsVoice, TtsVoiceSpeake
 from wyoming.tts import SynthesizeVoice
 
 from voicehub import VoiceHubError
-from voicehub_server import Gateway, GatewayError, Speech, Voice
+from voicehub_server import Gateway, GatewayError, ListedVoice, Speech
+from voicehub_wyoming.settings import settings_of
 
 #: In this protocol a language helps to choose a voice, so it must not keep a model from speaking.
 _OPTIONAL = {"language": "The language was ignored: the model takes none, or not this one."}
@@ -62,12 +63,12 @@ async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
     )
 
 
-def _languages(gateway: Gateway, voice: Voice) -> list[str]:
+def _languages(gateway: Gateway, voice: ListedVoice) -> list[str]:
     """Home Assistant never offers a voice that has none."""
-    return list(voice.languages or gateway.settings.wyoming_languages)
+    return list(voice.languages or settings_of(gateway).wyoming_languages)
 
 
-def _speakers(gateway: Gateway, voice: Voice) -> list[str]:
+def _speakers(gateway: Gateway, voice: ListedVoice) -> list[str]:
     served = gateway.models[voice.model]
     if "speaker_name" not in served.schemas:
         return []
@@ -79,7 +80,7 @@ def _speakers(gateway: Gateway, voice: Voice) -> list[str]:
         return []
 
 
-async def _first_for(gateway: Gateway, language: str) -> Voice:
+async def _first_for(gateway: Gateway, language: str) -> ListedVoice:
     """The first voice of that language and region, or else of the language."""
     voices, wanted = await gateway.voices(), _subtags(language)
     for depth in (2, 1):

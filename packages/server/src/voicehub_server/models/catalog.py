@@ -102,7 +102,7 @@ class Catalog:
             is_any = choice.stored or _STOCK_MODEL.fullmatch(model.casefold())
             return self._cloning(named, self._whole if is_any else [choice]), None
         if not named and _STOCK_MODEL.fullmatch(model.casefold()):
-            for name in self.models:  # a `Voice.id`, from a client that can choose only a voice
+            for name in self.models:  # a listed id, from a client that can choose only a voice
                 if voice[: len(name) + 1].casefold() == f"{name}:".casefold():
                     return self.resolve(name, voice[len(name) + 1 :])
         preset = self.voices.get(named.name) if named else None

@@ -54,7 +54,7 @@ class ServedModel:
         settings: Settings,
         options: Mapping[str, Any],
         presets: Mapping[str, Mapping[str, Any]],
-        rules: Rules | None = None,
+        rules: Rules,
     ) -> None:
         #: The name that callers use.
         self.name = name
@@ -74,7 +74,7 @@ class ServedModel:
         self._native = model.llm_backend is LLMBackend.NATIVE
         self._sample, pieces = self._first_that_speaks({name: options, **presets})
         #: Its entry in the `server:` section.
-        self.rules = rules = rules or settings.rules_of(name, None)
+        self.rules = rules
         self.ignored = {canonical_name(option) for option in rules.ignore_options}
         self.health = Health(name, model, self._probe if rules.fallback else None)
         self.checker = _checker(rules.check) if rules.check else None

@@ -16,7 +16,7 @@ _ENGINE_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Voice:
+class ListedVoice:
     """A voice that can speak with no further option.
 
     Attributes:
@@ -32,12 +32,12 @@ class Voice:
     id: str
 
 
-async def all_voices(catalog: Catalog) -> list[Voice]:
+async def all_voices(catalog: Catalog) -> list[ListedVoice]:
     """In the order of the models. An engine that fails to list its own voices is only logged."""
     order, models = list(catalog.models), list(catalog.models.values())
     own = await asyncio.gather(*map(_engine_voices, models))
 
-    def describe() -> list[Voice]:
+    def describe() -> list[ListedVoice]:
         found = (
             _voice(catalog, served, name)
             for served, names in zip(models, own, strict=True)
@@ -46,7 +46,7 @@ async def all_voices(catalog: Catalog) -> list[Voice]:
         cloners: dict[str, ServedModel] = {}  # the first for each stored voice
         # A stored voice is not resolved, since that would read its clip.
         stored = (
-            Voice(
+            ListedVoice(
                 served.name,
                 voice.name,
                 _languages(served, _language_in(served.options)),
@@ -70,7 +70,7 @@ async def _engine_voices(served: ServedModel) -> list[str]:
     return [name for name in names if name.casefold() not in STOCK_VOICES]
 
 
-def _voice(catalog: Catalog, served: ServedModel, name: str) -> Voice | None:
+def _voice(catalog: Catalog, served: ServedModel, name: str) -> ListedVoice | None:
     try:
         choice, voice = catalog.resolve(served.name, name)
         options: dict[str, Any] = {**choice.options, **({"voice": voice} if voice else {})}
@@ -81,7 +81,9 @@ def _voice(catalog: Catalog, served: ServedModel, name: str) -> Voice | None:
     except VoiceHubError:  # as when the model needs a clip
         return None
     alone = served is catalog.default.served or name in served.presets
-    return Voice(served.name, name, _languages(served, language), _id(served, name, alone=alone))
+    return ListedVoice(
+        served.name, name, _languages(served, language), _id(served, name, alone=alone)
+    )
 
 
 def _id(served: ServedModel, name: str, *, alone: bool) -> str:

@@ -1,6 +1,7 @@
 """A multipart form, with each part as the bytes that were sent.
 
-Starlette's parser reads text that is not UTF-8 as Latin-1, which would store a garbled transcript.
+Starlette's parser reads text that is not UTF-8 as Latin-1, and drops a last part that is cut short.
+Either would store a voice with a wrong transcript, or with none.
 """
 
 from collections.abc import Collection

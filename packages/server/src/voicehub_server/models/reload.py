@@ -10,7 +10,7 @@ from voicehub_server.models.served import ServedModel
 from voicehub_server.settings import Settings
 
 
-async def successor_of(
+async def reloaded(
     old: Catalog, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
 ) -> Catalog:
     """A catalog whose new models are loaded. `old` is not changed."""
