@@ -296,10 +296,10 @@ def test_a_table_with_no_outer_bars_has_its_empty_cells_too():
     assert words("A | B\n---|---\nAnn | \n | 5") == "A | B Ann, blank blank, 5"
 
 
-def test_a_text_that_opens_with_speak_is_ssml():
+def test_a_speak_element_in_markdown_is_ssml():
     text = '<?xml version="1.0"?>\n<speak><s>Hi</s><s><sub alias="you">u</sub></s></speak>'
     assert words(text) == "Hi you"
-    assert words("Say <speak><s>Hi</s></speak>") == "Say <speak> Hi </speak>"
+    assert words("Say <speak><s>Hi</s></speak>") == "Say Hi"
     with pytest.raises(InvalidInputError, match="<prosody> is not supported"):
         whole("<speak>Hi <prosody>you</prosody></speak>")
 

@@ -48,11 +48,11 @@ def test_say_as_follows_xml_lang_and_needs_none_for_what_is_the_same_in_all():
         (f"<s {' ' * 1001}>", "up to 1000"),
         ("<speak>Hi", "<speak> is not closed"),
         ("<p>Hi</s>", "mismatched tag"),
-        ("Hi</ssml>", "no <ssml> is open"),
+        ("Hi</s>", "no <s> is open"),
         ("AT&T is", "character 2: write & as &amp;"),
         ("Hi <break", "< as &lt;"),
         ('<say-as interpret-as="date">soon</say-as>', "'soon' cannot be read as 'date' in en"),
-        ("&nbsp;", "undefined entity"),
+        ("&mine;", "undefined entity"),
         ('<break time="2 minutes"/>', "up to 60s"),
     ],
 )

@@ -21,6 +21,7 @@ def voicehub_text_stage(
     splitter: Cutter | None,
 ) -> Cutter:
     """The stage for one call."""
+    from voicehub_text.excerpt import Excerpt
     from voicehub_text.forms.order import DateOrder
     from voicehub_text.markup import reader_for
     from voicehub_text.screen import Screen
@@ -38,8 +39,10 @@ def voicehub_text_stage(
         order = DateOrder(settings.get("language_option"), text or "")
         # Markdown's reader has found its formulas, and knows which dollar signs are code.
         forms = Forms(language or "und", order, None if text_format == "markdown" else screen.add)
-    wording = Wording(_lexicon(settings.get("lexicon")), forms, adapter)
-    return Stage(reader, wording, screen, split if settings["piece_chars"] else None, splitter)
+    excerpt = text if isinstance(text, Excerpt) else None
+    wording = Wording(_lexicon(settings.get("lexicon")), forms, adapter, excerpt)
+    cut = split if settings["piece_chars"] else None
+    return Stage(reader, wording, screen, cut, splitter, excerpt)
 
 
 def _lexicon(source: LexiconSource) -> Lexicon | None:

@@ -4,16 +4,19 @@ A reader takes the markup out, the core's splitter finds the sentences in what i
 is then worded. Pieces cover the written text in order, and their spoken text fits the limit.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from typing import Protocol
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
 from voicehub.plugin import Cutter, Piece
 from voicehub_text.direction import DIRECTION, as_prose, direction_end
+from voicehub_text.excerpt import Excerpt
 from voicehub_text.piece import SpokenPiece
 from voicehub_text.screen import Screen
-from voicehub_text.traced import Break, Event, Gap, Traced
+from voicehub_text.traced import Break, Event, Gap, Seam, Traced
 from voicehub_text.wording import Wording
 
 #: The most seconds that the `<break>` tags of one call may add up to.
@@ -22,6 +25,7 @@ MAX_TOTAL_PAUSE = 600
 _BLOCK = 2048
 # How often in a row a piece may wait for the next, to be worded with it.
 _MAX_WAITS = 2
+_JOINED = re.compile(r"[0-9A-Za-zÀ-ÖØ-öø-ɏ]{2}")
 _NOTHING = Traced.copy("", 0)
 
 
@@ -39,6 +43,7 @@ class Stage:
     Args:
         split: Cuts a whole spoken text into pieces that fit; None if it must not be cut.
         splitter: Finds each sentence's end as text arrives; None to wait for all of the text.
+        excerpt: The whole text, if it is a part of a book or a table.
     """
 
     def __init__(
@@ -48,6 +53,7 @@ class Stage:
         screen: Screen,
         split: Callable[[str], list[Piece]] | None,
         splitter: Cutter | None,
+        excerpt: Excerpt | None,
     ) -> None:
         self._reader, self._wording, self._split, self._splitter = reader, wording, split, splitter
         self._screen, self._written = screen, _Written()
@@ -55,10 +61,13 @@ class Stage:
         self._pending: list[Traced] = []
         self._cut = self._waits = 0
         self._pieces: list[Piece] = []
-        self._heading = self._spoke = self._after_break = False
+        self._heading = excerpt is not None and excerpt.heading
+        self._spoke = self._after_break = self._at_seam = False
+        #: The last character that the reader gave.
+        self._last = ""
         #: The pause that the layout puts before the next speech.
         self._owed = 0.0
-        self._paused = 0.0
+        self._pause_left = MAX_TOTAL_PAUSE if excerpt is None else inf
         #: The call's opening text, while it is not known whether that is a direction.
         self._opening = _NOTHING if screen.turn_tag is DIRECTION else None
 
@@ -100,7 +109,9 @@ class Stage:
         texts: list[Traced] = []
         for event in events:
             if isinstance(event, Traced):
-                texts.append(event)
+                texts += self._parted(event)
+            elif isinstance(event, Seam):
+                self._at_seam = True
             elif isinstance(event, Gap):
                 self._screen.add(event)
             elif event.explicit or self._split:
@@ -110,6 +121,14 @@ class Stage:
             else:
                 texts.append(Traced.instead(" ", event.start, event.end))
         self._add(texts)
+
+    def _parted(self, text: Traced) -> list[Traced]:
+        """The text, after a space if it would join the words on the other side of a seam."""
+        if not text.text:
+            return []
+        is_joined = self._at_seam and _JOINED.match(self._last + text.text[0])
+        self._last, self._at_seam = text.text[-1], False
+        return [Traced.instead(" ", text.starts[0], text.starts[0]), text] if is_joined else [text]
 
     def _add(self, texts: list[Traced]) -> None:
         if not texts:
@@ -145,8 +164,8 @@ class Stage:
             self._heading = event.heading
             self._owed = max(self._owed, event.seconds)
             return
-        self._paused += event.seconds
-        if self._paused > MAX_TOTAL_PAUSE:
+        self._pause_left -= event.seconds
+        if self._pause_left < 0:
             raise InvalidInputError(f"The text's pauses add up to more than {MAX_TOTAL_PAUSE} s.")
         self._after_break = True
         if event.seconds:

@@ -6,6 +6,9 @@ from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+#: A start, an end, and the words for what lies between them.
+Edit = tuple[int, int, str]
+
 
 @dataclass(frozen=True, slots=True)
 class Traced:
@@ -20,7 +23,7 @@ class Traced:
     @classmethod
     def copy(cls, text: str, start: int) -> Traced:
         """Text just as it was written at `start`."""
-        edges = array("q", range(start, start + len(text) + 1))
+        edges = array("I", range(start, start + len(text) + 1))
         return cls(text, edges[:-1], edges[1:], bytes(len(text)))
 
     @classmethod
@@ -28,13 +31,13 @@ class Traced:
         """Text that stands, as a whole, for what was written from `start` to `end`."""
         size = len(text)
         return cls(
-            text, array("q", [start]) * size, array("q", [end]) * size, bytes([fixed]) * size
+            text, array("I", [start]) * size, array("I", [end]) * size, bytes([fixed]) * size
         )
 
     @classmethod
     def join(cls, parts: Iterable[Traced]) -> Traced:
         """The parts, one after another."""
-        texts, starts, ends, fixed = [], array("q"), array("q"), bytearray()
+        texts, starts, ends, fixed = [], array("I"), array("I"), bytearray()
         for part in parts:
             texts.append(part.text)
             starts += part.starts
@@ -45,12 +48,14 @@ class Traced:
     def __getitem__(self, part: slice) -> Traced:
         return Traced(self.text[part], self.starts[part], self.ends[part], self.fixed[part])
 
-    def edited(self, edits: Iterable[tuple[int, int, str]]) -> Traced:
-        """With each (start, end, words) put in. They are in order, and do not overlap."""
+    def edited(self, edits: Iterable[Edit], *, pins: bool = False) -> Traced:
+        """With these, which are in order. If it `pins`, one that changes nothing fixes its text."""
         parts: list[Traced] = []
         done = 0
         for start, end, words in edits:
-            parts += self[done:start], self.instead(words, self.starts[start], self.ends[end - 1])
+            fixed = pins and words == self.text[start:end]
+            said = self.instead(words, self.starts[start], self.ends[end - 1], fixed=fixed)
+            parts += self[done:start], said
             done = end
         return self.join([*parts, self[done:]]) if parts else self
 
@@ -79,4 +84,8 @@ class Gap:
     reason: str
 
 
-Event = Traced | Break | Gap
+class Seam:
+    """An edge of a `say-as`, which parts its words from any that touch it, as in 12km."""
+
+
+Event = Traced | Break | Gap | Seam

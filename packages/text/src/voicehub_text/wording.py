@@ -11,23 +11,13 @@ from voicehub_text.forms import normal
 from voicehub_text.forms.order import DateOrder
 from voicehub_text.forms.quotes import REACH
 from voicehub_text.forms.reading import read, style_of, without_tags
-from voicehub_text.traced import Gap, Traced
+from voicehub_text.tags import ESPEAK_TAG, SURE_TAG
+from voicehub_text.traced import Edit, Gap, Traced
 
 if TYPE_CHECKING:
     from voicehub.plugin import Adapter
+    from voicehub_text.excerpt import Excerpt
     from voicehub_text.rules import Lexicon
-
-Edit = tuple[int, int, str]
-
-# A terminal's colours are like tags: the core removes them, if they are still whole.
-_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
-# What models take as directions: <sigh>, <|speaker:1|>, [breath], [S1], [pause 1.5s], ${token:25}.
-_TAG = re.compile(
-    r"<[^<>\s\d=][^<>]{0,60}>|\[(?:[a-z_-]{2,30}|[A-Z]{1,10}\d{1,2}|pause [\d.]{1,6}m?s)\]"
-    rf"|\$\{{\w{{1,20}}:\w{{1,20}}\}}|{_COLOUR}"
-)
-# A voice that reads through espeak has no tags, but says these rightly: <laugh>, a note's [3].
-_PLAIN_BRACKETS = re.compile(rf"</?[a-z]{{2,30}}/?>|\[\d{{1,4}}\]|{_COLOUR}")
 
 
 class Forms:
@@ -82,9 +72,16 @@ class Forms:
 class Wording:
     """What is said for each stretch of one call's text, in order."""
 
-    def __init__(self, lexicon: Lexicon | None, forms: Forms | None, adapter: Adapter) -> None:
+    def __init__(
+        self,
+        lexicon: Lexicon | None,
+        forms: Forms | None,
+        adapter: Adapter,
+        excerpt: Excerpt | None,
+    ) -> None:
         self._lexicon, self._forms, self._for_espeak = lexicon, forms, not adapter.reads_figures
-        self._tags = [_PLAIN_BRACKETS if self._for_espeak else _TAG]
+        self._excerpt = excerpt
+        self._tags = [re.compile(ESPEAK_TAG if self._for_espeak else SURE_TAG)]
         self._tags += [adapter.turn_tag] if adapter.turn_tag else []
 
     def needs_more(self, text: str) -> bool:
@@ -104,21 +101,37 @@ class Wording:
 
     def of(self, written: Traced, *, heading: bool) -> Traced:
         """What is said for this text."""
+        if self._excerpt and (first := self._excerpt.lexicon):
+            written = _edited(written, normal.changes(written.text))
+            written = _edited(written, first.matches(written.text))
         if not (self._lexicon or self._forms):
             return written
-        written = written.edited(_claim(normal.changes(written.text), bytearray(written.fixed)))
+        written = _edited(written, normal.changes(written.text))
         if self._forms:
             written = self._forms.tidied(written)
+        text, taken = self._without_tags(written)
+        edits = _claim(self._lexicon.matches(text), taken) if self._lexicon else []
+        if not self._forms:
+            return written.edited(edits)
+        # Stored takes are keyed by their spoken text, in which a voice's respellings are verbatim.
+        if edits and not self._excerpt:
+            written, edits = written.edited(edits, pins=True), []
+            text, taken = self._without_tags(written)
+        edits += _claim(self._forms.of(text, heading=heading, for_espeak=self._for_espeak), taken)
+        return written.edited(sorted(edits))
+
+    def _without_tags(self, written: Traced) -> tuple[str, bytearray]:
+        """The text with spaces for the model's tags, and which of its characters must stay."""
         text, taken = written.text, bytearray(written.fixed)
         for pattern in self._tags:
             for tag in pattern.finditer(text):
                 taken[tag.start() : tag.end()] = b"\1" * len(tag[0])
             text = pattern.sub(lambda tag: " " * len(tag[0]), text)
-        edits = _claim(self._lexicon.matches(text), taken) if self._lexicon else []
-        if self._forms:
-            forms = self._forms.of(text, heading=heading, for_espeak=self._for_espeak)
-            edits += _claim(forms, taken)
-        return written.edited(sorted(edits))
+        return text, taken
+
+
+def _edited(written: Traced, edits: Iterable[Edit]) -> Traced:
+    return written.edited(_claim(edits, bytearray(written.fixed)))
 
 
 def _claim(edits: Iterable[Edit], taken: bytearray) -> list[Edit]:

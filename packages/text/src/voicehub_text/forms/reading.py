@@ -6,7 +6,7 @@ from voicehub_text.forms import literal
 from voicehub_text.forms.joins import join
 from voicehub_text.forms.normal import fold
 from voicehub_text.forms.rules import Replacement, Style, apply
-from voicehub_text.forms.tags import TAG
+from voicehub_text.tags import TAG
 
 HAVE_RULES = ("en", "zh", "ja")
 _CODES = {"eng": "en", "zho": "zh", "cmn": "zh", "jpn": "ja", "nb": "no"}

@@ -4,9 +4,15 @@ A reader looks ahead only through `Cursor.peek`, which answers only when more te
 its answer. That is why the result does not depend on where the text was cut.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+
 import regex
 
 from voicehub_text.traced import Event, Traced
+
+#: How many consumed characters a pattern may look back at.
+_BEHIND = 2
 
 
 class Undecided(Exception):
@@ -18,9 +24,9 @@ class Cursor:
 
     def __init__(self, events: list[Event], offset: int = 0) -> None:
         self.events = events
-        #: The last character that was consumed, and then those that were not.
-        self.text, self.index = "\n", 1
-        self._offset, self._size = offset - 1, 1
+        #: The last characters that were consumed, and then those that were not.
+        self.text, self.index = "\n" * _BEHIND, _BEHIND
+        self._offset, self._size = offset - _BEHIND, _BEHIND
         #: Whether no more text is waited for.
         self.ended = False
         #: Since `mark`, what has been consumed and is no longer in `text`.
@@ -29,14 +35,23 @@ class Cursor:
 
     def extend(self, text: str, *, ended: bool) -> None:
         """Add text. If it has `ended`, patterns see a line's end after it."""
-        done = self.index - 1
+        done = self.index - _BEHIND
         if self._mark is not None:
             self._saved.append(self._since_mark(self.index))
             self._mark = self.position
         self.text = self.text[done : self._size] + text
-        self.index, self._offset, self._size = 1, self._offset + done, len(self.text)
+        self.index, self._offset, self._size = _BEHIND, self._offset + done, len(self.text)
         self.ended = ended
-        self.text += "\n" * ended
+        if ended:
+            self.text += "\n"
+
+    def run(self, step: Callable[[], object]) -> list[Event]:
+        """Take steps until the text runs out or one is `Undecided`, and give up the events."""
+        with suppress(Undecided):
+            while self.left:
+                step()
+        events, self.events = self.events, []
+        return events
 
     def mark(self, *, on: bool) -> None:
         """Start or stop saving what is consumed, in case it must be read again."""
@@ -45,8 +60,8 @@ class Cursor:
     def rewind(self) -> list[str]:
         """Go back to the mark, and give up all of the text after it, for `extend` to add again."""
         texts = [*self._saved, self._since_mark(self._size)]
-        self._offset += self._size - sum(map(len, texts)) - 1
-        self.text, self.index, self._size = "\n", 1, 1
+        self._offset += self._size - sum(map(len, texts)) - _BEHIND
+        self.text, self.index, self._size = "\n" * _BEHIND, _BEHIND, _BEHIND
         self.mark(on=False)
         return texts
 

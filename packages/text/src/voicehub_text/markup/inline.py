@@ -8,7 +8,7 @@ import regex
 from voicehub_text.markup import commonmark, links, signs
 from voicehub_text.markup.context import Context, said_in
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.markup.tags import Tags, struck
+from voicehub_text.markup.html import Html, struck
 from voicehub_text.rules.unspoken import PART_OF_A_PICTURE
 from voicehub_text.traced import Traced
 
@@ -37,7 +37,7 @@ class Inline:
     """Reads one construct at a time. `own_tags` are the model's, though they look like HTML."""
 
     def __init__(self, own_tags: Collection[str], context: Context) -> None:
-        self._context, self.tags = context, Tags(own_tags, context)
+        self._context, self.html = context, Html(own_tags, context)
         #: How many of each mark of emphasis are open in this paragraph.
         self.open: Counter[str] = Counter()
         #: Whether backticks that were no proper fence have opened a block.
@@ -49,7 +49,7 @@ class Inline:
             "[": lambda cursor: signs.box(cursor, context) or self._link(cursor),
             "!": self._link,
             "`": self._code,
-            "<": self.tags.read,
+            "<": self.html.read,
             "&": _entity,
             "\\": lambda cursor: self._formula(cursor) or _escape(cursor),
             "$": self._formula,
@@ -60,8 +60,10 @@ class Inline:
     def step(self, cursor: Cursor) -> None:
         """Consume some text, but no line's end that is outside every construct."""
         known, recent = len(cursor.events), self._context.recent
-        if self.tags.reasoning_from is not None:
-            self.tags.skip_reasoning(cursor)
+        if self.html.reasoning_from is not None:
+            self.html.skip_reasoning(cursor)
+        elif self.html.ssml.is_open:
+            self.html.ssml.step(cursor)
         elif self._in_image_data:
             data = found[0] if (found := _IMAGE_DATA.match(cursor.text, cursor.index)) else ""
             self._in_image_data = bool(data) and data[-1] != ")"
@@ -78,7 +80,7 @@ class Inline:
         while part.left:
             self.step(part)
         self._in_image_data = False
-        self.tags.end(part)
+        self.html.end(part)
 
     def read_value(self, part: Cursor, place: str) -> None:
         """Consume all of a cell or an item, and see that it gets a word."""

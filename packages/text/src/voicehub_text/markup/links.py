@@ -75,11 +75,24 @@ def address(cursor: Cursor) -> bool:
     """Say the site of a bare address."""
     if not (found := cursor.peek(_ADDRESS)):
         return False
-    written = found[1].rstrip(".,;:!?'’”_~]")
-    if written.count(")") > written.count("("):
-        written = written.rstrip(").,;:!?")
+    written = _unpunctuated(found[1])
     cursor.replace(len(written), _host(written))
     return True
+
+
+def with_sites(text: str) -> str:
+    """A whole text, with the site in place of each bare address."""
+
+    def site(found: regex.Match[str]) -> str:
+        written = _unpunctuated(found[1])
+        return _host(written) + found[0][len(written) :]
+
+    return _ADDRESS.sub(site, text + "\n")[:-1]
+
+
+def _unpunctuated(address: str) -> str:
+    address = address.rstrip(".,;:!?'’”_~]")
+    return address.rstrip(").,;:!?") if address.count(")") > address.count("(") else address
 
 
 def _host(written: str) -> str:

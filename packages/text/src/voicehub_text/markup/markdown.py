@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,7 +9,7 @@ import regex
 
 from voicehub_text.markup import commonmark, tables
 from voicehub_text.markup.context import LINE_PAUSE, Context, said_in
-from voicehub_text.markup.cursor import Cursor, Undecided
+from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.inline import Inline
 from voicehub_text.traced import Break, Event
 
@@ -103,8 +102,9 @@ class MarkdownReader:
         return self._read(_LINE_END.sub("\n", text.removesuffix("\r")), ended=False)
 
     def flush(self) -> list[Event]:
-        """Read what is held as if nothing followed. An open fence or `<think>` stays open."""
-        is_open = self._fence or self._inline.tags.reasoning_from is not None
+        """Read what is held as if nothing followed. A fence, `<think>` or tag stays open."""
+        html = self._inline.html
+        is_open = self._fence or html.reasoning_from is not None or html.ssml.waits(self._cursor)
         return [] if is_open else self._read_held()
 
     def finish(self) -> list[Event]:
@@ -113,7 +113,7 @@ class MarkdownReader:
         while self._fence:
             self._leave_fence(is_closed=False)
             events += self._read_held()
-        self._inline.tags.end(self._cursor)
+        self._inline.html.end(self._cursor)
         return events + self._cursor.events
 
     def _read_held(self) -> list[Event]:
@@ -121,17 +121,17 @@ class MarkdownReader:
         return self._read(text, ended=True)
 
     def _read(self, text: str, *, ended: bool) -> list[Event]:
-        cursor = self._cursor
         self._unread.append(text)
+        events = []
         while self._unread:
-            cursor.extend(self._unread.popleft(), ended=ended and not self._unread)
-            with suppress(Undecided):
-                while cursor.left:
-                    known = len(cursor.events)
-                    self._step()
-                    self._line.add(said_in(cursor.events[known:]))
-        events, cursor.events = cursor.events, []
+            self._cursor.extend(self._unread.popleft(), ended=ended and not self._unread)
+            events += self._cursor.run(self._advance)
         return events
+
+    def _advance(self) -> None:
+        known = len(self._cursor.events)
+        self._step()
+        self._line.add(said_in(self._cursor.events[known:]))
 
     def _begin(self, line: _Line, pause: float, place: str = "") -> None:
         """Start a line, after a pause of this length, if any."""
@@ -223,11 +223,11 @@ class MarkdownReader:
         self._context.is_wordless, self._step = is_wordless, self._text
 
     def _text(self) -> None:
-        cursor, tags = self._cursor, self._inline.tags
-        was_reasoning = tags.reasoning_from is not None
-        if was_reasoning or cursor.text[cursor.index] != "\n":
+        cursor, html = self._cursor, self._inline.html
+        was_reasoning = html.reasoning_from is not None
+        if was_reasoning or html.ssml.is_open or cursor.text[cursor.index] != "\n":
             self._inline.step(cursor)
-            if was_reasoning and tags.reasoning_from is None and not self._line.length:
+            if was_reasoning and html.reasoning_from is None and not self._line.length:
                 self._step = self._line_start  # the answer may open with a heading, on this line
             return
         cursor.keep(1)

@@ -1,181 +1,217 @@
-"""A subset of SSML. expat checks that it is well formed, one tag at a time."""
+"""SSML's tags, which mean the same in every format. One that cannot be honoured is refused.
 
-from contextlib import suppress
-from typing import NoReturn
-from xml.parsers import expat
+No XML parser reads them: outside `<speak>` they stand in prose, with its `&` and its curly quotes.
+"""
+
+from collections.abc import Collection
+from html import unescape
+from typing import NamedTuple, NoReturn
 
 import regex
 
 from voicehub import InvalidInputError
-from voicehub_text.markup.cursor import Cursor, Undecided
-from voicehub_text.rules import break_seconds
-from voicehub_text.traced import Break, Event, Traced
+from voicehub_text import tags
+from voicehub_text.forms import say_as
+from voicehub_text.markup.cursor import Cursor
+from voicehub_text.tags import MAX_TAG, SPEECH_TAG, XML_TAG
+from voicehub_text.traced import Break, Seam, Traced
 
 MAX_DEPTH = 20
-#: The most characters of one tag, comment or CDATA section, and of a `sub` or `say-as`.
-MAX_TAG = 1000
 PARAGRAPH_PAUSE = 0.6
 
+#: The elements that are honoured, and their attributes.
 _ATTRIBUTES = {
-    "speak": {"version", "xml:lang", "xml:base", "xmlns", "xsi:schemaLocation"},
+    "speak": {"version", "xml:lang", "xml:base", "xmlns", "xsi:schemalocation"},
     "p": {"xml:lang"},
     "s": {"xml:lang"},
     "break": {"time", "strength"},
     "sub": {"alias"},
     "say-as": {"interpret-as", "format", "detail"},
 }
-_REQUIRED = {"sub": "alias", "say-as": "interpret-as"}
+#: Those for whose text `Ssml._words` gives other words, and the attribute that each needs.
+_REWORDED = {"sub": "alias", "say-as": "interpret-as"}
 _NUMBERS = {"cardinal", "number"}
 _ONE_BY_ONE = {"characters", "digits", "spell-out", "telephone", "verbatim"}
-_MARKUP_START = regex.compile(r"[<&]")
-_JOINED = regex.compile(r"[\p{Latin}\d]{2}")  # a say-as of 12, and then "km"
-_DECLARATION = regex.compile(r"<![A-Za-z]")
-_MARKUP = regex.compile(
-    rf"""(?sx) &\#?\w{{1,32}}+;
-    | <!--.{{0,{MAX_TAG}}}?--> | <\?.{{0,{MAX_TAG}}}?\?> | <!\[CDATA\[(.{{0,{MAX_TAG}}}?)\]\]>
-    | <(?![!?])(?:[^<>"']|"[^<"]{{0,{MAX_TAG}}}+"|'[^<']{{0,{MAX_TAG}}}+'){{1,{MAX_TAG}}}+>"""
+
+# Whether a tag with no attributes is prose depends on the character after it.
+_OPENING = regex.compile(SPEECH_TAG.pattern + r"(?s:(?<![a-z]>)|.)")
+_SPECIAL = regex.compile(r"[<&]")
+_TAG = regex.compile(XML_TAG)
+_ENTITY = regex.compile(r"&\#?\w{1,32}+;")
+_DOCTYPE = regex.compile(r"<![A-Za-z]")
+_ASIDE = regex.compile(
+    rf"(?s)<!--.{{0,{MAX_TAG}}}?-->|<\?.{{0,{MAX_TAG}}}?\?>|<!\[CDATA\[(.{{0,{MAX_TAG}}}?)\]\]>"
 )
 
 
-class SsmlReader:
-    """`language` is the one that `say-as` is read in, unless the text has an `xml:lang`."""
+class _Element(NamedTuple):
+    name: str
+    attributes: dict[str, str]
+    start: int
 
-    def __init__(self, language: str | None) -> None:
-        self._cursor = Cursor([])
-        #: The open elements, each with its attributes and where it starts.
-        self._open: list[tuple[str, dict[str, str], int]] = []
-        self._language = language
-        #: What has been read of an open `sub` or `say-as`.
+
+class Ssml:
+    """Reads each element from its first tag to its last.
+
+    Args:
+        language: The one that `say-as` is read in, unless the text has an `xml:lang`.
+        own_tags: The model's, though they look like SSML.
+        is_document: Whether all of the text is SSML, with or without a `<speak>`.
+    """
+
+    def __init__(
+        self, language: str | None, own_tags: Collection[str], *, is_document: bool = False
+    ) -> None:
+        self._language, self._own_tags, self._is_document = language, own_tags, is_document
+        self._open: list[_Element] = []
+        #: What has been read of an open element that is reworded.
         self._content: list[Traced] | None = None
-        self._tag = ""
-        #: The last character that was said, and whether a `say-as` gave it.
-        self._last, self._last_is_form = "", False
-        self._xml = expat.ParserCreate()
-        if hasattr(self._xml, "SetReparseDeferralEnabled"):  # or expat sits on a whole tag
-            self._xml.SetReparseDeferralEnabled(False)
-        self._xml.Parse("<ssml>")  # so that <speak> may be left out
-        self._xml.StartElementHandler, self._xml.EndElementHandler = self._start, self._end
-        self._xml.CharacterDataHandler = self._entity
 
-    def feed(self, text: str) -> list[Event]:
-        """What can be said of the text so far."""
-        return self._read(text, ended=False)
+    @property
+    def is_open(self) -> bool:
+        """Whether the next text is for `step`."""
+        return self._is_document or bool(self._open)
 
-    def flush(self) -> list[Event]:
-        """Only half a tag, or an open `sub` or `say-as`, is ever held, and that cannot be said."""
-        return []
+    def waits(self, cursor: Cursor) -> bool:
+        """Whether the cursor may hold a part of a tag, which a flush must not have said."""
+        at_a_tag = cursor.left and _OPENING.match(cursor.text, cursor.index, partial=True)
+        return self.is_open or bool(at_a_tag)
 
-    def finish(self) -> list[Event]:
-        """The rest."""
-        events = self._read("", ended=True)
+    def read_tag(self, cursor: Cursor) -> bool:
+        """Consume the tag that stands here in other text, if it is SSML's."""
+        if not cursor.peek(_OPENING) or ((tag := cursor.peek(_TAG)) and tag[0] in self._own_tags):
+            return False
+        self._markup(cursor, is_strict=True)
+        return True
+
+    def step(self, cursor: Cursor) -> None:
+        """Consume some of an open element."""
+        if plain := cursor.distance(_SPECIAL):
+            self._copy(cursor, plain)
+        else:
+            self._markup(cursor, is_strict=self._is_document or self._open[0].name == "speak")
+
+    def end(self, cursor: Cursor) -> None:
+        """Refuse an element that is still open at the end of the text."""
         if self._open:
-            self._refuse(f"<{self._open[-1][0]}> is not closed.")
-        return events
+            _refuse(self._open[-1].start, f"<{self._open[-1].name}> is not closed.")
 
-    def _read(self, text: str, *, ended: bool) -> list[Event]:
-        cursor = self._cursor
-        cursor.extend(text, ended=ended)
-        with suppress(Undecided):
-            while cursor.left:
-                if plain := cursor.distance(_MARKUP_START):
-                    self._say(Traced.copy(cursor.text[cursor.index :][:plain], cursor.position))
-                    cursor.drop(plain)
-                else:
-                    self._markup()
-        events, cursor.events = cursor.events, []
-        return events
+    def _markup(self, cursor: Cursor, *, is_strict: bool) -> None:
+        start = cursor.position
+        if cursor.peek(_DOCTYPE):
+            _refuse(start, "a DOCTYPE, and so an entity of your own, is refused.")
+        if found := cursor.peek(_ENTITY):
+            if (character := unescape(found[0])) in ("", "\ufffd") or character[1:].endswith(";"):
+                _refuse(start, f"undefined entity: {found[0]!r}.")
+            self._say(cursor, Traced.instead(character, start, start + len(found[0])))
+        elif found := cursor.peek(_ASIDE):
+            if found[1]:
+                self._say(cursor, Traced.copy(found[1], start + len("<![CDATA[")))
+        elif (found := cursor.peek(_TAG)) and len(found[0]) <= MAX_TAG:
+            self._tag(cursor, found)
+        elif is_strict:
+            _refuse(start, f"write & as &amp; and < as &lt;. A tag is up to {MAX_TAG} characters.")
+        else:
+            self._copy(cursor, 1)
+            return
+        cursor.drop(len(found[0]))
 
-    def _markup(self) -> None:
-        cursor = self._cursor
-        if cursor.peek(_DECLARATION):
-            self._refuse("a DOCTYPE, and so an entity of your own, is refused.")
-        if not (found := cursor.peek(_MARKUP)) or len(found[0]) > MAX_TAG:
-            self._refuse(f"write & as &amp; and < as &lt;. A tag is up to {MAX_TAG} characters.")
-        self._tag = found[0]
-        if found[1]:
-            self._say(Traced.copy(found[1], cursor.position + len("<![CDATA[")))
-        elif not self._tag.startswith(("<!", "<?")):
-            try:
-                self._xml.Parse(self._tag)
-            except expat.ExpatError as error:
-                self._refuse(f"{expat.ErrorString(error.code)}: {self._tag[:40]!r}.")
-        cursor.drop(len(self._tag))
+    def _copy(self, cursor: Cursor, count: int) -> None:
+        text = cursor.text[cursor.index : cursor.index + count]
+        self._say(cursor, Traced.copy(text, cursor.position))
+        cursor.drop(count)
 
-    def _refuse(self, problem: str) -> NoReturn:
-        raise InvalidInputError(f"SSML, at character {self._cursor.position}: {problem}") from None
-
-    def _say(self, text: Traced, *, is_form: bool = False) -> None:
+    def _say(self, cursor: Cursor, text: Traced) -> None:
         if self._content is None:
-            if (is_form or self._last_is_form) and _JOINED.match(self._last + text.text[:1]):
-                self._cursor.events.append(Traced.instead(" ", text.starts[0], text.starts[0]))
-            self._last, self._last_is_form = text.text[-1:], is_form
-            self._cursor.events.append(text)
-        elif text.ends[-1] - self._open[-1][2] > MAX_TAG:
-            raise InvalidInputError(f"SSML: a <{self._open[-1][0]}> is up to {MAX_TAG} characters.")
+            cursor.events.append(text)
+        elif text.ends[-1] - (element := self._open[-1]).start > MAX_TAG:
+            _refuse(element.start, f"a <{element.name}> is closed, and up to {MAX_TAG} characters.")
         else:
             self._content.append(text)
 
-    def _entity(self, text: str) -> None:
-        start = self._cursor.position
-        self._say(Traced.instead(text, start, start + len(self._tag)))
-
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
+    def _tag(self, cursor: Cursor, tag: regex.Match[str]) -> None:
+        name, start = tag["name"].lower(), cursor.position
+        end = start + len(tag[0])
+        if self._content is not None and not tag["closes"]:
+            _refuse(start, f"<{self._open[-1].name}> holds only text.")
         if name not in _ATTRIBUTES:
-            self._refuse(f"<{name[:40]}> is not supported. These are: {', '.join(_ATTRIBUTES)}.")
-        for attribute in attributes:
-            if attribute not in _ATTRIBUTES[name] and not attribute.startswith("xmlns:"):
-                self._refuse(f"<{name}> does not take {attribute[:40]}.")
-        if name in _REQUIRED and _REQUIRED[name] not in attributes:
-            self._refuse(f"<{name}> needs {_REQUIRED[name]}.")
-        if self._content is not None:
-            self._refuse(f"<{self._open[-1][0]}> holds only text.")
-        if len(self._open) == MAX_DEPTH:
-            self._refuse(f"it is nested more than {MAX_DEPTH} deep.")
-        start = self._cursor.position
-        self._open.append((name, attributes, start))
-        if name in _REQUIRED:
-            self._content = []
-        elif name == "break":
-            try:
-                seconds = break_seconds(self._tag)
-            except InvalidInputError as error:
-                self._refuse(str(error))
-            self._cursor.events.append(Break(start, start + len(self._tag), seconds, explicit=True))
-        else:
-            self._edge(name, start)
-
-    def _end(self, name: str) -> None:
-        if not self._open:
-            self._refuse(f"no <{name}> is open.")
-        languages = [self._language, *(given.get("xml:lang") for _, given, _ in self._open)]
-        _, attributes, start = self._open.pop()
-        end = self._cursor.position + len(self._tag)
-        if self._content is None:
-            self._edge(name, end)
+            _refuse(start, f"<{name}> is not supported. These are: {', '.join(_ATTRIBUTES)}.")
+        if name == "break":  # it holds nothing, so it need not be closed
+            if not tag["closes"]:
+                cursor.events.append(Break(start, end, _seconds(tag[0], start), explicit=True))
             return
-        content, self._content = Traced.join(self._content), None
-        words = attributes.get("alias")
-        if words is None:
-            words = self._say_as(
-                content.text, attributes, next(filter(None, languages[::-1]), None)
-            )
-        if content.text:
-            start, end = content.starts[0], content.ends[-1]
-        said = content if words is None else Traced.instead(words, start, end, fixed=True)
-        self._say(said, is_form=name == "say-as")
+        if not tag["closes"]:
+            self._start(cursor, _Element(name, _attributes(name, tag[0], start), start))
+        if tag["closes"] or tag[0].endswith("/>"):
+            self._close(cursor, name, end)
 
-    def _edge(self, name: str, position: int) -> None:
-        if name in ("p", "s"):
-            self._cursor.events.append(Break(position, position, PARAGRAPH_PAUSE * (name == "p")))
+    def _start(self, cursor: Cursor, element: _Element) -> None:
+        if len(self._open) == MAX_DEPTH:
+            _refuse(element.start, f"it is nested more than {MAX_DEPTH} deep.")
+        self._open.append(element)
+        if element.name in _REWORDED:
+            self._content = []
+        else:
+            _edge(cursor, element.name, element.start)
 
-    def _say_as(self, text: str, attributes: dict[str, str], language: str | None) -> str | None:
-        from voicehub_text.forms import say_as
+    def _close(self, cursor: Cursor, name: str, end: int) -> None:
+        if not self._open:
+            _refuse(cursor.position, f"no <{name}> is open.")
+        if name != (element := self._open[-1]).name:
+            _refuse(cursor.position, f"mismatched tag: </{name}> does not close <{element.name}>.")
+        if self._content is None:
+            _edge(cursor, name, end)
+        else:
+            content, self._content = Traced.join(self._content), None
+            span = (content.starts[0], content.ends[-1]) if content.text else (element.start, end)
+            words = self._words(element, content.text)
+            said = content if words is None else Traced.instead(words, *span, fixed=True)
+            cursor.events += [Seam(), said, Seam()] if name == "say-as" else [said]
+        self._open.pop()
 
-        kind = attributes["interpret-as"]
-        words = say_as(text.strip(), kind, attributes.get("format"), language) if language else None
+    def _words(self, element: _Element, text: str) -> str | None:
+        """What is said for one of `_REWORDED`; None if that is its own text."""
+        if element.name == "sub":
+            return element.attributes["alias"]
+        kind, order = element.attributes["interpret-as"].lower(), element.attributes.get("format")
+        languages = (each.attributes.get("xml:lang") for each in reversed(self._open))
+        language = next(filter(None, languages), self._language)
+        words = say_as(text, kind, order, language)
         if words is not None or (kind in _NUMBERS and text.strip().isdecimal()):
             return words  # a whole number is one in any language
         if kind not in _ONE_BY_ONE or not all(char.isalnum() or char.isspace() for char in text):
             reason = f"in {language[:20]}" if language else "without a language or an xml:lang"
-            self._refuse(f"{text[:40]!r} cannot be read as {kind[:20]!r} {reason}. Write it out.")
+            problem = f"{text[:40]!r} cannot be read as {kind[:20]!r} {reason}. Write it out."
+            _refuse(element.start, problem)
         return " ".join("".join(text.split()))
+
+
+def _attributes(name: str, tag: str, start: int) -> dict[str, str]:
+    attributes = tags.tag_attributes(tag)
+    if not tags.is_well_formed(tag):
+        _refuse(start, f'write each attribute of <{name}> once, as name="value".')
+    for attribute in attributes:
+        if attribute not in _ATTRIBUTES[name] and not attribute.startswith("xmlns:"):
+            _refuse(start, f"<{name}> does not take {attribute[:40]}.")
+    if name in _REWORDED and _REWORDED[name] not in attributes:
+        _refuse(start, f"<{name}> needs {_REWORDED[name]}.")
+    return {
+        attribute: _ENTITY.sub(lambda entity: unescape(entity[0]), value)
+        for attribute, value in attributes.items()
+    }
+
+
+def _seconds(tag: str, start: int) -> float:
+    try:
+        return tags.break_seconds(tag)
+    except InvalidInputError as error:
+        _refuse(start, str(error))
+
+
+def _edge(cursor: Cursor, name: str, position: int) -> None:
+    if name in ("p", "s"):
+        cursor.events.append(Break(position, position, PARAGRAPH_PAUSE if name == "p" else 0))
+
+
+def _refuse(position: int, problem: str) -> NoReturn:
+    raise InvalidInputError(f"SSML, at character {position}: {problem}") from None

@@ -8,11 +8,13 @@ import regex
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
 from voicehub_text.forms.normal import normalised
+from voicehub_text.words import UNSPACED
 
 MAX_ENTRY = 100
 MAX_RESPELLING = 500
 # Letters of scripts that put spaces between words: a match neither starts nor ends among them.
-_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+# Korean has spaces, but joins particles to its words.
+_LETTER = rf"[\w--[{UNSPACED}\p{{Hangul}}]]"
 _INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
 _START = regex.compile(rf"(?P<tag><[^<>\s][^<>]{{0,30}}>)|{_LETTER}+|\S", regex.V1)
 _AS_IN_ENTRIES = str.maketrans("’\n\t", "'  ")

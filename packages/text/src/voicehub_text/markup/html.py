@@ -7,14 +7,13 @@ from collections.abc import Collection
 
 import regex
 
-from voicehub import InvalidInputError
 from voicehub_text.markup import links
 from voicehub_text.markup.context import LINE_PAUSE, Context
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.rules import break_seconds, word_for
+from voicehub_text.markup.ssml import Ssml
+from voicehub_text.rules import word_for
 from voicehub_text.traced import Break, Gap
 
-_BREAK = regex.compile(r"(?i)<break(?:\s[^<>]{0,200}+|/)?>")
 _REASONING = regex.compile(r"(?i)<think(?:ing)?(?: [\w-]{1,30}+=[^<>\n]{0,200}+| ?)>")
 _REASONING_END = regex.compile(r"(?i)</think(?:ing)? ?>")
 # The end of a line that is not blank, and that no item, heading, quote or row follows.
@@ -51,7 +50,7 @@ _ELEMENTS = {
     **dict.fromkeys(
         regex.findall(
             r"\w+",
-            "a abbr b big break center cite code del em font i img ins kbd mark s small span "
+            "a abbr b big center cite code del em font i img ins kbd mark s small span "
             "strike strong tt u",
         ),
         "",
@@ -70,27 +69,23 @@ REASONING_SPOKEN = "Reasoning may have been spoken: no tag opens it, and one clo
 _NOT_CLOSED = "no </think> closes the reasoning, so an answer cannot be told from it. Close it"
 
 
-class Tags:
+class Html:
     """`own_tags` are the model's, though they look like HTML."""
 
     def __init__(self, own_tags: Collection[str], context: Context) -> None:
         self._own_tags, self._context = own_tags, context
+        self.ssml = Ssml(context.voice_language, own_tags)
         #: Where the reasoning that is open began.
         self.reasoning_from: int | None = None
-        # SSML's <s> is a sentence, and a language model's opens its whole answer.
+        # A language model's <s> opens its whole answer.
         self._s_is_a_sentence = False
 
     def read(self, cursor: Cursor) -> bool:
         """Consume what starts with this "<", unless it is text."""
-        start = cursor.position
-        if found := cursor.peek(_BREAK):
-            try:
-                seconds = break_seconds(found[0])
-            except InvalidInputError as error:
-                raise InvalidInputError(f"At {found[0][:40]!r}: {error}") from None
-            cursor.events.append(Break(start, start + len(found[0]), seconds, explicit=True))
-        elif found := cursor.peek(_REASONING):
-            self.reasoning_from = start
+        if self.ssml.read_tag(cursor):
+            return True
+        if found := cursor.peek(_REASONING):
+            self.reasoning_from = cursor.position
         elif not (found := cursor.peek(_COMMENT)):
             return links.autolink(cursor) or self._element(cursor)
         cursor.drop(len(found[0]))
@@ -104,7 +99,8 @@ class Tags:
             _leave_out(cursor, len(found[0]), "", self._context)
 
     def end(self, cursor: Cursor) -> None:
-        """Report reasoning that is still open at the end of the text."""
+        """Report reasoning that is still open at the end of the text, and refuse such SSML."""
+        self.ssml.end(cursor)
         if self.reasoning_from is not None:
             cursor.events.append(Gap(self.reasoning_from, cursor.position, _NOT_CLOSED))
             self.reasoning_from = None
@@ -113,7 +109,6 @@ class Tags:
         if not (found := cursor.peek(_TAG)) or found[0] in self._own_tags:
             return False
         name, is_closing = found["name"].lower(), found[0][1] == "/"
-        self._s_is_a_sentence |= name == "speak"
         if name not in _ELEMENTS:
             return False
         if self._struck(cursor) or self._cell(cursor):

@@ -1,0 +1,138 @@
+"""Tags: a model's own, which reach it as they are written, and SSML's, which the stage reads."""
+
+import re
+from collections.abc import Iterator
+from html import unescape
+from itertools import pairwise
+
+from voicehub import InvalidInputError
+from voicehub.plugin import Piece, sentences
+
+#: How one begins. HTML's <sub>2</sub> and <mark>, a model's <sigh> and "the <voice> tag" are text.
+SPEECH_TAG = re.compile(
+    r"""(?xi) <(?: break(?:/?>|\s[^<>]{0,200}+>)
+    | (?:break|speak|say-as|phoneme|prosody|emphasis|voice|audio|lang|lexicon|lookup|token|w
+        | mark(?=\s+name) | sub(?!\s+(?:class|style|id|title)\b)
+        | (?:amazon|google|mstts):[a-z-]{1,30}+) \s{1,40}+ [\w:-]{1,30}+\ ?=
+    | (?<!\w\ <)(?:speak|say-as|phoneme|prosody|emphasis)\ ?/?>
+    | (?:speak|say-as|phoneme|prosody|emphasis)\ ?/?>(?![\ ,.;:?!)])
+    | /(?:break|speak|say-as|phoneme|prosody|emphasis|voice)>
+    | !DOCTYPE\ speak | \?xml[^<>]{0,100}+>\s{0,100}+<(?:speak|!) )"""
+)
+
+#: Whatever may be a model's own tag, such as `<laugh>` or `[S1]`.
+TAG = "|".join(
+    [
+        r"\[\[[^\[\]]*+\]\]",  # [[ phonemes ]]
+        r"\[[^\[\]\n]*+\]\(/[^()\[\n]*/\)",  # [word](/phonemes/)
+        r"\[(?:[^\W\d][^\[\]\n$£€¥%°]*+|\d++)\]",  # [S1], [pause 2s], and a note's mark
+        r"<\|[^<>|]*+\|>",  # <|speaker:0|>
+        r"</?[A-Za-z#][^<>\n]*+(?<! )>|<[A-Za-z][^<>\n]*/>",  # <laugh>, <break time="2s" />
+        r"\$\{[^{}\n]*+\}",  # ${token:25}
+    ]
+)
+# A terminal's colours are like tags: the core removes them, if they are still whole.
+_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
+#: What is surely one, so that no word in it is respelt: `[breath]`, but not `[Ann said]`.
+SURE_TAG = (
+    r"<[^<>\s\d=][^<>]{0,60}>|\[(?:[a-z_-]{2,30}|[A-Z]{1,10}\d{1,2}|pause [\d.]{1,6}m?s)\]"
+    rf"|\$\{{\w{{1,20}}:\w{{1,20}}\}}|{_COLOUR}"
+)
+#: A voice that reads through espeak has no tags, but says these rightly: <laugh>, a note's [3].
+ESPEAK_TAG = rf"</?[a-z]{{2,30}}/?>|\[\d{{1,4}}\]|{_COLOUR}"
+
+#: The longest that one pause may be, in seconds.
+MAX_PAUSE = 60
+#: The most characters of one of SSML's tags, and of all that a `sub` or `say-as` holds.
+MAX_TAG = 1000
+#: All of one of SSML's tags, with whatever quotation marks an editor has given it.
+XML_TAG = (
+    r"""<(?P<closes>/?)(?P<name>[\w:.-]{1,60}+)(?P<attributes>(?:["“”][^"“”<]{0,1000}+["“”]"""
+    r"""|'[^'<]{0,1000}+'|[^<>"“”']){0,1000}+)>"""
+)
+#: Between backticks, a tag is only shown.
+CODE = r"(?<!\w)`[^`\n]{1,200}+`"
+
+_ATTRIBUTE = re.compile(
+    r"""([\w:-]++)\s*+=\s*+(?:"([^"]*)"|["“”]([^"“”]*)["“”]|['‘’]([^'‘’]*)['‘’]|([^\s/>]+))"""
+)
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|s)", re.IGNORECASE)
+_STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 2}
+
+
+def parse_duration(text: str) -> float:
+    """The seconds that "500ms" or "1.5s" stands for."""
+    found = _DURATION.fullmatch(text.strip())
+    seconds = float(found[1]) / (1000 if found[2].lower() == "ms" else 1) if found else -1
+    if not 0 <= seconds <= MAX_PAUSE:
+        raise InvalidInputError(f"a pause is up to {MAX_PAUSE}s, as 500ms or 1.5s, not {text!r}.")
+    return seconds
+
+
+def tag_attributes(tag: str) -> dict[str, str]:
+    """A tag's attributes, by their names in lower case."""
+    return {name.lower(): "".join(rest) for name, *rest in _ATTRIBUTE.findall(tag)}
+
+
+def is_well_formed(tag: str) -> bool:
+    """Whether it holds only its name and attributes, each of them once."""
+    rest, count = _ATTRIBUTE.subn("", tag)
+    return count == len(tag_attributes(tag)) and len(rest.strip("</> \t\r\n").split()) == 1
+
+
+def break_seconds(tag: str) -> float:
+    """The length of a `<break>` tag's pause."""
+    values = tag_attributes(tag)
+    strength = values.pop("strength", "medium").lower()
+    if strength not in _STRENGTHS or set(values) - {"time"} or not is_well_formed(tag):
+        raise InvalidInputError('write <break time="500ms"/>.')
+    return parse_duration(values["time"]) if values else _STRENGTHS[strength]
+
+
+def speech_tags(text: str) -> Iterator[re.Match[str]]:
+    """Each tag that the stage acts on, with its `name`.
+
+    A `sub`, `say-as` or `speak` is one match with all that it holds. One that is never closed,
+    which the stage refuses, is the last.
+    """
+    element = re.compile(rf"(?is)(?:<\?[^<>]*>\s*)?{XML_TAG}")
+    holder = re.compile(rf"{element.pattern}(?:(?<=/>)|.*?</(?P=name)\s*>|.*)")
+    position = 0
+    while found := re.compile(f"{SPEECH_TAG.pattern}|(?-x:{CODE})").search(text, position):
+        position = found.end()
+        if tag := element.match(text, found.start()):
+            if tag["name"].lower() in ("sub", "say-as", "speak") and not tag["closes"]:
+                tag = holder.match(text, found.start()) or tag
+            position = tag.end()
+            yield tag
+
+
+def without_speech_tags(text: str) -> str:
+    """As subtitles and titles show it: with what the tags hold, and a space for a pause."""
+    parts, done = list[str](), 0
+    for tag in speech_tags(text):
+        shown = re.sub(rf"(?s)<[?!][^<>]*>|{XML_TAG}", _space_for, tag[0])
+        parts += text[done : tag.start()], unescape(shown)
+        done = tag.end()
+    return "".join(parts) + text[done:]
+
+
+def _space_for(tag: re.Match[str]) -> str:
+    return "" if (tag["name"] or "").lower() in ("sub", "say-as") else " "
+
+
+def tagged_sentences(text: str, limit: int, language: str | None = None) -> list[Piece]:
+    """The core's `sentences`, which take each of `speech_tags` for one short word."""
+    parts, places, done = list[str](), list[int](), 0
+    for tag in speech_tags(text):
+        word = "Tag" if without_speech_tags(tag[0]).strip() else " "
+        parts += text[done : tag.start()], word
+        places += [*range(done, tag.start()), *[tag.start()] * len(word)]
+        done = tag.end()
+    if not parts:
+        return sentences(text, limit, language)
+    places += range(done, len(text))
+    starts = {
+        places[each.start] for each in sentences("".join(parts) + text[done:], limit, language)
+    }
+    return [Piece(start, text[start:end]) for start, end in pairwise([*sorted(starts), len(text)])]
