@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voicehub
+from voicehub.internal import check_options
 from voicehub.plugin import AtomicFile, Clip, SpeechAdapter, Verdict, sentences
 from voicehub_testing import tone_wav
 
@@ -94,3 +95,18 @@ def test_an_atomic_file_that_fails_leaves_the_old_one(tmp_path):
     with pytest.raises(ZeroDivisionError), AtomicFile(path).open() as file:
         file.write(b"new" * (1 // 0))
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.txt", "old")]
+
+
+def test_a_plan_with_no_text_checks_only_the_options(connect):
+    engine, model = connect()
+    plan = model.plan(speaker="ryan")
+    assert (plan.pieces, plan.options, engine.requests) == ((), {"voice": "ryan"}, [])
+    with pytest.raises(voicehub.LLMBackendCompatibilityError, match="speed"):
+        model.plan(speed=9)
+
+
+def test_options_can_be_checked_without_reading_their_clips(connect):
+    _, model = connect()
+    check_options(model, {"reference_audio": "no/such.wav"})
+    with pytest.raises(voicehub.LLMBackendCompatibilityError, match="only with reference_audio"):
+        check_options(model, {"reference_text": "Hello."})

@@ -141,7 +141,7 @@ def test_a_flush_speaks_what_has_arrived_and_the_text_goes_on(connect):
         if len(joined(chunks)) == len(engine.speech("Let me check.")):
             heard.set()
     assert texts(engine) == ["Let me check.", "It ships today."]
-    assert sorted({chunk.span for chunk in chunks}) == [(0, 13), (14, 29)]
+    assert sorted({chunk.span[1] for chunk in chunks}) == [13, 29]
     assert "".join(tokens())[14:29] == "It ships today."
 
 

@@ -1,10 +1,13 @@
 from ._contract.checker import get_checker as get_checker
 from ._dispatch.words import shifted as shifted
+from ._dispatch.words import written_words as written_words
 from ._files import Inputs as Inputs
 from ._media.missing import missing_speech as missing_speech
 from ._media.text.measure import is_speakable as is_speakable
 from ._media.text.measure import sample_score as sample_score
 from ._media.text.pieces import in_turn as in_turn
+from ._media.text.tags import SPEECH_TAG as SPEECH_TAG
+from ._model.model import check_options as check_options
 from ._plugins.hooks import plugin_problems as plugin_problems
 from ._registry.lookup import get_family as get_family
 from ._schema.options import CONTROLS as CONTROLS

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from voicehub import InvalidInputError
-from voicehub_audio.books import SUFFIXES, Chapter, write_book
+from voicehub_audio.books import SUFFIXES, ChapterMark, write_book
 
-CHAPTERS = [Chapter("Één; a=b\n#c", 0, 1.75), Chapter("雨" * 100, 1.75, 7)]
+CHAPTERS = [ChapterMark("Één; a=b\n#c", 0, 1.75), ChapterMark("雨" * 100, 1.75, 7)]
 
 
 def sweep(count, rate):

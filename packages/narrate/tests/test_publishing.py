@@ -131,7 +131,7 @@ def test_each_format_has_the_credits_and_the_cover(voicehub, write, decode, suff
 
 
 def test_a_cover_that_is_too_large_as_png_becomes_jpeg(voicehub, write, monkeypatch):
-    monkeypatch.setattr("voicehub_audio.tags._MAX_BYTES", 100_000)
+    monkeypatch.setattr("voicehub_audio.tags.MAX_COVER_BYTES", 100_000)
     noise = np.random.default_rng(0).bytes(3 * 200 * 200)
     header = struct.pack("<2sI4x4I2H24x", b"BM", 54 + len(noise), 54, 40, 200, 200, 1, 24)
     voicehub("narrate", write("a.md", BOOK), "--cover", write("c.bmp", header + noise), "-o=a.flac")

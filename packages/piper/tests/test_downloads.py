@@ -55,7 +55,7 @@ def no_graph(monkeypatch):
     def refuse(*_):
         raise FileNotFoundError("downloaded")
 
-    monkeypatch.setattr("voicehub_piper.adapter.Voice", refuse)
+    monkeypatch.setattr("voicehub_piper.adapter.LoadedVoice", refuse)
 
 
 def test_a_download_blocks_only_its_own_callers_and_few_run_at_once(hub, model):

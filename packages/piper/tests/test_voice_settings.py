@@ -10,7 +10,7 @@ from voicehub import (
     LLMBackendRequestError,
     OptionalDependencyError,
 )
-from voicehub_piper.voice import Voice
+from voicehub_piper.voice import LoadedVoice
 from voicehub_piper.voices import REPOSITORY, voices_of
 from voicehub_text import UnreadableTextError
 
@@ -32,13 +32,13 @@ def changed(tmp_path):
 @pytest.fixture
 def graph_inputs(monkeypatch):
     """What each sentence's graph is given. The default voice's own has no input for a speaker."""
-    given, inputs = [], Voice._inputs
+    given, inputs = [], LoadedVoice._inputs
 
     def watched(*arguments):
         given.append(inputs(*arguments))
         return {name: value for name, value in given[-1].items() if name != "sid"}
 
-    monkeypatch.setattr(Voice, "_inputs", watched)
+    monkeypatch.setattr(LoadedVoice, "_inputs", watched)
     return given
 
 

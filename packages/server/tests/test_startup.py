@@ -13,6 +13,7 @@ from conftest import CUSTOM_VOICE, entry, refusal, samples
 from voicehub import ConfigFile, InvalidInputError
 from voicehub.plugin import call_hook
 from voicehub_cli import main
+from voicehub_cli.hookspecs import voicehub_config_problems
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine, tone_wav
 
@@ -147,7 +148,7 @@ def test_a_mistake_in_the_server_section_is_placed(refused, line, problem):
     message = refused(f"server:\n  {line}\n")
     assert f"voicehub.yaml, line 4 {problem}" in message
     assert "sk-secret" not in message
-    (problems,) = call_hook("voicehub_config_problems", config=ConfigFile())
+    (problems,) = call_hook(voicehub_config_problems, config=ConfigFile())
     assert [f"error: {problem}\n" for problem in problems] == [message]
 
 

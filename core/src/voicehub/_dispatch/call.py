@@ -17,6 +17,7 @@ from voicehub._media.text.cutting import split
 from voicehub._media.text.languages import language_code
 from voicehub._media.text.measure import ENOUGH_TO_CLONE, is_speakable
 from voicehub._media.text.pieces import Piece
+from voicehub._media.text.tags import SPEECH_TAG
 from voicehub._plugins.hooks import plugin_manager
 from voicehub._schema.options import TEXT_OPTIONS
 from voicehub._schema.validate import checked_unicode
@@ -30,6 +31,8 @@ from voicehub.errors import (
 )
 
 Text = str | Iterable[str] | AsyncIterable[str]
+#: For a call whose options alone are checked.
+NO_TEXT: Text = ()
 
 _NOTHING_TO_SAY = "There is nothing to say: the text is empty, or has no words outside its markup."
 _NEEDS_NO_STAGE: tuple[object, ...] = (False, {}, "", "plain", "error", "skip")
@@ -64,6 +67,7 @@ class CheckedCall:
         #: Held while a checked take is being made, and not while it is listened to.
         self.making = asyncio.Semaphore(self.concurrency)
         self.word_timings: bool = options.pop("word_timings", False)
+        self.pause_scale: float = options.pop("pause_scale", 1)
         piece_chars = options.pop("piece_chars", None)
         self._text_options = {name: options.pop(name) for name in TEXT_OPTIONS if name in options}
         adapter.check(options)
@@ -99,8 +103,8 @@ class CheckedCall:
         self.cuts_quickly = isinstance(text, str) and len(text) < (1000 if self.stage else 20_000)
         if isinstance(text, str) and not self.stage:
             self._check_whole(text)
-        elif isinstance(text, str) and self.cuts_quickly:
-            self.pieces(text)
+        elif self.cuts_quickly:
+            self.pieces()
 
     async def prepare(self) -> Options:
         """The final options. Only a loaded model may know which text it cannot read."""
@@ -114,9 +118,11 @@ class CheckedCall:
         options, adapter = dict(self._text_options), self._adapter
         asked = next((name for name in options if options[name] not in _NEEDS_NO_STAGE), None)
         has_forms = options.setdefault("spoken_forms", not adapter.reads_figures)
-        if not (asked or has_forms or self.turn_tag) and self._alphabet is None:
-            return None
         text = self.text if isinstance(self.text, str) else None
+        may_have_tags = self.text != NO_TEXT if text is None else SPEECH_TAG.search(text)
+        tagged = may_have_tags and options.get("text_format") != "plain"
+        if not (asked or has_forms or self.turn_tag or tagged) and self._alphabet is None:
+            return None
         options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
         options |= {"alphabet": self._alphabet, "language_option": self._language_option}
         splitter = self.new_splitter() if text is None else None
@@ -136,8 +142,10 @@ class CheckedCall:
             )
         return found
 
-    def pieces(self, text: str) -> list[Piece]:
-        """Those of the call's whole text. A stage's are checked as they will be spoken."""
+    def pieces(self) -> list[Piece]:
+        """Those of a text that was given whole. A stage's are checked as they will be spoken."""
+        if not isinstance(text := self.text, str):
+            return []
         if self._pieces is None and self.stage:
             pieces = self.stage.feed(checked_unicode(text, "The text")) + self.stage.finish()
             spoken = "".join(piece.spoken for piece in pieces)
@@ -172,6 +180,12 @@ class CheckedCall:
         return not self.needs_text or is_speakable(tag.sub("", text) if tag else text)
 
     def check_text(self, text: str) -> None:
+        is_unread = not self.stage and self._text_options.get("text_format") != "plain"
+        if is_unread and (tag := SPEECH_TAG.search(text)):
+            raise OptionalDependencyError(
+                f"The tag {tag[0][:40]!r} needs VoiceHub's text extra. "
+                "To have it read as it is written, set text_format to plain."
+            )
         self._adapter.check_text(checked_unicode(text, "The text"), self.options)
 
     def spoken(self, text: str) -> str:

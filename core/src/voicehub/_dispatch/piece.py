@@ -94,10 +94,8 @@ async def _remedy(
 ) -> tuple[list[Piece], Options]:
     """The pieces and the options to go on with after a failed take. Raises if there are none."""
     bad_take, truncated = isinstance(error, BadTakeError), isinstance(error, TruncatedSpeechError)
-    if (
-        not buffer.withdraw(audio_is_wrong=bad_take and not truncated)
-        or retries >= call.max_retries
-    ):
+    withdrawn = buffer.withdraw(audio_is_wrong=bad_take and not truncated)
+    if not withdrawn or retries >= call.max_retries:
         raise error from error.__cause__
     if not bad_take:
         if await back_off(error, retries, call.max_retries, timeout):

@@ -105,7 +105,8 @@ class Pipeline:
         if self._closed or not self._ready:
             return None
         piece, audio = self._ready.popleft()
-        audio = audio or silence(piece.pause, self._rate or self._backend.adapter.sample_rate)
+        rate = self._rate or self._backend.adapter.sample_rate
+        audio = audio or silence(piece.pause * self._call.pause_scale, rate)
         samples = self._seams.smooth(audio, piece)
         words = shifted(audio.words, self._seconds) if isinstance(audio, TimedAudio) else ()
         self._seconds += seconds(audio)

@@ -51,9 +51,7 @@ class SteadyVoice:
 
     def _choose_sample(self, first: Piece) -> Piece:
         """The first piece that is long enough to clone. A heading is not."""
-        if not isinstance(text := self._call.text, str):
-            return first
-        rest = (piece for piece in self._call.pieces(text) if piece.start >= first.start)
+        rest = (piece for piece in self._call.pieces() if piece.start >= first.start)
         opening = islice((piece for piece in rest if is_speakable(piece.spoken)), 10)
         return max([first, *opening], key=lambda piece: sample_score(piece.spoken))
 
@@ -61,7 +59,7 @@ class SteadyVoice:
         """At normal speed: engines apply `speed` after the model, so clones would get it twice."""
         options = {name: value for name, value in self._options.items() if name != "speed"}
         call = self._call
-        for piece in call.pieces(call.text) if isinstance(call.text, str) else ():
+        for piece in call.pieces():
             if first.start <= piece.start < sample.start:
                 _, tag = in_turn(call.turn_tag, piece.spoken, tag)
         try:

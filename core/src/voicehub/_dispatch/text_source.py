@@ -35,8 +35,7 @@ class _Cutter:
 async def pieces_of(call: CheckedCall) -> AsyncGenerator[Piece, None]:
     text = call.text
     if isinstance(text, str):
-        cut = partial(call.pieces, text)
-        for piece in cut() if call.cuts_quickly else await in_thread(cut):
+        for piece in call.pieces() if call.cuts_quickly else await in_thread(call.pieces):
             yield piece
         return
     cutter = _Cutter(call)

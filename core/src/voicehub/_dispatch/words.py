@@ -1,6 +1,7 @@
 """A take's words: from spans of the text that was sent, to spans of what the caller wrote."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -68,3 +69,13 @@ class TakeWords:
         timed = TimedAudio(audio.samples, audio.sample_rate, shifted(words, -self._delivered))
         self._delivered += seconds(audio)
         return timed
+
+
+def written_words(
+    piece: Piece, sent: str, turn_tag: re.Pattern[str] | None, words: Iterable[Word]
+) -> list[Word]:
+    """The words of a whole take of `sent`, as the piece has them written."""
+    take = TakeWords(piece, sent, turn_tag)
+    for word in words:
+        take.add(word)
+    return take._words

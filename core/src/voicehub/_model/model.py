@@ -11,7 +11,7 @@ import numpy as np
 from voicehub._config.generation import TTSGenerationConfig
 from voicehub._contract.checker import Checker, as_checker
 from voicehub._contract.messages import EngineInfo
-from voicehub._dispatch.call import CheckedCall, Text
+from voicehub._dispatch.call import NO_TEXT, CheckedCall, Text
 from voicehub._dispatch.pipeline import Pipeline
 from voicehub._dispatch.supervisor import Supervisor
 from voicehub._dispatch.threads import UNTIL_DONE, in_thread, run_blocking
@@ -130,12 +130,16 @@ class TTSModel(Trainable):
         return AsyncSpeechStream(Pipeline(call, supervisor))
 
     def plan(
-        self, text: str, *, generation_config: GenerationConfig = None, **options: Any
+        self, text: str | None = None, *, generation_config: GenerationConfig = None, **options: Any
     ) -> Plan:
-        """Check a call as `generate` would and read its clips, but send nothing."""
-        if not isinstance(text, str):
+        """Check a call as `generate` would and read its clips, but send nothing.
+
+        With no text, only the options are checked.
+        """
+        if not isinstance(text, str | None):
             raise InvalidInputError("Only a whole text can be planned: give a string.")
-        return Plan(self._call(text, generation_config, options, stream=False)[0], text)
+        whole = NO_TEXT if text is None else text
+        return Plan(self._call(whole, generation_config, options, stream=False)[0])
 
     def inputs(self, options: Mapping[str, Any]) -> Inputs:
         """The files that a call with these options reads, the model's own among them."""
@@ -217,6 +221,11 @@ class TTSModel(Trainable):
     def launch_command(self) -> str | None:
         """The shell command that starts the right engine, in that engine's own environment."""
         return self._bound().adapter.launch_command()
+
+
+def check_options(model: TTSModel, options: Mapping[str, Any]) -> None:
+    """Raise what `plan` would for these options, but read no clip."""
+    model._call(NO_TEXT, None, options, stream=False)
 
 
 async def _collect(pipeline: Pipeline, inputs: Inputs, on_progress: Progress) -> TTSOutput:

@@ -15,10 +15,10 @@ from voicehub._warnings import collecting
 class Plan:
     """A call that has passed every check that needs no engine."""
 
-    def __init__(self, call: CheckedCall, text: str) -> None:
-        self._call, self._text = call, text
+    def __init__(self, call: CheckedCall) -> None:
+        self._call = call
         if call.stage:
-            collecting(call.warnings).run(call.pieces, text)  # a long text is not checked yet
+            collecting(call.warnings).run(call.pieces)  # a long text is not checked yet
         #: With the model's defaults, under their canonical names, and with clips read into
         #: `Clip`s. They can be passed to `generate` and `stream`.
         self.options: dict[str, Any] = call.backend.with_clips(call.given)
@@ -42,8 +42,7 @@ class Plan:
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
         """The written and the spoken text of each request, and each pause."""
-        pieces = self._call.pieces(self._text)
-        return tuple(p for p in pieces if p.pause or self._call.has_speech(p.spoken))
+        return tuple(p for p in self._call.pieces() if p.pause or self._call.has_speech(p.spoken))
 
     @property
     def speakers(self) -> list[str]:
@@ -53,7 +52,7 @@ class Plan:
     def confirm(self) -> None:
         """Make the checks that need the engine or a loaded model, such as that the voice exists."""
         run_blocking(self._call.prepare())
-        collecting(self._call.warnings).run(self._call.pieces, self._text)
+        collecting(self._call.warnings).run(self._call.pieces)
 
     def in_voice_of(self, output: TTSOutput, text: str) -> dict[str, Any] | None:
         """Options that clone the voice of this take of `text`; None if that cannot be done."""

@@ -47,13 +47,12 @@ def plugin_manager() -> pluggy.PluginManager:
     return manager
 
 
-def call_hook(name: str | Callable[..., Any], **arguments: Any) -> list[Any]:
-    """What each plugin's implementation of a hook returns, if not None.
+def call_hook(spec: Callable[..., Any], **arguments: Any) -> list[Any]:
+    """What each plugin's implementation of the hook `spec` returns, if not None.
 
-    `name` is the hook's spec, or its name. A plugin that raises is left out, and
-    `plugin_problems` lists it.
+    A plugin that raises is left out, and `voicehub doctor` lists it.
     """
-    name, manager = name if isinstance(name, str) else name.__name__, plugin_manager()
+    name, manager = spec.__name__, plugin_manager()
     impls = getattr(manager.hook, name).get_hookimpls() if hasattr(manager.hook, name) else []
     wrappers = [impl for impl in impls if impl.wrapper or impl.hookwrapper]
 

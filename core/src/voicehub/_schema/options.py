@@ -85,7 +85,7 @@ OMNI_LANGUAGES = (
 
 #: The options of every pairing that a text stage acts on.
 TEXT_OPTIONS = {
-    "text_format": text("How the text is marked up.", enum=["plain", "markdown", "ssml"]),
+    "text_format": text("The text's markup.", enum=["tagged", "plain", "markdown", "ssml"]),
     "spoken_forms": flag("Say figures and abbreviations as a reader would."),
     "lexicon": {"type": ["object", "string"], "format": FILE_FORMAT, "description": "Respellings."},
     "unreadable": text("Text that cannot be said: an error, or left out.", enum=["error", "skip"]),
@@ -103,6 +103,7 @@ CONTROLS = {
     "max_retries": integer("More tries for each piece; 2 by default.", minimum=0, maximum=10),
     "piece_chars": integer("The most text in one request.", minimum=20, maximum=4096),
     "concurrency": integer("Pieces in the making at once; usually 4.", minimum=1, maximum=256),
+    "pause_scale": number("Multiplies the pauses that the text asks for.", minimum=0.25, maximum=4),
     "word_timings": flag("Also give each word, and when it is said."),
     **TEXT_OPTIONS,
 }

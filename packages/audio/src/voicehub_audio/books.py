@@ -11,9 +11,17 @@ from voicehub import InvalidInputError
 from voicehub.plugin import Audio, Samples, pcm16
 from voicehub_audio.formats import FORMATS
 from voicehub_audio.resampler import Resampler
-from voicehub_audio.tags import Chapter, Cover, Credits, tag
+from voicehub_audio.tags import MAX_COVER_BYTES, ChapterMark, Cover, Credits, tag
 
-__all__ = ["SUFFIXES", "Chapter", "Cover", "Credits", "check_rates", "write_book"]
+__all__ = [
+    "MAX_COVER_BYTES",
+    "SUFFIXES",
+    "ChapterMark",
+    "Cover",
+    "Credits",
+    "check_rates",
+    "write_book",
+]
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,7 @@ def write_book(
     sample_rate: int,
     *,
     title: str = "",
-    chapters: Sequence[Chapter] = (),
+    chapters: Sequence[ChapterMark] = (),
     credits: Credits | None = None,
     bit_rate: int | None = None,
 ) -> None:

@@ -15,14 +15,14 @@ from voicehub import InvalidInputError
 
 _MAX_PIXELS = 64_000_000
 # FFmpeg drops a picture that overflows FLAC's block of 16 MiB, with no error.
-_MAX_BYTES = 15 * 2**20
+MAX_COVER_BYTES = 15 * 2**20
 _FRONT_COVER = 3
 _PIXELS = {"mjpeg": "yuvj420p", "png": "rgb24"}
 _MEDIA_TYPES = {"mjpeg": b"image/jpeg", "png": b"image/png"}
 
 
 @dataclass(frozen=True)
-class Chapter:
+class ChapterMark:
     """A titled stretch of a book."""
 
     title: str
@@ -56,10 +56,12 @@ class Cover:
         self._data, self._size = data, (frame.width, frame.height)
         if self._codec not in _MEDIA_TYPES:
             self._encode(frame, "png")
-        if len(self._data) > _MAX_BYTES:
+        if len(self._data) > MAX_COVER_BYTES:
             self._encode(frame, "mjpeg")
-        if len(self._data) > _MAX_BYTES:
-            raise InvalidInputError(f"The cover is over {_MAX_BYTES >> 20} MiB, even as a JPEG.")
+        if len(self._data) > MAX_COVER_BYTES:
+            raise InvalidInputError(
+                f"The cover is over {MAX_COVER_BYTES >> 20} MiB, even as a JPEG."
+            )
 
     def _encode(self, frame: av.VideoFrame, codec: str) -> None:
         encoder: Any = av.CodecContext.create(codec, "w")
@@ -104,7 +106,7 @@ class Credits:
     cover: Cover | None = None
 
 
-def tag(book: Any, title: str, credits: Credits, chapters: Sequence[Chapter]) -> None:
+def tag(book: Any, title: str, credits: Credits, chapters: Sequence[ChapterMark]) -> None:
     """Call this once the audio stream is set up, and before it has a packet."""
     tags = {
         "title": title,
@@ -133,7 +135,7 @@ def _three_letters(language: str) -> str:
     return ""
 
 
-def _add_chapters(book: Any, chapters: Sequence[Chapter]) -> None:
+def _add_chapters(book: Any, chapters: Sequence[ChapterMark]) -> None:
     if book.format.name in ("flac", "ogg"):  # as Vorbis comments, which FLAC's muxer leaves out
         for number, chapter in enumerate(chapters):
             seconds, thousandths = divmod(round(chapter.start * 1000), 1000)

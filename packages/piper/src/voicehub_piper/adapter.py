@@ -12,7 +12,7 @@ from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import language_code
 from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Target, Word, WordTimer
 from voicehub_piper.reader import Reader, usual_alphabet
-from voicehub_piper.voice import Voice
+from voicehub_piper.voice import LoadedVoice
 from voicehub_piper.voices import voices_of
 
 _RESIDENT_VOICES = 4
@@ -33,7 +33,7 @@ class Piper(PhonemeAdapter):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._voices = voices_of(target.checkpoint)
-        self._loaded: OrderedDict[str | None, Voice] = OrderedDict()
+        self._loaded: OrderedDict[str | None, LoadedVoice] = OrderedDict()
         self._lock, self._loading = threading.Lock(), threading.Lock()
 
     def check(self, options: dict[str, Any]) -> None:
@@ -49,7 +49,7 @@ class Piper(PhonemeAdapter):
         if not _name(options):
             self.sample_rate = self._voice(options).config.sample_rate
 
-    def _voice(self, options: Options) -> Voice:
+    def _voice(self, options: Options) -> LoadedVoice:
         name = _name(options)
         if voice := self._resident(name):
             return voice
@@ -57,19 +57,19 @@ class Piper(PhonemeAdapter):
         try:
             reader = Reader(json.loads(settings.read_bytes()), self._voices.language(name))
             with self._loading:
-                return self._resident(name) or self._keep(name, Voice(model, reader))
+                return self._resident(name) or self._keep(name, LoadedVoice(model, reader))
         except (OSError, ImportError, VoiceHubError):
             raise
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise InvalidInputError(f"{model} is not a Piper voice: {error}") from error
 
-    def _resident(self, name: str | None) -> Voice | None:
+    def _resident(self, name: str | None) -> LoadedVoice | None:
         with self._lock:
             if name in self._loaded:
                 self._loaded.move_to_end(name)
             return self._loaded.get(name)
 
-    def _keep(self, name: str | None, voice: Voice) -> Voice:
+    def _keep(self, name: str | None, voice: LoadedVoice) -> LoadedVoice:
         with self._lock:
             self._loaded[name] = voice
             if len(self._loaded) > _RESIDENT_VOICES:

@@ -26,7 +26,7 @@ def _windows(frames: int) -> Iterator[tuple[int, int]]:
         start, size = stop, min(size * _GROWTH, _LONGEST_WINDOW)
 
 
-class Voice:
+class LoadedVoice:
     def __init__(self, graph: Path, reader: Reader) -> None:
         import onnx
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voicehub import AutoModelForTextToSpeech, TTSModel
-from voicehub_testing.replies import Fault, Reply, Speaker
+from voicehub_testing.replies import Fault, Reply, Synthesizer
 from voicehub_testing.server import Request, Server
 from voicehub_testing.sound import speech_pcm
 from voicehub_testing.tokens import token_reply
@@ -64,7 +64,7 @@ class FakeEngine:
         self.cumulative = True
         #: The most requests that were in progress at once.
         self.peak = 0
-        self._speaker = Speaker(
+        self._speaker = Synthesizer(
             dialect, sample_rate, channels, latency, real_time_factor, chunk_seconds
         )
         self._rules: list[_Rule] = []

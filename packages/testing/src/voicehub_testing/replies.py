@@ -75,7 +75,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Speaker:
+class Synthesizer:
     """Answers speech requests in one engine's dialect."""
 
     dialect: str

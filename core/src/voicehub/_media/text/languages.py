@@ -14,7 +14,7 @@ Norwegian no nor; Persian fa fas per farsi; Polish pl pol; Portuguese pt por;
 Romanian ro ron rum; Russian ru rus; Serbian sr srp; Slovak sk slk slo; Slovenian sl slv;
 Spanish es spa; Swahili sw swa; Swedish sv swe; Tagalog tl tgl fil filipino; Tamil ta tam;
 Telugu te tel; Thai th tha; Turkish tr tur; Ukrainian uk ukr; Urdu ur urd; Vietnamese vi vie;
-Welsh cy cym wel; Auto auto
+Welsh cy cym wel; Esperanto eo epo; Latin la lat; Auto auto
 """
 _ROWS = {word.lower(): row for row in map(str.split, _TABLE.split(";")) for word in row}
 

@@ -145,7 +145,7 @@ class Publisher:
             firsts = accumulate(len(chapter.lines) for chapter in chapters[:-1])
             edges = [0, *(mix.spans[first][0] for first in firsts), mix.length]
             marks = [
-                books.Chapter(chapter.title, start / mix.rate, end / mix.rate)
+                books.ChapterMark(chapter.title, start / mix.rate, end / mix.rate)
                 for chapter, (start, end) in zip(chapters, pairwise(edges), strict=True)
                 if count > 1 or lines[0].chapter
             ]
@@ -188,7 +188,7 @@ class Publisher:
         mix: Mix,
         title: str,
         credits: books.Credits,
-        marks: Sequence[books.Chapter] = (),
+        marks: Sequence[books.ChapterMark] = (),
     ) -> BookFile:
         edition = self._edition
         # All are written before any is renamed, and the stack renames the audio first.
