@@ -22,10 +22,7 @@ PUBLIC_MODULES = {
         for name in ("architectures", "errors", "llm_serving", "options", "plugin")
     ),
     "voicehub_audio.books",
-    "voicehub_text.subtitles",
     "voicehub_testing.conformance",
-    "voicehub_text.maths",
-    "voicehub_text.rules",
 }
 
 

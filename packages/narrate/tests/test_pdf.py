@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_narrate.documents.formats.pdf import extract, reader
 from voicehub_narrate.documents.read import read_document
-from voicehub_text import spoken_forms
+from voicehub_text.forms import spoken_forms
 
 FULL = "The wheel turned all night and the miller lay awake"
 

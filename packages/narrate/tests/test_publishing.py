@@ -17,7 +17,7 @@ from voicehub_narrate.publishing import acx
 from voicehub_narrate.publishing.captions import as_written
 from voicehub_testing import Reply
 from voicehub_testing.sound import wav
-from voicehub_text.subtitles import Passage, subtitles
+from voicehub_text.internal import Passage, subtitles
 
 BOOK = "# One\n\nThe first sentence.\n\n# Two: ../what?\n\nThe second one."
 BOOK += "\n\n# Three\n\nThe end of it."

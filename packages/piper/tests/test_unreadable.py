@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voicehub import AutoModelForTextToSpeech, NothingToSayError, VoiceHubWarning
-from voicehub_text import Unreadable, UnreadableTextError, as_one_text
+from voicehub_text import Unreadable, UnreadableTextError
+from voicehub_text.internal import as_one_text
 
 EPIGRAPH = (
     "Chapter 1\n\nΓνῶθι σεαυτόν.\n\nThe mill stood idle all that winter, and nobody came to see it."

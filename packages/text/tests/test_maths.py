@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voicehub_text.maths import FormulaError, find_formulas, read_mathml, read_tex
+from voicehub_text.internal import FormulaError, find_formulas, read_mathml, read_tex
 
 quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 

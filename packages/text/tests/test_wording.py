@@ -32,7 +32,7 @@ def test_every_word_maps_to_where_it_was_written():
         ("Siobha\u0301n’s", "Shivawn’s"),
         ("Um, um, umber", ", , umber"),
         ("<sql> [sql] [S1] [an sql] S1", "<sql> [sql] [S1] [an sequel] ess one"),
-        ("7 and 8", "lucky eight and eight"),
+        ("7 and 8", "lucky 8 and eight"),
     ],
 )
 def test_the_lexicon(text, expected):

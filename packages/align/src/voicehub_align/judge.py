@@ -19,7 +19,7 @@ def judge(samples: Samples, letters: Letters, text: str, language: str | None) -
     faults = list(_wrong_words(text, found, letters, seconds))
     if not faults and words:
         faults = list(_wrong_ending(samples, words[-1], found[-1]))
-    reason = "; ".join(reason for reason, _ in faults[:3]) + "." * bool(faults)
+    reason = "; ".join(reason for reason, _ in faults[:3]) + ("." if faults else "")
     wrong = tuple(word for _, word in faults)
     return Verdict(not faults, letters.read(), reason, tuple(words), wrong)
 

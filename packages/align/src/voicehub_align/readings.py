@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from voicehub_text import Replacement, say_as, spoken_forms
+from voicehub_text.forms import Replacement, say_as, spoken_forms
 
 _MOST = 40
 _MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"

@@ -11,18 +11,14 @@ from anyascii import anyascii
 
 from voicehub_align.english import COMMON, SHORT
 from voicehub_align.readings import readings, with_its_month
-from voicehub_text import TAG, spoken_forms
+from voicehub_text.forms import spoken_forms
+from voicehub_text.internal import CHARACTER, RUN, TAG
 
 # A text may also open with a description of the voice, in brackets.
 _TAG = re.compile(rf"\[(?P<word>[^\[\]\n]+)\]\(/[^()\[\n]*/\)|{TAG}|\A\s*[(（][^)）]*[)）]")
 _ASIDE = re.compile(r"\s*[(（].*|\[[^\[\]]* [^\[\]]*\]", re.DOTALL)
-# In scripts without spaces, each character counts as a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_RUN = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
 _TERM = regex.compile(
-    rf"[{_UNSPACED}]\p{{M}}*|{_RUN}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){_RUN})*"
-    r"|(?P<sign>[\p{S}%&@#*/§])",
-    regex.V1,
+    rf"{CHARACTER}|{RUN}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){RUN})*|(?P<sign>[\p{{S}}%&@#*/§])", regex.V1
 )
 
 #: A name must be said, but its spelling does not tell how. A tag or sign may be any sound, or none.

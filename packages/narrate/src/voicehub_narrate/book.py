@@ -24,7 +24,8 @@ from voicehub_narrate.jobs.voice import Speaker, Voice, screen
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.script.chapters import chapters_of, pick
 from voicehub_narrate.script.script import Pauses, Script, without_tags
-from voicehub_text import Survey, Unreadable, as_one_text, rules
+from voicehub_text import Unreadable
+from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -65,7 +66,7 @@ class Book:
         options: Mapping[str, Any] | None = None,
         *,
         cast: Mapping[str, Voice | str] | None = None,
-        lexicon: rules.LexiconSource = None,
+        lexicon: LexiconSource = None,
         pauses: Pauses | None = None,
         raw: bool = False,
         encoding: str | None = None,
@@ -97,7 +98,7 @@ class Book:
             chapter_pattern=chapter_pattern,
         )
         self.title = title or without_tags(document.title) or self._path.stem
-        respellings = rules.Lexicon(lexicon)
+        respellings = Lexicon(lexicon)
 
         def write_script(survey: Survey) -> tuple[Script, list[Unreadable]]:
             survey.add(document.unreadable)

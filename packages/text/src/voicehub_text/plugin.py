@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from voicehub.plugin import Adapter, Cutter, Piece, hookimpl, warn
 
 if TYPE_CHECKING:
-    from voicehub_text.rules import Lexicon, LexiconSource
+    from voicehub_text.lexicon import Lexicon, LexiconSource
 
 
 @hookimpl
@@ -40,7 +40,8 @@ def voicehub_text_stage(
         # Markdown's reader has found its formulas, and knows which dollar signs are code.
         forms = Forms(language or "und", order, None if text_format == "markdown" else screen.add)
     excerpt = text if isinstance(text, Excerpt) else None
-    wording = Wording(_lexicon(settings.get("lexicon")), forms, adapter, excerpt)
+    first = excerpt.lexicon if excerpt else None
+    wording = Wording(first, _lexicon(settings.get("lexicon")), forms, adapter)
     cut = split if settings["piece_chars"] else None
     return Stage(reader, wording, screen, cut, splitter, excerpt)
 
@@ -49,7 +50,7 @@ def _lexicon(source: LexiconSource) -> Lexicon | None:
     if not source:
         return None
     if isinstance(source, Mapping):
-        from voicehub_text.rules import Lexicon
+        from voicehub_text.lexicon import Lexicon
 
         return Lexicon(source)
     status = (path := Path(source).expanduser()).stat()
@@ -59,6 +60,6 @@ def _lexicon(source: LexiconSource) -> Lexicon | None:
 @lru_cache(maxsize=8)
 def _lexicon_file(path: Path, version: object) -> Lexicon:
     """A gateway's lexicon is read once, and again when the file changes."""
-    from voicehub_text.rules import Lexicon
+    from voicehub_text.lexicon import Lexicon
 
     return Lexicon(path)

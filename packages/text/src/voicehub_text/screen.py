@@ -1,17 +1,14 @@
 """Keeps from one call's voice what it cannot say, and reports where that was written."""
 
-import re
-from array import array
-from bisect import bisect
 from collections.abc import Container, Mapping
 from dataclasses import replace
-from io import StringIO
 from typing import Any
 
 from voicehub.plugin import Adapter, PhonemeAdapter, Piece
 from voicehub_text.alphabets import EspeakAlphabet
 from voicehub_text.faults import Fault, Kind, faults, phrases
 from voicehub_text.piece import SpokenPiece
+from voicehub_text.source import Source
 from voicehub_text.survey import Survey, shared
 from voicehub_text.traced import Gap, Traced
 from voicehub_text.unreadable import Unreadable
@@ -37,16 +34,14 @@ class Screen:
         #: If it is `DIRECTION`, the voice would not say a parenthesis that opens a piece.
         self.turn_tag = adapter.turn_tag
         self._voice = f"this voice for {language}" if language else "this voice"
-        self._whole, self._source = shared.get(), _Source()
+        #: The stage adds the text to it.
+        self.source = Source()
+        self._whole = shared.get()
         self._survey = self._whole or Survey()
         if self._whole and not self._whole.place:
             self._alphabet, self._survey = None, Survey()
         #: Where the words begin that were transliterated in the pieces not yet settled.
         self._foreign: set[int] = set()
-
-    def feed(self, written: str) -> None:
-        """Take note of the caller's text, to name places in it."""
-        self._source.add(written)
 
     def add(self, gap: Gap) -> None:
         """Report text for which a format's reader has no words."""
@@ -90,8 +85,8 @@ class Screen:
         return [_without(piece, foreign) for piece in pieces]
 
     def _place(self, start: int, end: int, reason: str) -> Unreadable:
-        place = self._survey.place or self._source.place(start)
-        return Unreadable(place, self._source.read(start, end), reason)
+        place = self._survey.place or self.source.place(start)
+        return Unreadable(place, self.source.read(start, end), reason)
 
 
 def _without(piece: Piece, starts: set[int]) -> Piece:
@@ -100,30 +95,3 @@ def _without(piece: Piece, starts: set[int]) -> Piece:
         return piece
     pairs = zip(piece.said, piece.starts, strict=True)
     return replace(piece, said="".join(" " if at in starts else one for one, at in pairs))
-
-
-class _Source:
-    """The caller's text so far. Its lines are counted only when a place is asked for."""
-
-    def __init__(self) -> None:
-        self._text, self._unread = StringIO(newline=""), list[str]()
-        self._lines, self._length = array("q", [0]), 0
-
-    def add(self, text: str) -> None:
-        self._unread.append(text)
-
-    def place(self, offset: int) -> str:
-        self._catch_up()
-        line = bisect(self._lines, offset)
-        return f"line {line}, column {offset - self._lines[line - 1] + 1}"
-
-    def read(self, start: int, end: int) -> str:
-        self._catch_up()
-        self._text.seek(start)
-        return self._text.read(end - start)
-
-    def _catch_up(self) -> None:
-        text, self._unread = "".join(self._unread), []
-        self._lines.extend(self._length + found.end() for found in re.finditer("\n", text))
-        self._text.seek(self._length)
-        self._length += self._text.write(text)

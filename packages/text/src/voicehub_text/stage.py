@@ -56,7 +56,7 @@ class Stage:
         excerpt: Excerpt | None,
     ) -> None:
         self._reader, self._wording, self._split, self._splitter = reader, wording, split, splitter
-        self._screen, self._written = screen, _Written()
+        self._screen, self._written = screen, screen.source
         #: Text without its markup that is in no piece yet, and how much of it the splitter has cut.
         self._pending: list[Traced] = []
         self._cut = self._waits = 0
@@ -74,7 +74,6 @@ class Stage:
     def feed(self, text: str) -> list[Piece]:
         """The pieces that this text completes."""
         self._written.add(text)
-        self._screen.feed(text)
         for start in range(0, len(text), _BLOCK):
             self._read(self._reader.feed(text[start : start + _BLOCK]))
         return self._give() if self._splitter else []
@@ -209,23 +208,3 @@ class Stage:
             return _NOTHING
         self._opening = None
         return Traced.join([text[:end], self._worded(text[end:])])
-
-
-class _Written:
-    """The caller's text, from where the last piece ended."""
-
-    def __init__(self) -> None:
-        self.length = self._taken = self._base = 0
-        self._parts = [""]
-
-    def add(self, text: str) -> None:
-        self._parts.append(text)
-        self.length += len(text)
-
-    def take(self, end: int) -> tuple[int, str]:
-        """Where the next piece starts, and its text up to `end`."""
-        start, self._taken = self._taken, max(end, self._taken)
-        if len(self._parts) > 1:
-            self._parts = ["".join([self._parts[0][start - self._base :], *self._parts[1:]])]
-            self._base = start
-        return start, self._parts[0][start - self._base : self._taken - self._base]

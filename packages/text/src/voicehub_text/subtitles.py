@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 
 from voicehub.plugin import Word, sentences
 
-__all__ = ["SUFFIXES", "Passage", "subtitles"]
-
 #: The file suffixes that `subtitles` takes.
 SUFFIXES = (".srt", ".vtt", ".json")
 _JSON_VERSION = 1
@@ -40,8 +38,8 @@ class Passage:
             gap = _MARKUP.sub("", written := self.text[done : word.span[0]])
             closing = _leading(_CLOSING, gap) if words else ""
             opening = _leading(_OPENING, gap[len(closing) :][::-1])[::-1]
-            space = "\n\n" if "\n" in gap else " " * (written != closing + opening)
-            parts.append(closing + space * bool(words) + opening + word.text)
+            space = "\n\n" if "\n" in gap else " " if written != closing + opening else ""
+            parts.append(closing + (space if words else "") + opening + word.text)
             length, done = length + len(parts[-1]), word.span[1]
             words.append(replace(word, span=(length - len(word.text), length)))
         parts.append(_leading(_CLOSING, _MARKUP.sub("", self.text[done:])))
@@ -72,7 +70,7 @@ def _by_word(words: Iterable[Word]) -> Iterator[str]:
     yield f'{{"version": {_JSON_VERSION}, "words": ['
     for number, word in enumerate(words):
         entry = {"text": word.text, "start": round(word.start, 3), "end": round(word.end, 3)}
-        yield "," * bool(number) + "\n" + json.dumps(entry, ensure_ascii=False)
+        yield (",\n" if number else "\n") + json.dumps(entry, ensure_ascii=False)
     yield "\n]}\n"
 
 

@@ -6,19 +6,8 @@ from html import unescape
 from itertools import pairwise
 
 from voicehub import InvalidInputError
+from voicehub.internal import SPEECH_TAG
 from voicehub.plugin import Piece, sentences
-
-#: How one begins. HTML's <sub>2</sub> and <mark>, a model's <sigh> and "the <voice> tag" are text.
-SPEECH_TAG = re.compile(
-    r"""(?xi) <(?: break(?:/?>|\s[^<>]{0,200}+>)
-    | (?:break|speak|say-as|phoneme|prosody|emphasis|voice|audio|lang|lexicon|lookup|token|w
-        | mark(?=\s+name) | sub(?!\s+(?:class|style|id|title)\b)
-        | (?:amazon|google|mstts):[a-z-]{1,30}+) \s{1,40}+ [\w:-]{1,30}+\ ?=
-    | (?<!\w\ <)(?:speak|say-as|phoneme|prosody|emphasis)\ ?/?>
-    | (?:speak|say-as|phoneme|prosody|emphasis)\ ?/?>(?![\ ,.;:?!)])
-    | /(?:break|speak|say-as|phoneme|prosody|emphasis|voice)>
-    | !DOCTYPE\ speak | \?xml[^<>]{0,100}+>\s{0,100}+<(?:speak|!) )"""
-)
 
 #: Whatever may be a model's own tag, such as `<laugh>` or `[S1]`.
 TAG = "|".join(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 #: A start, an end, and the words for what lies between them.
@@ -48,13 +48,13 @@ class Traced:
     def __getitem__(self, part: slice) -> Traced:
         return Traced(self.text[part], self.starts[part], self.ends[part], self.fixed[part])
 
-    def edited(self, edits: Iterable[Edit], *, pins: bool = False) -> Traced:
-        """With these, which are in order. If it `pins`, one that changes nothing fixes its text."""
+    def edited(self, edits: Iterable[Edit], fixed: Container[Edit] = ()) -> Traced:
+        """With these, which are in order. Those in `fixed` are then said as they are."""
         parts: list[Traced] = []
         done = 0
         for start, end, words in edits:
-            fixed = pins and words == self.text[start:end]
-            said = self.instead(words, self.starts[start], self.ends[end - 1], fixed=fixed)
+            span = self.starts[start], self.ends[end - 1]
+            said = self.instead(words, *span, fixed=(start, end, words) in fixed)
             parts += self[done:start], said
             done = end
         return self.join([*parts, self[done:]]) if parts else self

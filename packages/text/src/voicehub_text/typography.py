@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from voicehub.plugin import sentences
+from voicehub_text.traced import Edit
 
 # In plain text too, a reader does not say the marks of *stress*.
 _STRESS = re.compile(r"(?<![\w*])([*_]{1,2})(?=[^\W_])[^*_]{0,200}[^\s*_](\1)(?![\w*])")
@@ -23,8 +24,8 @@ _GLUED = re.compile(r"(?<=[\w)%])[.!?](?=[^\W\d_a-z])")
 _NEAR = 60
 
 
-def changes(text: str, language: str) -> Iterator[tuple[int, int, str]]:
-    """Each (start, end, replacement)."""
+def changes(text: str, language: str) -> Iterator[Edit]:
+    """In no order."""
     for found in _STRESS.finditer(text):
         yield from ((*found.span(mark), "") for mark in (1, 2))
     yield from ((*found.span(), " ") for found in _GAP.finditer(text))

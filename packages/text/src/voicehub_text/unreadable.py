@@ -22,7 +22,7 @@ class Unreadable:
     reason: str
 
     def __str__(self) -> str:
-        shown = self.text[:_SHOWN_CHARS] + "…" * (len(self.text) > _SHOWN_CHARS)
+        shown = self.text[:_SHOWN_CHARS] + "…" if len(self.text) > _SHOWN_CHARS else self.text
         return f"{self.place} ({shown!r})" if shown else self.place
 
 

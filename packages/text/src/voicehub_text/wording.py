@@ -10,14 +10,14 @@ from voicehub_text import typography
 from voicehub_text.forms import normal
 from voicehub_text.forms.order import DateOrder
 from voicehub_text.forms.quotes import REACH
-from voicehub_text.forms.reading import read, style_of, without_tags
+from voicehub_text.forms.reading import literally, read, style_of, without_tags
 from voicehub_text.tags import ESPEAK_TAG, SURE_TAG
 from voicehub_text.traced import Edit, Gap, Traced
+from voicehub_text.words import parted
 
 if TYPE_CHECKING:
     from voicehub.plugin import Adapter
-    from voicehub_text.excerpt import Excerpt
-    from voicehub_text.rules import Lexicon
+    from voicehub_text.lexicon import Lexicon
 
 
 class Forms:
@@ -46,20 +46,19 @@ class Forms:
         text = written.text
         if not self._report or ("\\" not in text and text.count("$") < 2):
             return
-        from voicehub_text import maths
+        from voicehub_text.maths.finding import find_formulas
+        from voicehub_text.maths.tex import read_tex
+        from voicehub_text.maths.words import FormulaError
 
-        for start, end, tex in maths.find_formulas(text):
+        for start, end, tex in find_formulas(text):
             if any(written.fixed[start:end]):
                 continue
             try:
-                words = maths.read_tex(tex, self._language)
-            except maths.FormulaError as error:
+                words = read_tex(tex, self._language)
+            except FormulaError as error:
                 self._report(Gap(written.starts[start], written.ends[end - 1], str(error)))
                 words = " "
-            left, right = (
-                " " * side.isalnum() for side in (text[start - 1 : start], text[end : end + 1])
-            )
-            yield start, end, left + words + right
+            yield start, end, parted(text[start - 1 : start], words, text[end : end + 1])
 
     def of(self, text: str, *, heading: bool, for_espeak: bool) -> list[Edit]:
         """The replacements for the call's next text."""
@@ -68,19 +67,26 @@ class Forms:
         self._style = style._replace(earlier=(style.earlier + text[-REACH:])[-REACH:])
         return [*read(text if for_espeak else without_tags(text), style, for_espeak=for_espeak)]
 
+    def kept(self, said: Traced) -> Traced:
+        """An alias or a respelling is said as it is, but espeak would drop the sign of its -4."""
+        edits = []
+        for start, end in (run.span() for run in re.finditer(b"\1+", said.fixed)):
+            if any(map(str.isdigit, text := said.text[start:end])):
+                edits += [(start + a, start + b, new) for a, b, new in literally(text, self._style)]
+        return said.edited(edits)
+
 
 class Wording:
-    """What is said for each stretch of one call's text, in order."""
+    """What is said for each stretch of one call's text, in order.
+
+    What the `first` lexicon gives is ordinary text, and what `lexicon` gives is said as it is.
+    """
 
     def __init__(
-        self,
-        lexicon: Lexicon | None,
-        forms: Forms | None,
-        adapter: Adapter,
-        excerpt: Excerpt | None,
+        self, first: Lexicon | None, lexicon: Lexicon | None, forms: Forms | None, adapter: Adapter
     ) -> None:
         self._lexicon, self._forms, self._for_espeak = lexicon, forms, not adapter.reads_figures
-        self._excerpt = excerpt
+        self._first = first
         self._tags = [re.compile(ESPEAK_TAG if self._for_espeak else SURE_TAG)]
         self._tags += [adapter.turn_tag] if adapter.turn_tag else []
 
@@ -101,33 +107,25 @@ class Wording:
 
     def of(self, written: Traced, *, heading: bool) -> Traced:
         """What is said for this text."""
-        if self._excerpt and (first := self._excerpt.lexicon):
+        if self._first:
             written = _edited(written, normal.changes(written.text))
-            written = _edited(written, first.matches(written.text))
+            written = _edited(written, self._first.matches(written.text))
         if not (self._lexicon or self._forms):
             return written
         written = _edited(written, normal.changes(written.text))
         if self._forms:
             written = self._forms.tidied(written)
-        text, taken = self._without_tags(written)
-        edits = _claim(self._lexicon.matches(text), taken) if self._lexicon else []
-        if not self._forms:
-            return written.edited(edits)
-        # Stored takes are keyed by their spoken text, in which a voice's respellings are verbatim.
-        if edits and not self._excerpt:
-            written, edits = written.edited(edits, pins=True), []
-            text, taken = self._without_tags(written)
-        edits += _claim(self._forms.of(text, heading=heading, for_espeak=self._for_espeak), taken)
-        return written.edited(sorted(edits))
-
-    def _without_tags(self, written: Traced) -> tuple[str, bytearray]:
-        """The text with spaces for the model's tags, and which of its characters must stay."""
         text, taken = written.text, bytearray(written.fixed)
         for pattern in self._tags:
             for tag in pattern.finditer(text):
                 taken[tag.start() : tag.end()] = b"\1" * len(tag[0])
             text = pattern.sub(lambda tag: " " * len(tag[0]), text)
-        return text, taken
+        respelt = _claim(self._lexicon.matches(text), taken) if self._lexicon else []
+        if not self._forms:
+            return written.edited(respelt)
+        forms = _claim(self._forms.of(text, heading=heading, for_espeak=self._for_espeak), taken)
+        said = written.edited(sorted(respelt + forms), fixed=set(respelt))
+        return self._forms.kept(said) if self._for_espeak else said
 
 
 def _edited(written: Traced, edits: Iterable[Edit]) -> Traced:

@@ -9,11 +9,13 @@ import regex
 from anyascii import anyascii
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
+from voicehub_text.internal import UNSPACED, roman_value
+
 #: Words, as they might be said.
 Reading = tuple[str, ...]
 
-# In scripts without spaces, each character counts as a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# A recogniser spaces Korean as it likes, so there too each character counts as a word.
+_UNSPACED = UNSPACED + r"\p{Hangul}"
 _WORD = rf"[{_UNSPACED}]\p{{M}}*|(?:[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]|(?<=\p{{L}})['’](?=\p{{L}}))+"
 _TOKEN = regex.compile(
     r"(?P<tag><[^<>\s][^<>]{0,30}>|\[[^\[\]]{1,20}\])"
@@ -68,7 +70,6 @@ _SAID = {
 }
 #: These change the value of a number beside them, so in English they may not be passed over.
 _OF_VALUE = regex.compile(r"(?<=\d ?)[%°]|[+<>≤≥±](?= ?\d)")
-_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,8 @@ def _readings(match: regex.Match[str], language: str | None) -> list[Reading]:
     if language == "en" and _OF_VALUE.match(match.string, match.start()):
         return _others(match[0])
     readings = [_plain(match[0]), *_others(match[0])]
-    if regex.fullmatch(r"[IVXLC]{1,8}", match[0]):
-        values = [_ROMAN[letter] for letter in match[0]]
-        value = sum(-v if v < n else v for v, n in zip(values, [*values[1:], 0], strict=True))
-        spelt = [r for code in _languages(language) for r in _spelt(abs(value), code)]
+    if regex.fullmatch(r"[IVXLC]{1,8}", match[0]) and (value := roman_value(match[0])):
+        spelt = [r for code in _languages(language) for r in _spelt(value, code)]
         readings += [*spelt, ("roman", *spelt[0])]  # as espeak reads it
     return readings
 
@@ -148,7 +147,7 @@ def sign_words(language: str | None) -> set[str]:
 
 def _minus(language: str) -> list[Reading]:
     seven, negative = (_spelt(n, language, (FormatPurpose.CARDINAL,))[0] for n in (7, -7))
-    return [negative[: -len(seven)], *[("negative",)] * (language == "en")]
+    return [negative[: -len(seven)], *([("negative",)] if language == "en" else [])]
 
 
 def _point(language: str) -> Reading:

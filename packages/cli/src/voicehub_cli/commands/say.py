@@ -121,7 +121,7 @@ def _whole_text(arguments: argparse.Namespace) -> str:
 
 
 def _say(model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[str, Any]) -> None:
-    from voicehub_text.subtitles import SUFFIXES, Passage, subtitles
+    from voicehub_text.internal import SUFFIXES, Passage, subtitles
 
     for name in arguments.subtitles:
         if Path(name).suffix.lower() not in SUFFIXES:

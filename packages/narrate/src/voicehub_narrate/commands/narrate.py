@@ -134,12 +134,12 @@ def _part(flag: str) -> tuple[str, str]:
 
 def _pauses(arguments: argparse.Namespace) -> Pauses:
     from voicehub_narrate.script.script import Pauses
-    from voicehub_text import rules
+    from voicehub_text.internal import parse_duration
 
     given = {name: getattr(arguments, f"{name}_pause") for name in _PAUSES}
     return Pauses(
         **{
-            name: rules.parse_duration(text if text.lower().endswith("s") else f"{text}s")
+            name: parse_duration(text if text.lower().endswith("s") else f"{text}s")
             for name, text in given.items()
             if text is not None
         }

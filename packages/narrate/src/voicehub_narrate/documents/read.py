@@ -19,7 +19,7 @@ from voicehub_narrate.documents.structure import (
     lines,
 )
 from voicehub_narrate.documents.structure.notes import Notes, place_notes
-from voicehub_text import rules
+from voicehub_text.internal import without_unspoken
 
 #: About 150 hours of English.
 MAX_BYTES = 8 * MIB
@@ -132,7 +132,7 @@ def _clean(document: Manuscript, language: str | None, omissions: Omissions) -> 
         block.text = spelling.without_brackets(unicodedata.normalize("NFC", block.text))
     spelling.join_broken_words(document.blocks)
     for block in document.blocks:
-        said, ornaments = rules.without_unspoken(block.text, language)
+        said, ornaments = without_unspoken(block.text, language)
         if said != block.text:
             omissions.reword(block.text, said)
             omissions.add("emoji that are only ornament", " ".join(ornaments), block.place)

@@ -18,7 +18,7 @@ from voicehub import InvalidInputError, NothingToSayError, OptionalDependencyErr
 from voicehub.internal import missing_speech
 from voicehub.options import CONTROLS
 from voicehub.plugin import Audio, Clip
-from voicehub_text import Survey, as_one_text
+from voicehub_text.internal import Survey, as_one_text
 
 if TYPE_CHECKING:
     from voicehub import Plan, TTSModel, TTSOutput, plugin

@@ -11,7 +11,7 @@ from voicehub.plugin import get_aligner
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.voice import Piece
 from voicehub_narrate.script.script import without_tags
-from voicehub_text.subtitles import Passage
+from voicehub_text.internal import Passage
 
 # Text without spaces is timed by the character. Signs are part of a word; punctuation is not.
 _WIDE, _MARK = r"\p{Han}\p{Hiragana}\p{Katakana}", r"[\p{P}--[%#&@]]"

@@ -20,7 +20,7 @@ from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
 from voicehub_narrate.script.chapters import Chapter
 from voicehub_narrate.script.script import Line
-from voicehub_text import subtitles as cues
+from voicehub_text.internal import SUFFIXES, subtitles
 
 FilePath = str | os.PathLike[str]
 
@@ -75,7 +75,7 @@ class Publisher:
                 raise InvalidInputError(f"With a file for each chapter, {path} must be a folder.")
             self._writable(path / f"1{self._suffix}", books.SUFFIXES)
             self._captions = [Path(f"1.{str(name).lstrip('.').lower()}") for name in subtitles]
-            if any(name.name.lower()[1:] not in cues.SUFFIXES for name in self._captions):
+            if any(name.name.lower()[1:] not in SUFFIXES for name in self._captions):
                 raise InvalidInputError(
                     "With a file for each chapter, name only the subtitles' kind: srt, vtt or json."
                 )
@@ -83,7 +83,7 @@ class Publisher:
             self.beside = path.resolve().with_name(path.resolve().name + self._suffix)
         else:
             self._suffix, self.beside = self._writable(output, books.SUFFIXES).suffix.lower(), path
-            self._captions = [self._writable(name, cues.SUFFIXES) for name in subtitles]
+            self._captions = [self._writable(name, SUFFIXES) for name in subtitles]
         books.check_rates(self._suffix, edition.sample_rate, edition.bit_rate)
         #: The suffixes of the subtitles.
         self.subtitles = {name.suffix.lower() for name in self._captions}
@@ -221,5 +221,5 @@ def _write_subtitles(file: BinaryIO, folder: JobFolder, path: Path, mix: Mix) ->
         passage(folder, piece, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
         for (piece, _), (start, end) in zip(mix.parts, mix.spans, strict=True)
     )
-    file.writelines(map(str.encode, cues.subtitles(passages, suffix)))
+    file.writelines(map(str.encode, subtitles(passages, suffix)))
     file.flush()  # a full disk must show before the audio is renamed

@@ -10,8 +10,16 @@ from voicehub.plugin import sentences
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.jobs.voice import Piece, Speaker
-from voicehub_text import DIRECTION, Survey, as_prose, rules
-from voicehub_text.direction import direction_end
+from voicehub_text import DIRECTION
+from voicehub_text.internal import (
+    MAX_PAUSE,
+    Lexicon,
+    Survey,
+    as_prose,
+    break_seconds,
+    direction_end,
+    tag_attributes,
+)
 
 #: A sentence shorter than this sounds clipped alone, so it joins a neighbour.
 _TINY = 12
@@ -32,8 +40,8 @@ class Pauses:
     heading: float = 1.0
 
     def __post_init__(self) -> None:
-        if not all(0 <= seconds <= rules.MAX_PAUSE for seconds in vars(self).values()):
-            raise InvalidInputError(f"A pause must be from 0 to {rules.MAX_PAUSE} seconds.")
+        if not all(0 <= seconds <= MAX_PAUSE for seconds in vars(self).values()):
+            raise InvalidInputError(f"A pause must be from 0 to {MAX_PAUSE} seconds.")
 
 
 @dataclass(slots=True)
@@ -68,7 +76,7 @@ class Script:
         self,
         speaker_for: Callable[[str | None, str], Speaker],
         roles: Collection[str],
-        lexicon: rules.Lexicon,
+        lexicon: Lexicon,
         pauses: Pauses,
         survey: Survey,
     ) -> None:
@@ -122,7 +130,7 @@ class Script:
         yield role, block.text[start:]
 
     def _direct(self, tag: str) -> None:
-        values = rules.tag_attributes(tag)
+        values = tag_attributes(tag)
         kind = tag[1:7].lower()
         if kind == "/voice":
             if not self._voices:
@@ -133,7 +141,7 @@ class Script:
                 raise InvalidInputError('write <voice name="NAME">.')
             self._voices.append(values["name"].strip())
         elif kind != "/break":
-            self._break(rules.break_seconds(tag))
+            self._break(break_seconds(tag))
 
     def _break(self, seconds: float) -> None:
         if not self.lines:

@@ -27,8 +27,8 @@ from voicehub_narrate.tables import ljspeech
 from voicehub_narrate.tables.cells import Cells
 from voicehub_narrate.tables.clips import MANIFEST, Clips, Row
 from voicehub_narrate.tables.rows import Shape, read_rows
-from voicehub_text import Unreadable, UnreadableTextError, rules
-from voicehub_text.unreadable import settle
+from voicehub_text import Unreadable, UnreadableTextError
+from voicehub_text.internal import Lexicon, LexiconSource, settle
 from voicehub_voices import StoredVoice
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Table:
         options: Mapping[str, Any] | None = None,
         *,
         voices: Mapping[str, Voice] | None = None,
-        lexicon: rules.LexiconSource = None,
+        lexicon: LexiconSource = None,
         ignore_columns: Collection[str] = (),
         encoding: str | None = None,
         columns: Sequence[str] | None = None,
@@ -79,7 +79,7 @@ class Table:
     ) -> None:
         self._path = Path(path).expanduser()
         self._default, self._voices = Voice(model, options or {}), voices or {}
-        self._lexicon, self._cells = rules.Lexicon(lexicon), Cells(self._path.parent)
+        self._lexicon, self._cells = Lexicon(lexicon), Cells(self._path.parent)
         self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
         self._speakers: dict[str, Speaker] = {}
         self._lines: dict[str, int] = {}

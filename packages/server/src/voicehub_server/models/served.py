@@ -23,7 +23,8 @@ from voicehub_server.models.admission import admitted, callers_options, canonica
 from voicehub_server.models.health import Health, answers
 from voicehub_server.models.slots import Slots, Turn
 from voicehub_server.settings import Rules, Settings
-from voicehub_text import UnreadableTextError, as_one_text
+from voicehub_text import UnreadableTextError
+from voicehub_text.internal import as_one_text
 
 _GREETING = "Hello."
 #: From a voice that reads no Latin letters, which is no sign of a fault.

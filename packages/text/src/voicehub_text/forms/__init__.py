@@ -1,7 +1,7 @@
 """Spoken forms: the words that a reader says for figures, signs and abbreviations.
 
 A language is an ordered list of rules (`rules.py`), and the words for its numbers are CLDR's
-(`cldr.py`). A form that no rule is sure of is read sign by sign (`literal.py`).
+(`cldr.py`). A form that no rule is sure of is read sign by sign (`literal/`).
 """
 
 from voicehub_text.forms.normal import fold

@@ -5,16 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 
 from voicehub_text.forms.cldr import spell
-from voicehub_text.forms.rules import (
-    Match,
-    Reading,
-    Rule,
-    Style,
-    after,
-    any_of,
-    before,
-    table,
-)
+from voicehub_text.forms.names import table
+from voicehub_text.forms.rules import Match, Reading, Rule, Style, after, any_of, before
 
 #: Not inside a Latin word, or a longer figure such as `1.2.3`.
 _START = r"(?<![A-Za-z\d_.])(?<!\d[,:/])"
@@ -119,7 +111,7 @@ class _Language:
     def telephone(self, found: Match, style: Style) -> Reading:
         """`03-1234-5678`."""
         groups = "、".join(map(self.each_digit, found[0].split("-")))
-        return "+" * found[0].startswith("+") + groups
+        return f"+{groups}" if found[0][0] == "+" else groups
 
     def range_dash(self, found: Match, style: Style) -> Reading:
         """The dash of `3-5天`. With no word after it, `3-5` may be a score or a sum."""

@@ -9,6 +9,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from voicehub_text.forms.rules import rewrite
+
 _TYPEFACES = ("<font>", "<initial>", "<medial>", "<final>", "<isolated>", "<square>")
 _WIDTHS = ("<wide>", "<narrow>", "<small>")
 _LIGATURES = re.compile("[Ĳĳſ\u01c4-\u01cc\u01f1-\u01f3\ufb00-\ufb17]")
@@ -38,19 +40,14 @@ def changes(text: str) -> Iterator[tuple[int, int, str]]:
 
     for found in regex.finditer(_CLUSTER, text):
         plain = "" if found["unseen"] else "".join(map(_plain, found[0]))
-        if (plain := unicodedata.normalize("NFKC" if found["ordinal"] else "NFC", plain)) != found[
-            0
-        ]:
+        plain = unicodedata.normalize("NFKC" if found["ordinal"] else "NFC", plain)
+        if plain != found[0]:
             yield *found.span(), plain
 
 
 def normalised(text: str) -> str:
     """The text with its `changes` made."""
-    parts, done = list[str](), 0
-    for start, end, plain in changes(text):
-        parts += text[done:start], plain
-        done = end
-    return "".join(parts) + text[done:]
+    return rewrite(text, changes(text))
 
 
 def fold(text: str) -> str:

@@ -6,17 +6,16 @@ from voicehub_text.forms import literal
 from voicehub_text.forms.joins import join
 from voicehub_text.forms.normal import fold
 from voicehub_text.forms.rules import Replacement, Style, apply
+from voicehub_text.languages import language_code
 from voicehub_text.tags import TAG
 
 HAVE_RULES = ("en", "zh", "ja")
-_CODES = {"eng": "en", "zho": "zh", "cmn": "zh", "jpn": "ja", "nb": "no"}
 
 
 def style_of(language: str | None) -> Style:
     """For a code such as `en-GB`."""
-    code, *rest = re.split("[-_]", (language or "").lower())
-    region = next((part.upper() for part in rest if len(part) == 2), "")
-    return Style(_CODES.get(code, code), region)
+    region = re.search(r"[-_]([^-_]{2})(?![^-_])", language or "")
+    return Style(language_code(language) if language else "", region[1].upper() if region else "")
 
 
 def without_tags(text: str) -> str:
@@ -40,6 +39,11 @@ def read(text: str, style: Style, *, for_espeak: bool) -> list[Replacement]:
     else:
         found = list(join(view, apply([], last, view, style)))
     return found if view == text else sorted(found + _unread(text, view, found))
+
+
+def literally(text: str, style: Style) -> list[Replacement]:
+    """Only the replacements without which espeak would lose a digit or a sign."""
+    return list(join(text, apply([], literal.rules, text, style)))
 
 
 def _unread(text: str, view: str, found: list[Replacement]) -> list[Replacement]:

@@ -68,12 +68,6 @@ def any_of(words: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True)))})"
 
 
-def table(entries: str) -> dict[str, str]:
-    """Parse `a b=words; c=words`, in which each key left of a `=` gets the words right of it."""
-    pairs = (entry.rpartition("=") for entry in re.split(r"[;\n]", entries))
-    return {key: words.strip() for keys, _, words in pairs for key in keys.split()}
-
-
 def before(found: Match, pattern: str) -> Match | None:
     """Match `pattern` against the text that ends where `found` starts."""
     start = found.start()
@@ -115,8 +109,8 @@ def _read(
                 yield from _changes(found, said)
 
 
-def rewrite(text: str, replacements: Iterable[Replacement]) -> str:
-    """The text as it is spoken."""
+def rewrite(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
+    """The text with these, which are in order."""
     parts, done = [], 0
     for start, end, words in replacements:
         parts += [text[done:start], words]

@@ -4,9 +4,11 @@ import regex
 
 from voicehub_text.markup.context import Context
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.maths import FormulaError, read_tex
 from voicehub_text.maths.finding import CANDIDATE, tex_of
+from voicehub_text.maths.tex import read_tex
+from voicehub_text.maths.words import FormulaError
 from voicehub_text.traced import Gap
+from voicehub_text.words import parted
 
 _GROUP = r"\{(?:[^{}\n]|%s){0,100}+\}"
 # A command with no marks around it, or whose marks are never closed. Not a folder in C:\times.
@@ -27,7 +29,7 @@ def formula(cursor: Cursor, context: Context) -> bool:
         cursor.events.append(Gap(cursor.position, cursor.position + length, str(error)))
         words = ""
     following = "" if found["next"] == "t" else found["next"]  # "the $n$th"
-    cursor.replace(length, _parted(context.before[-1:], words, following))
+    cursor.replace(length, parted(context.before[-1:], words, following))
     return True
 
 
@@ -40,9 +42,5 @@ def _command(cursor: Cursor, context: Context) -> bool:
     except FormulaError:
         return False
     if words:
-        cursor.replace(len(found[1]), _parted(context.before[-1:], words, found[2][0]))
+        cursor.replace(len(found[1]), parted(context.before[-1:], words, found[2][0]))
     return bool(words)
-
-
-def _parted(before: str, words: str, after: str) -> str:
-    return " " * before.isalnum() + words + " " * after.isalnum()

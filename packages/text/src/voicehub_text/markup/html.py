@@ -7,11 +7,11 @@ from collections.abc import Collection
 
 import regex
 
+from voicehub_text.languages import word_for
 from voicehub_text.markup import links
 from voicehub_text.markup.context import LINE_PAUSE, Context
 from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.ssml import Ssml
-from voicehub_text.rules import word_for
 from voicehub_text.traced import Break, Gap
 
 _REASONING = regex.compile(r"(?i)<think(?:ing)?(?: [\w-]{1,30}+=[^<>\n]{0,200}+| ?)>")
@@ -45,22 +45,12 @@ _RAISED_SUFFIX = regex.compile(r"(?i)<sup>(?:st|nd|rd|th|tm|[®™])</sup>")
 _RAISED_SUM = regex.compile(r"(?i)<sup>(\w{1,20}+ ?[-+−*/] ?\w[^<>\n]{0,40}+)</sup>")
 _EMPTY_CELL = regex.compile(r"(?i)<t[dh](?: [^<>\n]{0,200}+)?>(?:\s|&nbsp;){0,20}+</t[dh]>")
 _NEXT_CELL = regex.compile(r"(?i)(</t[dh]>\s{0,100}+)<t[dh][ >]")
+_INLINE = "a abbr b big center cite code del em font i img ins kbd mark s small span strike strong"
+_BLOCK = "blockquote br details div h1 h2 h3 h4 h5 h6 hr li ol p summary table tr ul"
 # What is said for each element's tags. A tag of any other name may be the model's.
 _ELEMENTS = {
-    **dict.fromkeys(
-        regex.findall(
-            r"\w+",
-            "a abbr b big center cite code del em font i img ins kbd mark s small span "
-            "strike strong tt u",
-        ),
-        "",
-    ),
-    **dict.fromkeys(
-        regex.findall(
-            r"\w+", "blockquote br details div h1 h2 h3 h4 h5 h6 hr li ol p summary table tr ul"
-        ),
-        "\n",
-    ),
+    **dict.fromkeys([*_INLINE.split(), "tt", "u"], ""),
+    **dict.fromkeys(_BLOCK.split(), "\n"),
     **dict.fromkeys(("sub", "tbody", "td", "th", "thead", "think", "thinking"), " "),
     "sup": "^",  # or 10<sup>3</sup> would be 103
 }
@@ -167,4 +157,4 @@ def _leave_out(cursor: Cursor, count: int, after: str, context: Context) -> None
     if _JOINED.match(before) and after not in tuple(" \r\n.,;:!?"):
         cursor.replace(count, " ")
     else:
-        cursor.drop(count + (before == after == " "))
+        cursor.drop(count + 1 if before == after == " " else count)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 
 import regex
 
-from voicehub_text.markup import commonmark, links, signs
+from voicehub_text.markup import commonmark, links, values
 from voicehub_text.markup.context import Context, said_in
 from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.html import Html, struck
-from voicehub_text.rules.unspoken import PART_OF_A_PICTURE
+from voicehub_text.pictures import PART_OF_A_PICTURE
 from voicehub_text.traced import Traced
 
 _SPECIAL = regex.compile(rf"[\n*_~`\[!<&\\#$]|https?://|{PART_OF_A_PICTURE}")
@@ -46,7 +46,7 @@ class Inline:
         self._rules: dict[str, Callable[[Cursor], bool]] = {
             **dict.fromkeys("*_", self._emphasis),
             "~": lambda cursor: struck(cursor, context) or self._emphasis(cursor),
-            "[": lambda cursor: signs.box(cursor, context) or self._link(cursor),
+            "[": lambda cursor: values.box(cursor, context) or self._link(cursor),
             "!": self._link,
             "`": self._code,
             "<": self.html.read,
@@ -70,8 +70,10 @@ class Inline:
             cursor.drop(len(data))
         elif plain := cursor.distance(_SPECIAL):
             cursor.keep(plain)
-        elif not self._rules.get(cursor.text[cursor.index], self._pictures)(cursor):
-            cursor.keep(1)
+        else:
+            rule = self._rules.get(cursor.text[cursor.index])
+            if not (rule(cursor) if rule else values.pictures(cursor, self._context)):
+                cursor.keep(1)
         self._context.recent = recent  # a label's steps have added to it
         self._context.remember(said_in(cursor.events[known:]))
 
@@ -94,7 +96,8 @@ class Inline:
         if all(isinstance(event, Traced) for event in events):
             said = said_in(events)
             if not any(map(str.isalnum, said)):
-                words = signs.named(said or written * context.is_wordless, context.language)
+                signs = said or (written if context.is_wordless else "")
+                words = values.named(signs, context.language)
                 part.events[known:] = [Traced.instead(words, start, part.position)]
 
     def _formula(self, cursor: Cursor) -> bool:
@@ -102,13 +105,10 @@ class Inline:
 
         return formula(cursor, self._context)
 
-    def _pictures(self, cursor: Cursor) -> bool:
-        return signs.pictures(cursor, self._context)
-
     def _link(self, cursor: Cursor) -> bool:
         if found := cursor.peek(_EMBEDDED_IMAGE):
             self._in_image_data = True
-            cursor.replace(len(found[0]), found["label"] * self._says_images)
+            cursor.replace(len(found[0]), found["label"] if self._says_images else "")
             return True
         return links.link(cursor, self.read_all, is_value=self._says_images)
 
@@ -186,5 +186,5 @@ def _escape(cursor: Cursor) -> bool:
     if not (found := cursor.peek(_ESCAPE)) or cursor.left == 1:
         return False
     cursor.drop(1)
-    cursor.keep(int(found[0][-1] != "\n"))
+    cursor.keep(0 if found[0][-1] == "\n" else 1)
     return True

@@ -40,7 +40,7 @@ def link(cursor: Cursor, read_label: Callable[[Cursor], object], *, is_value: bo
             return True
         is_a_call = OPERAND.match(before) and found["address"].isalnum()  # "f[0](x)"
         # The label is read below. Left in, one that holds a picture would be parsed twice.
-        bare = f"{'!' * (rule == 'image')}[x]({found['address']})"
+        bare = f"{'![' if rule == 'image' else '['}x]({found['address']})"
         if is_a_call or _ASIDE.fullmatch(found["address"]):
             return False
         if commonmark.inline(rule, bare)[0] != len(bare):

@@ -98,7 +98,7 @@ class MarkdownReader:
     def feed(self, text: str) -> list[Event]:
         """What can be said of the text so far."""
         text = self._cr + text
-        self._cr = "\r" * text.endswith("\r")
+        self._cr = "\r" if text.endswith("\r") else ""
         return self._read(_LINE_END.sub("\n", text.removesuffix("\r")), ended=False)
 
     def flush(self) -> list[Event]:
@@ -117,7 +117,7 @@ class MarkdownReader:
         return events + self._cursor.events
 
     def _read_held(self) -> list[Event]:
-        text, self._cr = "\n" * len(self._cr), ""
+        text, self._cr = "\n" if self._cr else "", ""
         return self._read(text, ended=True)
 
     def _read(self, text: str, *, ended: bool) -> list[Event]:
@@ -252,7 +252,7 @@ class MarkdownReader:
         cursor.drop(cursor.distance(next_fence))
         if found := cursor.peek(next_fence):
             is_closed = not found["rest"].strip()
-            cursor.drop(len(found[0]) * is_closed)
+            cursor.drop(len(found[0]) if is_closed else 0)
             self._leave_fence(is_closed=is_closed)
 
     def _leave_fence(self, *, is_closed: bool) -> None:

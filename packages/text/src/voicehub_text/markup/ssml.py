@@ -10,10 +10,11 @@ from typing import NamedTuple, NoReturn
 import regex
 
 from voicehub import InvalidInputError
+from voicehub.internal import SPEECH_TAG
 from voicehub_text import tags
 from voicehub_text.forms import say_as
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.tags import MAX_TAG, SPEECH_TAG, XML_TAG
+from voicehub_text.tags import MAX_TAG, XML_TAG
 from voicehub_text.traced import Break, Seam, Traced
 
 MAX_DEPTH = 20

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from voicehub_text.forms.names import OPERATORS, RELATIONS, SIGNS
 from voicehub_text.maths import words
 from voicehub_text.maths.tokens import TOKENS, name_of, row_of, text_of, token
 from voicehub_text.maths.words import FormulaError
@@ -107,7 +108,7 @@ class _Reader:
     def _unclosed(self, levels: list[list[_Part]]) -> None:
         opener, *inside = levels.pop()
         around = levels[-1][0].sign if len(levels) > 1 and opener.sign == "|" else ""
-        said = {"(": "given", "{": "such that"}.get(around, words.SIGNS[opener.sign])
+        said = {"(": "given", "{": "such that"}.get(around, SIGNS[opener.sign])
         levels[-1] += [_Part(self._say(said), _Kind.OPERATOR), *inside]
 
     def _closed(self, levels: list[list[_Part]], closer: str) -> _Part:
@@ -120,9 +121,10 @@ class _Reader:
         if pair in words.ENCLOSURES:
             name = "the determinant" if inside.sign == "mtable" else words.ENCLOSURES[pair]
             return _Part(f"{self._say(name)} {self._say('of')} {self._term(inside)}", _Kind.OPEN)
-        start, end = (self._say(words.SIGNS[sign]) for sign in pair)
+        start, end = (self._say(SIGNS[sign]) for sign in pair)
         is_simple = pair == "()" and inside.kind in (_Kind.ATOM, _Kind.TERM)
-        return _Part(f"{start} {inside.said} {end}", sign=pair, bare=inside.said * is_simple)
+        bare = inside.said if is_simple else ""
+        return _Part(f"{start} {inside.said} {end}", sign=pair, bare=bare)
 
     def _joined(self, parts: list[_Part]) -> _Part:
         if len(parts) == 1:
@@ -161,8 +163,8 @@ class _Reader:
             is_kept = text.isalpha() and not self._say.are_english
             said = text if is_kept else self._say(words.FUNCTIONS[text])
             return _Part(said, _Kind.FUNCTION, text)
-        if text in words.OPERATORS:
-            return _Part(self._say(words.OPERATORS[text]), _Kind.OPERATOR, text)
+        if text in OPERATORS:
+            return _Part(self._say(OPERATORS[text]), _Kind.OPERATOR, text)
         if text in (",", ";", "."):
             return _Part(text, _Kind.OPERATOR, text)
         said = "".join(map(self._character, text)).strip()
@@ -170,7 +172,7 @@ class _Reader:
         return _Part(said, _Kind.TEXT if follows else _Kind.ATOM, text)
 
     def _character(self, char: str) -> str:
-        if name := words.OPERATORS.get(char) or words.SIGNS.get(char):
+        if name := OPERATORS.get(char) or SIGNS.get(char):
             return f" {self._say(name)} "
         if char.isalnum() or char in ".,;" or unicodedata.category(char) in ("Sc", "Zs", "Mn"):
             return self._say.letter(char)
@@ -205,7 +207,7 @@ class _Reader:
         """Columns that only line up the steps of a calculation are not heard."""
         said = ""
         for cell in filter(None, (row_of([cell]) for cell in cells)):
-            is_parted = said and text_of(cell[0]) not in words.RELATIONS
+            is_parted = said and text_of(cell[0]) not in RELATIONS
             said += f"{',' if is_parted else ''} {self.row(cell).said}"
         return said
 
@@ -252,7 +254,7 @@ class _Reader:
             kind = kind if index.kind == _Kind.ATOM else _Kind.OPEN
         if accent := self._accent(high):
             is_named = base.sign in tuple("fghFG")
-            return _Part(f"{said} {accent}", kind, base.sign * is_named)
+            return _Part(f"{said} {accent}", kind, base.sign if is_named else "")
         if high:
             power = self._term(self.row(high))
             if not said:
@@ -262,7 +264,7 @@ class _Reader:
             else:
                 said, kind = self._say("{} to the power of {}", said, power), _Kind.OPEN
         kind = _Kind.FUNCTION if base.kind == _Kind.FUNCTION else kind
-        return _Part(said, kind, "()" * (base.sign == "()"))
+        return _Part(said, kind, "()" if base.sign == "()" else "")
 
     def _accent(self, row: list[Element]) -> str:
         name = words.ACCENTS.get("".join(text_of(element) or "x" for element in row))

@@ -1,8 +1,9 @@
-"""The words of a formula: English for each sign, and the commonest of those in other languages."""
+"""The words of a formula: its functions and accents, and its commonest signs beyond English."""
 
 import unicodedata
 
-from voicehub_text.rules.languages import language_code
+from voicehub_text.forms.names import table
+from voicehub_text.languages import language_code
 
 
 class FormulaError(ValueError):
@@ -12,60 +13,24 @@ class FormulaError(ValueError):
         return f"a formula that {self.args[0]} cannot be read. Write it in words"
 
 
-def _table(entries: str) -> dict[str, str]:
-    rows = (row.strip().rpartition(": ") for row in entries.strip().replace("\n", ";").split(";"))
-    return {sign: words for signs, _, words in rows for sign in signs.split()}
-
-
-RELATIONS = _table("""
-    =: equals; ≠: is not equal to; <: is less than; >: is greater than; ≔ ≜: is defined as
-    ≤ ⩽ ≦ <=: is less than or equal to; ≥ ⩾ ≧ >=: is greater than or equal to
-    ≈ ≃: is approximately; ∼ ~: is similar to; ≡: is equivalent to; ≅: is congruent to
-    ≪: is much less than; ≫: is much greater than; ∝: is proportional to
-    ≮: is not less than; ≯: is not greater than; ≰: is not less than or equal to
-    ≱: is not greater than or equal to; ≢: is not equivalent to; ∤: does not divide
-    ∈ ∊: is in; ∉: is not in; ∋: contains; ⊂: is a subset of; ⊃: is a superset of
-    ⊆: is a subset of or equal to; ⊇: is a superset of or equal to; ⊄ ⊈: is not a subset of
-    ⊥ ⟂: is perpendicular to; ∥: is parallel to; → ⟶: goes to; ↦ ⟼: maps to; ← ⟵: comes from
-    ⇒ ⟹: implies; ⇐ ⟸: is implied by; ⇔ ⟺ ↔ ⟷: if and only if; ⇌: is in equilibrium with
-""")
-OPERATORS = RELATIONS | _table("""
-    +: plus; - − –: minus; ±: plus or minus; ∓: minus or plus; × ⋅ · * ∗ ∙ •: times
-    ÷: divided by; / ∕ ⁄: over; ∘: composed with; ∪: union; ∩: intersection; ∖ ⧵: without
-    ∧: and; ∨: or; ⊕: circled plus; ⊗: circled times; mod: modulo; : ∶: colon; ⧸: not
-    ^: to the power of; ⊙: circled dot; ⊎: disjoint union; \\: without
-    ∴: therefore; ∵: because; ∀: for all; ∃: there exists; ∄: there is no
-""")
-SIGNS = _table("""
-    ∞: infinity; ∅ ⌀: the empty set; ∂: partial; ∇: del; ∆ Δ: delta; ∠: angle; △ ▵: triangle
-    ¬: not; !: factorial; %: percent; ‰: per mille; °: degrees; … ⋯ ⋮ ⋱: and so on; ℏ: h bar
-    ′ ': prime; ″ ′′: double prime; ‴: triple prime; ²: squared; ³: cubed; √: the square root of
-    ℕ: the natural numbers; ℤ: the integers; ℚ: the rational numbers; ℝ: the real numbers
-    ℂ: the complex numbers; ℵ: aleph; ⋆ ★: star; †: dagger; ⊤: transpose; ?: question mark
-    #: number; &: and; □ ◻ ∎: box; ✓: tick; _: blank; ↑: up arrow; ↓: down arrow
-    (: open bracket; ): close bracket; [: open square bracket; ]: close square bracket
-    {: open brace; }: close brace; ⟨: open angle bracket; ⟩: close angle bracket
-    |: vertical bar; ‖: double bar; ⌊: open floor; ⌋: close floor; ⌈: open ceiling
-    ⌉: close ceiling; ⟦: open double bracket; ⟧: close double bracket; @: at; ": double prime
-""")
 #: What is said before the whole of what stands between these brackets.
-ENCLOSURES = _table("||: the absolute value; ‖‖: the norm; ⌊⌋: the floor; ⌈⌉: the ceiling")
-FUNCTIONS = _table("""
-    sin: sine; cos: cosine; tan: tangent; cot: cotangent; sec: secant; csc: cosecant
-    arcsin: arc sine; arccos: arc cosine; arctan: arc tangent; sinh: hyperbolic sine
-    cosh: hyperbolic cosine; tanh: hyperbolic tangent; log lg: log; ln: the natural log
-    exp: the exponential; det: the determinant; gcd: the greatest common divisor
-    max: the maximum; min: the minimum; lim: the limit; sup: the supremum; inf: the infimum
-    ∑: the sum; ∏: the product; ∫: the integral; ∬: the double integral; ∭: the triple integral
-    ∮: the contour integral; ⋃: the union; ⋂: the intersection; ⨄: the disjoint union
-    ∯: the surface integral; ∰: the volume integral; ⋀: the conjunction; ⋁: the disjunction
-    ∐: the coproduct; ⨁: the direct sum; ⨂: the tensor product; ⨀: the circled dot product
+ENCLOSURES = table("||=the absolute value; ‖‖=the norm; ⌊⌋=the floor; ⌈⌉=the ceiling")
+FUNCTIONS = table("""
+    sin=sine; cos=cosine; tan=tangent; cot=cotangent; sec=secant; csc=cosecant
+    arcsin=arc sine; arccos=arc cosine; arctan=arc tangent; sinh=hyperbolic sine
+    cosh=hyperbolic cosine; tanh=hyperbolic tangent; log lg=log; ln=the natural log
+    exp=the exponential; det=the determinant; gcd=the greatest common divisor
+    max=the maximum; min=the minimum; lim=the limit; sup=the supremum; inf=the infimum
+    ∑=the sum; ∏=the product; ∫=the integral; ∬=the double integral; ∭=the triple integral
+    ∮=the contour integral; ⋃=the union; ⋂=the intersection; ⨄=the disjoint union
+    ∯=the surface integral; ∰=the volume integral; ⋀=the conjunction; ⋁=the disjunction
+    ∐=the coproduct; ⨁=the direct sum; ⨂=the tensor product; ⨀=the circled dot product
 """)
 #: Marks that are raised after a letter, or stand over it.
-ACCENTS = _table("""
-    ′ ': prime; ″ ′′ '': double prime; ‴: triple prime; ∘ ° ◦: degrees; * ∗ ⋆: star; †: dagger
-    ⊤: transpose; +: plus; - −: minus; ^ ˆ \u0302: hat; ¯ ― ‾ \u0304 \u0305: bar; ~ ˜ \u0303: tilde
-    ˙ \u0307: dot; ¨ \u0308: double dot; → \u20d7: vector; ⊥ ⟂: perpendicular
+ACCENTS = table("""
+    ′ '=prime; ″ ′′ ''=double prime; ‴=triple prime; ∘ ° ◦=degrees; * ∗ ⋆=star; †=dagger
+    ⊤=transpose; +=plus; - −=minus; ^ ˆ \u0302=hat; ¯ ― ‾ \u0304 \u0305=bar; ~ ˜ \u0303=tilde
+    ˙ \u0307=dot; ¨ \u0308=double dot; → \u20d7=vector; ⊥ ⟂=perpendicular
 """)
 
 _ENGLISH = (
@@ -129,4 +94,4 @@ class Words:
         name = unicodedata.name(plain[0], "").lower().replace("lamda", "lambda").split()
         if name[:1] != ["greek"] or "with" in name:
             return plain
-        return f" {'capital ' * (self.are_english and plain.isupper())}{name[-1]} "
+        return f" capital {name[-1]} " if self.are_english and plain.isupper() else f" {name[-1]} "

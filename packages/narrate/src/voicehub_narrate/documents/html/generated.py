@@ -7,7 +7,7 @@ from turbohtml import Element, Text
 
 from voicehub_narrate.documents.html.tree import attribute, elements
 from voicehub_narrate.documents.numerals import fraction, label
-from voicehub_text import maths
+from voicehub_text.internal import read_mathml, read_tex
 
 _STYLES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
 _SHOWS_NO_VALUE = {"color", "file", "hidden", "image", "password", "range"}
@@ -20,7 +20,7 @@ def formula(math: Element, language: str) -> str:
         FormulaError: It has none.
     """
     if "data-tex" in math.attrs:
-        return maths.read_tex(math.text, language or None)
+        return read_tex(math.text, language or None)
     root = ElementTree.Element("math")
     waiting = [(math, root)]
     while waiting:
@@ -28,7 +28,7 @@ def formula(math: Element, language: str) -> str:
         copy.attrib = {name: attribute(element, name) for name in element.attrs}
         copy.text = "".join(node.data for node in element.children if isinstance(node, Text))
         waiting += ((one, ElementTree.SubElement(copy, one.tag)) for one in elements(element))
-    return maths.read_mathml(root, language or None)
+    return read_mathml(root, language or None)
 
 
 def join_fraction(sup: Element) -> None:

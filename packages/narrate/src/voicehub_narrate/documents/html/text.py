@@ -24,7 +24,8 @@ from voicehub_narrate.documents.html.tree import (
 from voicehub_narrate.documents.numerals import raised
 from voicehub_narrate.documents.omissions import COMMENTS, PICTURES, Omissions
 from voicehub_narrate.documents.spelling import initial
-from voicehub_text import Unreadable, maths, rules
+from voicehub_text import Unreadable
+from voicehub_text.internal import FormulaError, word_for
 
 #: The most paragraphs of a note that only a link to it shows to be one.
 _LONGEST_NOTE = 10
@@ -228,7 +229,7 @@ class PageReader:
             if tag == "ruby":  # over a picture
                 self._say("", "".join(reading.text for reading in element.find_all("rt")))
             elif tag in ("td", "th") and within.in_row:
-                self._say("", rules.word_for("blank", self._language or None))
+                self._say("", word_for("blank", self._language or None))
         elif held := marks.HELD.findall(text):
             if tag == "sup" and not any(map(str.isalnum, marks.HELD.sub("", text))):
                 draft.parts[start:] = held  # without the commas and brackets around them
@@ -282,7 +283,7 @@ class PageReader:
     def _formula(self, math: Element) -> None:
         try:
             self._say(math.text, f" {generated.formula(math, self._language)}")
-        except maths.FormulaError as error:
+        except FormulaError as error:
             self._omissions.unreadable.append(Unreadable(self._place, math.text, str(error)))
 
     def _say(self, written: str, said: str) -> None:

@@ -19,72 +19,74 @@ from voicehub_text.forms.english import (
 from voicehub_text.forms.groups import FIGURE, grouped, is_money
 from voicehub_text.forms.rules import Match, Rule
 
-_WEB = [web.address]
 #: The more particular a form, the earlier: `555-0142` is a telephone number before it is a range.
-_FIGURES = [
-    dates.numeric,
-    dates.hyphenated,
-    codes.numbered,
-    codes.telephone,
-    codes.local_telephone,
-    codes.version,
-    codes.dotted,
-    codes.hyphenated,
-    numbers.spaced,
-    money.shillings,
-    money.sign_first,
-    money.sign_last,
-    dates.day_first,
-    dates.month_first,
-    dates.era,
-    numbers.range_dash,
-    times.clock,
-    times.hour,
-    times.ratio,
-    dates.decade,
-    units.height,
-    units.angle,
-    units.short_height,
-    units.measure,
-    units.primed,
-    units.seconds,
-    dates.short,
-    fractions.fraction,
-    fractions.pair,
-    numbers.ordinal,
-    numbers.scientific,
-    numbers.product,
-    codes.label,
-    codes.identifier,
-    dates.year,
-    numbers.number,
-    numbers.other_dash,
-]
-_WORDS = [
-    signs.power,
-    fractions.sign,
-    signs.enclosed_number,
-    signs.symbol,
-    signs.step,
-    signs.operator,
-    signs.prefix,
-    signs.comparison,
-    signs.sharp,
-    abbreviations.reference,
-    abbreviations.title_or_street,
-    abbreviations.title,
-    abbreviations.street,
-    abbreviations.compass,
-    abbreviations.weekday,
-    abbreviations.common,
-    roman.numeral,
-    capitals.shouting,
-]
+#: To save time, a rule is tried only on a text with one of the characters named here, if any are.
+_FIGURES = {
+    dates.numeric: "-/.",
+    dates.hyphenated: "-",
+    codes.numbered: "-–",
+    codes.telephone: "",
+    codes.local_telephone: "",
+    codes.version: "vV",
+    codes.dotted: ".",
+    codes.hyphenated: "-",
+    numbers.spaced: "",
+    money.shillings: "",
+    money.sign_first: "",
+    money.sign_last: "",
+    dates.day_first: "",
+    dates.month_first: "",
+    dates.era: "ABC",
+    numbers.range_dash: "-–~",
+    times.clock: ":",
+    times.hour: "",
+    times.ratio: ":",
+    dates.decade: "",
+    units.height: "",
+    units.angle: "°",
+    units.short_height: "'’",
+    units.measure: "",
+    units.primed: "\"”'’′",
+    units.seconds: "",
+    dates.short: "/",
+    fractions.fraction: "",
+    fractions.pair: "/",
+    numbers.ordinal: "",
+    numbers.scientific: "",
+    numbers.product: "x×",
+    codes.label: "",
+    codes.identifier: "",
+    dates.year: "",
+    numbers.number: "",
+    numbers.other_dash: "-",
+}
+_WORDS = {
+    signs.power: "",
+    fractions.sign: "",
+    signs.enclosed_number: "",
+    signs.symbol: "",
+    signs.step: ">",
+    signs.operator: "-+*/^=<>&→x",
+    signs.prefix: "#~<>+",
+    signs.comparison: "<>=",
+    signs.sharp: "#♯♭",
+    abbreviations.reference: "",
+    abbreviations.title_or_street: "SD",
+    abbreviations.title: "",
+    abbreviations.street: "",
+    abbreviations.compass: "NSEW",
+    abbreviations.weekday: "MTWFS",
+    abbreviations.common: "",
+    roman.numeral: "",
+    capitals.shouting: "TSOM",
+}
 
 
 def rules(text: str) -> list[Rule]:
     """Those that the text may need."""
-    return _WEB + (_FIGURES if re.search(r"\d|[¼-¾⅐-⅞]", text) else []) + _WORDS
+    has, usable = set(text), _FIGURES | _WORDS if re.search(r"\d|[¼-¾⅐-⅞]", text) else _WORDS
+    needed = (rule for rule, marks in usable.items() if not marks or not has.isdisjoint(marks))
+    return [web.address, *needed]
 
 
 def regrouped(text: str) -> str:
@@ -96,6 +98,7 @@ def regrouped(text: str) -> str:
 
 def _regrouped(found: Match) -> str:
     if parts := grouped(found, ","):
-        return re.sub(r"\D", ",", parts["whole"]) + (f".{parts['decimals']}" * bool(parts["point"]))
+        whole = re.sub(r"\D", ",", parts["whole"])
+        return f"{whole}.{parts['decimals']}" if parts["point"] else whole
     has_cents = re.fullmatch(r"\d+,\d\d", found[0]) and is_money(found)
     return found[0].replace(",", ".") if has_cents else found[0]

@@ -3,7 +3,8 @@
 import re
 
 from voicehub_text.forms.english.words import DOT
-from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule, table
+from voicehub_text.forms.names import COMPASS, table
+from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
 #: Before a name, with or without a full stop.
 _TITLES = table("""
@@ -121,7 +122,7 @@ def reference(found: Match, style: Style) -> Reading:
 @rule(rf"(?<=\d )[NSEW]\.?(?= (?:(?:[A-Z][a-z]+|\d+[a-z]{{2}}) ){{1,2}}{STREET})")
 def compass(found: Match, style: Style) -> Reading:
     """The `W.` of `12 W. Elm St.`."""
-    return table("N=North; S=South; E=East; W=West")[found[0][0]]
+    return COMPASS[found[0][0]].capitalize()
 
 
 @rule(rf"\b(?P<first>{_WEEKDAY}\.?)(?:(?P<dash>[-–])(?P<last>{_WEEKDAY}{DOT})|(?=,? {_DATE}))")

@@ -63,7 +63,8 @@ def version(found: Match, style: Style) -> Reading:
     """`v2.10`. A capital with no point, as in `V8`, is a name."""
     if found[0][0] == "V" and "." not in found[0]:
         return None
-    return f"version {_points(found['number'], style)}"[8 * bool(before(found, "(?i:version) ")) :]
+    said = _points(found["number"], style)
+    return said if before(found, "(?i:version) ") else f"version {said}"
 
 
 @rule(
@@ -75,13 +76,13 @@ def dotted(found: Match, style: Style) -> Reading:
     parts = number.split(".")
     if len(parts) == 4 and all(len(part) <= 3 for part in parts):
         port = f" port {words.digits(found['port'])}" if found["port"] else ""
-        return " dot ".join(map(words.digits, parts)) + port + " dot x" * bool(found["any"])
+        return " dot ".join(map(words.digits, parts)) + port + (" dot x" if found["any"] else "")
     if found["port"] or all(len(part) == 3 for part in parts[1:]):  # 1.000.000 is a million
         return None
     cue = r"(?i:\b(version|release|section|figure|table|python|ubuntu|ios|macos|node)) "
     if len(parts) == 2 and not found["any"] and not before(found, cue):
         return None
-    return _points(number, style) + " point x" * bool(found["any"])
+    return _points(number, style) + (" point x" if found["any"] else "")
 
 
 @rule(rf"{START}(?<!\d-)\d++(?:-\d++){{2,9}}{END}|{START}\d{{5}}-\d{{4}}{END}")

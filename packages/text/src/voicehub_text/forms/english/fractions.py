@@ -7,7 +7,8 @@ from math import gcd
 from voicehub_text.forms.english import words
 from voicehub_text.forms.english.dates import DAY_CUE
 from voicehub_text.forms.english.words import END, MINUS, START
-from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule, table
+from voicehub_text.forms.names import table
+from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 
 _SIGN = "[¼-¾⅐-⅞]"
 #: `1/2`, `2 1/2`, `2-1/2`, `½` or `2½`.

@@ -2,15 +2,13 @@
 
 import re
 
-from voicehub_text.forms.english import codes, dates, fractions, roman, words
+from voicehub_text.forms.english import codes, dates, fractions, words
 from voicehub_text.forms.english.words import DECIMAL, INTEGER
+from voicehub_text.forms.names import MARKS
 from voicehub_text.forms.reading import read
-from voicehub_text.forms.rules import Style, rewrite, table
+from voicehub_text.forms.rules import Style, rewrite
+from voicehub_text.words import roman_value
 
-_MARKS = table("""
-    .=dot; /=slash; -=dash; _=underscore; @=at; :=colon; ?=question mark; &=and; #=hash; +=plus
-    %=percent; ==equals; !=exclamation mark; ,=comma; *=star; $=dollar
-""")
 #: Kinds that the ordinary rules recognise by themselves.
 _BY_RULES = ("time", "date", "fraction", "currency", "unit", "measure", "address", "net", "url")
 
@@ -19,16 +17,16 @@ def say_as(text: str, kind: str, format: str | None, style: Style) -> str | None
     """The words, or None if `text` is not of that kind."""
     if kind in ("characters", "spell-out", "verbatim", "letters"):
         # Without the commas, a voice reads the letter A as the article.
-        return ", ".join(words.digits(c) or _MARKS.get(c, c.upper()) for c in "".join(text.split()))
+        return ", ".join(words.digits(c) or MARKS.get(c, c.upper()) for c in "".join(text.split()))
     if kind in ("digits", "number_digit", "telephone"):
         # In digits, a point or a first hyphen is part of the value, and may not be passed over.
         groups = r"\+?[\d\s().-]+" if kind == "telephone" else r"\+?[\d(][\d\s()-]*"
         return codes.in_groups(text) if re.fullmatch(groups, text) else None
     if kind in ("cardinal", "number"):
-        text = str(roman.value(text) or text)
+        text = str(roman_value(text) or text)
         return words.cardinal(text, style) if re.fullmatch(f"[-−]?{DECIMAL}", text) else None
     if kind == "ordinal":
-        found = re.fullmatch(rf"({INTEGER})(?:st|nd|rd|th|\.)?", str(roman.value(text) or text))
+        found = re.fullmatch(rf"({INTEGER})(?:st|nd|rd|th|\.)?", str(roman_value(text) or text))
         figure = re.sub(r"\D", "", found[1]) if found else ""
         return words.ordinal(int(figure), style) if 0 < len(figure) <= 15 else None
     if kind == "fraction" and (found := re.fullmatch(r"(\d{1,9})/([2-9]|[1-9]\d{1,8})", text)):

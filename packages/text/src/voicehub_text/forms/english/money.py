@@ -4,7 +4,8 @@ import re
 
 from voicehub_text.forms.english import units, words
 from voicehub_text.forms.english.words import DECIMAL, DOT, END, MINUS, NUMBER, SCALE, START
-from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule, table
+from voicehub_text.forms.names import table
+from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
 #: One and many; then, if hundredths are in use, one and many of those.
 _CURRENCIES = table("""
@@ -39,9 +40,7 @@ def sign_first(found: Match, style: Style) -> Reading:
     last, scale = (found["high"], found["high_scale"]) if found["dash"] else (first, found["scale"])
     reading = {"dash": "to", "plus": "plus", "per": units.per(found["per"])}
     names = _CURRENCIES[currency].split(",")
-    is_named = re.compile(rf" (?:{names[0].split()[-1]}|bucks|quid)").match(
-        found.string, found.end()
-    )
+    is_named = after(found, rf" (?:{names[0].split()[-1]}|bucks|quid)")
     name = "" if is_named else " " + names[not words.is_adjective(found)]
     if found["word"]:
         reading["word"] = _SCALES.get(found["word"], found["word"]) + name
@@ -84,8 +83,7 @@ def shillings(found: Match, style: Style) -> Reading:
         return None
     reading = {}
     if count := found["s"] or found["only"]:
-        said = f"{words.cardinal(count, style)} shilling{'s' * (count != '1')}"
-        reading = {"shillings": said, "alone": said}
+        reading = dict.fromkeys(("shillings", "alone"), words.counted(count, "shilling", style))
     if count := found["d"]:
         reading["pence"] = f"and {words.cardinal(count, style)} pen{'ny' if count == '1' else 'ce'}"
     return reading

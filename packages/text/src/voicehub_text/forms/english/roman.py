@@ -1,13 +1,9 @@
 """Roman numerals in names and headings."""
 
-import re
-import unicodedata
-
 from voicehub_text.forms.english import words
 from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
+from voicehub_text.words import roman_value
 
-_VALID = "M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
-_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 #: What is counted in long series, where `XL` and `CI` are numbers too.
 _DIVISIONS = r"chapters?|chap\.|ch\.|books?|volumes?|vols?\.|parts?|canto|psalm|sonnet|bowl|pp?\."
 _SERIES = (
@@ -28,15 +24,6 @@ _NOT_PRONOUN = (
 )
 
 
-def value(numeral: str) -> int | None:
-    """The number that a numeral stands for, or None if it is not well formed."""
-    numeral = unicodedata.normalize("NFKC", numeral).upper()
-    if not numeral or not re.fullmatch(_VALID, numeral):
-        return None
-    values = [_VALUES[letter] for letter in numeral]
-    return sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True))
-
-
 @rule(
     r"(?<![\w'’&/])(?:[IVXLCDM]{1,15}|[ivxlc]{1,9}|[Ⅰ-ⅿ]{1,4})(?![\w&/+#]|['’](?!s\b)|\.\w|-[a-z])"
 )
@@ -45,7 +32,7 @@ def numeral(found: Match, style: Style) -> Reading:
     written = found[0]
     if written == "I" and not style.heading and not before(found, r"\b[A-Z]\w+\.?\s|vol\. "):
         return None  # the pronoun, which is too common to test against every cue
-    if not (number := value(written)):
+    if not (number := roman_value(written)):
         return None
     if written.isupper() and number < 40 and _follows_ruler(found):
         return f"the {words.ordinal(number, style).capitalize()}"

@@ -4,28 +4,19 @@ import re
 import unicodedata
 
 from voicehub_text.forms.english import words
-from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule, table
+from voicehub_text.forms.names import OPERATORS, SIGNS, table
+from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
-_SYMBOLS = table("""
-    ∈ ∊=is in; ∉=is not in; ∋=contains; ⊂ ⊆=is a subset of; ⊃ ⊇=is a superset of; ∪=union
-    ∩=intersection; ∅=the empty set; ∀=for all; ∃=there exists; ∄=there is no; ¬=not; ∧=and; ∨=or
-    ≤ ⩽ ≦=less than or equal to; ≥ ⩾ ≧=greater than or equal to; ≠=is not equal to
-    ≈ ≃=approximately; ≡=is equivalent to; ≅=is congruent to; ∝=is proportional to
-    ≪=much less than; ≫=much greater than; ±=plus or minus; ∓=minus or plus; × ⋅=times
-    ÷=divided by; −=minus; √=the square root of; ∛=the cube root of; ∞=infinity; ∑=the sum of
-    ∏=the product of; ∫=the integral of; ∂=partial; ∇=del; ∆=delta; ∠=angle; ∴=therefore
-    ∵=because; ⊥=is perpendicular to; ∥=is parallel to; ⇒ ⟹=implies; ⇔ ⟺=if and only if
-    §=section; §§=sections; ¶=paragraph; №=number; ℃ °C=degrees Celsius; ℉ °F=degrees Fahrenheit
-    ℝ=R; ℕ=N; ℤ=Z; ℚ=Q; ℂ=C
+_NAMES = SIGNS | OPERATORS | {"==": "equals", "!=": OPERATORS["≠"]}
+_SYMBOLS = {sign: _NAMES[sign] for sign in "∈∊∉∋⊂⊃∪∩∅∀∃∄¬∧∨≠≡≅∝±∓×⋅÷−√∞∂∇∆∠∴∵⊥∥⇒⟹⇔⟺"}
+_SYMBOLS |= {sign: _NAMES[sign].removeprefix("is ") for sign in "≤⩽≦≥⩾≧≈≃≪≫"}
+_SYMBOLS |= table("""
+    ⊆=is a subset of; ⊇=is a superset of; ∛=the cube root of; ∑=the sum of; ∏=the product of
+    ∫=the integral of; §=section; §§=sections; ¶=paragraph; №=number; ℝ=R; ℕ=N; ℤ=Z; ℚ=Q; ℂ=C
+    ℃ °C=degrees Celsius; ℉ °F=degrees Fahrenheit
 """)
-_OPERATORS = table("""
-    -=minus; +=plus; *=times; x=by; ^=to the power of; = ===equals; !==is not equal to
-    <=is less than; >=is greater than; &=and; → ->=to
-""")
-_OPERATORS |= {"<=": "is less than or equal to", ">=": "is greater than or equal to"}
+_OPERATORS = _NAMES | table("x=by; → ->=to")
 _PREFIXES = table("#=number; ~=about; <=less than; >=more than; +=plus")
-_COMPARISONS = {"<": "less than", ">": "greater than", "!=": "not equal to"}
-_COMPARISONS |= {"<=": "less than or equal to", ">=": "greater than or equal to"}
 #: The rest of an equation: no word and no end of a clause.
 _TERMS = r"(?:(?![A-Za-z]{3}|[.,;] ).)+"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -37,7 +28,7 @@ def symbol(found: Match, style: Style) -> Reading:
     if found[0] == "¶" and not after(found, r" ?\d"):  # a heading's link
         return None
     is_clause = "than" in _SYMBOLS[found[0]] and before(found, r"(?:\d|\b[A-Za-z]|\)) ?")
-    return "is " * bool(is_clause) + _SYMBOLS[found[0]]
+    return f"is {_SYMBOLS[found[0]]}" if is_clause else _SYMBOLS[found[0]]
 
 
 @rule(
@@ -91,7 +82,7 @@ def comparison(found: Match, style: Style) -> Reading:
     """`age > 18`, `count <= limit`. A voice would drop the sign, or say only "equals"."""
     # `>` also quotes a line, and parts the steps of "File > Open".
     is_step = not (before(found, r"[\w,:(] ?") and after(found, r" ?[-−$£€]?[\d.,]++(?![A-Z]| >)"))
-    return None if found[0] == ">" and is_step else _COMPARISONS[found[0]]
+    return None if found[0] == ">" and is_step else _NAMES[found[0]].removeprefix("is ")
 
 
 @rule(r"(?<=\b[A-G])(?:#(?![\w#])|[♯♭])")

@@ -4,6 +4,7 @@ from voicehub_text.forms.english import words
 from voicehub_text.forms.english.words import DOT, END, START
 from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 
+_PARTS = ("hour", "minute", "second")
 _HALF = rf"(?P<half>[aApP](?:\. ?[mM]\b{DOT}|[mM]\b))"
 
 
@@ -15,12 +16,13 @@ def clock(found: Match, style: Style) -> Reading:
     """`3:30 p.m.`, `08:00`, `1:02:03`."""
     if _is_ratio(found):
         return None
-    hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
+    hour, minute, second = (int(found[part] or 0) for part in _PARTS)
     is_clock = (
         found["half"] or before(found, r"\bat |\dT|\d{4}-\d\d-\d\d ") or after(found, " ?UTC")
     )
     if found["second"] and not is_clock:
-        return f"{_count(hour, 'hour')} {_count(minute, 'minute')} and {_count(second, 'second')}"
+        hours, minutes, seconds = (words.counted(str(int(found[p])), p, style) for p in _PARTS)
+        return f"{hours} {minutes} and {seconds}"
     said = words.cardinal(str(hour), style)
     if minute:
         said += " " + words.year(found["minute"], style)
@@ -29,7 +31,7 @@ def clock(found: Match, style: Style) -> Reading:
         if after(found, " o['’]clock"):
             said = said.removesuffix(" o'clock")
     if second:
-        said += f" and {_count(second, 'second')}"
+        said += f" and {words.counted(str(second), 'second', style)}"
     return {"time": said, "half": _half(found)}
 
 
@@ -57,7 +59,3 @@ def _is_ratio(found: Match) -> bool:
 
 def _half(found: Match) -> str:
     return f"{found['half'][0].upper()}M" if found["half"] else ""
-
-
-def _count(number: int, unit: str) -> str:
-    return f"{words.cardinal(str(number), Style())} {unit}{'s' * (number != 1)}"

@@ -5,18 +5,9 @@ from math import gcd
 
 from voicehub_text.forms.english import fractions, words
 from voicehub_text.forms.english.words import COUNTED, DOT, END, NUMBER, SCALE, START
+from voicehub_text.forms.names import COMPASS, table
 from voicehub_text.forms.quotes import closes_a_quotation
-from voicehub_text.forms.rules import (
-    LITERAL,
-    Match,
-    Reading,
-    Style,
-    after,
-    any_of,
-    before,
-    rule,
-    table,
-)
+from voicehub_text.forms.rules import LITERAL, Match, Reading, Style, after, any_of, before, rule
 
 # In a unit's name, "(s)" marks the plural's ending, and "|" parts an irregular plural.
 #: Abbreviations, which may have a full stop.
@@ -83,11 +74,8 @@ def measure(found: Match, style: Style) -> Reading:
     amount = found["number"] or found["fraction"]
     said = words.cardinal(amount, style) if found["number"] else fractions.say(amount, style)
     unit = re.sub(r"[. ]", "", found["unit"] or "")
-    if (
-        unit
-        and (pair := re.fullmatch(r"(\d+)/(\d+)", amount))
-        and gcd(*map(int, pair.groups())) > 1
-    ):
+    pair = re.fullmatch(r"(\d+)/(\d+)", amount)
+    if unit and pair and gcd(*map(int, pair.groups())) > 1:
         return LITERAL  # `5/10 mg` and `50/60 Hz` are two values
     if said is None or _is_doubtful(found, unit):
         return None
@@ -111,7 +99,7 @@ def seconds(found: Match, style: Style) -> Reading:
     cue = r"(?i:\b(in|after|every|for|within|takes?|took|wait|timeout( of| is| to)?)):? "
     if "." not in found[0] and not before(found, cue):
         return None
-    unit = _name(_UNITS["s"], one=found["number"] == "1")
+    unit = "second" if found["number"] == "1" else "seconds"
     return {"number": words.cardinal(found["number"], style), "unit": unit}
 
 
@@ -141,10 +129,10 @@ def short_height(found: Match, style: Style) -> Reading:
 )
 def angle(found: Match, style: Style) -> Reading:
     """`40°26′46″N`."""
-    reading = {"side": table("N=north; S=south; E=east; W=west").get(found["side"], "")}
+    reading = {"side": COMPASS.get(found["side"], "")}
     for unit in ("degree", "minute", "second"):
         if count := (found[unit] or "")[:-1]:
-            reading[unit] = f"{words.cardinal(count, style)} {unit}{'s' * (count != '1')}"
+            reading[unit] = words.counted(count, unit, style)
     return reading
 
 
@@ -165,11 +153,8 @@ def primed(found: Match, style: Style) -> Reading:
         return None
     is_part = bool(found["fraction"]) and " and " not in said
     one = is_part or amount == "1" or words.is_adjective(found) or bool(after(found, COUNTED))
-    return {
-        "number": said,
-        "fraction": said,
-        "unit": _name(_UNITS["ft" if is_feet else "in"], one=one),
-    }
+    unit = _name(_UNITS["ft" if is_feet else "in"], one=one)
+    return {"number": said, "fraction": said, "unit": unit}
 
 
 def _is_doubtful(found: Match, unit: str) -> bool:

@@ -3,12 +3,9 @@
 import re
 
 from voicehub_text.forms.english import words
-from voicehub_text.forms.rules import Match, Reading, Style, rule, table
+from voicehub_text.forms.names import MARKS
+from voicehub_text.forms.rules import Match, Reading, Style, rule
 
-_MARKS = table("""
-    .=dot; /=slash; -=dash; _=underscore; @=at; :=colon; ?=question mark; &=and; #=hash; +=plus
-    %=percent; ~=tilde; ==equals
-""")
 _HOST = r"(?:[A-Za-z0-9-]{1,63}+\.){1,8}"
 #: Without a scheme, only these endings tell a host from a file's name or a missing space.
 _ENDINGS = "com|org|net|edu|gov|io|ai|dev|app|info|co|uk|ca|au|de|fr|eu|tv"
@@ -34,4 +31,4 @@ def _part(part: str) -> str:
     is_spelled = part in ("io", "ai", "uk", "ca", "au", "eu", "de", "edu", "api")
     if is_spelled or re.fullmatch("[b-df-hj-np-tv-xz]{2,4}", part):
         return part.upper()
-    return _MARKS.get(part, part)
+    return MARKS.get(part, part)

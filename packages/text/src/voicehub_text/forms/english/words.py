@@ -68,6 +68,11 @@ def year(written: str, style: Style) -> str:
     return spell(int(written), "en", "numbering-year").replace("oh-", "oh ")
 
 
+def counted(written: str, unit: str, style: Style) -> str:
+    """With its unit: "one hour", "two hours"."""
+    return f"{cardinal(written, style)} {unit if written == '1' else plural(unit)}"
+
+
 def plural(words: str) -> str:
     """The plural of a number's words: "twenties", "sixes", "thirds"."""
     return re.sub("y$", "ie", words) + ("es" if words.endswith("x") else "s")

@@ -14,7 +14,7 @@ _BEFORE_A_MINUS = r"UTC|GMT|\de|\.\."
 @rule(r"\+/[-−]")
 def plus_or_minus(found: Match, style: Style) -> Reading:
     """`+/-`."""
-    return vocabulary(style)("plus", "or", "minus")
+    return vocabulary(style)("plus,or,minus")
 
 
 @rule(rf"[-–](?={AMOUNT})")

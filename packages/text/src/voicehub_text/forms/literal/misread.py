@@ -33,6 +33,5 @@ def _words(digits: str, language: str) -> str:
     if len(digits) <= MOST_DIGITS[language]:
         return digits
     numbers = digits if digits[0] == "0" else [digits]
-    return " ".join(spell(int(number), language, "numbering") for number in numbers).replace(
-        "\xad", ""
-    )
+    words = " ".join(spell(int(number), language, "numbering") for number in numbers)
+    return words.replace("\xad", "")

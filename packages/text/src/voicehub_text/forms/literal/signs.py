@@ -5,36 +5,21 @@ import unicodedata
 
 from voicehub_text.forms.literal.patterns import AMOUNT, OPERAND, VULGAR
 from voicehub_text.forms.literal.vocabulary import CURRENCIES, UNITS, vocabulary
+from voicehub_text.forms.names import table
 from voicehub_text.forms.quotes import closes_a_quotation
 from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
-SIGNS = {
-    "+": ("plus",),
-    "−": ("minus",),
-    "±": ("plus", "or", "minus"),
-    "∓": ("minus", "or", "plus"),
-    "×": ("times",),
-    "⋅": ("times",),
-    "÷": ("divided by",),
-    "⁄": ("divided by",),
-    "=": ("equals",),
-    "≠": ("not equal",),
-    "!=": ("not equal",),
-    "≤": ("less", "or", "equals"),
-    "<=": ("less", "or", "equals"),
-    "≥": ("greater", "or", "equals"),
-    ">=": ("greater", "or", "equals"),
-    "≈": ("about",),
-    "→": ("to",),
-    "√": ("root",),
-    "∞": ("infinity",),
-}
+#: What each is made of, among `Vocabulary.NAMES`.
+SIGNS = table("""
+    +=plus; −=minus; ±=plus,or,minus; ∓=minus,or,plus; × ⋅=times; ÷ ⁄=divided by; ==equals
+    ≠ !==not equal; ≤ <==less,or,equals; ≥ >==greater,or,equals; ≈=about; →=to; √=root; ∞=infinity
+""")
 
 
 @rule(rf"(?<![<>=!-])(?:{any_of(SIGNS)})(?![=>])|(?<=[<>=!-])[−±√∞]")
 def sign(found: Match, style: Style) -> Reading:
     """`×`, `≤`."""
-    return found[0] if vocabulary(style).keeps(found[0]) else vocabulary(style)(*SIGNS[found[0]])
+    return found[0] if vocabulary(style).keeps(found[0]) else vocabulary(style)(SIGNS[found[0]])
 
 
 @rule(r"(?<![<>=-])[<>](?![<>=])")
@@ -64,31 +49,25 @@ def operator(found: Match, style: Style) -> Reading:
     is_tight, is_even = found[0] == written, found[0] in (written, f" {written} ")
     if written == "/":
         is_rate = is_tight and before(found, r"\d\s?[^\s\d]{1,4}") and not after(found, r"h\b")
-        name = "slash" * bool(is_between or is_rate)
+        name, is_said = "slash", is_between or is_rate
     elif written in ("^", "**"):
-        name = "power" * bool(is_even and (is_between or written == "^"))
+        name, is_said = "power", is_even and (is_between or written == "^")
     elif written == "*":
-        name = "times" * bool(is_even and is_between)
-    elif written == ":":  # French puts a space before any colon
-        name = "colon" * bool(is_figures and is_even)
-    elif written in "~〜":
-        name = "to" * bool(is_figures and is_even)
-    else:  # a raised point is a decimal mark, a product or a bullet
-        name = "point" * bool(is_figures and is_tight) or "times" * bool(
-            is_figures and after(found, r"[\d.,]+ ?[=^⁰¹²³⁴-⁹⁻]")
-        )
-    return {"sign": words(name)} if name else None
+        name, is_said = "times", is_even and is_between
+    elif written in ":~〜":  # French puts a space before any colon
+        name, is_said = "colon" if written == ":" else "to", is_figures and is_even
+    elif is_tight:  # a raised point is a decimal mark, a product or a bullet
+        name, is_said = "point", is_figures
+    else:
+        name, is_said = "times", is_figures and after(found, r"[\d.,]+ ?[=^⁰¹²³⁴-⁹⁻]")
+    return {"sign": words(name)} if is_said else None
 
 
 @rule(rf"(?<![^\s\0(=−-])(?:~(?= ?-?{AMOUNT})|[.,](?=\d))")
 def opening(found: Match, style: Style) -> Reading:
     """`~5`, `.5`."""
-    words = vocabulary(style)
-    return (
-        None
-        if words.keeps(found[0])
-        else words({".": "point", ",": "comma", "~": "about"}[found[0]])
-    )
+    words, name = vocabulary(style), {".": "point", ",": "comma", "~": "about"}[found[0]]
+    return None if words.keeps(found[0]) else words(name)
 
 
 @rule(rf"{any_of(UNITS)}(?<![CF](?=\w))|{any_of(CURRENCIES)}|¢")
@@ -113,7 +92,7 @@ def prime(found: Match, style: Style) -> Reading:
         return None
     if is_double and not before(found, r"['’′]\s?[\d.,]+|[A-Za-z]"):
         return words.unit("length-inch", _count(found))
-    return words(*["prime"] * (1 + is_double))
+    return words("prime,prime" if is_double else "prime")
 
 
 def _count(found: Match) -> float:
@@ -129,6 +108,6 @@ def raised(found: Match, style: Style) -> Reading:
     is_power = before(found, r"\d|\)|(?<![^\W\d])[^\W\d]{1,2}") and found[0][-1] not in "⁺⁻"
     if not is_power and found[0] in ("¹", "²", "³"):
         return None
-    parts = [words(*SIGNS[p]) if p in SIGNS else p for p in re.findall(r"\d{1,9}|.", plain)]
+    parts = [words(SIGNS[p]) if p in SIGNS else p for p in re.findall(r"\d{1,9}|.", plain)]
     is_lowered = "₀" <= found[0][0] <= "₋"
     return " ".join([words("power") if is_power and not is_lowered else "", *parts])

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voicehub_text.forms.cldr import minus
-from voicehub_text.forms.rules import Style, table
+from voicehub_text.forms.names import table
+from voicehub_text.forms.rules import Style
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -41,9 +42,9 @@ class Vocabulary:
         """Whether espeak says this sign, or a figure of this shape, in the language."""
         return form in self._kept
 
-    def __call__(self, *names: str) -> str:
-        """The words for these of `NAMES`."""
-        return " ".join(self._words.get(name) or minus(self._code) for name in names)
+    def __call__(self, names: str) -> str:
+        """The words for one of `NAMES`, or for several with commas between them."""
+        return " ".join(self._words.get(name) or minus(self._code) for name in names.split(","))
 
     def unit(self, unit: str, count: float) -> str:
         """CLDR's name for a unit, in the form that follows `count`."""

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from voicehub_narrate.documents.formats.docx.elements import is_on
 from voicehub_narrate.documents.formats.docx.symbols import inserted
-from voicehub_text.maths import FormulaError
+from voicehub_text.internal import FormulaError
 
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|\S")
 # Other letters side by side are factors.

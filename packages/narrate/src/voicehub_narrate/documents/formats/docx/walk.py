@@ -17,8 +17,8 @@ from voicehub_narrate.documents.formats.docx.equations import as_mathml
 from voicehub_narrate.documents.formats.docx.paragraph import APART, Paragraph
 from voicehub_narrate.documents.formats.docx.styles import Look
 from voicehub_narrate.documents.omissions import NOTE_MARKS, Passage
-from voicehub_text import Unreadable, rules
-from voicehub_text.maths import FormulaError, read_mathml
+from voicehub_text import Unreadable
+from voicehub_text.internal import FormulaError, read_mathml, word_for
 
 DELETED = "tracked deletions"
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
@@ -244,7 +244,7 @@ class Walk:
             if element.tag == "tbl":
                 self._gaps |= tables.gaps(element)
             elif element in self._gaps:
-                self._say(rules.word_for("blank", self._context.language or None), look)
+                self._say(word_for("blank", self._context.language or None), look)
             self._walk(element, look)
             self._finish("")
 

@@ -17,7 +17,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
-from voicehub_text.maths import find_formulas
+from voicehub_text.internal import find_formulas
 
 MAX_NESTING = 40
 TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")

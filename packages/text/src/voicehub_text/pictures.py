@@ -5,7 +5,8 @@ from itertools import groupby
 
 import regex
 
-from voicehub_text.rules.languages import language_code, word_for
+from voicehub_text.languages import language_code, word_for
+from voicehub_text.words import parted
 
 _MARKS = {
     **dict.fromkeys("✅✓✔🗸", "yes"),
@@ -111,11 +112,11 @@ def _for_run(run: str, before: str, after: str, language: str | None, is_value: 
             words.append(_rating(sum(star[0] != "☆" for star in same), len(same), language))
     words = list(filter(None, words))
     if not words:  # an ornament between two words keeps them apart
-        return " " * (before[-1:].isalnum() and after[:1].isalnum())
+        return " " if before[-1:].isalnum() and after[:1].isalnum() else ""
     # Without a comma, "❌ errors" would be "no errors".
     is_verdict = signs[-1] in {*_MARKS, *_SIGNALS} and not _BEFORE_A_NAME.search(before)
-    comma = "," * (following not in _ENDS and (is_verdict or not is_a_word))
-    return f"{' ' * bool(before[-1:].strip())}{', '.join(words)}{comma}{' ' * after[:1].isalnum()}"
+    comma = "," if following not in _ENDS and (is_verdict or not is_a_word) else ""
+    return (" " if before[-1:].strip() else "") + parted("", ", ".join(words) + comma, after[:1])
 
 
 def _is_a_word(run: str, before: str, following: str) -> bool:
@@ -123,9 +124,8 @@ def _is_a_word(run: str, before: str, following: str) -> bool:
     if _BEFORE_A_WORD.search(before) or (following in _ENDS and _BEFORE_AN_END.search(before)):
         return True
     last = before.rstrip()[-1:]
-    return (last.isdigit() if last else following.islower() or following == ":") and not is_mood(
-        run
-    )
+    is_needed = last.isdigit() if last else following.islower() or following == ":"
+    return is_needed and not is_mood(run)
 
 
 def _said(picture: str, count: int, before: str, language: str | None, *, is_named: bool) -> str:
@@ -148,7 +148,8 @@ def _said(picture: str, count: int, before: str, language: str | None, *, is_nam
 def _rating(filled: int, total: int, language: str | None) -> str:
     if language_code(language) != "en":
         return f"{filled}/{total}" if filled < total else f"{filled} {_name('⭐', language)}"
-    return f"{f'{filled} out of ' * (filled < total)}{total} star{'s' * (total > 1)}"
+    stars = f"{total} stars" if total > 1 else "1 star"
+    return f"{filled} out of {stars}" if filled < total else stars
 
 
 def is_mood(run: str) -> bool:

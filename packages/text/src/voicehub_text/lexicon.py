@@ -8,6 +8,7 @@ import regex
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
 from voicehub_text.forms.normal import normalised
+from voicehub_text.forms.rules import rewrite
 from voicehub_text.words import UNSPACED
 
 MAX_ENTRY = 100
@@ -73,11 +74,8 @@ class Lexicon:
         """The text with its matches replaced. A respelling is not respelt."""
         if not self._entries:
             return text
-        text, parts, done = normalised(text), [], 0
-        for start, end, spoken in self.matches(text):
-            parts += [text[done:start], spoken]
-            done = end
-        return "".join([*parts, text[done:]])
+        text = normalised(text)
+        return rewrite(text, self.matches(text))
 
 
 def _problem(word: str, spoken: object) -> str | None:

@@ -5,20 +5,18 @@ from itertools import groupby
 
 import regex
 
+from voicehub_text.forms.names import MARKS, table
+from voicehub_text.languages import language_code, word_for
 from voicehub_text.markup.context import Context
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.rules.languages import language_code, word_for
-from voicehub_text.rules.unspoken import PART_OF_A_PICTURE, is_mood, read_pictures
+from voicehub_text.pictures import PART_OF_A_PICTURE, is_mood, read_pictures
 
 _PICTURES = regex.compile(
     rf"(?s)({PART_OF_A_PICTURE}(?:\u200d| ?{PART_OF_A_PICTURE}){{0,64}}+)([ \t*_]{{0,8}}+.)"
 )
 _BOX = regex.compile(r"(?s)\[([ xX])\]([ \t]{1,8}+.|[\r\n,.;])")
-_NAMES = {
-    **dict.fromkeys("-‐‑‒–—―", "dash"),
-    **{"/": "slash", "\\": "backslash", "|": "bar", "_": "underscore", "^": "caret", "@": "at"},
-    **{".": "dot", "…": "dots"},
-}
+_NAMES = {mark: MARKS[mark] for mark in "/_@."}
+_NAMES |= table("- ‐ ‑ ‒ – — ―=dash; \\=backslash; |=bar; ^=caret; …=dots")
 
 
 def pictures(cursor: Cursor, context: Context) -> bool:
@@ -40,7 +38,7 @@ def box(cursor: Cursor, context: Context) -> bool:
     if is_checked and following.islower() and not context.place:  # "[x] marks the spot"
         return False
     word = word_for("checked" if is_checked else "not checked", context.language)
-    cursor.replace(3, word + "," * (following not in "\r\n,.;"))
+    cursor.replace(3, word if following in "\r\n,.;" else f"{word},")
     return True
 
 
@@ -56,6 +54,6 @@ def named(signs: str, language: str | None) -> str:
             name, count = word_for("blank", language), 1
         elif not is_english and unicodedata.category(sign) in ("Sm", "Sc"):
             name = sign  # which the voice has its own word for
-        plural = "s" * (is_english and name.endswith(("sign", "mark", "circle", "dot")))
+        plural = "s" if is_english and name.endswith(("sign", "mark", "circle", "dot")) else ""
         words.append(name if count == 1 or name == "dash" else f"{count} {name}{plural}")
     return ", ".join(words) or word_for("blank", language)
