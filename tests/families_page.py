@@ -31,7 +31,7 @@ OPENING = """\
 # Families
 
 `nox -s docs` writes this page from the capability records. [Engines](../guides/engines.md) has the
-rules between options. See also [what each kind of evidence means](../guides/engines.md#evidence).
+rules between options. See also [what each kind of evidence means](../internals/evidence.md).
 """
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "maxItems": "items ≤"}
 

@@ -78,7 +78,7 @@ def test_pipecat_and_livekit(unconfigured, word_errors, tmp_path):
 
 def test_the_manuals_examples(unconfigured, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    sdk, socket, _ = docs.blocks("docs/guides/gateway.md")
+    sdk, socket = docs.blocks("docs/guides/gateway.md")
     here = {"127.0.0.1:8000": unconfigured.url.removeprefix("http://")}
     docs.run(sdk, here)["client"].close()
     assert 1 < len(read_mp3("speech.mp3").samples) / 22050 < 6
@@ -87,7 +87,7 @@ def test_the_manuals_examples(unconfigured, tmp_path, monkeypatch):
 
 def test_the_manuals_plugin(engine):
     port = free_port()
-    plugin = docs.run(docs.blocks("docs/guides/gateway.md")[2], {"10300": str(port)})
+    plugin = docs.run(docs.blocks("docs/guides/gateway-plugins.md")[0], {"10300": str(port)})
     app = Gateway({"main": engine.model(CUSTOM_VOICE)})
     plugin["voicehub_routes"](app)
 
