@@ -10,6 +10,12 @@ MEMBERS = {
 }
 
 
+def hand_written():
+    """The text of each page of the manual that is not generated."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    return [page.read_text("utf-8") for page in pages if page.stem not in ("api", "families")]
+
+
 def blocks(page, language="python"):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
 

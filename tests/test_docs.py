@@ -1,8 +1,12 @@
 """The examples that need no engine. tests/engines/test_examples.py runs the others."""
 
 import re
+import subprocess
+
+import soundfile
 
 from voicehub import ConfigFile
+from voicehub_text import Replacement
 
 from . import docs, families_page
 
@@ -37,14 +41,49 @@ def test_the_config_example_loads(tmp_path, monkeypatch):
     ]
 
 
-def test_every_link_leads_to_a_page():
-    pages = [*docs.ROOT.glob("*.md"), *docs.ROOT.glob("docs/**/*.md")]
+def test_the_first_speech_and_a_hurried_voice_are_heard(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    docs.run(*docs.blocks("docs/start/first-speech.md"))
+    docs.run(docs.blocks("docs/guides/voices.md")[0])
+    docs.run(*docs.blocks("docs/guides/text.md"))
+    for name in ("hello.wav", "hurried.wav", "order.wav"):
+        audio, rate = soundfile.read(name)
+        assert 0.5 < len(audio) / rate < 8
+        assert audio.std() > 0.03
+
+
+def test_the_spoken_forms_example_gives_what_its_comments_say():
+    imports, calls = docs.blocks("docs/reference/spoken-forms.md")[0].split("\n\n")
+    names = docs.run(imports) | {"Replacement": Replacement}
+    pairs = [line.split("  # ") for line in calls.splitlines()]
+    assert [eval(call, names) for call, _ in pairs] == [eval(told, names) for _, told in pairs]
+
+
+def test_links_from_outside_the_site_lead_to_a_page_and_its_heading():
+    """The site's build checks those inside it."""
+    pages = [*docs.ROOT.glob("*.md"), *(member / "README.md" for member in docs.MEMBERS.values())]
     links = [
-        page.parent / link
+        (page.parent / path, anchor)
         for page in pages
-        for link in re.findall(
-            r"\]\((?!https://)([^)#]+)", re.sub("`.*?`", "", page.read_text("utf-8"))
-        )
+        for path, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8"))
     ]
     assert len(links) > 10
-    assert [link for link in links if not link.is_file()] == []
+    for path, anchor in links:
+        headings = re.findall(r"^#+ (.+)", path.read_text("utf-8"), re.M)
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings),
+        ]
+
+
+def test_each_page_that_a_file_names_exists():
+    command = ["git", "grep", "-IohE", r"(^|[^/])docs/[a-z/-]+\.md"]
+    found = subprocess.check_output(command, cwd=docs.ROOT, text=True)
+    named = set(re.findall(r"docs/\S+", found))
+    assert len(named) > 10
+    assert [name for name in named if not (docs.ROOT / name).is_file()] == []
+
+
+def test_the_sites_menu_has_every_page():
+    listed = re.findall(r'"(\S+\.md)"', (docs.ROOT / "zensical.toml").read_text("utf-8"))
+    assert {docs.ROOT / "docs" / name for name in listed} == {*docs.ROOT.glob("docs/**/*.md")}

@@ -153,7 +153,7 @@ def test_names_alone_would_take_the_decoys(shell, tmp_path):
 
 @pytest.mark.parametrize("way", ["PIP_CONSTRAINT=", "#subdirectory="], ids=["wheels", "git"])
 def test_the_core_and_orpheus_install_by_name(shell, tmp_path, clone, built, index, way):
-    line = command("README.md", way).replace("URL", f"file://localhost{clone}")
+    line = command("docs/start/installing.md", way).replace("URL", f"file://localhost{clone}")
     shell(line)
     assert (set(installed(tmp_path)), index.asked) == ({"core", "orpheus"}, [])
     program = "import voicehub; print(*{r.model_type for r in voicehub.list_llm_backend_support()})"
