@@ -7,9 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ruamel import yaml
-from ruamel.yaml.composer import MaxDepthExceededError
-from ruamel.yaml.error import MarkedYAMLError
+import yaml
 
 from voicehub._media.text.encodings import decode_text
 from voicehub._schema.options import CLIP_FORMAT, FILE_FORMAT
@@ -22,23 +20,36 @@ MAX_DEPTH = 32
 #: Counted with aliases expanded.
 MAX_VALUES = 100_000
 
-_SCALAR = re.compile(
-    r"""(?x) (?P<null>~|null|Null|NULL|) | (?P<bool>true|True|TRUE|false|False|FALSE)
-    | (?P<int>[-+]?(?:0|[1-9][0-9]{0,30})) | (?P<merge><<)
-    | (?P<float>[-+]?(?:(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?|\.inf))"""
-)
+_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9]{0,30})",
+    "float": r"[-+]?(?:(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?|\.inf)",
+    "merge": r"<<",
+}
+
 _PASTED_SPACES = re.compile(r"(?m)(?:^|(?<=:))[ \xa0]+")
 
 
-class _Resolver(yaml.VersionedResolver):
-    """Only plain decimals are numbers, so that 007, 0x1F and 2024-01-02 stay as written."""
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's scalars, so that `language: no` is Norwegian and `1e-3` is a number."""
 
-    processing_version = (1, 2)
+    depth = 0
 
-    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        if kind is yaml.ScalarNode and implicit[0] and (found := _SCALAR.fullmatch(value)):
-            return f"tag:yaml.org,2002:{found.lastgroup}"
-        return super().resolve(kind, value, (False, False))
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise yaml.YAMLError(f"it is nested more than {MAX_DEPTH} deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+_Loader.yaml_implicit_resolvers = {}
+for _tag, _pattern in _SCALARS.items():
+    _Loader.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None
+    )
 
 
 def _from_json(text: str) -> Any:
@@ -67,15 +78,11 @@ class Document:
             if as_json is not None:  # YAML still finds its lines, but forbids its tabs
                 text = text.replace("\t", " ")
             # Pasted from a page, the indents and the space after a colon are often no-break ones.
-            text = _PASTED_SPACES.sub(lambda run: " " * len(run[0]), text)
-            loader = yaml.YAML(typ="safe", pure=True)
-            loader.Resolver, loader.max_depth = _Resolver, MAX_DEPTH
-            root = loader.compose(text)
+            loader = _Loader(_PASTED_SPACES.sub(lambda run: " " * len(run[0]), text))
+            root = loader.get_single_node()
             self._walk(root, ())
-            self.data: Any = as_json or (root and loader.constructor.construct_document(root))
-        except MaxDepthExceededError:
-            raise InvalidInputError(f"{path}: it is nested more than {MAX_DEPTH} deep.") from None
-        except MarkedYAMLError as error:
+            self.data: Any = as_json or (root and loader.construct_document(root))
+        except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             tabs = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
             raise InvalidInputError(f"{path}, line {line}: {error.problem}.{tabs}") from None
