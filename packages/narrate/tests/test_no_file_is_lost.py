@@ -61,7 +61,6 @@ PAIRS = [
         ),
         ("batch t.csv -o . --overwrite", "a.wav manifest.json", ["t.csv"]),
         ("batch t.csv -o . --overwrite --layout ljspeech", "wavs/a.wav metadata.csv", ["t.csv"]),
-        ("bench t.csv --no-check --report o.html", "o.html", ["t.csv"]),
     ]
     for output in outputs.split()
     for source in [*sources, *SHARED]
@@ -105,7 +104,6 @@ def test_an_input_named_as_the_output_survives(voicehub, write, inputs, command)
         "narrate book.md -o gs://bucket/a.wav",
         "narrate book.md --split-chapters -o s3://bucket/out",
         "say Hello -o s3://bucket/a.wav",
-        "bench --no-check --report https://example.org/a.html",
     ],
 )
 def test_an_address_is_no_output(voicehub, inputs, command):

@@ -8,13 +8,10 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from voicehub import Word
 from voicehub._plugins.hooks import plugin_manager
 from voicehub_narrate.publishing import acx
-from voicehub_narrate.publishing.captions import as_written
 from voicehub_testing import Reply
 from voicehub_testing.sound import wav
 from voicehub_text.internal import Passage, subtitles
@@ -235,22 +232,6 @@ def test_cues_follow_the_words_unless_timings_are_off(voicehub, write, aligner):
     assert "00:00:02.520 --> 00:00:05.460\nWonderful" in Path("a.vtt").read_text("utf-8")
     voicehub("narrate", "a.txt", "-o=b.wav", "--subtitles=b.vtt", "--no-word-timings")
     assert len(aligned) == 1
-
-
-TOKENS = st.lists(st.sampled_from(["a", "Mill", "$5", "five", "-3", "中", "it's"]), max_size=12)
-
-
-@settings(derandomize=True, database=None, deadline=None)
-@given(TOKENS, TOKENS)
-def test_written_words_keep_their_order_whatever_was_said(written, spoken):
-    text = ", ".join(written)
-    said = [Word(word, (0, 0), at, at + 0.5) for at, word in enumerate(spoken)]
-    words = list(as_written(text, said))
-    times = [time for word in words for time in (word.start, word.end)]
-    assert times == sorted(times)
-    assert all(text[slice(*word.span)] == word.text in written for word in words)
-    said = [Word(word, (0, 0), at, at + 0.5) for at, word in enumerate(written)]
-    assert [(w.text, w.start) for w in as_written(text, said)] == [(w.text, w.start) for w in said]
 
 
 def test_a_cue_whose_words_take_no_time_lasts_as_long_as_its_passage():

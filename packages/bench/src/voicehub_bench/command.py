@@ -14,20 +14,20 @@ from typing import TYPE_CHECKING, Any
 import voicehub
 from voicehub import InvalidInputError, OptionalDependencyError
 from voicehub.plugin import AtomicFile, Checker, Inputs, get_checker, warn
-from voicehub_cli import (
-    add_model_arguments,
-    add_option_arguments,
-    flag_inputs,
-    show,
-    show_json,
-    tell,
+from voicehub_cli import add_model_arguments, add_option_arguments
+from voicehub_cli.internal import read_library, show, show_json, tell
+from voicehub_narrate.internal import (
+    add_checker_arguments,
+    add_table_arguments,
+    checker_name,
+    named_checker,
+    read_table,
+    table_settings,
 )
-from voicehub_narrate.commands.batch import add_table_arguments, table_settings
-from voicehub_narrate.commands.job import add_checker_arguments, checker_name, named_checker
 
 if TYPE_CHECKING:
     from voicehub_bench.timing import Run
-    from voicehub_narrate.tables.clips import Row
+    from voicehub_narrate.internal import Row
 
 _TEXTS = Path(__file__).with_name("texts.tsv")
 _MOST_AT_ONCE = 256
@@ -73,9 +73,10 @@ def run(arguments: argparse.Namespace) -> int:
     checker = None if arguments.no_check else named_checker(arguments) or _installed_checker()
     with ExitStack() as stack:
         tables = _tables(arguments, stack)
-        speakers = {row.pieces[0].speaker for rows in tables.values() for row in rows}
-        flags = map(flag_inputs, _each_model(arguments))
-        inputs = Inputs(arguments.table or _TEXTS, *flags, *(s.inputs for s in speakers))
+        voices = {row.voice for rows in tables.values() for row in rows}
+        flags = (read_library(own).inputs for own in _each_model(arguments))
+        clips = (voice.model.inputs(voice.options) for voice in voices)
+        inputs = Inputs(arguments.table or _TEXTS, *flags, *clips)
         report = AtomicFile(arguments.report, inputs) if arguments.report else None
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="voicehub-bench-")))
         runs = asyncio.run(_measure(tables, levels, arguments.calls, folder))
@@ -127,16 +128,13 @@ def _each_model(arguments: argparse.Namespace) -> Iterator[argparse.Namespace]:
 
 def _tables(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Sequence[Row]]:
     """The rows for each model, under a name that tells it from the others."""
-    from voicehub_narrate import Table
-    from voicehub_narrate.commands.voices import Voices
-
     path, settings = arguments.table or _TEXTS, table_settings(arguments)
     if not arguments.table and any(settings.values()):
         raise InvalidInputError("The flags that describe a table need one.")
     tables: dict[str, Sequence[Row]] = {}
     for own in _each_model(arguments):
-        voices = Voices(own, stack)
-        model = voices.default.model
+        library = stack.enter_context(read_library(own))
+        model = library.voice(own.voice).model
         name = own.model or model.checkpoint or model.model_type
         for flag, values in arguments.each.items():
             if flag == "endpoint" and len(set(values)) > 1:
@@ -145,7 +143,7 @@ def _tables(arguments: argparse.Namespace, stack: ExitStack) -> dict[str, Sequen
                 name += f", {flag} {values[len(tables)]}"
         if name in tables:
             name += f" ({len(tables) + 1})"
-        tables[name] = Table(path, model, voices.default.options, voices=voices, **settings).rows
+        tables[name] = read_table(path, own, library).rows
     return tables
 
 
@@ -163,7 +161,7 @@ async def _measure(
                 tell(f"Timing {name}, {level} at once")
                 runs.append(await measure(name, rows, level, calls, folder))
     finally:
-        for model in {row.pieces[0].speaker.model for rows in tables.values() for row in rows}:
+        for model in {row.voice.model for rows in tables.values() for row in rows}:
             await model.aclose()  # its connections belong to this loop
     return runs
 

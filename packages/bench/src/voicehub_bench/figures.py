@@ -7,7 +7,7 @@ import numpy as np
 
 from voicehub_bench.listening import lost_words
 from voicehub_bench.timing import Call, Run
-from voicehub_narrate.jobs.report import WORD
+from voicehub_narrate.internal import WORD
 
 FORMAT = 1
 Figures = Mapping[str, Any]
@@ -34,7 +34,7 @@ def figures(run: Run) -> Figures:
     firsts = [call.first_audio_seconds or 0 for call in good]
     pieces = [piece for call in good for piece in call.pieces]
     checked = pieces and all(piece.verdict for piece in pieces)
-    model = run.calls[0].row.pieces[0].speaker.model
+    model = run.calls[0].row.voice.model
     return {
         "model": run.name,
         "checkpoint": model.checkpoint,

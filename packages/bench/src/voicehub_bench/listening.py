@@ -7,13 +7,13 @@ from tqdm import tqdm
 
 from voicehub.plugin import Checker
 from voicehub_bench.timing import Heard, Run
-from voicehub_narrate.jobs.report import WORD
+from voicehub_narrate.internal import WORD
 
 
 def listen(runs: Iterable[Run], checker: Checker) -> None:
     """Give a verdict to each piece of each call that did not fail."""
     pieces = [
-        (piece, call.row.pieces[0].speaker.language)
+        (piece, call.row.script.lines[0].voice.language)
         for run in runs
         for call in run.calls
         for piece in call.pieces

@@ -11,7 +11,7 @@ import pygal
 from voicehub.plugin import Audio
 from voicehub_bench.figures import COLUMNS, Figures, cells
 from voicehub_bench.timing import Call, Run
-from voicehub_narrate.jobs.report import Finding, write_page
+from voicehub_narrate.internal import Finding, write_page
 
 _MOST_FAULTS, _MOST_SAMPLES, _MOST_SECONDS = 10, 20, 60
 _STYLE = pygal.style.Style(

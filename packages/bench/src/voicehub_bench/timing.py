@@ -18,7 +18,7 @@ from voicehub import (
     LLMBackendRequestError,
 )
 from voicehub.plugin import Audio, Verdict
-from voicehub_narrate.tables.clips import Row
+from voicehub_narrate.internal import Row, for_takes
 
 #: By default each caller makes at least this many calls, so that the load has time to be steady.
 _CALLS_EACH = 4
@@ -72,14 +72,14 @@ class Run:
 
 async def warm_up(rows: Sequence[Row]) -> None:
     """Load and try each model, untimed. Raises if one is not there, or lacks a voice."""
-    for speaker, row in {row.pieces[0].speaker: row for row in rows}.items():
-        if speaker.tempo != 1:
-            raise InvalidInputError(f"{speaker.model.support.label} has no option speed.")
-        await asyncio.to_thread(speaker.confirm, row.spoken)
-    for row in {row.pieces[0].speaker.model: row for row in reversed(rows)}.values():
-        speaker = row.pieces[0].speaker
+    for voice, row in {row.voice: row for row in rows}.items():
+        if voice.tempo != 1:
+            raise InvalidInputError(f"{voice.model.support.label} has no option speed.")
+        await asyncio.to_thread(for_takes(voice).plan(row.spoken).confirm)
+    for row in {row.voice.model: row for row in reversed(rows)}.values():
+        voice = for_takes(row.voice)
         try:
-            async for _ in speaker.model.astream(row.spoken, generation_config=speaker.options):
+            async for _ in voice.astream(row.spoken):
                 pass
         except BadTakeError:
             continue  # the runs will count such takes
@@ -105,9 +105,9 @@ async def measure(
 
 async def _call(row: Row, folder: Path) -> tuple[Call, float]:
     """The call, and the time at which it ended."""
-    speaker, chunks, first, error = row.pieces[0].speaker, [], None, None
+    voice, chunks, first, error = for_takes(row.voice), [], None, None
     start = time.perf_counter()
-    async with speaker.model.astream(row.spoken, generation_config=speaker.options) as stream:
+    async with voice.astream(row.spoken) as stream:
         try:
             async for chunk in stream:
                 first = first or time.perf_counter() - start

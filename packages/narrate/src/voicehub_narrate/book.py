@@ -4,37 +4,40 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from voicehub import InvalidInputError, VoiceHubError
-from voicehub.options import merge
-from voicehub.plugin import Inputs, warn
+from voicehub.internal import Inputs
+from voicehub.plugin import warn
 from voicehub_audio import books
+from voicehub_narrate.documents.credits import MAX_COVER
 from voicehub_narrate.documents.omissions import LeftOut, Passage, count_words
 from voicehub_narrate.documents.read import read_document
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.report import is_report
-from voicehub_narrate.jobs.run import Run
+from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.settings import JobSettings
 from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
-from voicehub_narrate.jobs.voice import Speaker, Voice, screen
+from voicehub_narrate.jobs.takes import Timings
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
+from voicehub_narrate.script.cast import unreadable_option
 from voicehub_narrate.script.chapters import chapters_of, pick
-from voicehub_narrate.script.script import Pauses, Script, without_tags
+from voicehub_narrate.script.writer import Pauses, ScriptWriter
+from voicehub_narrate.script.written import without_tags
 from voicehub_text import Unreadable
 from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
+from voicehub_voices import Voice
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
 
-_MAX_COVER_BYTES = 15 * 2**20
-
 
 class Book:
-    """A text, Markdown, HTML, EPUB, PDF or DOCX file, read and checked against the model.
+    """A text, Markdown, SSML, HTML, EPUB, PDF or DOCX file, read and checked against the model.
 
     Making one contacts no engine.
 
@@ -82,16 +85,15 @@ class Book:
         cover: FilePath | None = None,
     ) -> None:
         self._path = Path(path).expanduser()
-        self._narrator, self._cast = Voice(model, options or {}), cast or {}
-        self._names = {name.casefold(): name for name in self._cast}
-        self._speakers: dict[str | None, Speaker] = {}
-        text_format = self._narrator.options.get("text_format")
+        voice, language = Voice(model, options or {}), None
+        with suppress(VoiceHubError):  # the voice is refused later, if it has anything to say
+            language = voice.language
         document = read_document(
             self._path,
             raw=raw,
             encoding=encoding,
-            text_format=text_format,
-            language=self._narrator.language,
+            text_format=voice.options.get("text_format"),
+            language=language,
             keep_all=keep_all,
             notes=notes,
             chapter_level=chapter_level,
@@ -100,19 +102,21 @@ class Book:
         self.title = title or without_tags(document.title) or self._path.stem
         respellings = Lexicon(lexicon)
 
-        def write_script(survey: Survey) -> tuple[Script, list[Unreadable]]:
+        def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
             survey.add(document.unreadable)
-            script = Script(self._speaker, self._names, respellings, pauses or Pauses(), survey)
+            writer = ScriptWriter(voice, cast or {}, respellings, pauses or Pauses(), survey)
             for block in document.blocks:
-                script.add(block)
-            return script, survey.places
+                writer.add(block)
+            return writer, survey.places
 
+        self._unreadable = unreadable_option(voice)
         try:
-            self._script, skipped = as_one_text(write_script, self._narrator.unreadable)
-            self._script.finish()
+            writer, skipped = as_one_text(write_script, self._unreadable)
+            writer.finish()
         except VoiceHubError as error:
             error.args = (f"{self._path}: {error}",)
             raise
+        self._script, self._cast = writer.script, writer.cast
         #: What the file holds that is not spoken.
         self.left_out = (*document.left_out, *_as_left_out(skipped))
         every = chapters_of(self._script.lines, self.title)
@@ -121,34 +125,24 @@ class Book:
         self._every = every
         self._inputs = Inputs(self._path, cover, None if isinstance(lexicon, Mapping) else lexicon)
         self._lines = [line for chapter in self.chapters for line in chapter.lines]
-        speaker = self._lines[0].piece.speaker
-        asked = "language" in speaker.options and speaker.language_code
+        first = self._lines[0].voice
+        asked = "language" in self._cast[first].options and first.language_code
         self._credits = books.Credits(
             album=self.title,
             author=document.author if author is None else author,
             narrator=document.narrator if narrator is None else narrator,
             date=document.date if date is None else date,
-            language=asked or document.language or speaker.language_code or "",
+            language=asked or document.language or first.language_code or "",
             cover=self._cover(cover, document.cover),
         )
-
-    def _speaker(self, name: str | None, text: str) -> Speaker:
-        name = name and self._names.get(name.casefold(), name)
-        if name not in self._speakers:
-            voice = self._narrator if name is None else self._cast.get(name, name)
-            if isinstance(voice, str):
-                options = merge([self._narrator.options, {"voice": voice}])
-                voice = Voice(self._narrator.model, options)
-            self._speakers[name] = Speaker(voice, text)
-        return self._speakers[name]
 
     def preview(self) -> list[dict[str, Any]]:
         """Each piece's `name`, exact `text`, `voice`, the `chapter` it opens and its `pause`."""
         return [
             {
-                "name": line.piece.name,
-                "text": line.piece.text,
-                "voice": line.voice,
+                "name": line.name,
+                "text": line.text,
+                "voice": line.voice.name,
                 "chapter": line.chapter,
                 "pause": line.pause,
             }
@@ -181,33 +175,25 @@ class Book:
         job = job or JobSettings()
         names = [subtitles] if isinstance(subtitles, str | os.PathLike) else subtitles
         publisher = Publisher(output, names, loudness, edition or Edition())
-        pieces = [line.piece for line in self._lines]
         folder = JobFolder(Path(job.folder or self._job_folder(publisher.beside)).expanduser())
-        inputs = Inputs(self._inputs, job.inputs, *(s.inputs for s in self._speakers.values()))
+        inputs = Inputs(self._inputs, job.inputs, self._cast.inputs)
         outputs = Outputs(folder, self._path, inputs, job.overwrite)
         publisher.name(outputs)
         report_path = publisher.beside.with_suffix(".report.html")
         outputs.claim([report_path] if job.check else [], is_report)
         earlier = publisher.claim(outputs, self.chapters, self._every, self.title)
-        if ".json" in publisher.subtitles and any(p.speaker.word_timings is False for p in pieces):
-            raise InvalidInputError("Subtitles by word need word timings, which are turned off.")
-        # A job whose takes are all there needs no engine.
-        missing = [piece for piece in pieces if not folder.length(piece.key)]
-        for speaker, text in {piece.speaker: piece.text for piece in missing}.items():
-            speaker.confirm(text)
-            if ".json" in publisher.subtitles:  # refused now, if nothing can time the words
-                speaker.parts(text, word_timings=True)
-                speaker.word_timings = True
-            speaker.times_words |= bool(publisher.subtitles)
-        screen(missing, self._narrator.unreadable)
+        timings: Timings = "wanted" if publisher.subtitles else None
+        if ".json" in publisher.subtitles:
+            timings = "needed"
+        self._confirm(folder, by_word=timings == "needed")
         with outputs.locked():
-            run = Run(pieces, folder, job)
-            run.make()
-            report = run.report(outputs, report_path, self.title)
-            outcomes = run.outcomes().values()
+            runner = Runner(self._lines, self._cast, folder, job, timings=timings)
+            runner.make()
+            report = runner.report(outputs, report_path, self.title)
+            outcomes = runner.outcomes().values()
             if any(outcome.status != "done" for outcome in outcomes):
-                seconds = sum(folder.seconds(piece.key) for piece in pieces)
-                raise UnfinishedJobError(run.summary(None, report, seconds, outcomes), "piece")
+                seconds = sum(folder.seconds(line.key) for line in self._lines)
+                raise UnfinishedJobError(runner.summary(None, report, seconds, outcomes), "piece")
             lead = self._script.lead if self.chapters[0].number == 1 else 0
             files = publisher.write(
                 folder, outputs, self.chapters, self._credits, lead=lead, count=len(self._every)
@@ -216,8 +202,19 @@ class Book:
             for stale in (path for path in earlier if path.stem not in stems):
                 outputs.remove(stale)
             seconds = sum(file.seconds for file in files)
-            summary = run.summary(publisher.path, report, seconds, outcomes)
+            summary = runner.summary(publisher.path, report, seconds, outcomes)
             return replace(summary, files=tuple(files), left_out=self.left_out)
+
+    def _confirm(self, folder: JobFolder, *, by_word: bool) -> None:
+        """Refuse now what would fail later. A job whose takes are all there needs no engine."""
+        if by_word and any(line.voice.word_timings is False for line in self._lines):
+            raise InvalidInputError("Subtitles by word need word timings, which are turned off.")
+        missing = [line for line in self._lines if not folder.length(line.key)]
+        for line in {line.voice: line for line in missing}.values():
+            self._cast.plan(line).confirm()
+            if by_word:
+                self._cast.plan(line, word_timings=True)
+        self._cast.screen(missing, self._unreadable)
 
     def _job_folder(self, output: Path) -> Path:
         """Some chapters' takes are kept under the source's name, where any later run finds them."""
@@ -227,8 +224,8 @@ class Book:
 
     def _cover(self, given: FilePath | None, own: bytes | None) -> books.Cover | None:
         if given is not None:
-            if (path := Path(given).expanduser()).stat().st_size > _MAX_COVER_BYTES:
-                raise InvalidInputError(f"{path} is over {_MAX_COVER_BYTES >> 20} MiB.")
+            if (path := Path(given).expanduser()).stat().st_size > MAX_COVER:
+                raise InvalidInputError(f"{path} is over {MAX_COVER >> 20} MiB.")
             return books.Cover(path.read_bytes())
         try:
             return books.Cover(own) if own else None

@@ -1,12 +1,19 @@
 """Speak each row of a table, such as a CSV file or a workbook, into a folder."""
 
-import argparse
-from contextlib import ExitStack
-from functools import partial
-from typing import Any
+from __future__ import annotations
 
-from voicehub_cli import show, show_json
-from voicehub_narrate.commands.job import add_job_arguments, require_output, run_job
+import argparse
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from voicehub_cli.internal import read_library, show, show_json
+from voicehub_narrate.commands.job import add_job_arguments, read_voices, require_output, run_job
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from voicehub_narrate.tables.table import Table
+    from voicehub_voices import VoiceLibrary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,25 +52,28 @@ def table_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def read_table(
+    path: str | PathLike[str],
+    arguments: argparse.Namespace,
+    library: VoiceLibrary,
+    lexicon: str | None = None,
+) -> Table:
+    """A table, read as the flags say and with the voices that they name."""
+    from voicehub_narrate.tables.table import Table
+
+    default, voices = read_voices(arguments, library)
+    settings = table_settings(arguments)
+    return Table(path, default.model, default.options, voices=voices, lexicon=lexicon, **settings)
+
+
 def run(arguments: argparse.Namespace) -> int:
     """Run `voicehub batch`, and return its exit status."""
-    from voicehub_narrate import Table
-    from voicehub_narrate.commands.voices import Voices
-
     require_output(arguments, "clips")
-    with ExitStack() as stack:
-        voices = Voices(arguments, stack)
-        table = Table(
-            arguments.table,
-            voices.default.model,
-            voices.default.options,
-            voices=voices,
-            lexicon=arguments.lexicon,
-            **table_settings(arguments),
-        )
+    with read_library(arguments) as library:
+        table = read_table(arguments.table, arguments, library, arguments.lexicon)
         if not arguments.dry_run:
             speak = partial(table.speak, arguments.output, layout=arguments.layout)
-            return run_job(arguments, speak)
+            return run_job(arguments, library, speak)
         if arguments.json:
             show_json(table.preview())
         else:

@@ -6,17 +6,20 @@ import argparse
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NoReturn
 
 from voicehub import InvalidInputError
-from voicehub.plugin import Checker, get_checker
-from voicehub_cli import add_model_arguments, add_option_arguments, flag_inputs, show_json, tell
+from voicehub.internal import get_checker
+from voicehub.plugin import Checker
+from voicehub_cli import add_model_arguments, add_option_arguments, read_voice
+from voicehub_cli.internal import read_options, show_json, tell
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
     from voicehub_narrate import JobSettings, LeftOut, Progress, Summary
+    from voicehub_voices import Voice, VoiceLibrary
 
 _SHOWN, _SHOWN_CHARS = 10, 200
 
@@ -86,7 +89,19 @@ def named_checker(arguments: argparse.Namespace, *, wanted: bool = False) -> Che
         raise InvalidInputError(f"The checker {name} does not take these flags: {error}") from None
 
 
-def run_job(arguments: argparse.Namespace, work: Callable[[JobSettings], Summary]) -> int:
+def read_voices(
+    arguments: argparse.Namespace, library: VoiceLibrary
+) -> tuple[Voice, Mapping[str, Voice]]:
+    """The voice that the flags describe, and the others that a text may name."""
+    from voicehub_narrate.script.cast import NamedVoices
+
+    voice = read_voice(arguments, library)
+    return voice, NamedVoices(library, voice, read_options(arguments, voice.model))
+
+
+def run_job(
+    arguments: argparse.Namespace, library: VoiceLibrary, work: Callable[[JobSettings], Summary]
+) -> int:
     """Call `work` with the settings that the flags give, and print its progress and summary."""
     from voicehub_narrate import JobSettings, UnfinishedJobError
 
@@ -98,7 +113,7 @@ def run_job(arguments: argparse.Namespace, work: Callable[[JobSettings], Summary
         accept=arguments.accept,
         folder=arguments.job_folder,
         overwrite=arguments.overwrite,
-        inputs=flag_inputs(arguments),
+        inputs=library.inputs,
         on_progress=bar.update,
         check=named_checker(arguments, wanted=arguments.check),
     )

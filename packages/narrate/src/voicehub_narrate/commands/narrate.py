@@ -1,4 +1,4 @@
-"""Narrate a text, Markdown, HTML, EPUB, PDF or DOCX file into an audiobook."""
+"""Narrate a text, Markdown, SSML, HTML, EPUB, PDF or DOCX file into an audiobook."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import argparse
 import re
 import warnings
 from collections import ChainMap
-from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, VoiceHubWarning
-from voicehub_cli import show, show_json
+from voicehub_cli.internal import read_library, show, show_json, show_table
 from voicehub_narrate.commands.job import (
     add_job_arguments,
     clock,
+    read_voices,
     require_output,
     run_job,
     tell_left_out,
@@ -31,7 +31,9 @@ _READING = ("raw", "encoding", "notes", "chapters", "chapter_level", "chapter_pa
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags of `voicehub narrate`."""
-    parser.add_argument("file", metavar="FILE", help="plain text, .md, .html, .epub, .pdf or .docx")
+    parser.add_argument(
+        "file", metavar="FILE", help="text, .md, .ssml, .html, .epub, .pdf or .docx"
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -79,7 +81,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Run `voicehub narrate`, and return its exit status."""
     from voicehub_narrate import Book, Edition
-    from voicehub_narrate.commands.voices import Voices
 
     if not arguments.list_chapters:
         require_output(arguments, "book.m4b")
@@ -91,13 +92,13 @@ def run(arguments: argparse.Namespace) -> int:
         preset=arguments.preset,
     )
     loudness = _loudness(arguments.loudness)
-    with ExitStack() as stack:
-        voices = Voices(arguments, stack)
+    with read_library(arguments) as library:
+        narrator, voices = read_voices(arguments, library)
         parts: Any = {part: voices.get(voice, voice) for part, voice in map(_part, arguments.cast)}
         book = Book(
             arguments.file,
-            voices.default.model,
-            voices.default.options,
+            narrator.model,
+            narrator.options,
             cast=ChainMap(parts, voices),  # type: ignore[arg-type]  # it is never written to
             lexicon=arguments.lexicon,
             pauses=_pauses(arguments),
@@ -122,7 +123,7 @@ def run(arguments: argparse.Namespace) -> int:
             tell_left_out(book.left_out, whole=arguments.dry_run)
             return 0
         settings = {"subtitles": arguments.subtitles, "loudness": loudness, "edition": edition}
-        return run_job(arguments, partial(book.narrate, arguments.output, **settings))
+        return run_job(arguments, library, partial(book.narrate, arguments.output, **settings))
 
 
 def _part(flag: str) -> tuple[str, str]:
@@ -133,7 +134,7 @@ def _part(flag: str) -> tuple[str, str]:
 
 
 def _pauses(arguments: argparse.Namespace) -> Pauses:
-    from voicehub_narrate.script.script import Pauses
+    from voicehub_narrate.script.writer import Pauses
     from voicehub_text.internal import parse_duration
 
     given = {name: getattr(arguments, f"{name}_pause") for name in _PAUSES}
@@ -164,9 +165,10 @@ def _bit_rate(flag: str | None) -> int | None:
 
 
 def _show_chapters(chapters: list[dict[str, Any]]) -> None:
-    show(f"{'#':>4}  {'WORDS':>7}  {'LENGTH':>8}  TITLE")
-    for c in chapters:
-        show(f"{c['number']:4}  {c['words']:7,}  {clock(c['seconds']):>8}  {c['title']}")
+    rows = [
+        (str(c["number"]), f"{c['words']:,}", clock(c["seconds"]), c["title"]) for c in chapters
+    ]
+    show_table([("#", "WORDS", "LENGTH", "TITLE"), *rows], right=(0, 1, 2))
 
 
 def _show(pieces: list[dict[str, Any]]) -> None:

@@ -28,24 +28,10 @@ from filelock import FileLock, Timeout
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, Audio, Word, pcm16, wav_header
+from voicehub_narrate.jobs.takes import Judgement
 
 FORMAT = 1
 _HEADER_BYTES = 44
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """A stored verdict."""
-
-    #: The checker's `repr`, or None if the user accepted the take.
-    checker: str | None
-    ok: bool
-    heard: str = ""
-    reason: str = ""
-    #: How many takes were judged, up to this one.
-    takes: int = 1
-    #: Each fault that the checker located: its span in the text, then its seconds in the take.
-    wrong: Sequence[tuple[int, int, float, float]] = ()
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
-from typing import Any
 
 from voicehub import LLMBackendRequestError, TTSModel, TTSOutput
-from voicehub_narrate.jobs.voice import Speaker
+from voicehub_narrate.script.lines import Line
+from voicehub_voices import Voice
 
 #: The longest that a piece waits for its engine to come back, in seconds.
 MAX_WAIT = 30.0
@@ -26,14 +25,15 @@ class OutageWaiter:
     def __init__(self) -> None:
         self._working: set[TTSModel] = set()
 
-    async def generate(self, speaker: Speaker, text: str, options: Mapping[str, Any]) -> TTSOutput:
-        """Speak `text`, trying again for up to `MAX_WAIT` seconds after its first failure."""
-        model, deadline, pause = speaker.model, None, _FIRST_PAUSE
+    async def generate(self, line: Line, voice: Voice) -> TTSOutput:
+        """Speak the line, trying again for up to `MAX_WAIT` seconds after its first failure."""
+        model, deadline, pause = voice.model, None, _FIRST_PAUSE
         while True:
             try:
-                output = await speaker.speak(text, options)
+                output = await voice.agenerate(line.text)
             except LLMBackendRequestError as error:
-                if error.retry_after is None or model not in self._working or not speaker.retries:
+                may_wait = model in self._working and line.voice.retries
+                if error.retry_after is None or not may_wait:
                     raise
                 deadline = deadline or time.monotonic() + MAX_WAIT
                 if error.retry_after >= (left := deadline - time.monotonic()):

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from voicehub import InvalidInputError
-from voicehub.plugin import AtomicFile, Inputs
+from voicehub.internal import Inputs
+from voicehub.plugin import AtomicFile
 from voicehub_narrate.jobs.folder import JobFolder
 
 _SHOWN = 10

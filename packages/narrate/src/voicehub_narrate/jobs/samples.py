@@ -5,82 +5,95 @@ import warnings
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from voicehub import LLMBackendRequestError, TTSOutput, VoiceHubError, VoiceHubWarning
-from voicehub.internal import sample_score
+from voicehub.internal import missing_speech, sample_score
+from voicehub.plugin import Audio
 from voicehub_narrate.jobs.folder import JobFolder
-from voicehub_narrate.jobs.voice import Piece, Speaker, Voice
+from voicehub_narrate.script.cast import Cast, for_takes
+from voicehub_narrate.script.lines import Line, Part
 
-#: How many pieces are tried as a voice's sample before the job starts on the others.
+#: How many lines are tried as a voice's sample before the job starts on the others.
 _AUDITIONS = 3
+# At this speed, `missing_speech` asks only that a take has some sound.
+_ANY_PACE = 1e6
 
-Options = Mapping[str, Any]
+#: Those that clone a sample; None for a voice's own.
+Options = Mapping[str, Any] | None
+
+
+def is_missing_speech(audio: Audio, text: str, part: Part) -> bool:
+    """Whether a take is silent or too short, by its voice's `min_audio_seconds`."""
+    if (least := part.min_audio_seconds) is None:
+        return bool(missing_speech(audio, text, part.speed))
+    too_short = len(audio.samples) < least * audio.sample_rate
+    return too_short or bool(least and missing_speech(audio, text, _ANY_PACE))
 
 
 class VoiceSamples:
-    """One take of each such voice is its sample, and the other pieces clone it.
+    """One take of each such voice is its sample, and the other lines clone it.
 
     The sample stays in the folder when its sentence is edited or redone, and so does the voice.
     """
 
     def __init__(
         self,
-        pieces: Sequence[Piece],
+        lines: Sequence[Line],
+        cast: Cast,
         folder: JobFolder,
-        settle: Callable[[Piece, Options], Awaitable[bool]],
+        settle: Callable[[Line, Options], Awaitable[bool]],
     ) -> None:
-        self._folder, self._settle = folder, settle
-        self._candidates: defaultdict[str, list[Piece]] = defaultdict(list)
-        for piece in pieces:
-            if piece.speaker.invents_voice:
-                self._candidates[piece.speaker.key].append(piece)
+        self._cast, self._folder, self._settle = cast, folder, settle
+        self._candidates: defaultdict[str, list[Line]] = defaultdict(list)
+        for line in lines:
+            if line.voice.invents_voice:
+                self._candidates[line.voice.key].append(line)
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._begun: set[str] = set()
         self._held: set[str] = set()
         self._clone = lru_cache(maxsize=16)(self._read_clone)
         self._warned = False
 
-    async def options_for(self, piece: Piece) -> Options:
-        """The options to speak `piece` with: its own, or ones that clone its voice's sample."""
-        speaker = piece.speaker
-        if not speaker.invents_voice:
-            return speaker.options
-        async with self._locks[speaker.key]:
-            if speaker.key not in self._begun:
-                self._begun.add(speaker.key)
-                await self._find_sample(piece)
-            if speaker.key not in self._held and not await self._audition(piece):
-                if speaker.speed != 1:
+    async def options_for(self, line: Line) -> Options:
+        """The options that clone the sample of the line's voice, if it needs and has one."""
+        part = line.voice
+        if not part.invents_voice:
+            return None
+        async with self._locks[part.key]:
+            if part.key not in self._begun:
+                self._begun.add(part.key)
+                await self._find_sample(line)
+            if part.key not in self._held and not await self._audition(line):
+                if part.speed != 1:
                     raise LLMBackendRequestError("No sample of its voice has passed the check.")
-                return speaker.options  # it has had its takes, and is doubtful
-        options = self._clone(speaker)
-        if options is None and len(self._candidates[speaker.key]) > 1 and not self._warned:
+                return None  # it has had its takes, and is doubtful
+        options = self._clone(part)
+        if options is None and len(self._candidates[part.key]) > 1 and not self._warned:
             self._warned = True
-            speaker.plan(piece.text).warn_voice_may_change()
-        return options or speaker.options
+            self._cast.plan(line).warn_voice_may_change()
+        return options
 
-    def warn_if_sample(self, failed: Piece) -> None:
+    def warn_if_sample(self, failed: Line, take: Audio) -> None:
         """Warn if a take that failed its check is a voice's sample, from a run with no check.
 
         The sample is kept, since replacing it would change the voice.
         """
-        audio, text = self._folder.sample(failed.speaker.key) or (None, None)
-        if audio and text == failed.text:
-            samples = self._folder.audio(failed.key).samples
-            if samples.tobytes() == audio.samples.tobytes():
-                message = (
-                    f"Piece {failed.name} failed the check, and the others clone its voice. "
-                    "If they fail too, recast the voice with another seed."
-                )
-                warnings.warn(message, VoiceHubWarning, stacklevel=1)
+        audio, text = self._folder.sample(failed.voice.key) or (None, None)
+        if audio and text == failed.text and take.samples.tobytes() == audio.samples.tobytes():
+            message = (
+                f"Piece {failed.name} failed the check, and the others clone its voice. "
+                "If they fail too, recast the voice with another seed."
+            )
+            warnings.warn(message, VoiceHubWarning, stacklevel=1)
 
-    async def _find_sample(self, asking: Piece) -> None:
-        """Use the stored sample, or try to make one of the first pieces that are long enough."""
-        key = asking.speaker.key
+    async def _find_sample(self, asking: Line) -> None:
+        """Use the stored sample, or try to make one of the first lines that are long enough."""
+        key = asking.voice.key
         sample = self._folder.sample(key)
-        if sample and not asking.speaker.is_missing_speech(*sample, speed=1):
+        if sample and not is_missing_speech(*sample, replace(asking.voice, speed=1)):
             self._held.add(key)
             return
         if self._folder.sample_path(key).exists():
@@ -90,26 +103,27 @@ class VoiceSamples:
             )
             warnings.warn(message, VoiceHubWarning, stacklevel=1)
         ranked = sorted(self._candidates[key], key=lambda p: -sample_score(p.text))
-        for piece in ranked[:_AUDITIONS] if len(ranked) > 1 else ():
+        for line in ranked[:_AUDITIONS] if len(ranked) > 1 else ():
             with suppress(VoiceHubError):  # it is tried again in its own turn
-                if await self._audition(piece):
+                if await self._audition(line):
                     return
 
-    async def _audition(self, piece: Piece) -> bool:
-        """Store a take of `piece` as its voice's sample, if the take passes the check."""
-        speaker = piece.speaker
-        if speaker.speed != 1:  # clones of a fast take would be sped up twice
-            natural = Voice(speaker.model, {**speaker.options, "speed": 1})
-            piece = Speaker(natural, piece.text).piece(piece.text, piece.written)
-        if not await self._settle(piece, piece.speaker.options):
+    async def _audition(self, line: Line) -> bool:
+        """Store a take of `line` as its voice's sample, if the take passes the check."""
+        part = line.voice
+        if part.speed != 1:  # clones of a fast take would be sped up twice
+            natural = self._cast[part].with_options({"speed": 1})
+            line = replace(line, voice=self._cast.add(part.name, natural))
+        if not await self._settle(line, None):
             return False
-        audio = self._folder.audio(piece.key)
-        await asyncio.to_thread(self._folder.store_sample, speaker.key, audio, piece.text)
-        self._held.add(speaker.key)
+        audio = self._folder.audio(line.key)
+        await asyncio.to_thread(self._folder.store_sample, part.key, audio, line.text)
+        self._held.add(part.key)
         return True
 
-    def _read_clone(self, speaker: Speaker) -> Options | None:
-        if (sample := self._folder.sample(speaker.key)) is None:
+    def _read_clone(self, part: Part) -> Options:
+        if (sample := self._folder.sample(part.key)) is None:
             return None
         audio, text = sample
-        return speaker.plan(text).in_voice_of(TTSOutput(audio.samples, audio.sample_rate), text)
+        plan = for_takes(self._cast[part]).plan(text)
+        return plan.in_voice_of(TTSOutput(audio.samples, audio.sample_rate), text)

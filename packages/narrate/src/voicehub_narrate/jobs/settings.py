@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from voicehub import InvalidInputError
-from voicehub.plugin import Checker, Inputs
+from voicehub.internal import Inputs
+from voicehub.plugin import Checker
 from voicehub_narrate.jobs.progress import Progress
 
 #: In `redo` and `accept`, every piece that a check has failed.

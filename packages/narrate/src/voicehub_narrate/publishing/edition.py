@@ -19,7 +19,7 @@ from voicehub_narrate.publishing.captions import passage
 from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
 from voicehub_narrate.script.chapters import Chapter
-from voicehub_narrate.script.script import Line
+from voicehub_narrate.script.lines import Line
 from voicehub_text.internal import SUFFIXES, subtitles
 
 FilePath = str | os.PathLike[str]
@@ -166,18 +166,17 @@ class Publisher:
         """A chapter's lines, cut where they would pass the preset's longest file."""
         start, seconds = 0, 0.0
         for index, line in enumerate(lines) if self._edition.preset else ():
-            own = folder.seconds(line.piece.key) / line.piece.speaker.tempo + line.pause
+            own = folder.seconds(line.key) / line.voice.tempo + line.pause
             if (seconds := seconds + own) > acx.MAX_SECONDS - acx.HEAD - acx.TAIL and index > start:
                 yield lines[start:index]
                 start, seconds = index, own
         yield lines[start:]
 
     def _mix(self, folder: JobFolder, lines: Sequence[Line], lead: float) -> Mix:
-        parts = [(line.piece, line.pause) for line in lines]
         if self._edition.preset:
-            lead, parts[-1] = acx.HEAD, (lines[-1].piece, acx.TAIL)
+            lead, lines = acx.HEAD, [*lines[:-1], replace(lines[-1], pause=acx.TAIL)]
         return Mix(
-            folder, parts, lead=lead, loudness=self._loudness, rate=self._edition.sample_rate
+            folder, lines, lead=lead, loudness=self._loudness, rate=self._edition.sample_rate
         )
 
     def _file(
@@ -218,8 +217,8 @@ class Publisher:
 def _write_subtitles(file: BinaryIO, folder: JobFolder, path: Path, mix: Mix) -> None:
     suffix = path.suffix.lower()
     passages = (
-        passage(folder, piece, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
-        for (piece, _), (start, end) in zip(mix.parts, mix.spans, strict=True)
+        passage(folder, line, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
+        for line, (start, end) in zip(mix.lines, mix.spans, strict=True)
     )
     file.writelines(map(str.encode, subtitles(passages, suffix)))
     file.flush()  # a full disk must show before the audio is renamed

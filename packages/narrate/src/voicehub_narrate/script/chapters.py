@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from voicehub import InvalidInputError
-from voicehub_narrate.script.script import Line
+from voicehub_narrate.script.lines import Line
+from voicehub_narrate.script.written import written
 
 _LETTERS_A_SECOND = 15
 _RANGE = re.compile(r"(\d{1,6})(?:\s*([-–])\s*(\d{1,6})?)?")
@@ -19,13 +20,13 @@ class Chapter:
     #: From 1, among all of the book's chapters.
     number: int
     title: str
-    #: Its pieces, in order.
+    #: Its lines, in order.
     lines: Sequence[Line] = field(repr=False, compare=False)
 
     @property
     def words(self) -> int:
         """How many words it has, as written."""
-        return sum(len(line.piece.written.split()) for line in self.lines)
+        return sum(len(written(line).split()) for line in self.lines)
 
     @property
     def seconds(self) -> float:
@@ -34,9 +35,9 @@ class Chapter:
 
 
 def _estimate(line: Line) -> float:
-    speaker, text = line.piece.speaker, line.piece.text
+    part, text = line.voice, line.text
     wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) == "W" for c in text)
-    return (len(text) + 2 * wide) / _LETTERS_A_SECOND / speaker.speed / speaker.tempo
+    return (len(text) + 2 * wide) / _LETTERS_A_SECOND / part.speed / part.tempo
 
 
 def chapters_of(lines: Sequence[Line], title: str) -> list[Chapter]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from voicehub import InvalidInputError, LLMBackendSupport
-from voicehub.options import canonical
+from voicehub.internal import canonical
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

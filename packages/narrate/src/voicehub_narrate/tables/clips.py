@@ -15,11 +15,12 @@ import soxr
 from voicehub.plugin import pcm16, wav_header
 from voicehub_narrate.jobs.folder import JobFolder, as_json, read_json
 from voicehub_narrate.jobs.outputs import Outputs
-from voicehub_narrate.jobs.run import Run
+from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.summary import Outcome
-from voicehub_narrate.jobs.voice import Piece
 from voicehub_narrate.publishing.mix import Mix
+from voicehub_narrate.script.lines import Line, Script
 from voicehub_narrate.tables import ljspeech
+from voicehub_voices import Voice
 
 MANIFEST, MANIFEST_FORMAT = "manifest.json", 1
 _ENTRY = {"id", "line", "file", "text", "status", "seconds"}
@@ -32,36 +33,35 @@ class Row:
     id: str
     line: int
     text: str
-    pieces: tuple[Piece, ...]
-    #: Seconds of silence before the first piece, and after each.
-    pauses: tuple[float, ...]
+    voice: Voice
+    script: Script
 
     @property
     def spoken(self) -> str:
         """The text as the model is given it."""
-        return " ".join(piece.text for piece in self.pieces)
+        return " ".join(line.text for line in self.script.lines)
 
 
 class Clips:
-    """Writes each row as soon as its last piece is there.
+    """Writes each row as soon as its last line is there.
 
-    `lines` has each row's line of metadata.csv, by its id; it is empty in the flat layout.
+    `metadata` has each row's line of metadata.csv, by its id; it is empty in the flat layout.
     """
 
     def __init__(
         self,
         directory: Path,
         rows: Sequence[Row],
-        lines: Mapping[str, str],
+        metadata: Mapping[str, str],
         folder: JobFolder,
         outputs: Outputs,
     ) -> None:
-        self._directory, self._lines = directory, lines
+        self._directory, self._metadata_lines = directory, metadata
         self._folder, self._outputs = folder, outputs
-        self._prefix = f"{ljspeech.CLIPS}/" if lines else ""
+        self._prefix = f"{ljspeech.CLIPS}/" if metadata else ""
         self._rows = {directory / self._name(row): row for row in rows}
         self._manifest, self._metadata = directory / MANIFEST, directory / ljspeech.METADATA
-        self._lists = [self._manifest, self._metadata] if lines else [self._manifest]
+        self._lists = [self._manifest, self._metadata] if metadata else [self._manifest]
         #: The rows of an earlier run's manifest that have a file.
         self._listed: dict[Path, Mapping[str, Any]] = {}
 
@@ -90,43 +90,45 @@ class Clips:
         if self._folder.has_copy_of(path):
             return True
         row, entry = self._rows.get(path), self._listed.get(path)
-        if row and all(self._folder.length(piece.key) for piece in row.pieces):
+        if row and all(self._folder.length(line.key) for line in row.script.lines):
             return _holds(path, self._wav(row)[0])
         return bool(entry and _lasts(path, entry["seconds"]))
 
-    def write(self, run: Run) -> list[Outcome]:
+    def write(self, runner: Runner) -> list[Outcome]:
         """Make the run, and write all that comes of it. Returns how each row ended."""
         for path in self._lists:
             self._outputs.remove(path)  # it must never describe an earlier run's files
         lock, ended = threading.Lock(), {}
-        missing = {path: {piece.key for piece in row.pieces} for path, row in self._rows.items()}
+        missing = {
+            path: {line.key for line in row.script.lines} for path, row in self._rows.items()
+        }
         users = defaultdict(list)
         for path, keys in missing.items():
             for key in keys:
                 users[key].append(path)
 
-        def on_piece(piece: Piece) -> None:
-            for path in users[piece.key]:
+        def on_line(line: Line) -> None:
+            for path in users[line.key]:
                 with lock:
-                    missing[path].remove(piece.key)
+                    missing[path].remove(line.key)
                     if missing[path]:
                         continue
-                ended[path] = self._write_row(path, run)
+                ended[path] = self._write_row(path, runner)
 
-        run.make(on_piece)
+        runner.make(on_line)
         outcomes = [ended[path] for path in self._rows]
-        if self._lines:
+        if self._metadata_lines:
             done = (outcome.name for outcome in outcomes if outcome.status == "done")
             with self._outputs.writing(self._metadata) as file:
-                file.writelines(self._lines[name].encode() for name in done)
+                file.writelines(self._metadata_lines[name].encode() for name in done)
         entries = list(map(self._entry, self._rows.values(), outcomes))
         with self._outputs.writing(self._manifest) as file:
             file.write(as_json({"format": MANIFEST_FORMAT, "rows": entries}))
         return outcomes
 
-    def _write_row(self, path: Path, run: Run) -> Outcome:
+    def _write_row(self, path: Path, runner: Runner) -> Outcome:
         row = self._rows[path]
-        outcomes = [run.outcome(piece) for piece in row.pieces]
+        outcomes = [runner.outcome(line) for line in row.script.lines]
         warned = tuple(dict.fromkeys(text for outcome in outcomes for text in outcome.warnings))
         if problems := [outcome for outcome in outcomes if outcome.status != "done"]:
             self._outputs.remove(path)  # an earlier run's file has other words, or is unchecked
@@ -139,10 +141,9 @@ class Clips:
         return Outcome(row.id, row.text, "done", seconds, warnings=warned)
 
     def _wav(self, row: Row) -> tuple[bytes, float]:
-        lead, *pauses = row.pauses
-        mix = Mix(self._folder, list(zip(row.pieces, pauses, strict=True)), lead=lead)
+        mix = Mix(self._folder, row.script.lines, lead=row.script.lead)
         samples = np.concatenate(list(mix.blocks()))
-        rate = ljspeech.SAMPLE_RATE if self._lines else mix.rate
+        rate = ljspeech.SAMPLE_RATE if self._metadata_lines else mix.rate
         if rate != mix.rate:
             samples = soxr.resample(samples, mix.rate, rate)
         return wav_header(rate, 2 * len(samples)) + pcm16(samples), mix.length / mix.rate

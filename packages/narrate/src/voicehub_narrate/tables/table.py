@@ -13,23 +13,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
-from voicehub.internal import in_turn
-from voicehub.options import canonical, merge
-from voicehub.plugin import AtomicFile, Inputs
+from voicehub.internal import Inputs, canonical, merge
+from voicehub.plugin import AtomicFile
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.report import is_report
-from voicehub_narrate.jobs.run import Run
+from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.settings import JobSettings
 from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
-from voicehub_narrate.jobs.voice import Speaker, Voice, screen
+from voicehub_narrate.script.cast import Cast, unreadable_option
+from voicehub_narrate.script.lines import Line, Part, Script
 from voicehub_narrate.tables import ljspeech
 from voicehub_narrate.tables.cells import Cells
 from voicehub_narrate.tables.clips import MANIFEST, Clips, Row
 from voicehub_narrate.tables.rows import Shape, read_rows
 from voicehub_text import Unreadable, UnreadableTextError
-from voicehub_text.internal import Lexicon, LexiconSource, settle
-from voicehub_voices import StoredVoice
+from voicehub_text.internal import Excerpt, Lexicon, LexiconSource, settle
+from voicehub_voices import StoredVoice, Voice
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -38,7 +38,7 @@ _SHOWN = 10
 #: With one of these, a row replaces the default voice.
 _SPEAKERS = ("voice", "reference_audio", "references", "speaker_embedding")
 # Ids that a common file system reserves, or that a command would read as a flag.
-_BAD_ID = re.compile(r'[/\\:*?"<>|]|^[.-]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
+_BAD_ID = re.compile(r'(?i)[/\\:*?"<>|]|^[.-]|[. ]$|^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)')
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
 
 
@@ -81,7 +81,8 @@ class Table:
         self._default, self._voices = Voice(model, options or {}), voices or {}
         self._lexicon, self._cells = Lexicon(lexicon), Cells(self._path.parent)
         self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
-        self._speakers: dict[str, Speaker] = {}
+        self._cast = Cast()
+        self._parts: dict[str, Part] = {}
         self._lines: dict[str, int] = {}
         shape = Shape(columns, text_column, ignore_columns, separator, encoding)
         self._rows: list[Row] = []
@@ -134,8 +135,23 @@ class Table:
             raise InvalidInputError("it has no text.")
         if _FORMULA_ERROR.fullmatch(text := str(text)):
             raise InvalidInputError(f"its text is a spreadsheet's error, {text}.")
-        spoken = self._lexicon.respell(text)
-        if (key := json.dumps(cells, sort_keys=True)) not in self._speakers:
+        part, script, turn = self._part(cells), Script(), ""
+        voice = self._cast[part]
+        text_format = merge([voice.model.options, voice.options]).get("text_format") or "tagged"
+        excerpt = Excerpt(text, lexicon=self._lexicon)
+        for piece in voice.plan(excerpt, text_format=text_format).pieces:
+            if piece.pause:
+                script.add_pause(piece.pause)
+            else:
+                script.lines.append(Line(part, piece, turn=turn))
+                turn = script.lines[-1].next_turn
+        if not script.lines:
+            raise InvalidInputError("it has a pause, and nothing to say.")
+        return Row(name, line, text, voice, script)
+
+    def _part(self, cells: dict[str, Any]) -> Part:
+        """Rows with the same options share one."""
+        if (name := json.dumps(cells, sort_keys=True)) not in self._parts:
             voice = self._default
             if is_named := isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
                 voice = self._voices[cells.pop("voice")]
@@ -144,19 +160,8 @@ class Table:
             if has_clip and (is_named or own.keys().isdisjoint(_SPEAKERS)):
                 StoredVoice.check_beside(own)
             voice = Voice(voice.model, merge([voice.options, own]))
-            self._speakers[key] = Speaker(voice, spoken)
-        speaker = self._speakers[key]
-        pieces, pauses, turn = [], [0.0], ""
-        for part in (parts := speaker.parts(spoken)):
-            if part.pause:
-                pauses[-1] += part.pause
-                continue
-            said, turn = in_turn(speaker.turn_tag, part.spoken.strip(), turn)
-            pieces.append(speaker.piece(said, text if len(parts) == 1 else part.text.strip()))
-            pauses.append(0)
-        if not pieces:
-            raise InvalidInputError("it has a pause, and nothing to say.")
-        return Row(name, line, text, tuple(pieces), tuple(pauses))
+            self._parts[name] = self._cast.add(name, voice)
+        return self._parts[name]
 
     @property
     def rows(self) -> Sequence[Row]:
@@ -166,9 +171,9 @@ class Table:
     def preview(self) -> list[dict[str, Any]]:
         """Each piece's `name` and exact `text`, with the `id` of its row."""
         return [
-            {"id": row.id, "name": piece.name, "text": piece.text}
+            {"id": row.id, "name": line.name, "text": line.text}
             for row in self._rows
-            for piece in row.pieces
+            for line in row.script.lines
         ]
 
     def speak(
@@ -190,26 +195,26 @@ class Table:
             raise InvalidInputError(f"{directory} is a file. The output of a table is a folder.")
         if layout not in ("flat", "ljspeech"):
             raise InvalidInputError(f"layout must be flat or ljspeech, not {layout!r}.")
-        lines = self._metadata_lines() if layout == "ljspeech" else {}
+        metadata = self._metadata_lines() if layout == "ljspeech" else {}
         AtomicFile(directory / MANIFEST)
         folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
-        inputs = Inputs(self._inputs, job.inputs, *(s.inputs for s in self._speakers.values()))
+        inputs = Inputs(self._inputs, job.inputs, self._cast.inputs)
         outputs = Outputs(folder, self._path, inputs, job.overwrite)
-        clips = Clips(directory, self._rows, lines, folder, outputs)
+        clips = Clips(directory, self._rows, metadata, folder, outputs)
         clips.claim()
         report_path = directory / "report.html"
         outputs.claim([report_path] if job.check else [], is_report)
         self._confirm(folder)
-        pieces = [piece for row in self._rows for piece in row.pieces]
-        screen(
-            (piece for piece in pieces if not folder.length(piece.key)), self._default.unreadable
-        )
+        groups = {row.id: row.script.lines for row in self._rows}
+        lines = [line for group in groups.values() for line in group]
+        missing = (line for line in lines if not folder.length(line.key))
+        self._cast.screen(missing, unreadable_option(self._default))
         with outputs.locked():
-            run = Run(pieces, folder, job, {row.id: row.pieces for row in self._rows})
-            outcomes = clips.write(run)
-            report = run.report(outputs, report_path, self._path.name)
+            runner = Runner(lines, self._cast, folder, job, groups)
+            outcomes = clips.write(runner)
+            report = runner.report(outputs, report_path, self._path.name)
         seconds = sum(outcome.seconds for outcome in outcomes)
-        summary = run.summary(directory, report, seconds, outcomes)
+        summary = runner.summary(directory, report, seconds, outcomes)
         if summary.problems:
             raise UnfinishedJobError(summary, "row")
         return summary
@@ -227,17 +232,17 @@ class Table:
     def _confirm(self, folder: JobFolder) -> None:
         """Refuse rows whose voice the engine lacks."""
         errors: list[tuple[int, Exception]] = []
-        answers: dict[Speaker, Exception | None] = {}
+        answers: dict[Part, Exception | None] = {}
         for row in self._rows:
-            piece = row.pieces[0]
-            if piece.speaker not in answers and not folder.length(piece.key):
-                answers[piece.speaker] = None
+            line = row.script.lines[0]
+            if line.voice not in answers and not folder.length(line.key):
+                answers[line.voice] = None
                 try:
-                    piece.speaker.confirm(piece.text)
+                    self._cast.plan(line).confirm()
                 except VoiceHubError as error:
                     if isinstance(error, LLMBackendRequestError):
                         raise
-                    answers[piece.speaker] = error
-            if refusal := answers.get(piece.speaker):
+                    answers[line.voice] = error
+            if refusal := answers.get(line.voice):
                 errors.append((row.line, refusal))
         self._refuse(errors)

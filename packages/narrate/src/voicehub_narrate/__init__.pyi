@@ -1,0 +1,13 @@
+from .book import Book as Book
+from .documents.omissions import LeftOut as LeftOut
+from .jobs.progress import Progress as Progress
+from .jobs.settings import JobSettings as JobSettings
+from .jobs.summary import BookFile as BookFile
+from .jobs.summary import Outcome as Outcome
+from .jobs.summary import Summary as Summary
+from .jobs.summary import UnfinishedJobError as UnfinishedJobError
+from .publishing.edition import Edition as Edition
+from .script.cast import Voice as Voice
+from .script.chapters import Chapter as Chapter
+from .script.writer import Pauses as Pauses
+from .tables.table import Table as Table

@@ -1,0 +1,11 @@
+from .commands.batch import add_table_arguments as add_table_arguments
+from .commands.batch import read_table as read_table
+from .commands.batch import table_settings as table_settings
+from .commands.job import add_checker_arguments as add_checker_arguments
+from .commands.job import checker_name as checker_name
+from .commands.job import named_checker as named_checker
+from .jobs.report import WORD as WORD
+from .jobs.report import Finding as Finding
+from .jobs.report import write_page as write_page
+from .script.cast import for_takes as for_takes
+from .tables.clips import Row as Row

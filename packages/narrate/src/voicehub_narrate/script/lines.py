@@ -1,0 +1,88 @@
+"""A script: who says what, and the silence after it. It is plain data, and holds no model."""
+
+import re
+from dataclasses import dataclass, field
+
+from voicehub.internal import in_turn
+from voicehub.plugin import Piece
+from voicehub_voices.internal import digest
+
+_NAME_LENGTH = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Part:
+    """What a script knows of a voice. A `Cast` has the voice itself."""
+
+    #: None for the narrator.
+    name: str | None
+    #: That of the voice.
+    key: str
+    #: The speed that the model speaks at, and the further one that its takes are stretched to.
+    speed: float
+    tempo: float
+    #: As its option has it, and as a code.
+    language: str | None
+    language_code: str | None
+    seed: int | None
+    takes_seed: bool
+    invents_voice: bool
+    turn_tag: re.Pattern[str] | None
+    piece_chars: int | None
+    concurrency: int
+    #: False if the caller asked for no retries.
+    retries: bool
+    min_audio_seconds: float | None
+    #: True if takes must have word timings, and False if they must not.
+    word_timings: bool | None
+    #: Whether timings cost next to nothing, as they do from a model in this process.
+    times_words: bool
+
+
+@dataclass(slots=True)
+class Line:
+    """One take's worth of speech, in its place."""
+
+    voice: Part
+    #: As the text stage planned it: the written text, the spoken text, and the map between them.
+    piece: Piece
+    #: Seconds of silence after it.
+    pause: float = 0
+    #: The title of the chapter that it opens.
+    chapter: str | None = None
+    #: The tag of the speaker whose turn it is in, for a model that has such tags.
+    turn: str = ""
+    #: What the model is given.
+    text: str = field(init=False)
+    #: Its take is stored under this, so equal lines share one.
+    key: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.text, _ = in_turn(self.voice.turn_tag, self.piece.spoken.strip(), self.turn)
+        self.key = digest([self.voice.key, self.text])
+
+    @property
+    def name(self) -> str:
+        """The start of its key, which users give to --redo and --accept."""
+        return self.key[:_NAME_LENGTH]
+
+    @property
+    def next_turn(self) -> str:
+        """The `turn` of its voice's next line."""
+        return in_turn(self.voice.turn_tag, self.text, self.turn)[1]
+
+
+@dataclass(slots=True)
+class Script:
+    """The lines of a book, or of a table's row."""
+
+    lines: list[Line] = field(default_factory=list)
+    #: Seconds of silence before the first.
+    lead: float = 0
+
+    def add_pause(self, seconds: float) -> None:
+        """Lengthen the silence at its end."""
+        if self.lines:
+            self.lines[-1].pause += seconds
+        else:
+            self.lead += seconds

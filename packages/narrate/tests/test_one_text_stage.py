@@ -1,0 +1,149 @@
+"""A book and a table say what a call says, and a script is plain data."""
+
+import asyncio
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from voicehub import InvalidInputError, Word
+from voicehub._plugins.hooks import plugin_manager
+from voicehub_narrate import Book, JobSettings, Table, Voice
+from voicehub_narrate.jobs.takes import Order, Studio, make_take
+from voicehub_narrate.script.written import caption
+
+ENGLISH = {"language": "en"}
+TEXT = (
+    'Ask <sub alias="the W. H. O. Then wait">WHO</sub>, room '
+    '<say-as interpret-as="digits">12</say-as>.<break time="2s"/>Then go home'
+)
+SPOKEN = ["Ask the W. H. O. Then wait, room one two.", "Then go home"]
+SHOWN = ["Ask WHO, room 12.", "Then go home"]
+BOOKS = {"a.md": TEXT, "a.txt": TEXT, "a.ssml": f'<?xml version="1.0"?><speak>{TEXT}</speak>'}
+
+
+class EvenAligner:
+    """Gives each word a tenth of a second."""
+
+    def align(self, audio, text, language):
+        words, start = [], 0
+        for index, word in enumerate(text.split()):
+            start = text.index(word, start)
+            words.append(Word(word, (start, start + len(word)), index / 10, (index + 1) / 10))
+            start += len(word)
+        return words
+
+
+@pytest.fixture
+def aligner(monkeypatch):
+    monkeypatch.setattr(plugin_manager().hook, "voicehub_aligner", lambda **_: EvenAligner())
+
+
+def cues(name):
+    return [cue.split("\n", 2)[2] for cue in Path(name).read_text().strip().split("\n\n")]
+
+
+@pytest.mark.parametrize("name", BOOKS)
+def test_a_books_speech_tags_give_the_sound_and_subtitles_of_say(
+    voicehub, engine, write, decode, aligner, name
+):
+    flags = [write(name, BOOKS[name]), "--language", "en"]
+    voicehub("say", "-f", *flags, "-o=s.wav", "--subtitles=s.json", "--subtitles=s.srt")
+    voicehub(
+        "narrate", *flags, "-o=b.wav", "--subtitles=b.json", "--subtitles=b.srt", "--loudness=off"
+    )
+    assert sorted(engine.texts) == sorted(SPOKEN * 2)
+    assert np.array_equal(decode("b.wav")[0], decode("s.wav")[0])
+    said, narrated = (json.loads(Path(f"{stem}.json").read_text()) for stem in "sb")
+    assert narrated == said
+    assert [word["text"] for word in narrated["words"]][:4] == ["Ask", "WHO", "room", "12"]
+    assert cues("b.srt") == SHOWN
+
+
+def test_a_rows_speech_tags_give_the_sound_of_a_call(model, write, decode):
+    cell = TEXT.replace('"', '""')
+    table = Table(write("a.csv", f'id,text\na,"{cell}"'), model, ENGLISH)
+    planned = model.plan(TEXT, **ENGLISH).pieces
+    assert [piece.spoken.strip() for piece in planned if not piece.pause] == SPOKEN
+    assert [piece["text"] for piece in table.preview()] == SPOKEN
+    table.speak("out")
+    assert np.array_equal(decode("out/a.wav")[0], model.generate(TEXT, **ENGLISH).audio)
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.ssml", "a.csv"])
+@pytest.mark.parametrize(
+    "tag", ["<prosody rate='slow'>it</prosody>", "<sub alias='x'>it", "<break time='soon'/>"]
+)
+def test_a_tag_that_cannot_be_honoured_is_refused_with_its_place(model, write, name, tag):
+    write(name, f"text\n\nNow say {tag} well.")
+    with pytest.raises(InvalidInputError, match=rf"{name}.*(line 3|character \d+|Now say|<break)"):
+        (Table if name == "a.csv" else Book)(name, model)
+
+
+def test_an_ssml_book_has_a_take_for_each_sentence_and_shows_its_entities(model, write):
+    text = "<speak><p>Tom &amp; Ann went home. <!-- a > b -->They slept well.</p><p>The end.</p>"
+    book = Book(write("a.ssml", text + "</speak>"), model, {"word_timings": False})
+    wanted = [("Tom & Ann went home.", 0.15), ("They slept well.", 0.6), ("The end.", 0)]
+    assert [(piece["text"], piece["pause"]) for piece in book.preview()] == wanted
+    book.narrate("a.wav", subtitles="a.srt")
+    assert cues("a.srt") == [text for text, _ in wanted]
+
+
+def test_a_break_of_no_length_replaces_the_usual_pause(model, write):
+    book = Book(write("a.txt", 'One.<break strength="none"/>\n\nTwo.'), model)
+    assert [piece["pause"] for piece in book.preview()] == [0, 0]
+
+
+def test_a_sentence_that_its_spoken_forms_make_too_long_is_still_one_take(model, write):
+    options = {**ENGLISH, "spoken_forms": True, "piece_chars": 30}
+    (piece,) = Book(write("a.txt", "It cost $777 and then $888."), model, options).preview()
+    assert len(piece["text"]) > 60
+
+
+def test_a_lexicon_gives_words_to_a_paragraph_of_signs(model, write):
+    book = Book(write("a.txt", "One.\n\n§\n\n¶"), model, lexicon={"§": "New section"})
+    assert [piece["text"] for piece in book.preview()] == ["One.", "New section"]
+
+
+WORDS = {
+    "mill": "mill",
+    "$5,": "$5,",
+    "Heller.": "Heller.",
+    "<sigh>": "",
+    '<sub alias="a. B c">x</sub>': "x",
+    '<say-as interpret-as="digits">12</say-as>!': "12!",
+    '<break time="1s"/>': "",
+    "中": "中",
+}
+
+
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(list(WORDS)), max_size=12))
+def test_captions_hold_the_written_words_in_order_wherever_sentences_are_cut(model, write, words):
+    options = {**ENGLISH, "spoken_forms": True, "piece_chars": 60}
+    write("a.txt", " ".join(["Go", *words]))
+    book = Book("a.txt", model, options, lexicon={"Heller": "Catch 22"})
+    shown = [caption(line)[0] for chapter in book.chapters for line in chapter.lines]
+    assert " ".join(shown).split() == ["Go", *filter(None, map(WORDS.get, words))]
+
+
+def test_a_take_is_made_and_checked_from_a_pickled_line_with_no_folder(model, engine, write, ear):
+    book = Book(write("a.txt", TEXT), model, ENGLISH)
+    order = pickle.loads(pickle.dumps(Order(book.chapters[0].lines[0], retakes=2)))
+    engine.misread("Ask", times=1)
+    take = asyncio.run(make_take(order, Voice(model, ENGLISH), Studio(ear)))
+    take = pickle.loads(pickle.dumps(take))
+    assert (take.spoken, take.judgement.ok, take.judgement.takes) == (2, True, 2)
+    assert np.array_equal(take.audio.samples, engine.speech(SPOKEN[0]))
+    assert [path.name for path in Path().iterdir()] == ["a.txt"]
+
+
+def test_a_redone_take_that_another_seed_leaves_the_same_gets_a_warning(model, write):
+    book = Book(write("a.txt", "The same again."), model)
+    assert not book.narrate("a.wav").warnings
+    (outcome,) = book.narrate("a.wav", JobSettings(redo=[book.preview()[0]["name"]])).warnings
+    assert "came out the same" in outcome.warnings[0]
