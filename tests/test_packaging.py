@@ -1,6 +1,7 @@
 """What each distribution declares and imports, and the check of the released API."""
 
 import ast
+import json
 import re
 import shutil
 import subprocess
@@ -124,10 +125,10 @@ def test_the_api_check_reports_each_kind_of_break_and_no_private_change(tmp_path
 
 def test_the_command_knows_each_family_and_its_extra():
     from voicehub import list_llm_backend_support
-    from voicehub_cli.families import FAMILIES
 
+    families = json.loads((ROOT / "packages/cli/src/voicehub_cli/families.json").read_bytes())
     bundle = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-    assert set(FAMILIES) == {record.model_type for record in list_llm_backend_support()}
-    assert {extra for extra, _ in FAMILIES.values()} <= set(
+    assert set(families) == {record.model_type for record in list_llm_backend_support()}
+    assert {entry["extra"] for entry in families.values()} <= set(
         bundle["project"]["optional-dependencies"]
     )

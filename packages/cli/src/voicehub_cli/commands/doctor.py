@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import voicehub
 from voicehub import LLMBackendRequestError, VoiceHubError
 from voicehub.internal import plugin_problems
 from voicehub_cli.console import show, show_json
-from voicehub_cli.selection import add_model_arguments, ask_endpoint, read_config, select_model
+from voicehub_cli.flags import add_model_arguments, read_choice, read_config
+from voicehub_voices import ModelChoice
 
 
 @dataclass
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Print the findings. The exit status is 1 if any of them is a problem."""
     broken = plugin_problems()
     families = sorted({record.model_type for record in voicehub.list_llm_backend_support()})
-    findings = _examine(arguments)
+    findings = _examine(read_choice(arguments), read_config(arguments))
     healthy = not broken and not any(finding.problems for finding in findings)
     if arguments.json:
         models = [asdict(finding) for finding in findings]
@@ -67,52 +68,51 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if healthy else 1
 
 
-def _examine(arguments: argparse.Namespace) -> list[Finding]:
-    config = read_config(arguments)
-    if arguments.model or arguments.model_type:
-        return _named(arguments, config)
-    if arguments.endpoint:
-        finding = Finding("The engine", arguments.endpoint)
+def _examine(choice: ModelChoice, config: voicehub.ConfigFile | None) -> list[Finding]:
+    if name := choice.name or choice.model_type:
+        return _named(name, choice, config)
+    if choice.endpoint:
+        finding = Finding("The engine", choice.endpoint)
         try:
-            engine = ask_endpoint(arguments)
+            engine = choice.probe()
             finding.engine, finding.serves = engine.engine, list(engine.models)
-            wanted = arguments.backend and voicehub.LLMBackend(arguments.backend)
+            wanted = choice.backend and voicehub.LLMBackend(choice.backend)
             if wanted in ("vllm", "sglang") and engine.backend not in (None, wanted):
                 finding.problems.append(f"It is another engine: use the backend {engine.backend}.")
         except LLMBackendRequestError as error:
             finding.problems.append(str(error))
         return [finding]
-    return [_configured(arguments, config, name) for name in config.models] if config else []
+    return [_configured(name, choice, config) for name in config.models] if config else []
 
 
-def _configured(arguments: argparse.Namespace, config: voicehub.ConfigFile, name: str) -> Finding:
+def _configured(name: str, choice: ModelChoice, config: voicehub.ConfigFile) -> Finding:
     try:
+        model = replace(choice, name=name).load(config)
         for voice, model_name in config.voices.items():
             if model_name == name:
-                select_model(arguments, config, voice)  # loading checks its options
-        return _probe(name, select_model(arguments, config, name))
+                config.options(voice, model)  # reading them checks them
+        return _probe(name, model)
     except VoiceHubError as error:
         return Finding(name, problems=[str(error)])
 
 
-def _named(arguments: argparse.Namespace, config: voicehub.ConfigFile | None) -> list[Finding]:
-    name = arguments.model or arguments.model_type
+def _named(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -> list[Finding]:
     findings = []
-    if arguments.endpoint or (config and name in (*config.models, *config.voices)):
+    if choice.endpoint or (config and choice.entry_in(config)):
         try:
-            return [_probe(name, select_model(arguments, config))]
+            return [_probe(name, choice.load(config))]
         except LLMBackendRequestError as error:
-            findings.append(Finding(name, arguments.endpoint, problems=[str(error)]))
+            findings.append(Finding(name, choice.endpoint, problems=[str(error)]))
     # There is no engine to ask yet, so say how to start one.
-    unbound = argparse.Namespace(**vars(arguments) | {"backend": None, "endpoint": None})
-    model, endpoint = select_model(unbound, config), arguments.endpoint or "http://127.0.0.1:8091"
+    model = replace(choice, backend=None, endpoint=None).load(config)
+    endpoint = choice.endpoint or "http://127.0.0.1:8091"
     backends = [r.backend for r in voicehub.list_llm_backend_support(model_type=model.model_type)]
-    for backend in [arguments.backend] if arguments.backend else backends:
+    for backend in [choice.backend] if choice.backend else backends:
         try:
             model.set_llm_backend(backend, None if backend == "native" else {"endpoint": endpoint})
             findings.append(_unasked(f"{name} on {backend}", None, model))
         except VoiceHubError:
-            if arguments.backend:
+            if choice.backend:
                 raise
     return findings
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from voicehub import InvalidInputError, plugin
 from voicehub_cli.commands.run import add_overwrite_argument, speak
 from voicehub_cli.console import show, show_json, shown_warnings
+from voicehub_cli.flags import flag_of, parse_value
 from voicehub_cli.requests import omnirt
 from voicehub_cli.requests.file import RequestFile
-from voicehub_cli.speech_options import parse_value
 
 if TYPE_CHECKING:
     from voicehub.plugin import Document, RequestAlias
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--backend", choices=omnirt.ACCELERATORS["enum"], help="the accelerator, for the report"
     )
     for key, (metavar, meaning) in _INPUTS.items():
-        parser.add_argument(_flag(key), metavar=metavar, help=meaning)
+        parser.add_argument(flag_of(key), metavar=metavar, help=meaning)
     parser.add_argument("--dry-run", action="store_true", help="check the request, and stop")
     add_overwrite_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the report")
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings", "The keys of a request file's config section.")
     for key, names in models.items():
         group.add_argument(
-            _flag(key),
+            flag_of(key),
             action=_Setting,
             dest=key,
             default=argparse.SUPPRESS,
@@ -80,17 +80,13 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _flag(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
-
-
 def _keys(alias: RequestAlias) -> list[str]:
     return [key for key in omnirt.config_schema(alias)["properties"] if key not in _NO_FLAG]
 
 
 def _from_file(arguments: argparse.Namespace) -> Document:
     given = [key for key in ("task", "model", *_INPUTS) if getattr(arguments, key) is not None]
-    if flags := ", ".join(map(_flag, [*given, *arguments.settings])):
+    if flags := ", ".join(map(flag_of, [*given, *arguments.settings])):
         raise InvalidInputError(f"--config holds the whole request, so {flags} would be ignored.")
     return omnirt.with_accelerator(plugin.Document(arguments.config), arguments.backend)
 
@@ -98,13 +94,13 @@ def _from_file(arguments: argparse.Namespace) -> Document:
 def _from_flags(arguments: argparse.Namespace) -> Document:
     from voicehub_cli.requests.inline import InlineDocument
 
-    if missing := [_flag(key) for key in _REQUIRED if getattr(arguments, key) is None]:
+    if missing := [flag_of(key) for key in _REQUIRED if getattr(arguments, key) is None]:
         raise InvalidInputError(f"Give {' and '.join(missing)}, or a request file with --config.")
     model_type, alias = omnirt.aliases()[arguments.model]
-    if foreign := [_flag(key) for key in arguments.settings if key not in _keys(alias)]:
+    if foreign := [flag_of(key) for key in arguments.settings if key not in _keys(alias)]:
         raise InvalidInputError(
             f"{alias.name} would ignore {', '.join(foreign)}. "
-            f"It takes: {', '.join(map(_flag, _keys(alias)))}."
+            f"It takes: {', '.join(map(flag_of, _keys(alias)))}."
         )
     rules = omnirt.key_rules(alias, model_type)
     data = {key: getattr(arguments, key) for key in ("task", "model", "backend")}
@@ -114,4 +110,4 @@ def _from_flags(arguments: argparse.Namespace) -> Document:
         key: value if "string" in rules[key].get("type", ()) else parse_value(value)
         for key, value in arguments.settings.items()
     }
-    return InlineDocument(data, _flag)
+    return InlineDocument(data, flag_of)

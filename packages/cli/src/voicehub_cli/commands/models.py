@@ -1,11 +1,12 @@
 """List the installed families and their backends."""
 
 import argparse
+import json
+from importlib.resources import files
 
 from voicehub import list_llm_backend_support
 from voicehub.internal import plugin_problems
 from voicehub_cli.console import show, show_json, show_table, tell
-from voicehub_cli.families import FAMILIES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Print each installed pairing, and warn of plugins that failed to load."""
     records = list_llm_backend_support(backend=arguments.backend)
-    installed = {record.model_type for record in list_llm_backend_support()}
-    absent = [(n, *FAMILIES[n]) for n in FAMILIES if arguments.all and n not in installed]
+    absent = _absent() if arguments.all else []
     if arguments.json:
         others = [{"model_type": n, "installed": False, "extra": extra} for n, extra, _ in absent]
         show_json([*(record.to_dict() for record in records), *others])
@@ -37,3 +37,10 @@ def run(arguments: argparse.Namespace) -> int:
     for problem in plugin_problems().values():
         tell(f"warning: {problem}")
     return 0
+
+
+def _absent() -> list[tuple[str, str, str]]:
+    """The model type, extra and models of each of VoiceHub's families that is not installed."""
+    installed = {record.model_type for record in list_llm_backend_support()}
+    ours = json.loads((files("voicehub_cli") / "families.json").read_bytes())
+    return [(n, ours[n]["extra"], ours[n]["models"]) for n in ours if n not in installed]

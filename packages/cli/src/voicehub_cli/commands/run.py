@@ -3,8 +3,8 @@
 import argparse
 
 from voicehub_cli.console import progress, show_json, shown_warnings, tell
+from voicehub_cli.flags import add_config_argument, read_config
 from voicehub_cli.requests.file import RequestFile
-from voicehub_cli.selection import add_config_argument, read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

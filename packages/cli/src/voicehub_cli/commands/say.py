@@ -7,22 +7,22 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from functools import partial
 from itertools import count, filterfalse
 from pathlib import Path
-from typing import Any
 
 import voicehub
 from voicehub import InvalidInputError, plugin
-from voicehub_cli import outlets
+from voicehub.internal import Inputs
+from voicehub_cli import outlets, texts
 from voicehub_cli.console import progress, show, show_json, shown_warnings, tell
-from voicehub_cli.selection import add_model_arguments, flag_inputs, read_config, select_model
-from voicehub_cli.speech_options import add_option_arguments, read_options
-
-#: Speech for a file is held in memory until it is complete. This much text is about 18 hours.
-MAX_CHARACTERS = 1_000_000
-_READ = 65536
-_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
+from voicehub_cli.flags import (
+    add_model_arguments,
+    add_option_arguments,
+    read_library,
+    read_options,
+    read_voice,
+)
+from voicehub_voices import Voice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,16 +62,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise InvalidInputError("-o needs the name of a file.")
     if arguments.output == "-" and (arguments.json or sys.stdout.isatty()):
         raise InvalidInputError("-o - writes audio to stdout: pipe it on, and leave out --json.")
-    with select_model(arguments, read_config(arguments)) as model:
-        options = read_options(arguments, model.support.schema)
-        if arguments.lexicon is not None:
-            options["lexicon"] = arguments.lexicon
-        if Path(arguments.file or "").suffix.lower() in _MARKDOWN:
-            options.setdefault("text_format", "markdown")
+    with read_library(arguments) as library:
+        voice = read_voice(arguments, library).with_options({"lexicon": arguments.lexicon})
+        if "text_format" not in read_options(arguments, voice.model):
+            voice = voice.with_options(texts.format_of(arguments.file or ""))
         if arguments.dry_run:
-            _show_plan(model.plan(_whole_text(arguments), generation_config=options), arguments)
+            _show_plan(voice.plan(texts.whole(_text(arguments))), arguments)
         else:
-            _say(model, arguments, options)
+            _say(voice, arguments, library.inputs)
     return 0
 
 
@@ -93,97 +91,83 @@ def _from_stdin(arguments: argparse.Namespace) -> bool:
     )
 
 
-def _arriving_text(arguments: argparse.Namespace) -> Iterator[str]:
+def _text(arguments: argparse.Namespace) -> Iterator[str]:
     if _from_stdin(arguments):
-        if sys.stdin is None:
-            raise InvalidInputError("Give the text as an argument, with -f, or on stdin.")
-        if sys.stdin.isatty():
-            tell("Type the text, and end it with Ctrl-D.")
-        # Unbuffered: a thread that waits inside sys.stdin's lock would abort Python's exit.
-        reads = iter(partial(os.read, sys.stdin.fileno(), _READ), b"")
-        yield from plugin.decode_text(reads, "The input", arguments.encoding)
-    elif arguments.file:
-        with Path(arguments.file).open("rb") as file:
-            reads = iter(partial(file.read, _READ), b"")
-            yield from plugin.decode_text(reads, arguments.file, arguments.encoding)
-    else:
-        yield " ".join(arguments.text)
+        return texts.from_stdin(arguments.encoding)
+    if arguments.file:
+        return texts.from_file(arguments.file, arguments.encoding)
+    return iter([" ".join(arguments.text)])
 
 
-def _whole_text(arguments: argparse.Namespace) -> str:
-    text = ""
-    for part in _arriving_text(arguments):
-        if len(text := text + part) > MAX_CHARACTERS:
-            raise InvalidInputError(
-                f"The text is over {MAX_CHARACTERS:,} characters. Split it, or pipe it to say -o -."
-            )
-    return text
-
-
-def _say(model: voicehub.TTSModel, arguments: argparse.Namespace, options: dict[str, Any]) -> None:
-    from voicehub_text.internal import SUFFIXES, Passage, subtitles
-
-    for name in arguments.subtitles:
-        if Path(name).suffix.lower() not in SUFFIXES:
-            raise InvalidInputError(f"Cannot write {name!r}. Use {', '.join(SUFFIXES)}.")
-        if not options.setdefault("word_timings", True):
-            raise InvalidInputError("--subtitles needs word timings.")
+def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
     source = "/dev/stdin" if _from_stdin(arguments) else arguments.file
-    inputs = plugin.Inputs(source, flag_inputs(arguments), model.inputs(options))
-    captions = [plugin.AtomicFile(name, inputs) for name in arguments.subtitles]
+    inputs = Inputs(source, inputs, voice.model.inputs(voice.options))
+    captions = [_subtitle_file(name, inputs) for name in arguments.subtitles]
+    if captions:
+        if voice.options.get("word_timings") is False:
+            raise InvalidInputError("--subtitles needs word timings.")
+        voice = voice.with_options({"word_timings": True})
     streams = arguments.play or arguments.output == "-"
     path = None if arguments.output == "-" else arguments.output
-    is_unnamed = not (path or streams)
-    if is_unnamed:
-        path = next(name for name in _usual_names() if not os.path.lexists(name))
-    if path:
-        plugin.AtomicFile(path, inputs)
-    arrives = _from_stdin(arguments) and not (path or captions)
-    text = "" if arrives else _whole_text(arguments)
-    call: dict[str, Any] = {
-        "generation_config": options,
-        "check": arguments.checker or ("auto" if arguments.check else None),
-    }
-    # Also refuses a file that cannot be written, before anything is spoken.
-    plan = (captions or (streams and path)) and model.plan(
-        text, output_file=path, generation_config=options
-    )
+    if saves := path or not streams:
+        plugin.AtomicFile(path or next(_free_names()), inputs)
+    arrives = _from_stdin(arguments) and not (saves or captions)
+    text = "" if arrives else texts.whole(_text(arguments))
+    check = arguments.checker or ("auto" if arguments.check else None)
     with progress(len(text) or None) as update:
         if streams:
-            stream = model.stream(_arriving_text(arguments) if arrives else text, **call)
+            voice.plan(output_file=path)  # a format that cannot be written is refused first
+            stream = voice.stream(_text(arguments) if arrives else text, check=check)
             output = _streamed(stream, arguments, path, update if text else lambda _: None)
         else:
-            named = None if is_unnamed else path
-            output = model.generate(text, output_file=named, on_progress=update, **call)
-    if is_unnamed:
+            output = voice.generate(text, output_file=path, on_progress=update, check=check)
+    if saves and not path:
         _save_under_a_free_name(output)
-    seconds = output.metadata["audio_seconds"]
-    passage = Passage(text, 0, seconds, output.words)
-    if plan and plan.options.get("text_format", "plain") != "plain":
+    for file in captions:
+        _write_subtitles(file, text, output, voice.options.get("text_format"))
+    _show_result(output, as_json=arguments.json)
+
+
+def _subtitle_file(name: str, inputs: Inputs) -> plugin.AtomicFile:
+    from voicehub_text.subtitles import SUFFIXES
+
+    if Path(name).suffix.lower() not in SUFFIXES:
+        raise InvalidInputError(f"Cannot write {name!r}. Use {', '.join(SUFFIXES)}.")
+    return plugin.AtomicFile(name, inputs)
+
+
+def _write_subtitles(
+    file: plugin.AtomicFile, text: str, output: voicehub.TTSOutput, text_format: str | None
+) -> None:
+    from voicehub_text.subtitles import Passage, subtitles
+
+    passage = Passage(text, 0, output.metadata["audio_seconds"], output.words)
+    if text_format not in (None, "plain"):
         passage = passage.without_markup()
-    for caption in captions:
-        with caption.open() as file:
-            file.writelines(
-                map(str.encode, subtitles([passage], Path(caption.path).suffix.lower()))
-            )
-    if arguments.json:
+    with file.open() as opened:
+        opened.writelines(map(str.encode, subtitles([passage], Path(file.path).suffix.lower())))
+
+
+def _show_result(output: voicehub.TTSOutput, *, as_json: bool) -> None:
+    if as_json:
         # Some warnings come before the call, such as the one for a guessed encoding.
         warnings = list(dict.fromkeys([*shown_warnings, *output.metadata["warnings"]]))
         saved = {"sample_rate": output.sample_rate, "file_path": output.file_path}
         words = {"words": [vars(word) for word in output.words]} if output.words else {}
         show_json({**output.metadata, "warnings": warnings, **saved, **words})
-    elif path:
-        tell(f"{output.file_path}: {seconds:.1f} s of speech")
+    elif output.file_path:
+        tell(f"{output.file_path}: {output.metadata['audio_seconds']:.1f} s of speech")
 
 
-def _usual_names() -> Iterator[str]:
-    return (f"speech-{n}.wav" if n > 1 else "speech.wav" for n in count(1))
+def _free_names() -> Iterator[str]:
+    usual = (f"speech-{n}.wav" if n > 1 else "speech.wav" for n in count(1))
+    return filterfalse(os.path.lexists, usual)
 
 
 def _save_under_a_free_name(output: voicehub.TTSOutput) -> None:
     """The name is taken only now, since another command may be speaking in the same folder."""
     pcm = plugin.pcm16(output.audio)
-    for name in filterfalse(os.path.lexists, _usual_names()):
+    for name in _free_names():
         with suppress(FileExistsError):
             with plugin.AtomicFile(name, replace=False).open() as file:
                 file.writelines([plugin.wav_header(output.sample_rate, len(pcm)), pcm])
@@ -203,13 +187,16 @@ def _streamed(
     audio, rate = [np.zeros(0, np.float32)], 1
     words: list[voicehub.Word] = []
     with ExitStack() as stack:
-        wanted = [outlets.loudspeaker] * arguments.play
-        wanted += [outlets.standard_output] * (arguments.output == "-")
-        opened = [stack.enter_context(outlet()) for outlet in wanted]
+        opened = []
+        if arguments.play:
+            opened.append(stack.enter_context(outlets.loudspeaker()))
+        if arguments.output == "-":
+            opened.append(stack.enter_context(outlets.standard_output()))
         for chunk in stack.enter_context(stream):
             for outlet in opened:
                 outlet(chunk)
-            audio += [chunk.audio] if path else []
+            if path:
+                audio.append(chunk.audio)
             words += chunk.words
             rate = chunk.sample_rate
             update(chunk.span[1])

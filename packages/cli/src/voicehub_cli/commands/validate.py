@@ -8,11 +8,11 @@ import warnings
 import voicehub
 from voicehub import InvalidInputError, VoiceHubError, plugin
 from voicehub_cli.console import explain, show, show_json, tell
+from voicehub_cli.flags import add_config_argument, read_config
 from voicehub_cli.hookspecs import voicehub_config_problems
 from voicehub_cli.requests import profile
 from voicehub_cli.requests.file import RequestFile
 from voicehub_cli.requests.problems import Source, raise_all
-from voicehub_cli.selection import add_config_argument, read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

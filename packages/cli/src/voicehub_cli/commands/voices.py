@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from voicehub import InvalidInputError
 from voicehub_cli.console import show, show_json, tell
-from voicehub_cli.selection import add_model_arguments, read_config, select_model
-from voicehub_voices.library import VoiceLibrary
-from voicehub_voices.stored import StoredVoice
+from voicehub_cli.flags import add_model_arguments, read_library
+from voicehub_voices import StoredVoice, VoiceLibrary
 
 if TYPE_CHECKING:
     from voicehub import TTSModel
@@ -37,20 +36,18 @@ def run(arguments: argparse.Namespace) -> int:
         raise InvalidInputError("upload and delete take a voice's name, and list takes none.")
     if action == "upload" and not (arguments.reference_audio and arguments.consent):
         raise InvalidInputError("upload needs --reference-audio and --consent.")
-    config = read_config(arguments)
-    named = VoiceLibrary(config, arguments.voices_dir)
-    if action != "list":
-        # --endpoint points past the config's folder, at an engine or a gateway.
-        if named.store and (arguments.voices_dir or not arguments.endpoint):
-            _change_folder(named, arguments)
-        else:
-            with select_model(arguments, config) as model:
-                _change_engine(model, arguments)
-        stored = f"Stored {name}. Speak with --voice {shlex.quote(name)}."
-        tell(stored if action == "upload" else f"Deleted {name}.")
-    if action == "list" or arguments.json:
-        with select_model(arguments, config) as model:
-            names = [*model.list_voices(), *(voice.name for voice in named.stored(model))]
+    with read_library(arguments) as library:
+        if action != "list":
+            # --endpoint points past the config's folder, at an engine or a gateway.
+            if library.store and (arguments.voices_dir or not arguments.endpoint):
+                _change_folder(library, arguments)
+            else:
+                _change_engine(library.voice().model, arguments)
+            stored = f"Stored {name}. Speak with --voice {shlex.quote(name)}."
+            tell(stored if action == "upload" else f"Deleted {name}.")
+        if action == "list" or arguments.json:
+            model = library.voice().model
+            names = [*model.list_voices(), *(voice.name for voice in library.stored(model))]
             _show(list(dict.fromkeys(names)), arguments)
     return 0
 
@@ -67,12 +64,12 @@ def _change_engine(model: TTSModel, arguments: argparse.Namespace) -> None:
         model.delete_voice(arguments.name)
 
 
-def _change_folder(named: VoiceLibrary, arguments: argparse.Namespace) -> None:
-    name, store = arguments.name, named.store
+def _change_folder(library: VoiceLibrary, arguments: argparse.Namespace) -> None:
+    name, store = arguments.name, library.store
     assert store is not None
     if arguments.action == "upload":
         voice = StoredVoice.checked(name, arguments.reference_audio, **_details(arguments))
-        if named.is_reserved(voice.name):
+        if library.is_reserved(voice.name):
             raise InvalidInputError(f"The name {voice.name} is taken. Choose another.")
         store.add(voice, overwrite=arguments.overwrite)
     elif not store.delete(name):

@@ -13,6 +13,7 @@ from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError, p
 from voicehub_cli.requests import native, omnirt, profile, report
 from voicehub_cli.requests.problems import Source, raise_all
 from voicehub_cli.requests.request import Request
+from voicehub_voices import Voice
 
 StrPath = str | os.PathLike[str]
 
@@ -44,8 +45,9 @@ class RequestFile:
         document = path if isinstance(path, plugin.Document) else plugin.Document(path)
         request = _read(Source(document, problems), profile, config)
         if request:
-            given = [document.path, profile, config and config.path, request.text_file]
-            inputs = plugin.Inputs(given, request.model.inputs(request.options))
+            given = [document.path, profile, config and config.path, *request.read]
+            voice = request.voice
+            inputs = plugin.Inputs(given, voice.options, voice.model.inputs(request.options))
             if output:
                 request.output = Path(output).expanduser()
             elif request.is_unnamed:
@@ -80,9 +82,9 @@ class RequestFile:
         self.report, start = report.opening(request), time.perf_counter()
         try:
             if request.named_by_engine:
-                request.model = request.named_by_engine(_served(request.model))
+                request.voice = Voice(request.named_by_engine(_served(request.voice.model)))
                 self.report = report.opening(request)
-            with request.model:
+            with request.voice.model:
                 output = _speak(request, on_progress)
             spoken = time.perf_counter()
             self.report["metadata"] = output.metadata
@@ -144,7 +146,7 @@ def _served(model: voicehub.TTSModel) -> str:
 def _speak(request: Request, on_progress: Callable[[int], object] | None) -> voicehub.TTSOutput:
     import numpy as np
 
-    model, text, options, chunks = request.model, request.text, request.options, 0
+    voice, text, chunks = request.voice.with_options(request.options), request.text, 0
 
     def heard(done: int) -> None:
         nonlocal chunks
@@ -154,13 +156,13 @@ def _speak(request: Request, on_progress: Callable[[int], object] | None) -> voi
 
     if request.stream:
         parts = []
-        with model.stream(text, generation_config=options) as stream:
+        with voice.stream(text) as stream:
             for chunk in stream:
                 parts.append(chunk.audio)
                 heard(chunk.span[1])
         output = voicehub.TTSOutput(np.concatenate(parts), chunk.sample_rate, None, stream.metadata)
     else:
-        output = model.generate(text, generation_config=options, on_progress=heard)
+        output = voice.generate(text, on_progress=heard)
     output.metadata["chunks"] = chunks
     return output
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
 from pathlib import Path
 
 import voicehub
 from voicehub import InvalidInputError
-from voicehub.plugin import decode_text
+from voicehub_cli import texts
 from voicehub_cli.requests.problems import MAPPING, SECONDS, TEXT, Source, closed
 from voicehub_cli.requests.request import Origin, Request
-from voicehub_cli.selection import select_model
-from voicehub_cli.speech_options import with_stored_voice
+from voicehub_voices import ModelChoice, VoiceLibrary
 
 _MODEL = ("model", "model_type", "backend", "endpoint", "codec", "device")
 _SCHEMA = closed(
@@ -38,48 +36,58 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
         if "text" in data or not source.problems:
             source.add(("text",), "give either text or text_file.")
         return None
-    text_key, text, model = "text" if "text" in data else "text_file", data.get("text"), None
+    written, implied = dict(data.get("options", {})), {}
+    text_key, text, voice = "text" if "text" in data else "text_file", data.get("text"), None
     if text_file := text is None and document.folder / data["text_file"]:
         with source.guard((text_key,)):
+            implied = {} if "text_format" in written else texts.format_of(text_file)
             text = _read_text(text_file)
-    written = dict(data.get("options", {}))
-    flags = Namespace(**{key: data.get(key) for key in (*_MODEL, "timeout")})
-    flags.voice = written["voice"] if isinstance(written.get("voice"), str) else None
-    flags.codec = flags.codec and document.local(flags.codec)
-    if flags.model and not (config and flags.model in (*config.models, *config.voices)):
-        flags.model = document.local(flags.model)
     if source.problems and not (named & {"model", "model_type"} and named <= set(data)):
         return None  # an invalid key may have been meant to choose the model
+    name = written.pop("voice") if isinstance(written.get("voice"), str) else None
     with source.guard(("model",)):
-        model = select_model(flags, config, ask=False)
-    if model is None or text is None:
+        library = VoiceLibrary(config, choice=_choice(source, config))
+        voice = library.voice(name).with_options(implied)
+    if voice is None or text is None:
         return None
-    if flags.voice is None and isinstance(written.get("voice"), str):
-        del written["voice"]  # it named a voice of the config file
     origins: dict[str, Origin] = {
         "text": (source, (text_key,)),
         "output_file": (source, ("output",)),
     }
     options = {}
     for key, value in written.items():
-        for name, option in document.options({key: value}, model.support.schema).items():
-            if name in origins:
-                source.add(("options", key), f"{name} is set elsewhere in the file.")
-            else:
-                options[name], origins[name] = option, (source, ("options", key))
-    name = data.get("output", f"{document.path.stem}.wav")
-    output = Path(name) if "://" in name else document.folder / Path(name).expanduser()
-    with source.guard(("options", "voice")):
-        options = with_stored_voice(options, flags)
-    origins = dict.fromkeys(options, (source, ("options", "voice"))) | origins
-    recorded = {key: data[key] for key in {"accelerator"} & set(data)}
-    request = Request(model, text, options, output, origins, data.get("stream", False), recorded)
-    request.is_unnamed, request.text_file = "output" not in data, text_file or None
-    return request
+        if key in origins:
+            source.add(("options", key), f"{key} is set elsewhere in the file.")
+            continue
+        for option, located in document.options({key: value}, voice.model.support.schema).items():
+            options[option], origins[option] = located, (source, ("options", key))
+    if name is not None:
+        origins["voice"] = source, ("options", "voice")
+    target = data.get("output", f"{document.path.stem}.wav")
+    return Request(
+        voice,
+        text,
+        options,
+        Path(target) if "://" in target else document.folder / Path(target).expanduser(),
+        origins,
+        data.get("stream", False),
+        {key: data[key] for key in {"accelerator"} & set(data)},
+        is_unnamed="output" not in data,
+        voice_name=name,
+        read=[text_file, library.inputs],
+    )
+
+
+def _choice(source: Source, config: voicehub.ConfigFile | None) -> ModelChoice:
+    """The model that the request names. Its paths are relative to the request."""
+    settings = {key: source.data.get(key) for key in (*_MODEL, "timeout")}
+    name, codec, local = settings.pop("model"), settings.pop("codec"), source.document.local
+    if name and not (config and ModelChoice(name).entry_in(config)):
+        name = local(name)
+    return ModelChoice(name, codec=codec and local(codec), ask=False, **settings)
 
 
 def _read_text(path: Path) -> str:
     if path.stat().st_size > _MAX_TEXT_BYTES:
         raise InvalidInputError(f"{path} is over 1 MiB. For a book, use voicehub narrate.")
-    with path.open("rb") as file:
-        return "".join(decode_text([file.read(_MAX_TEXT_BYTES)], str(path)))
+    return texts.whole(texts.from_file(path))

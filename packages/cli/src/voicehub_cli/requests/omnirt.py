@@ -16,6 +16,7 @@ from voicehub.internal import get_family
 from voicehub.plugin import RequestAlias
 from voicehub_cli.requests.problems import MAPPING, PORT, SECONDS, TEXT, Place, Source, closed
 from voicehub_cli.requests.request import Origin, Request
+from voicehub_voices import Voice
 
 if TYPE_CHECKING:
     from voicehub.plugin import Document
@@ -181,7 +182,7 @@ def read(source: Source, model_type: str, alias: RequestAlias, service: Service)
     recorded = {key: values[key] for key in (*_RECORDED, *alias.recorded) if key in written}
     unnamed = "checkpoint" in alias.keys.values() and "checkpoint" not in settings
     return Request(
-        model,
+        Voice(model),
         data["inputs"]["prompt"],
         options_of(alias, given, model.support.schema),
         Path(values.get("output_dir", "outputs"), name).expanduser(),

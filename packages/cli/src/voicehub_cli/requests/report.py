@@ -23,7 +23,8 @@ _SECRET = re.compile(r"api[-_]?key|secret|password|authorization|(^|[-_])token$"
 
 def opening(request: Request) -> dict[str, Any]:
     """The report as it stands before the run: the request, and no result."""
-    model, config = request.model, request.model.llm_backend_config
+    model, config = request.voice.model, request.voice.model.llm_backend_config
+    named = {"voice": request.voice_name} if request.voice_name else {}
     return {
         "version": VERSION,
         "ok": False,
@@ -32,7 +33,7 @@ def opening(request: Request) -> dict[str, Any]:
             "model_type": model.model_type,
             "checkpoint": model.checkpoint,
             **(config.to_dict() if config else {"backend": "native", "device": model.device}),
-            "options": _plain(request.options),
+            "options": _plain(named | request.options),
             "stream": request.stream,
         },
         "recorded_only": _plain(request.recorded),

@@ -12,6 +12,7 @@ import voicehub
 from voicehub import VoiceHubError
 from voicehub.plugin import AtomicFile, Inputs
 from voicehub_cli.requests.problems import Place, Source
+from voicehub_voices import Voice
 
 #: The document, and the place in it, where a value was written.
 Origin = tuple[Source, Place]
@@ -19,10 +20,11 @@ Origin = tuple[Source, Place]
 
 @dataclass
 class Request:
-    """A model, a text and its options, with the place where each was written."""
+    """A voice, a text and its options, with the place where each was written."""
 
-    model: voicehub.TTSModel
+    voice: Voice
     text: str
+    #: Those that the request gives, but for the name of the voice.
     options: dict[str, Any]
     output: Path
     #: The origin of each option, and of `text` and `output_file`.
@@ -34,7 +36,9 @@ class Request:
     named_by_engine: Callable[[str], voicehub.TTSModel] | None = None
     #: Whether the request leaves the output's name to us.
     is_unnamed: bool = False
-    text_file: Path | None = None
+    voice_name: str | None = None
+    #: The other files that were read to build it.
+    read: list[object] = field(default_factory=list)
 
     def check(self, inputs: Inputs) -> None:
         """Find every mistake that needs no engine, and add each to its source."""
@@ -53,10 +57,10 @@ class Request:
     def _plan(self, options: dict[str, Any], blamed: bool) -> None:
         saved = {} if self.output.suffix.lower() == ".pcm" else {"output_file": self.output}
         try:
-            self.model.plan(self.text, generation_config=options | saved)
+            self.voice.with_options(options | saved).plan(self.text)
         except (VoiceHubError, OSError) as error:
             name = getattr(error, "option", None)
-            if name in {*options, *saved}:
+            if name in {*options, *saved} or (name == "voice" and self.voice_name is not None):
                 source, place = self.origins[name]
                 source.add(place, str(error))
                 if name in options:
@@ -69,7 +73,7 @@ class Request:
     def _culprit(self, error: Exception) -> str:
         """The option to blame for a rule that involves several: the first that the error names."""
         words = re.findall(r"\w+", str(error))
-        return next((word for word in words if word in (*self.options, "text")), "text")
+        return next((word for word in words if word in self.origins), "text")
 
 
 def _paths(value: Any) -> list[Path]:
