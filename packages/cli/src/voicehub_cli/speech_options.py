@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from voicehub import InvalidInputError
-from voicehub.options import merge
+from voicehub.internal import merge
 from voicehub_voices.stored import StoredVoice
 
 _FLAGS: dict[str, tuple[type, str, str]] = {

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voicehub.options import CONTROLS
+from voicehub.internal import CONTROLS
 from voicehub.plugin import Clip
 
 if TYPE_CHECKING:

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import voicehub
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
-from voicehub.options import merge
-from voicehub.plugin import Inputs
+from voicehub.internal import Inputs, merge
 from voicehub_voices.choice import ModelChoice
 from voicehub_voices.store import VoiceStore, name_key
 from voicehub_voices.stored import StoredVoice, clones

@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError, plugin
-from voicehub.options import canonical
+from voicehub.internal import canonical
 
 if TYPE_CHECKING:
     import os

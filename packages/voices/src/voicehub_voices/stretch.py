@@ -10,7 +10,7 @@ import numpy as np
 
 from voicehub import AsyncSpeechStream, AudioChunk, LLMBackendRequestError, TTSOutput, Word
 from voicehub.plugin import Samples
-from voicehub_audio import Tempo
+from voicehub_audio.internal import Tempo
 
 
 def stretched(audio: Samples, sample_rate: int, speed: float) -> Samples:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import voicehub
 from voicehub import LLMBackendRequestError
-from voicehub.options import SPEED, merge
+from voicehub.internal import merge
+from voicehub.options import SPEED
 from voicehub_voices.key import sound_key
 from voicehub_voices.stored import StoredVoice, clones, refusal
 

@@ -20,7 +20,6 @@ from voicehub_cli.flags import (
     add_option_arguments,
     read_library,
     read_options,
-    read_voice,
 )
 from voicehub_voices import Voice
 
@@ -63,14 +62,24 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output == "-" and (arguments.json or sys.stdout.isatty()):
         raise InvalidInputError("-o - writes audio to stdout: pipe it on, and leave out --json.")
     with read_library(arguments) as library:
-        voice = read_voice(arguments, library).with_options({"lexicon": arguments.lexicon})
-        if "text_format" not in read_options(arguments, voice.model):
-            voice = voice.with_options(texts.format_of(arguments.file or ""))
+        voice = _voice(library.voice(arguments.voice), arguments)
         if arguments.dry_run:
             _show_plan(voice.plan(texts.whole(_text(arguments))), arguments)
         else:
             _say(voice, arguments, library.inputs)
     return 0
+
+
+def _voice(named: Voice, arguments: argparse.Namespace) -> Voice:
+    """The voice with the options that the flags set, and those that its files imply."""
+    options = read_options(arguments, named.model)
+    if arguments.lexicon is not None:
+        options["lexicon"] = arguments.lexicon
+    if arguments.file and "text_format" not in options:
+        options |= texts.format_of(arguments.file)
+    if arguments.subtitles and not options.setdefault("word_timings", True):
+        raise InvalidInputError("--subtitles needs word timings.")
+    return named.with_options(options)
 
 
 def _show_plan(plan: voicehub.Plan, arguments: argparse.Namespace) -> None:
@@ -103,10 +112,6 @@ def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
     source = "/dev/stdin" if _from_stdin(arguments) else arguments.file
     inputs = Inputs(source, inputs, voice.model.inputs(voice.options))
     captions = [_subtitle_file(name, inputs) for name in arguments.subtitles]
-    if captions:
-        if voice.options.get("word_timings") is False:
-            raise InvalidInputError("--subtitles needs word timings.")
-        voice = voice.with_options({"word_timings": True})
     streams = arguments.play or arguments.output == "-"
     path = None if arguments.output == "-" else arguments.output
     if saves := path or not streams:
@@ -116,7 +121,8 @@ def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
     check = arguments.checker or ("auto" if arguments.check else None)
     with progress(len(text) or None) as update:
         if streams:
-            voice.plan(output_file=path)  # a format that cannot be written is refused first
+            if path:  # a format that cannot be written is refused before any speech
+                voice.plan(output_file=path)
             stream = voice.stream(_text(arguments) if arrives else text, check=check)
             output = _streamed(stream, arguments, path, update if text else lambda _: None)
         else:

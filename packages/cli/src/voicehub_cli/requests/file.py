@@ -10,6 +10,7 @@ from pathlib import Path
 
 import voicehub
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError, plugin
+from voicehub.internal import Inputs
 from voicehub_cli.requests import native, omnirt, profile, report
 from voicehub_cli.requests.problems import Source, raise_all
 from voicehub_cli.requests.request import Request
@@ -47,7 +48,7 @@ class RequestFile:
         if request:
             given = [document.path, profile, config and config.path, *request.read]
             voice = request.voice
-            inputs = plugin.Inputs(given, voice.options, voice.model.inputs(request.options))
+            inputs = Inputs(given, voice.options, voice.model.inputs(request.options))
             if output:
                 request.output = Path(output).expanduser()
             elif request.is_unnamed:

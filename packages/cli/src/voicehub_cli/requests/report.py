@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from voicehub import InvalidInputError, plugin
-from voicehub.plugin import Inputs
+from voicehub.internal import Inputs
 from voicehub_cli.requests.request import Request
 
 VERSION = 1
