@@ -20,6 +20,12 @@ FAMILY = Family(api=1, model_type="sample", claims="acme/", default_checkpoint="
     request_aliases=(ALIAS,), records=tuple(
     speech_record("sample", backend, "acme/*") for backend in ("vllm", "sglang")))
 """
+PRESETS = """
+from voicehub import options as o
+from voicehub.plugin import Family, speech_record
+FAMILY = Family(api=1, model_type="presets", claims="presets/", default_checkpoint="presets/a",
+    records=(speech_record("presets", "vllm", "presets/*", options=o.schema(voice=o.VOICE)),))
+"""
 
 
 class Shell:
@@ -58,3 +64,10 @@ def engine():
     with FakeEngine(served="acme/one") as engine:
         engine.flags = ["-m", "acme/one", "--backend", "vllm", "--endpoint", engine.endpoint]
         yield engine
+
+
+@pytest.fixture
+def presets(voicehub, engine):
+    """The flags of a family that cannot clone, and has no option for speed."""
+    voicehub.install("presets", PRESETS, ":FAMILY")
+    return ["-m", "presets/a", "--backend", "vllm", "--endpoint", engine.endpoint]

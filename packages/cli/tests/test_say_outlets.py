@@ -51,6 +51,29 @@ def test_subtitles_show_what_is_said_as_it_was_written(voicehub, engine):
     assert cues[9].startswith(f"00:00:{words[6]['start']:06.3f}".replace(".", ","))
 
 
+@pytest.mark.parametrize("output", ["a.wav", "-"])
+def test_speed_stretches_a_family_that_has_none_with_its_subtitles(voicehub, presets, output):
+    voicehub.install("beeps", ALIGNER)
+    text = 'Good <sub alias="morning">am</sub>.<break time="1s"/>Sit down.'
+    flags = ["--speed=2", "--subtitles=a.srt", "-o", output, *presets]
+    with (voicehub.folder / "out.wav").open("wb") as stdout:
+        voicehub("say", text, *flags, stdout=stdout)
+    sound = soundfile.info(voicehub.folder / ("out.wav" if output == "-" else output))
+    assert sound.duration == pytest.approx((12 + 8) * 0.06 / 2 + 1, abs=0.001)
+    cues = (voicehub.folder / "a.srt").read_text("utf-8").splitlines()
+    assert cues[2::4] == ["Good am.", "Sit down."]
+    assert cues[5] == "00:00:01,360 --> 00:00:01,600"
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_request_stretches_a_family_that_has_no_speed(voicehub, engine, presets, stream):
+    request = {"text": "Sit down.", "model": "presets/a", "endpoint": engine.endpoint}
+    request |= {"options": {"speed": 0.5}, "stream": stream}
+    (voicehub.folder / "r.json").write_text(json.dumps(request))
+    voicehub("run", "r.json")
+    assert soundfile.info(voicehub.folder / "r.wav").frames == 2 * len(engine.speech("Sit down."))
+
+
 def test_subtitles_are_refused_before_anything_is_spoken(voicehub, engine):
     assert "Use .srt" in voicehub("say", "Hi.", "--subtitles=a.txt", *engine.flags, status=2)[1]
     flags = ["--language=de", "--subtitles=a.srt", *engine.flags]

@@ -10,12 +10,6 @@ from voicehub_voices import StoredVoice, VoiceStore
 
 CLIP = tone_wav(1.5)
 UPLOAD = ("--reference-audio", "me.wav", "--reference-text", "Hum.", "--consent", "form 7")
-PRESETS = """
-from voicehub import options as o
-from voicehub.plugin import Family, speech_record
-FAMILY = Family(api=1, model_type="presets", claims="presets/", default_checkpoint="presets/a",
-    records=(speech_record("presets", "vllm", "presets/*", options=o.schema(voice=o.VOICE)),))
-"""
 
 
 def voice(name="Ada", clip=CLIP, text="Hum."):
@@ -28,8 +22,7 @@ def cloned(engine):
     return sent["model"], base64.b64decode(sent["ref_audio"].partition(",")[2]), sent["ref_text"]
 
 
-def test_the_commands_share_the_configs_folder(voicehub, engine):
-    voicehub.install("presets", PRESETS, ":FAMILY")
+def test_the_commands_share_the_configs_folder(voicehub, engine, presets):
     on = {"backend": "vllm", "endpoint": engine.endpoint}
     models = {
         "first": {"checkpoint": "presets/a", **on},
@@ -49,6 +42,8 @@ def test_the_commands_share_the_configs_folder(voicehub, engine):
         engine.requests.clear()
         voicehub(*command, *config)
         assert cloned(engine) == ("acme/one", CLIP, "Hum.")
+    report = json.loads((etc / "r.report.json").read_bytes())
+    assert report["request"]["options"] == {"voice": "Ada"}
     say = ("say", "Hi.", "--voice", "Ada", *config)
     assert "cannot clone" in voicehub(*say, "-m", "first", status=2)[1]
     assert "its own clip" in voicehub(*say, "--reference-audio", "me.wav", status=2)[1]

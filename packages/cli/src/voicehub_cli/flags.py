@@ -19,7 +19,7 @@ _OPTIONS: dict[str, tuple[type, str, str]] = {
     "reference_text": (str, "TEXT", "the exact words of that recording"),
     "speed": (float, "FACTOR", "0.25 to 4"),
     "seed": (int, "N", "seeds the sampler"),
-    "text_format": (str, "FORMAT", "plain, markdown or ssml"),
+    "text_format": (str, "FORMAT", "tagged (the default), plain, markdown or ssml"),
     "unreadable": (str, "ACTION", "skip leaves out text that cannot be said; error by default"),
 }
 _SWITCHES = {

@@ -7,10 +7,9 @@ import time
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from voicehub import InvalidInputError, LLMBackendCompatibilityError, plugin
+from voicehub import InvalidInputError, LLMBackendCompatibilityError, internal, plugin
 from voicehub.internal import canonical
 
 if TYPE_CHECKING:
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 _CLIP_LIMITS = plugin.ClipLimits(min_seconds=1, max_seconds=30, urls=False)
 _MOST_CHARACTERS = {"name": 64, "consent": 1000, "reference_text": 2000, "description": 1000}
-_SAMPLE_TEXT = "Hello."
 #: With this option, a model that needs a transcript clones the timbre alone.
 _TIMBRE_ONLY = "x_vector_only_mode"
 #: Each of these would take the place of a stored voice's clip, or of its words.
@@ -104,14 +102,14 @@ class StoredVoice:
 def clones(model: TTSModel, *, transcript: bool = True) -> bool:
     """Whether `model` can speak with a stored voice that has a transcript, or that has none."""
     try:
-        _cloning(model, _SAMPLE_TEXT if transcript else None)
+        _cloning(model, "any words" if transcript else None)
     except LLMBackendCompatibilityError:
         return False
     return True
 
 
 def _cloning(model: TTSModel, transcript: str | None) -> dict[str, Any]:
-    """The options that must go with a clip, found by planning a call with a tone in its place.
+    """The options that must go with a clip, found by asking the adapter.
 
     A schema cannot tell: one family's checkpoints differ in whether they take a clip or its words.
     """
@@ -126,18 +124,12 @@ def _cloning(model: TTSModel, transcript: str | None) -> dict[str, Any]:
     refusals = []
     for way in ways:
         try:
-            model.plan(_SAMPLE_TEXT, reference_audio=_tone(), **way)
+            internal.check_options(model, {"reference_audio": b"", **way})
         except LLMBackendCompatibilityError as reason:
             refusals.append(reason)
         else:
             return way
     raise refusals[0]
-
-
-@cache
-def _tone() -> bytes:
-    pcm = (b"\x00\x10" * 40 + b"\x00\xf0" * 40) * 1000  # 5 s
-    return plugin.wav_header(16000, len(pcm)) + pcm
 
 
 def _line(text: str, option: str) -> str:

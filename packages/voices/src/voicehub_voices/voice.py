@@ -110,10 +110,7 @@ class Voice:
 
     def plan(self, text: str | None = None, **options: Any) -> Plan:
         """Check a call as `generate` would, but send nothing. With no text, check the options."""
-        given = self.with_options(options).model_options
-        if text is None:
-            text, given = "Hello.", given | {"text_format": "plain", "spoken_forms": False}
-        return self.model.plan(text, generation_config=given)
+        return self.model.plan(text, generation_config=self.with_options(options).model_options)
 
     def generate(self, text: Text, **arguments: Any) -> TTSOutput:
         """All of the speech, or an error that says why."""
@@ -148,7 +145,11 @@ class Voice:
         """The arguments for the model's call, and the tempo to apply to its audio."""
         keywords = {name: arguments.pop(name) for name in _KEYWORDS if name in arguments}
         voice = self.with_options(arguments)
-        return {"generation_config": voice.model_options, **keywords}, voice.tempo
+        options, tempo = voice.model_options, voice.tempo
+        if tempo != 1:  # a pause must have the length that was asked for once it is stretched
+            own = merge([self.model.options, options]).get("pause_scale", 1)
+            options["pause_scale"] = own * tempo
+        return {"generation_config": options, **keywords}, tempo
 
     def _chunks(self, text: Text, call: dict[str, Any], tempo: float) -> Any:
         from voicehub_voices.stretch import StretchedChunks

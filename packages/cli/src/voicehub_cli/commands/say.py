@@ -123,7 +123,9 @@ def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
         if streams:
             if path:  # a format that cannot be written is refused before any speech
                 voice.plan(output_file=path)
-            stream = voice.stream(_text(arguments) if arrives else text, check=check)
+            # An encoding can be guessed only from all of a text.
+            arriving = texts.from_stdin(arguments.encoding or "utf-8")
+            stream = voice.stream(arriving if arrives else text, check=check)
             output = _streamed(stream, arguments, path, update if text else lambda _: None)
         else:
             output = voice.generate(text, output_file=path, on_progress=update, check=check)
@@ -135,7 +137,7 @@ def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
 
 
 def _subtitle_file(name: str, inputs: Inputs) -> plugin.AtomicFile:
-    from voicehub_text.subtitles import SUFFIXES
+    from voicehub_text.internal import SUFFIXES
 
     if Path(name).suffix.lower() not in SUFFIXES:
         raise InvalidInputError(f"Cannot write {name!r}. Use {', '.join(SUFFIXES)}.")
@@ -145,10 +147,10 @@ def _subtitle_file(name: str, inputs: Inputs) -> plugin.AtomicFile:
 def _write_subtitles(
     file: plugin.AtomicFile, text: str, output: voicehub.TTSOutput, text_format: str | None
 ) -> None:
-    from voicehub_text.subtitles import Passage, subtitles
+    from voicehub_text.internal import SPEECH_TAG, Passage, subtitles
 
     passage = Passage(text, 0, output.metadata["audio_seconds"], output.words)
-    if text_format not in (None, "plain"):
+    if text_format in ("markdown", "ssml") or (text_format != "plain" and SPEECH_TAG.search(text)):
         passage = passage.without_markup()
     with file.open() as opened:
         opened.writelines(map(str.encode, subtitles([passage], Path(file.path).suffix.lower())))

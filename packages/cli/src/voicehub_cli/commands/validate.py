@@ -63,7 +63,7 @@ def _config_problems(config: voicehub.ConfigFile) -> list[str]:
             problems += explain(error)
             continue
         try:
-            model.plan("Hello.")
+            model.plan()
         except (VoiceHubError, OSError) as error:
             # An error that names no option is about a missing one, which a call may supply.
             if isinstance(error, OSError) or error.option:

@@ -54,15 +54,15 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
         "text": (source, (text_key,)),
         "output_file": (source, ("output",)),
     }
-    options = {}
-    for key, value in written.items():
-        if key in origins:
-            source.add(("options", key), f"{key} is set elsewhere in the file.")
-            continue
-        for option, located in document.options({key: value}, voice.model.support.schema).items():
-            options[option], origins[option] = located, (source, ("options", key))
     if name is not None:
         origins["voice"] = source, ("options", "voice")
+    options = {}
+    for key, value in written.items():
+        for option, located in document.options({key: value}, voice.model.support.schema).items():
+            if option in origins:
+                source.add(("options", key), f"{option} is set elsewhere in the file.")
+            else:
+                options[option], origins[option] = located, (source, ("options", key))
     target = data.get("output", f"{document.path.stem}.wav")
     return Request(
         voice,

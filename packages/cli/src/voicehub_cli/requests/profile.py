@@ -10,6 +10,7 @@ from voicehub.internal import get_family
 from voicehub.plugin import RequestAlias
 from voicehub_cli.requests import omnirt
 from voicehub_cli.requests.problems import MAPPING, PORT, TEXT, Source, closed
+from voicehub_voices import Voice
 
 _MODEL = closed(
     "id",
@@ -65,7 +66,7 @@ def _check_options(model_type: str, alias: RequestAlias, given: omnirt.Written) 
     for name, (value, (source, place)) in given.items():
         if name in model.support.schema["properties"]:
             try:
-                model.plan("Hello.", generation_config={name: value})
+                Voice(model, {name: value}).plan()
             except (VoiceHubError, OSError) as error:
                 if getattr(error, "option", None) == name:
                     source.add(place, str(error))
