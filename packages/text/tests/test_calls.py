@@ -9,25 +9,10 @@ import pytest
 
 import voicehub
 from voicehub import NothingToSayError, VoiceHubWarning
-from voicehub.plugin import speech_record
-from voicehub_testing import FakeEngine, Fault, Reply
+from voicehub_testing import Fault, Reply
 
 RATE = 22050
 MARKDOWN = {"text_format": "markdown"}
-
-
-@pytest.fixture
-def engine():
-    with FakeEngine("sglang", sample_rate=RATE) as engine:
-        yield engine
-
-
-@pytest.fixture
-def model(engine):
-    voicehub.register_llm_backend_support(speech_record("staged", "sglang", "any"))
-    with engine.model("acme/staged", "staged") as model:
-        yield model
-    voicehub.unregister_llm_backend_support("staged", "sglang")
 
 
 def sent(engine):

@@ -33,6 +33,7 @@ _ATTRIBUTES = {
 _REWORDED = {"sub": "alias", "say-as": "interpret-as"}
 _NUMBERS = {"cardinal", "number"}
 _ONE_BY_ONE = {"characters", "digits", "spell-out", "telephone", "verbatim"}
+_TOO_LONG = f"A tag is up to {MAX_TAG} characters."
 
 # Whether a tag with no attributes is prose depends on the character after it.
 _OPENING = regex.compile(SPEECH_TAG.pattern + r"(?s:(?<![a-z]>)|.)")
@@ -82,22 +83,25 @@ class Ssml:
         """Consume the tag that stands here in other text, if it is SSML's."""
         if not cursor.peek(_OPENING) or ((tag := cursor.peek(_TAG)) and tag[0] in self._own_tags):
             return False
-        self._markup(cursor, is_strict=True)
+        self._markup(cursor, problem=f"close this tag's quotes, and end it with >. {_TOO_LONG}")
         return True
 
     def step(self, cursor: Cursor) -> None:
         """Consume some of an open element."""
         if plain := cursor.distance(_SPECIAL):
             self._copy(cursor, plain)
+        elif self._is_document or self._open[0].name == "speak":
+            self._markup(cursor, problem=f"write & as &amp; and < as &lt;. {_TOO_LONG}")
         else:
-            self._markup(cursor, is_strict=self._is_document or self._open[0].name == "speak")
+            self._markup(cursor, problem=None)
 
     def end(self, cursor: Cursor) -> None:
         """Refuse an element that is still open at the end of the text."""
         if self._open:
             _refuse(self._open[-1].start, f"<{self._open[-1].name}> is not closed.")
 
-    def _markup(self, cursor: Cursor, *, is_strict: bool) -> None:
+    def _markup(self, cursor: Cursor, *, problem: str | None) -> None:
+        """A `<` or `&` that opens no markup is refused for this `problem`, or else is text."""
         start = cursor.position
         if cursor.peek(_DOCTYPE):
             _refuse(start, "a DOCTYPE, and so an entity of your own, is refused.")
@@ -110,8 +114,8 @@ class Ssml:
                 self._say(cursor, Traced.copy(found[1], start + len("<![CDATA[")))
         elif (found := cursor.peek(_TAG)) and len(found[0]) <= MAX_TAG:
             self._tag(cursor, found)
-        elif is_strict:
-            _refuse(start, f"write & as &amp; and < as &lt;. A tag is up to {MAX_TAG} characters.")
+        elif problem:
+            _refuse(start, problem)
         else:
             self._copy(cursor, 1)
             return
