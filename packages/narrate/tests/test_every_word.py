@@ -161,7 +161,7 @@ def test_plain_text(read, text, spoken):
         ("See below.\n\n[Help]: https://example.org/a", "See below.|Help: https://example.org/a"),
         (
             '[a](http://x.org "T") [b][c] &eacute; <http://x.org/%41>\n\n[c]: /d "E"',
-            "a b é http://x.org/%41",
+            "a b é x.org",
         ),
         ("---\nnote: read this\n\nIt is a story\n\n---\nEnd", "note: read this|It is a story|End"),
         ("The year was\n\n1984.\n\n1. 2. 3. Go", "The year was|1984.|1. 2. 3. Go"),

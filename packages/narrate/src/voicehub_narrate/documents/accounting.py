@@ -12,14 +12,15 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from voicehub_narrate.documents.omissions import Omissions, Passage
 from voicehub_text import Unreadable
+from voicehub_text.internal import UNSPACED
 
 LOST = "the reader missed this text. Save the file in another format, such as plain text"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|\p{{N}}+", regex.V1)
+_WORD = regex.compile(rf"[{UNSPACED}]|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|\p{{N}}+", regex.V1)
 
 
 class _Word(NamedTuple):
@@ -55,11 +56,14 @@ def _letters(text: str) -> str:
 
 
 def _count(texts: Iterable[str]) -> Counter[str]:
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+    times = np.zeros(codes.max(initial=0) + 1, np.int64)
+    np.add.at(times, codes, 1)  # a Counter takes ten times as long
     counts = Counter[str]()
-    for character, times in Counter("".join(texts)).items():
+    for character in map(chr, np.flatnonzero(times)):
         # A sign such as ™ has letters in it, and is no word.
         for letter in _letters(character) if character.isalnum() else "":
-            counts[letter] += times
+            counts[letter] += int(times[ord(character)])
     return counts
 
 

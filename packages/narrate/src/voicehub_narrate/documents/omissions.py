@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from voicehub_text import Unreadable
+from voicehub_text.internal import CHARACTER, UNSPACED
 
 COMMENTS = "comments"
 CONTENTS = "lists of contents"
@@ -21,8 +22,7 @@ PAGE_NUMBERS = "page numbers and running heads"
 PICTURES = "descriptions of pictures"
 STRUCK = "struck text"
 
-# Where words are not spaced, each character counts as one.
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
+_WORD = regex.compile(rf"{CHARACTER}|[^\s{UNSPACED}]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,13 +80,14 @@ class Omissions:
             line, end = line + found[0].count("\n"), found.end()
         return "".join([*kept, text[end:]])
 
-    def reword(self, written: str, said: str) -> None:
-        """Note other words for the same thing, as for a formula. Either may be empty.
+    def reword(self, written: str, said: str) -> str:
+        """Note, and give back, other words for the same thing. Either may be empty.
 
         A list's label is said and not written, and a tag is written and not said.
         """
         self._reworded.append(written)
         self.added.append(said)
+        return said
 
     def texts(self) -> Iterator[str]:
         """All of the source that is known not to be spoken as it is written."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from voicehub import InvalidInputError
 from voicehub_narrate.documents import spelling
 from voicehub_narrate.documents.accounting import lost_words
-from voicehub_narrate.documents.blocks import Manuscript
+from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB, read_text
 from voicehub_narrate.documents.formats.kinds import kind_of
 from voicehub_narrate.documents.omissions import Omissions
@@ -19,6 +19,7 @@ from voicehub_narrate.documents.structure import (
     lines,
 )
 from voicehub_narrate.documents.structure.notes import Notes, place_notes
+from voicehub_narrate.documents.tags import as_shown, opens_as_ssml
 from voicehub_text.internal import without_unspoken
 
 #: About 150 hours of English.
@@ -56,12 +57,17 @@ def read_document(
     if chapter_level is not None and (chapter_level < 1 or chapter_pattern is not None):
         raise InvalidInputError("Give a chapter level from 1, or a chapter pattern, and not both.")
     kind = kind_of(path, text_format)
-    if raw and kind in ("markdown", "html"):
+    if raw and kind in ("tagged", "markdown", "html"):
         kind = "plain"
     omissions = Omissions(keep_all or raw)
     if notes is None and not omissions.keep_all:
         notes = "inline" if kind in ("markdown", "pdf") else "skip"
-    document = _read(path, kind, encoding, omissions, language or "", with_notes=notes is not None)
+    text = "" if kind in ("epub", "docx", "pdf") else read_text(path, MAX_BYTES, encoding)
+    if kind == "ssml" or (kind in ("tagged", "markdown") and opens_as_ssml(text)):
+        if chapter_level or chapter_pattern is not None:
+            raise InvalidInputError(f"{path} is SSML, which has no chapters.")
+        return Manuscript([Block(text, is_ssml=True)])
+    document = _read(path, kind, text, omissions, language or "", with_notes=notes is not None)
     gutenberg.read_header(document, overrule=kind != "epub")
     if not omissions.keep_all:
         gutenberg.mark_wrapper(document)
@@ -84,8 +90,10 @@ def read_document(
         place_notes(document, notes, omissions)
     spoken = (block.text for block in document.blocks)
     document.unreadable = [*omissions.unreadable, *lost_words(omissions, spoken)]
-    for block in document.blocks if kind != "pdf" else ():  # there every line ends at the margin
-        if "\n" in block.text and not block.level:
+    for block in document.blocks:
+        if kind in ("plain", "docx", "pdf"):
+            block.text = as_shown(block.text, but_directions=True)
+        if "\n" in block.text and not block.level and kind != "pdf":  # whose lines are all wrapped
             block.text = lines.with_pauses(block.text)
     document.title = " ".join(document.title.split())
     document.left_out = omissions.listed()
@@ -95,7 +103,7 @@ def read_document(
 def _read(
     path: Path,
     kind: str,
-    encoding: str | None,
+    text: str,
     omissions: Omissions,
     language: str,
     with_notes: bool,
@@ -113,7 +121,6 @@ def _read(
         from voicehub_narrate.documents.formats.pdf.reader import read_pdf
 
         return read_pdf(path, omissions)
-    text = read_text(path, MAX_BYTES, encoding)
     if kind == "markdown":
         from voicehub_narrate.documents.formats.markdown.reader import read_markdown
 
@@ -134,6 +141,5 @@ def _clean(document: Manuscript, language: str | None, omissions: Omissions) -> 
     for block in document.blocks:
         said, ornaments = without_unspoken(block.text, language)
         if said != block.text:
-            omissions.reword(block.text, said)
+            block.text = omissions.reword(block.text, said)
             omissions.add("emoji that are only ornament", " ".join(ornaments), block.place)
-        block.text = said

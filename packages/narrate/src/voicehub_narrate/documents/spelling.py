@@ -58,12 +58,14 @@ def with_initial(letter: str, text: str, is_apart: bool) -> str:
 
 
 def without_brackets(text: str) -> str:
+    if "[" not in text:
+        return text
     return _BRACKETED.sub(lambda found: found[1] or found[2] or found[3], text)
 
 
 def join_broken_words(blocks: Sequence[Block]) -> None:
     """A hyphen at a line's end stays if the word has one elsewhere, or is two in a dictionary."""
-    broken = [block for block in blocks if _BROKEN.search(block.text)]
+    broken = [block for block in blocks if "\n" in block.text and _BROKEN.search(block.text)]
     if not broken:
         return
     known = Counter(word for block in blocks for word in _WORD.findall(block.text.lower()))

@@ -12,6 +12,7 @@ _KINDS = {
     ".docx": "docx",
     ".epub": "epub",
     ".pdf": "pdf",
+    ".ssml": "ssml",
 }
 _SUBTITLES = re.compile(
     rb"[\x80-\xff]{0,3}\s*(?:WEBVTT(?:[ \t].*)?[\r\n]|\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->)"
@@ -42,14 +43,14 @@ _REFUSED = {
 
 
 def kind_of(path: Path, text_format: str | None) -> str:
-    """One of plain, markdown, html, epub, docx and pdf. Other formats are refused by name."""
-    if text_format not in (None, "plain", "markdown"):
-        raise InvalidInputError(f"A book's text_format is plain or markdown, not {text_format!r}.")
+    """Either html, epub, docx, pdf or a `text_format`. Other formats are refused by name."""
+    if text_format not in (None, "tagged", "plain", "markdown", "ssml"):
+        raise InvalidInputError(f"text_format is plain, markdown or ssml, not {text_format!r}.")
     suffix, head = path.suffix.lower(), b""
     if path.is_file():  # a pipe can be read only once
         with path.open("rb") as file:
             head = file.read(1024)
-    kind = _KINDS.get(suffix, "plain")
+    kind = _KINDS.get(suffix, "tagged")
     if re.match(rb"%PDF-\d\.\d[\r\n ]", head):
         return "pdf"
     if head.startswith(b"PK\3\4") and (packed := _packed_kind(path)):

@@ -10,8 +10,8 @@ _PARAGRAPH = re.compile(r"[^\n]+(?:\n[^\n]+)*")
 _ILLUSTRATION = re.compile(
     r"^\[Illustration(?::(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,1000}+)?\]$", re.MULTILINE
 )
-_ITALICS = re.compile(r"(?<![\w/])_(?=[^\s_])([^_]{1,2000}+)(?<=\S)_(?!\w)")
-_MARK = re.compile(r"(?<=\S)\[(\d{1,3}|[A-Z*])\]")
+_ITALICS = re.compile(r"_(?<![\w/]_)(?=[^\s_])([^_]{1,2000}+)(?<=\S)_(?!\w)")
+_MARK = re.compile(r"\[(?<=\S\[)(\d{1,3}|[A-Z*])\]")
 _NOTE = re.compile(r"\[(?:Footnote\b ?(\w{0,4}):|(\d{1,3}|\*)\]\s)")
 _NOTES_HEADING = re.compile(r"(?:foot|end)?notes?:?", re.IGNORECASE)
 #: A note whose bracket is still open after this many paragraphs has lost its end.

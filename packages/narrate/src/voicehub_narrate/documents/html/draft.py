@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.spelling import with_initial
+from voicehub_narrate.documents.tags import as_shown
 
 
 @dataclass
@@ -51,6 +52,6 @@ class Draft:
         self.parts, self.place, self.is_apart = [], "", True
         if not text:
             return None
-        block = Block(self.label + text, anchors=tuple(self.anchors), place=place)
+        block = Block(self.label + as_shown(text), anchors=tuple(self.anchors), place=place)
         self.anchors, self.label = [], ""
         return block

@@ -31,9 +31,11 @@ _LINE_CLASSES = {"lnum", "linenum", "lineno", "linenos", "line-number", "linenum
 _CONTROL_CLASSES = {"headerlink", "mw-editsection", "skip-link"}
 # A font draws these elements' letters as one picture.
 _ICON = re.compile(r"\bmaterial-(?:icons|symbols)")
+_DISPLAY = re.compile(r"\bdisplay\s*:\s*([\w-]+)")
+_STRUCK = re.compile(r"\btext-decoration[\w-]*\s*:[^;]{0,60}line-through")
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:p|pg|page)\W*)?(?:\w?\d{1,5}\w?|[ivxlc]{1,9})\W*", re.I)
-#: The most characters of a number or a control. More are words, whatever their element claims.
-_LONGEST = 40
+#: The most characters of a number, a mark or a control. More are words, whatever they claim.
+LONGEST_SIGN = 40
 
 
 def roles(element: Element) -> set[str]:
@@ -46,7 +48,7 @@ def classes(element: Element) -> set[str]:
 
 
 def display(element: Element) -> str:
-    found = re.search(r"\bdisplay\s*:\s*([\w-]+)", attribute(element, "style"))
+    found = _DISPLAY.search(attribute(element, "style"))
     return found[1].lower() if found else ""
 
 
@@ -59,7 +61,7 @@ def unshown(element: Element) -> str:
         return HIDDEN
     if not element.attrs or tag in ("html", "body"):  # a script shows a page that hides itself
         return ""
-    if re.search(r"\btext-decoration[\w-]*\s*:[^;]{0,60}line-through", attribute(element, "style")):
+    if _STRUCK.search(attribute(element, "style")):
         return STRUCK
     names = classes(element)
     if "mwe-math-mathml-a11y" in names:  # Wikipedia shows a picture of this formula
@@ -67,13 +69,12 @@ def unshown(element: Element) -> str:
     if "katex-html" in names or any(name.startswith("mwe-math-fallback") for name in names):
         return "drawings of formulas that are read"
     is_hidden = "hidden" in element.attrs and attribute(element, "hidden") != "until-found"
-    return HIDDEN if (display(element) or "none" * is_hidden) == "none" else ""
+    shown_as = display(element)
+    return HIDDEN if shown_as == "none" or (is_hidden and not shown_as) else ""
 
 
 def furniture(element: Element, text: str, keep_all: bool) -> str:
     """The kind of number or control that an element with this text says that it is."""
-    if len(text) > _LONGEST:
-        return ""
     names = classes(element)
     # The class "pagebreak" is no number: it is put on chapters.
     if ("pagebreak" in roles(element) or "pagenum" in names) and _PAGE_NUMBER.fullmatch(text):

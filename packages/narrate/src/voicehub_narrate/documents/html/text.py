@@ -14,22 +14,16 @@ from voicehub_narrate.documents.html import generated, marks, pictures, roles
 from voicehub_narrate.documents.html.draft import Draft
 from voicehub_narrate.documents.html.elements import BLOCKS, HEADINGS, MACHINERY
 from voicehub_narrate.documents.html.generated import Counting
-from voicehub_narrate.documents.html.tree import (
-    MAX_DEPTH,
-    OPENING,
-    attribute,
-    lines_before,
-    name_of,
-)
+from voicehub_narrate.documents.html.tree import MAX_DEPTH, attribute, lines_before, name_of
 from voicehub_narrate.documents.numerals import raised
 from voicehub_narrate.documents.omissions import COMMENTS, PICTURES, Omissions
 from voicehub_narrate.documents.spelling import initial
+from voicehub_narrate.documents.tags import GIVEN, as_shown
 from voicehub_text import Unreadable
 from voicehub_text.internal import FormulaError, word_for
 
 #: The most paragraphs of a note that only a link to it shows to be one.
 _LONGEST_NOTE = 10
-_DIRECTION_IN_CODE = re.compile(r"<(?=/?(?:break|voice)\b)", re.IGNORECASE)
 _NO_LETTER = "an initial is a picture that does not name its letter. Give it an alt"
 
 
@@ -47,7 +41,6 @@ class _Within:
     level: int = 0
     matter: str = ""
     note: bool = False
-    code: bool = False
     raised: bool = False
     #: Whether the end of a line in the file ends one on the page.
     keeps_lines: bool = False
@@ -107,12 +100,10 @@ class PageReader:
         if depth > MAX_DEPTH:
             raise InvalidInputError(f"{self._name} is nested more than {MAX_DEPTH} deep.")
         tag, draft, has_attributes = name_of(element), self._draft, bool(element.attrs)
-        if (
-            self._is_markdown
-            and tag == "wbr"
-            and (line := attribute(element, "data-line")[:9]).isdecimal()
-        ):
-            self._shift = int(line) - (element.source_line or 0)
+        line = attribute(element, "data-line")[:9] if self._is_markdown and tag == "wbr" else ""
+        if line.isdecimal():
+            self._line, self._shift = int(line), int(line) - (element.source_line or 0)
+            return
         if element.source_line:
             self._line = element.source_line + self._shift
         if tag in BLOCKS:
@@ -170,7 +161,7 @@ class PageReader:
         elif element in self._menus:
             self._leave_out(roles.MENUS, " ".join(element.strings))
         elif tag == "span" and element.attrs and not outer.note and roles.is_note(element):
-            text = element.text.replace(OPENING, "<").strip()
+            text = as_shown(element.text).strip()
             self._notes.append(Block(text, matter=outer.matter, note=True, place=self._place))
         else:
             return False
@@ -178,8 +169,6 @@ class PageReader:
 
     def _within(self, element: Element, outer: _Within) -> _Within:
         match tag := element.tag:
-            case "code":
-                return replace(outer, code=True)
             case "sup":
                 return replace(outer, raised=True)
             case "pre" | "textarea":
@@ -195,12 +184,12 @@ class PageReader:
         if tag not in BLOCKS or not (element.attrs or tag in HEADINGS or element in self._menus):
             return outer
         menu = roles.MENUS if element in self._menus else ""
-        return replace(
-            outer,
-            level=outer.level or HEADINGS.get(tag, 0),
-            matter=outer.matter or roles.matter(element) or menu,
-            note=outer.note or roles.is_note(element) or self._marks.lead_to(element, self._page),
-        )
+        level = outer.level or HEADINGS.get(tag, 0)
+        matter = outer.matter or roles.matter(element) or menu
+        note = outer.note or roles.is_note(element) or self._marks.lead_to(element, self._page)
+        if (level, matter, note) == (outer.level, outer.matter, outer.note):
+            return outer
+        return replace(outer, level=level, matter=matter, note=note)
 
     def _begin(self, element: Element, tag: str, outer: _Within) -> None:
         match tag:
@@ -233,6 +222,8 @@ class PageReader:
         elif held := marks.HELD.findall(text):
             if tag == "sup" and not any(map(str.isalnum, marks.HELD.sub("", text))):
                 draft.parts[start:] = held  # without the commas and brackets around them
+        elif len(text) > roles.LONGEST_SIGN:
+            return
         elif reason := roles.furniture(element, text, self._omissions.keep_all):
             del draft.parts[start:]
             self._leave_out(reason, text)
@@ -256,13 +247,12 @@ class PageReader:
                 word = text.split(maxsplit=1)[0]
                 self._omissions.unreadable.append(Unreadable(self._unnamed, f"…{word}", _NO_LETTER))
             self._unnamed = ""
-        said = text if within.keeps_lines else re.sub(r"(?<![-\xad])\n", " ", text)
-        if within.code:  # there a direction is shown, and not given
-            said = _DIRECTION_IN_CODE.sub("< ", said)
-        if within.raised and OPENING not in said:
+        is_as_written = within.keeps_lines or "\n" not in text
+        said = text if is_as_written else re.sub(r"\n(?<![-\xad]\n)", " ", text)
+        if within.raised and GIVEN not in said:
             self._say(text, raised(said, self._language))
         else:
-            self._draft.add(said.replace(OPENING, "<"), self._place)
+            self._draft.add(said, self._place)
         self._line = line + text.count("\n")
 
     def _picture(self, image: Element) -> None:
@@ -287,16 +277,14 @@ class PageReader:
             self._omissions.unreadable.append(Unreadable(self._place, math.text, str(error)))
 
     def _say(self, written: str, said: str) -> None:
-        self._omissions.reword(written, said)
-        self._draft.add(said, self._place)
+        self._draft.add(self._omissions.reword(written, said), self._place)
 
     def _leave_out(self, reason: str, text: str) -> None:
-        self._omissions.add(reason, text.replace(OPENING, "<"), self._place)
+        self._omissions.add(reason, text.replace(GIVEN, "<"), self._place)
 
     def _note_unwritten(self, reason: str, value: str) -> None:
         """Leave out an attribute's value, which is not among the page's own text."""
-        self._omissions.reword("", value)
-        self._leave_out(reason, value)
+        self._leave_out(reason, self._omissions.reword("", value))
 
     def _flush(self, within: _Within) -> None:
         label = self._draft.label

@@ -11,12 +11,12 @@ from turbohtml import Element, Text
 from voicehub import InvalidInputError
 from voicehub_narrate.documents.html.elements import BLOCKS, ELEMENTS, MACHINERY, UNSHOWN, VOID
 from voicehub_narrate.documents.omissions import Passage
+from voicehub_narrate.documents.tags import GIVEN
+from voicehub_text.internal import SPEECH_TAG
 
 MAX_ATTRIBUTES, MAX_DEPTH = 1000, 200
 #: Of elements that the parser makes and the file does not hold, beyond a few for each tag.
 MAX_COPIES, _FEW = 500_000, 3
-#: Stands for the "<" of a tag that is for the narrator or the model, and so is text.
-OPENING = "\ufdd0"
 TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]*+)((?:"[^"<]*"|'[^'<]*'|[^<>])*+)>""")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(\]\]>|\Z)", re.DOTALL)
 _END = "voicehub-end"
@@ -24,6 +24,8 @@ _END = "voicehub-end"
 _SWALLOWING = {*MACHINERY, *UNSHOWN, "dialog", "math", "nav", "select", "textarea"}
 _FOREIGN = set(re.findall(r"\w+", "desc foreignobject math metadata style svg text title tspan"))
 _FORMATTING = set(re.findall(r"\w+", "b big code em font i nobr s small strike strong tt u"))
+#: Of SSML's tags, those that a page has no other use for.
+_SPOKEN = {"break", "phoneme", "prosody", "say-as", "voice"}
 _VALUE = re.compile(r""""[^"]*"|'[^']*'""")
 _HIDES = re.compile(r"\shidden\b|display\s*:\s*none|line-through")
 _NEEDS_NO_END = set(re.findall(r"\w+", "body dd dt head html li option p rp rt td th tr")) | VOID
@@ -38,25 +40,31 @@ def parse(html: str, name: str, *, is_prose: bool = False) -> Element:
         cut = html.rfind("-->") + 1
         html = html[:cut] + html[cut:].replace("<!--", "&lt;!--")
     html = _CDATA.sub(lambda found: escape(found[1]) if found[2] else "<!--", html)
+    _check_size(html, name)
     last_end = {found[1].lower(): found.start() for found in re.finditer(r"</([\w:-]+)", html)}
     left_open: set[str] = set()
+    in_alias = False
 
     def as_html5(found: re.Match[str]) -> str:
-        """HTML5 does not know XHTML's <title/>, a direction, or a model's <sigh>."""
+        """HTML5 does not know XHTML's <title/>, a speech tag, or a model's <sigh>."""
+        nonlocal in_alias
         tag, rest = found[2].lower(), found[3]
+        is_given = tag in _SPOKEN or (is_prose and SPEECH_TAG.match(html, found.start()))
+        if tag == "sub":
+            is_given = in_alias if found[1] else "alias" in rest
+            in_alias = is_given and not found[1]
         is_known = tag in ELEMENTS or tag in last_end or '"' in rest or rest.endswith("/")
-        if tag in ("break", "voice") or not is_known:
-            return OPENING + found[0][1:]
+        if is_given or not is_known:
+            return GIVEN + escape(found[0][1:], quote=False)
         if rest[-2:] in ("/", " /", "\n/", '"/', "'/") and tag not in VOID:
             return f"<{tag}{rest[:-1]}></{tag}>"
         is_open = last_end.get(tag, -1) < found.start() and tag not in _NEEDS_NO_END
         if is_open and (tag in _SWALLOWING or _HIDES.search(rest)):
             if is_prose:
-                return OPENING + found[0][1:]
+                return GIVEN + found[0][1:]
             left_open.add(tag)
         return found[0]
 
-    _check_size(html, name)
     text = f"{TAG.sub(as_html5, html)}<{_END}>"
     root = turbohtml.parse(text, allow_declarative_shadow_roots=False).find("html")
     end = root.find(_END) if root is not None else None
@@ -80,7 +88,7 @@ def _check_size(html: str, name: str) -> None:
         if len(rest) > MAX_ATTRIBUTES and len(_VALUE.sub("", rest).split()) > MAX_ATTRIBUTES:
             raise InvalidInputError(f"{name} has a tag with over {MAX_ATTRIBUTES:,} attributes.")
         if tag in BLOCKS and tag not in _NEEDS_NO_END and not rest.endswith("/"):
-            depth += -1 if found[1] else 1
+            depth = max(depth + (-1 if found[1] else 1), 0)
         if depth > 50 * MAX_DEPTH:  # the parser closes some by itself, so this is only a bound
             raise InvalidInputError(f"{name} is nested more than {MAX_DEPTH} deep.")
         if tag not in _FORMATTING:

@@ -69,5 +69,5 @@ def mark_wrapper(document: Manuscript) -> None:
 
 
 def _find(pattern: re.Pattern[str], blocks: list[Block]) -> tuple[int, re.Match[str]] | None:
-    matches = enumerate(pattern.search(block.text) for block in blocks)
+    matches = enumerate("*" in block.text and pattern.search(block.text) for block in blocks)
     return next(((index, found) for index, found in matches if found), None)

@@ -141,8 +141,7 @@ class Walk:
         if draft.picture is None:
             return text
         if letter := drawings.letter_of(draft.picture):
-            self._omissions.reword(text, whole := drawings.joined(letter, text))
-            return whole
+            return self._omissions.reword(text, drawings.joined(letter, text))
         if draft.is_initial or drawings.opens_a_word(draft.picture, text):
             self._refuse("", "the first letter is a picture. Give it that letter as its alt text")
         return text
@@ -202,8 +201,7 @@ class Walk:
         except FormulaError as error:
             self._refuse(all_text(element).strip(), str(error))
         else:
-            self._omissions.reword("".join(math.itertext()), said)
-            self._draft.add(said, APART)
+            self._draft.add(self._omissions.reword("".join(math.itertext()), said), APART)
 
     def _displayed(self, equations: Element, look: Look) -> None:
         for equation in equations:
@@ -254,7 +252,7 @@ class Walk:
         self._context.cited.append(anchor)
         self._awaits_mark = mark.get("customMarkFollows") in ("1", "true", "on")
         if not self._awaits_mark:
-            self._omissions.reword("", shown := f"[{len(self._context.cited)}]")
+            shown = self._omissions.reword("", f"[{len(self._context.cited)}]")
             self._omissions.add(NOTE_MARKS, shown, self._place)
 
     def _picture(self, picture: Element, look: Look) -> None:
@@ -277,8 +275,7 @@ class Walk:
         if text is None:
             self._refuse("", reason)
         elif text:
-            self._omissions.reword("", text)
-            self._draft.add(text, look.height)
+            self._draft.add(self._omissions.reword("", text), look.height)
 
     def _refuse(self, text: str, reason: str) -> None:
         self._omissions.unreadable.append(Unreadable(self._place, text, reason))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from voicehub_narrate.documents.html.elements import ELEMENTS, VOID
 from voicehub_narrate.documents.html.text import PageReader
 from voicehub_narrate.documents.html.tree import TAG, parse
 from voicehub_narrate.documents.omissions import Omissions, numbered_lines
+from voicehub_text.internal import SPEECH_TAG
 
 # The letters of tags and entities are in the file, and are no words.
 _MARKUP = re.compile(rf"{TAG.pattern}|&#?\w+|<!\[CDATA|<!DOCTYPE[^<>]*>", re.IGNORECASE)
@@ -42,7 +43,8 @@ def read_markdown(text: str, path: Path, omissions: Omissions, voice_language: s
         _keep_lone_tags(token.children or [])
         for part in token.children or [token]:
             if part.type in ("html_block", "html_inline"):
-                omissions.reword(" ".join(found[0] for found in _MARKUP.finditer(part.content)), "")
+                markup = (found[0] for found in _MARKUP.finditer(part.content))
+                omissions.reword(" ".join(filterfalse(SPEECH_TAG.match, markup)), "")
     _keep_unused_definitions(tokens, omissions)
     html = syntax.parser.renderer.render(_with_lines(tokens), syntax.parser.options, env)
     reader = PageReader(name, omissions, document.language or voice_language, is_markdown=True)

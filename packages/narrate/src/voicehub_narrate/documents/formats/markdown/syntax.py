@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from html import escape
 from itertools import pairwise
 from typing import Any
@@ -17,7 +17,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
-from voicehub_text.internal import find_formulas
+from voicehub_narrate.documents.tags import GIVEN
+from voicehub_text.internal import SPEECH_TAG, find_formulas, speech_tags, with_sites
 
 MAX_NESTING = 40
 TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
@@ -33,6 +34,7 @@ _ATTRIBUTES = rf"\{{{_ATTRIBUTE}(?:\s{_ATTRIBUTE}){{0,20}}\}}"
 # Pandoc's {#id} and {-} after a heading, its ::: fences, and the marks of GitHub's [!NOTE].
 _HEADING_ATTRIBUTES = re.compile(rf"(?:\{{-\}}|{_ATTRIBUTES})$")
 _FENCES_AND_ALERTS = re.compile(r"^:::+(?: *(?:\{[^{}\n]*\}|[\w-]+))? *$|\A\[!(\w+)\]", re.M)
+_ADDRESS = re.compile(r"https?://\S+")
 _TASK = re.compile(r"\A\[([ xX])\](?=\s)")
 # Its [words]{.class}, the {width="2in"} after an image, and H~2~O.
 _SPAN = re.compile(rf"\[([^\[\]]{{0,999}})\]{_ATTRIBUTES}|(?<=[A-Za-z])~(\d{{1,3}})~")
@@ -49,6 +51,7 @@ class Syntax:
     def __init__(self, omissions: Omissions) -> None:
         self._omissions = omissions
         self._formulas = lru_cache(MAX_NESTING)(_formulas)
+        self._speech_tags = lru_cache(MAX_NESTING)(_speech_tags)
         self._ends: dict[str, int] = {}
         self._fence_ends: dict[str, int] | None = None
         options = {"maxNesting": MAX_NESTING, "store_labels": True}
@@ -62,10 +65,14 @@ class Syntax:
         parser.block.ruler.at("fence", self._fence, {"alt": [*interrupts, "list"]})
         parser.core.ruler.before("inline", "dialects", self._drop_dialect_marks)
         parser.core.ruler.push("attributes", self._drop_attributes)
+        if not omissions.keep_all:
+            parser.core.ruler.push("addresses", self._shorten_addresses)
         parser.inline.ruler.before("escape", "formula", self._formula)
+        parser.inline.ruler.before("emphasis", "speech_tag", self._speech_tag)
         parser.inline.ruler.before("emphasis", "literal", _literal)
         for rule in (rules_inline.link, rules_inline.image, rules_inline.entity):
             parser.inline.ruler.at(rule.__name__, self._noted(rule))
+        parser.add_render_rule("speech_tag", _render_speech_tag)
         parser.add_render_rule("formula", _render_formula)
         parser.add_render_rule("footnote_ref", _render_mark)
         parser.add_render_rule("footnote_reference_open", _render_note)
@@ -111,8 +118,9 @@ class Syntax:
             if self._ends[closer] < at:
                 return False
         tag = TAG_NAME.match(state.src, at)
-        is_html = tag is None or tag[1].lower() in ELEMENTS
-        return is_html and rules_block.html_block(state, start, end, silent)
+        if (tag and tag[1].lower() not in ELEMENTS) or SPEECH_TAG.match(state.src, at):
+            return False
+        return rules_block.html_block(state, start, end, silent)
 
     def _fence(self, state: StateBlock, start: int, end: int, silent: bool) -> bool:
         """Tildes that name no language are a rule, and so is a fence that is never closed."""
@@ -150,6 +158,16 @@ class Syntax:
         state.pos = end
         return True
 
+    def _speech_tag(self, state: StateInline, silent: bool) -> bool:
+        """It goes to the text stage as it is written, even if it is malformed."""
+        if not SPEECH_TAG.match(state.src, state.pos):
+            return False
+        end = min(self._speech_tags(state.src).get(state.pos, state.pos + 1), state.posMax)
+        if not silent:
+            state.push("speech_tag", "", 0).content = state.src[state.pos : end]
+        state.pos = end
+        return True
+
     def _drop_dialect_marks(self, state: StateCore) -> None:
         for outer, (before, token) in zip(state.tokens, pairwise(state.tokens[1:]), strict=False):
             if outer.type == "list_item_open" and before.type == "paragraph_open":
@@ -172,10 +190,19 @@ class Syntax:
                     if index and tokens[index - 1].type != "softbreak":
                         token.content = self._sub(_AFTER_AN_ELEMENT, _kept, token.content)
 
+    def _shorten_addresses(self, state: StateCore) -> None:
+        def site(place: str, address: re.Match[str]) -> str:
+            self._omissions.add("web addresses, but for their sites", address[0], place)
+            return self._omissions.reword("", with_sites(address[0]))
+
+        for run in state.tokens:
+            for token in run.children or ():
+                if token.type == "text" and "://" in token.content:
+                    place = f"line {run.map[0] + 1}" if run.map else ""
+                    token.content = _ADDRESS.sub(partial(site, place), token.content)
+
     def _sub(self, marks: re.Pattern[str], said: Callable[[re.Match[str]], str], text: str) -> str:
-        for found in marks.finditer(text):
-            self._omissions.reword(found[0], said(found))
-        return marks.sub(said, text)
+        return marks.sub(lambda found: self._omissions.reword(found[0], said(found)), text)
 
 
 def _kept(found: re.Match[str]) -> str:
@@ -199,11 +226,20 @@ def _formulas(text: str) -> dict[int, tuple[int, str]]:
     }
 
 
+def _speech_tags(text: str) -> dict[int, int]:
+    """The end of each, by its start."""
+    return dict(tag.span() for tag in speech_tags(text.replace("\\<", "  ")))
+
+
 def _literal(state: StateInline, silent: bool) -> bool:
     if found := _LITERAL.match(state.src, state.pos, state.posMax):
         state.pending += "" if silent else found[0]
         state.pos = found.end()
     return found is not None
+
+
+def _render_speech_tag(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    return escape(tokens[index].content.replace("<", GIVEN))
 
 
 def _render_formula(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

@@ -1,0 +1,29 @@
+"""Tells the speech tags that a book gives, such as <break>, from those that it only shows.
+
+A block's text goes to the text stage, which acts on any such tag in it. So one that is only shown
+gets a space after its "<".
+"""
+
+import re
+
+from voicehub_text.internal import SPEECH_TAG
+
+#: Stands for the "<" of a tag that is given, while the text passes through HTML.
+GIVEN = "\ufdd0"
+_DIRECTION = re.compile(r"</?(?:break|voice)\b", re.IGNORECASE)
+_SSML = re.compile(r"(?:\s*+<(?:\?xml|!--|!DOCTYPE speak)[^<>]*+>)*+\s*+<speak[\s>]")
+
+
+def opens_as_ssml(text: str) -> bool:
+    return bool(_SSML.match(text))
+
+
+def as_shown(text: str, *, but_directions: bool = False) -> str:
+    """`but_directions` leaves <break> and <voice>, for a file in which they can only be typed."""
+
+    def opening(found: re.Match[str]) -> str:
+        if _DIRECTION.match(text, found.start()):
+            return "<" if but_directions else "< "
+        return "< " if SPEECH_TAG.match(text, found.start()) else "<"
+
+    return re.sub("<", opening, text).replace(GIVEN, "<")
