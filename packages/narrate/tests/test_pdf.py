@@ -543,13 +543,40 @@ def test_a_bad_pdf_is_refused(read_apart):
         read_apart("a.pdf", pdf([""] * 10_001))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits a program's memory.")
-def test_a_pdf_that_unpacks_past_the_limit_is_refused(read_apart):
+def packed(*pages):
+    return pdf([page.decode("latin-1") for page in pages], keys="/Filter/FlateDecode")
+
+
+@pytest.mark.parametrize("at", [0, 2, 40, -6])
+def test_a_page_whose_stream_is_damaged_is_unreadable(read, at):
+    sound = zlib.compress(lines(FULL, "and he heard the rain.").encode())
+    damaged = bytearray(sound)
+    damaged[at] ^= 0x55
+    book = packed(sound, damaged)
+    assert read("a.pdf", book).unread == [(f"byte {book.index(damaged):,}", "")]
+
+
+def test_a_stream_that_only_lacks_its_checksum_is_read(read):
+    document = read("a.pdf", packed(zlib.compress(lines(BODY).encode())[:-4]))
+    assert (document.said, document.unread) == ([BODY], [])
+
+
+def spaces(mebibytes):
     packer = zlib.compressobj(wbits=-15)
     block = packer.compress(b" " * 2**20) + packer.flush(zlib.Z_FULL_FLUSH)
-    page = (b"\x78\x9c" + block * 2000).decode("latin-1")
-    with pytest.raises(InvalidInputError, match="more than 1 GiB"):
-        read_apart("a.pdf", pdf([page], keys="/Filter/FlateDecode"))
+    return b"\x78\x9c" + block * mebibytes
+
+
+def test_a_pdf_that_unpacks_past_the_limit_is_refused(read_apart):
+    with pytest.raises(InvalidInputError, match="more than its size allows"):
+        read_apart("a.pdf", packed(spaces(2000)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits a program's memory.")
+def test_a_small_pdf_is_given_little_memory(read_apart):
+    twice = zlib.compress(spaces(400)).decode("latin-1")
+    with pytest.raises(InvalidInputError, match="more than its size allows"):
+        read_apart("a.pdf", pdf([twice], keys="/Filter[/FlateDecode/FlateDecode]"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no timer of processor time.")
@@ -558,4 +585,4 @@ def test_a_small_pdf_is_given_little_time(read_apart, monkeypatch):
     monkeypatch.setattr(reader, "CPU_SECONDS_PER_MIB", 0)
     page = zlib.compress(b"0 0 m 612 792 l 0 792 l f " * 300_000 + lines(FULL).encode())
     with pytest.raises(InvalidInputError, match="1 s that its size allows"):
-        read_apart("a.pdf", pdf([page.decode("latin-1")], keys="/Filter/FlateDecode"))
+        read_apart("a.pdf", packed(page))

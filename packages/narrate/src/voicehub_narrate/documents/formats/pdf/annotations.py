@@ -40,10 +40,8 @@ def take_values(pdf: Any, page: Any) -> list[Value]:
         is_shown = is_seen and raw.FPDFAnnot_GetSubtype(annotation) in _DRAWN
         if text := _text(pdf.formenv, annotation) if is_shown else "":
             raw.FPDFAnnot_GetRect(annotation, box := raw.FS_RECTF())
-            (left, right), (low, high) = (
-                sorted((box.left, box.right)),
-                sorted((box.bottom, box.top)),
-            )
+            left, right = sorted((box.left, box.right))
+            low, high = sorted((box.bottom, box.top))
             values.append(Value(left, low, right, high, " ".join(text.split())))
         raw.FPDFPage_CloseAnnot(annotation)
         if text or not is_shown:

@@ -19,11 +19,13 @@ from pypdfium2 import raw
 
 from voicehub_narrate.documents.formats.pdf import annotations, scans
 from voicehub_narrate.documents.formats.pdf.page import Page
+from voicehub_narrate.documents.formats.pdf.streams import damaged_streams
 
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 8 * 2**20
 MAX_LINES = 500_000
-MAX_MEMORY = 2**30
+#: The memory that any file may take, how much more for each of its bytes, and the most.
+MEMORY, MEMORY_PER_BYTE, MAX_MEMORY = 2**28, 256, 2**30
 #: A page with more characters than this is not a scan with a stamp or a header on it.
 _SPARSE = 400
 #: The first fields of a `Line`.
@@ -38,12 +40,8 @@ def _outline(pdf: Any) -> Iterator[list[Any]]:
         if (target := entry.get_dest()) and (page := target.get_index()) is not None:
             mode, view = target.get_view()
             at = {raw.PDFDEST_VIEW_XYZ: 1, raw.PDFDEST_VIEW_FITH: 0}.get(mode, len(view))
-            yield [
-                entry.level + 1,
-                entry.get_title()[:500],
-                page,
-                view[at] if at < len(view) else 0,
-            ]
+            height = view[at] if at < len(view) else 0
+            yield [entry.level + 1, entry.get_title()[:500], page, height]
 
 
 def _cover(page: Any) -> bytes:
@@ -95,7 +93,9 @@ def extract(path: Path) -> dict[str, Any]:
         sys.exit("it is an XFA form, whose text is not on its pages. Print it to another PDF")
     pdf.init_forms()
     raw.FPDFCatalog_GetLanguage(pdf.raw, (language := (raw.FPDF_WCHAR * 64)()), 128)
+    is_encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0
     return {
+        "damaged": [] if is_encrypted else list(damaged_streams(path)),
         "cover": base64.b64encode(_cover(pdf[0])).decode(),
         "pages": list(_pages(pdf)),
         "outline": list(_outline(pdf)),
@@ -108,8 +108,9 @@ if __name__ == "__main__":
     if sys.platform == "linux":  # no other system enforces it
         import resource
 
+        memory = min(MEMORY + MEMORY_PER_BYTE * Path(sys.argv[1]).stat().st_size, MAX_MEMORY)
         with suppress(ValueError):  # the limit is lower already
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     if sys.platform != "win32":  # the signal ends this program, even within PDFium
         signal.setitimer(signal.ITIMER_PROF, int(sys.argv[2]))
     try:

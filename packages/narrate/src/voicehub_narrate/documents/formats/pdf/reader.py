@@ -32,6 +32,7 @@ MAX_SECONDS = 300
 CPU_SECONDS, CPU_SECONDS_PER_MIB = 10, 60
 _SCANNED = "the page seems to be a picture of text. Run OCR first: ocrmypdf --redo-ocr"
 _NO_NAME = "a font does not say what its glyphs are. Run OCR first: ocrmypdf --force-ocr"
+_DAMAGED = "the file is damaged here, so a page may be blank or cut short. Use another copy"
 _FILE_NAME = re.compile(r"untitled|Microsoft Word - .*|.*\.(?:docx?|dvi|tex|pdf|indd)", re.I)
 
 
@@ -39,7 +40,9 @@ def read_pdf(path: Path, omissions: Omissions) -> Manuscript:
     found = _extract(path)
     pages = [[Line(*line) for line in page["lines"]] for page in found["pages"]]
     if not any(pages):
-        raise InvalidInputError(f"{path} has no text. If it is a scan, run OCR first: ocrmypdf.")
+        why = "It is damaged" if found["damaged"] else "If it is a scan, run OCR first: ocrmypdf"
+        raise InvalidInputError(f"{path} has no text. {why}.")
+    omissions.unreadable += (Unreadable(f"byte {at:,}", "", _DAMAGED) for at in found["damaged"])
     body = Type.of(pages)
     if not omissions.keep_all:
         drop_furniture(pages, [page["label"] for page in found["pages"]], body, omissions)
@@ -80,7 +83,7 @@ def _extract(path: Path) -> Any:
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         is_ours = done.returncode == 1 and said not in ("", "MemoryError")
-        why = said if is_ours else "it is damaged, or unpacks to more than 1 GiB"
+        why = said if is_ours else "it is damaged, or unpacks to more than its size allows"
         raise InvalidInputError(f"{path} cannot be read as a PDF: {why}.")
     return json.loads(done.stdout)
 
