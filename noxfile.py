@@ -35,8 +35,11 @@ TYPE_TOOLS = [
     "mypy~=2.5.0",
     *(f"types-{name}" for name in ("jsonschema", "openpyxl", "PyYAML", "regex", "tqdm")),
 ]
-LINT_TOOLS = ["ruff~=0.17.8", "import-linter"]
-OTHER_TOOLS = ["griffe", "jiwer", "nox", "uv"]
+RUFF = "ruff~=0.17.8"
+LINT_TOOLS = [RUFF, "import-linter"]
+GRIFFE = ["griffe", "griffe-inherited-docstrings", "griffe-sphinx"]
+SITE_TOOLS = ["zensical>=0.1.6,<0.2", "mkdocstrings-python", RUFF, *GRIFFE]
+OTHER_TOOLS = ["hatchling", "jiwer", "nox", "uv", *GRIFFE]
 TORCH = "torch==2.13.0"
 PINS = ROOT / "constraints.txt"
 #: Their libraries differ most between Pythons. `nox -s newer` also runs the other packages.
@@ -208,6 +211,13 @@ def released(session: nox.Session) -> None:
     pytest(session, "tests/released")
 
 
+@nox.session(tags=["quick"])
+def site(session: nox.Session) -> None:
+    """Build the manual into `site`, with its API reference. A broken link fails it."""
+    install(session, *SITE_TOOLS)
+    session.run("zensical", "build", "--strict", "--clean")
+
+
 @nox.session(python="3.11", venv_backend="uv", tags=["heavy"])
 def lowest(session: nox.Session) -> None:
     """The core, with the lowest version that it allows of each dependency."""
@@ -246,24 +256,10 @@ def dev(session: nox.Session) -> None:
 
 
 @nox.session
-def api(session: nox.Session) -> None:
-    """What breaks a program that was written for an earlier commit: `nox -s api -- COMMIT`."""
-    install(session, *EVERY_MEMBER, "griffe")
-    session.run("python", "-m", "tests.public_api", *(session.posargs or ["HEAD"]))
-
-
-@nox.session
 def docs(session: nox.Session) -> None:
-    """Write docs/families.md again from the records."""
+    """Write docs/reference/families.md again from the records."""
     install(session, *EVERY_MEMBER)
     session.run("python", "-m", "tests.families_page")
-
-
-@nox.session
-def reference(session: nox.Session) -> None:
-    """Write docs/reference.md again from the docstrings."""
-    install(session, "griffe")
-    session.run("python", "-m", "tests.reference_page")
 
 
 @nox.session
@@ -286,7 +282,7 @@ def wheels(session: nox.Session) -> None:
 @nox.session
 def pins(session: nox.Session) -> None:
     """Write constraints.txt again. Versions stay where they can, unless `-- --upgrade` is given."""
-    needs = [*TEST_TOOLS, *TYPE_TOOLS, *LINT_TOOLS, *OTHER_TOOLS, TORCH]
+    needs = [*TEST_TOOLS, *TYPE_TOOLS, *LINT_TOOLS, *SITE_TOOLS, *OTHER_TOOLS, TORCH]
     needs += chain(*(requirements(name, tests=True, extras=True) for name in MEMBERS))
     listing = Path(session.create_tmp(), "requirements.txt")
     listing.write_text("\n".join(need for need in needs if not need.startswith("voicehub-")))

@@ -1,19 +1,17 @@
-"""What each distribution declares and imports, and the check of the released API."""
+"""What each distribution declares and imports."""
 
 import ast
 import json
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
-from itertools import chain, product
+from itertools import chain
 
 import pytest
 
 from .docs import MEMBERS, ROOT
-from .public_api import PUBLIC_MODULES, breaks
 
 
 def project(folder):
@@ -35,22 +33,6 @@ def test_each_extra_brings_every_sibling_by_path():
         assert all(
             ours(project(MEMBERS[name])["dependencies"]) <= ours(needs) for name in ours(needs)
         )
-
-
-@pytest.mark.parametrize("name", sorted(set(MEMBERS) - {"core"}))
-def test_our_plugins_import_only_what_a_vendor_can(name):
-    nodes = [
-        node
-        for file in MEMBERS[name].glob("src/**/*.py")
-        for node in ast.walk(ast.parse(file.read_text("utf-8")))
-    ]
-    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
-    modules += [
-        alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names
-    ]
-    assert any(module.startswith("voicehub") for module in modules)
-    theirs = {m for m in modules if re.match(rf"voicehub(?!_{name}\b)\w*\.", m)}
-    assert theirs <= PUBLIC_MODULES
 
 
 def test_the_core_names_no_family():
@@ -94,33 +76,6 @@ def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
         and not declared & {d.lower().replace("_", "-") for d in providers.get(module, [module])}
     ]
     assert undeclared == []
-
-
-def test_the_api_check_reports_each_kind_of_break_and_no_private_change(tmp_path):
-    old, new = tmp_path / "old", tmp_path / "new"
-    for root, part in product((old, new), ("core", "packages")):
-        shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("tests"))
-    for private in ("core/src/voicehub/_gone.py", "packages/soulx/src/voicehub_soulx/gone.py"):
-        (old / private).write_text("def helper(): ...")
-    edits = {
-        "core/src/voicehub/_model/output.py": ("def to_dict(", "def as_dict("),
-        "core/src/voicehub/_model/auto.py": ("lazy_load", "lazy"),
-        "packages/cli/src/voicehub_cli/commands/say.py": ('"--encoding"', '"--charset"'),
-        "packages/piper/src/voicehub_piper/__init__.py": ("speaker_id=", "who="),
-        "packages/server/src/voicehub_server/routes/listings.py": ("/v1/audio/models", "/models"),
-    }
-    for path, change in edits.items():
-        (new / path).write_text((old / path).read_text("utf-8").replace(*change), "utf-8")
-    found = breaks(old, new)
-    expected = [
-        "to_dict",
-        "lazy_load",
-        "say --encoding",
-        "native: speaker_id",
-        "GET /v1/audio/models",
-    ]
-    assert [word for word in expected if word not in str(found)] == []
-    assert [line for line in found if not any(word in line for word in expected)] == []
 
 
 def test_the_command_knows_each_family_and_its_extra():

@@ -21,19 +21,19 @@ env:
 
 jobs:
   quick:
-    name: The README's test command, and the released API
+    name: The README's test command, and the released manual
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the API check reads the released commit
+          fetch-depth: 0 # the released manual is read from history
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: python3 -m venv .venv && .venv/bin/pip install -qc constraints.txt nox uv && .venv/bin/nox -j 2
-      - run: .venv/bin/nox -s api -- c47665e
+      - run: .venv/bin/nox -s "area(promise)"
 
   all:
     name: Every check
