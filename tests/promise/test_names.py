@@ -11,8 +11,14 @@ from voicehub import list_llm_backend_support
 from ..docs import MEMBERS
 from . import manual
 
-#: The manual uses these words for something else, such as a field of a reply.
-NAMESAKES = {"voicehub_cli.clones", "voicehub_cli.subtitles.subtitles"}
+#: The manual uses these words for something else: a reply's field, or a name at another path.
+NAMESAKES = {
+    "voicehub_audio.books.Chapter",
+    "voicehub_cli.clones",
+    "voicehub_cli.subtitles.subtitles",
+    "voicehub_server.Voice",
+    *(f"voicehub_text.{name}" for name in ("Replacement", "say_as", "spoken_forms")),
+}
 
 
 def taught_names():
