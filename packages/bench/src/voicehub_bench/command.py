@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import voicehub
 from voicehub import InvalidInputError, OptionalDependencyError
-from voicehub.plugin import AtomicFile, Checker, Inputs, get_checker, warn
+from voicehub.internal import Inputs, get_checker
+from voicehub.plugin import AtomicFile, Checker, warn
 from voicehub_cli import add_model_arguments, add_option_arguments
-from voicehub_cli.internal import read_library, show, show_json, tell
+from voicehub_cli.internal import read_library, show_json, show_table, tell
 from voicehub_narrate.internal import (
     add_checker_arguments,
     add_table_arguments,
@@ -67,6 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     import asyncio
     from tempfile import TemporaryDirectory
 
+    from voicehub_bench import page
     from voicehub_bench.listening import listen
 
     levels = _concurrencies(arguments)
@@ -89,7 +91,8 @@ def run(arguments: argparse.Namespace) -> int:
             results = _results(arguments, runs, checked_by)
             _show(results, as_json=arguments.json)
             if report:
-                _write_report(report, runs, results)
+                with report.open() as file:
+                    page.write(file, runs, results)
     return _status(results)
 
 
@@ -182,22 +185,12 @@ def _results(
 
 
 def _show(results: Mapping[str, Any], *, as_json: bool) -> None:
-    from voicehub_bench.figures import cells
+    from voicehub_bench.figures import COLUMNS, cells
 
     if as_json:
-        return show_json(results)
-    rows = cells(results["runs"])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for name, *numbers in rows:
-        show("  ".join([name.ljust(first), *map(str.rjust, numbers, widths)]))
-    return None
-
-
-def _write_report(report: AtomicFile, runs: Sequence[Run], results: Mapping[str, Any]) -> None:
-    from voicehub_bench.page import write
-
-    with report.open() as file:
-        write(file, runs, results)
+        show_json(results)
+    else:
+        show_table(cells(results["runs"]), right=range(1, len(COLUMNS)))
 
 
 def _status(results: Mapping[str, Any]) -> int:

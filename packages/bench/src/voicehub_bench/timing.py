@@ -11,12 +11,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from voicehub import (
-    AudioChunk,
-    BadTakeError,
-    InvalidInputError,
-    LLMBackendRequestError,
-)
+from voicehub import AudioChunk, BadTakeError, InvalidInputError, LLMBackendRequestError
 from voicehub.plugin import Audio, Verdict
 from voicehub_narrate.internal import Row, for_takes
 
