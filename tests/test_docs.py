@@ -6,7 +6,7 @@ import subprocess
 import soundfile
 
 from voicehub import ConfigFile
-from voicehub_text import Replacement
+from voicehub_text.forms import Replacement
 
 from . import docs, families_page
 
@@ -87,3 +87,11 @@ def test_each_page_that_a_file_names_exists():
 def test_the_sites_menu_has_every_page():
     listed = re.findall(r'"(\S+\.md)"', (docs.ROOT / "zensical.toml").read_text("utf-8"))
     assert {docs.ROOT / "docs" / name for name in listed} == {*docs.ROOT.glob("docs/**/*.md")}
+
+
+def test_each_file_that_the_architecture_page_names_exists():
+    page = (docs.ROOT / "docs/architecture.md").read_text("utf-8")
+    named = re.findall(r"`(\w+)/([\w/]+(?:\.\w+|/))`", page)
+    assert len(named) > 30
+    for member, path in named:
+        assert list(docs.MEMBERS[member].glob(f"src/*/{path}")), f"{member}/{path}"
