@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
-from conftest import audio_of, word_starts
+from conftest import QWEN, audio_of, samples, word_starts
 from websockets import ConnectionClosedError, ConnectionClosedOK
 
 from voicehub_testing import Fault, Reply
 
 STORY = "One more sentence of the story. " * 30
+TAGGED = (
+    'Drink <sub alias="water">H2O</sub> at gate <say-as interpret-as="characters">AB</say-as>.'
+    ' <break time="700ms"/> Then rest.'
+)
+REFUSED = 'Say <prosody rate="slow">this</prosody> now.'
 
 
 def hear(socket):
@@ -70,6 +75,23 @@ def test_unreadable_text_is_an_error_on_every_route_unless_it_is_skipped(session
         with session(model_id="timed", **query) as socket:
             socket.tell(text=text, close_socket=True, **first)
             assert len(audio_of(hear(socket))) == 3 * 12000
+
+
+def test_tags_are_honoured_or_refused_on_every_route_as_in_python(session, http, engine):
+    with engine.model(QWEN) as model:
+        expected = pytest.approx(model.generate(TAGGED, language="Korean").audio, abs=1e-4)
+    for suffix in ("", "/stream"):
+        path = f"/v1/text-to-speech/default{suffix}?output_format=pcm_24000"
+        assert samples(http.post(path, json={"text": TAGGED}).content) == expected
+        assert "<prosody>" in http.post(path, json={"text": REFUSED}).json()["error"]["message"]
+    for route in ("stream-input", "multi-stream-input"):
+        with session(route) as socket:
+            socket.tell(text=TAGGED[:20])
+            socket.tell(text=TAGGED[20:], close_socket=True)
+            assert audio_of(hear(socket)) == expected
+        with session(route) as socket:
+            socket.tell(text=REFUSED, close_socket=True)
+            assert "<prosody>" in failure(socket)["message"]
 
 
 def test_a_request_may_say_how_its_text_is_read(http, engine):

@@ -124,6 +124,8 @@ def test_a_stream_goes_on_between_pieces_with_nothing_lost_or_repeated(pair, sou
         ("ssml", '<speak><p>The first line is here. Then <break time="1s"/>a</p> rest.</speak>'),
         ("ssml", '<speak>The first line is here.<break time="1s"/>Then a rest.</speak>'),
         ("markdown", "See [the first line here. Then the next](https://a.example/b). **Go.**"),
+        ("markdown", 'The first line is here. <sub alias="Then a rest">x</sub> follows.'),
+        ("markdown", '<speak>The first line is here. Then <sub alias="a">x</sub> rest.</speak>'),
         ("markdown", "# The first line\n\n1. Then an item\n2. And another\n"),
     ],
 )
@@ -133,6 +135,34 @@ def test_markup_that_is_open_at_the_change_is_still_read(pair, source, text_form
     both.main.fail(CRASH, when=lambda text: "Then" in text)
     assert speak(both.gateway, source(text), options=options).data == well.data
     assert "Then" in "".join(said(both.spare))
+
+
+def test_a_whole_speech_is_begun_again_by_the_fallback_and_counted_once(pair):
+    both = pair()
+    both.main.fail(CRASH, when=lambda text: "last" in text)
+    speech = speak(both.gateway, STORY, delivery="whole")
+    assert (speech.data, speech.model) == (speech_pcm(STORY, 24000), "spare")
+    assert said(both.spare) == [STORY]
+    assert speech.audio_seconds == pytest.approx(len(speech.data) / 48000)
+
+
+@pytest.mark.parametrize("delivery", ["audio", "whole"])
+def test_a_stretched_speech_loses_nothing_at_the_change(pair, delivery):
+    both = pair()
+    both.main.fail(CRASH, when=lambda text: "third" in text)
+    speech = speak(both.gateway, STORY, speed=2, delivery=delivery)
+    assert len(speech.data) == pytest.approx(len(speech_pcm(STORY, 24000)) / 2, abs=8)
+    assert "".join(piece.text for part in speech.parts for piece in part.pieces) == STORY
+    assert speech.audio_seconds == pytest.approx(len(speech.data) / 48000)
+
+
+@pytest.mark.parametrize("speed", [0, 5, "2", float("nan")])
+def test_a_plugins_speed_is_checked_before_any_model_is_asked(pair, speed):
+    both = pair()
+    with pytest.raises(GatewayError, match="speed must be a number") as refused:
+        speak(both.gateway, STORY, speed=speed)
+    assert (refused.value.status, refused.value.param) == (400, "speed")
+    assert both.main.requests == both.spare.requests == []
 
 
 def test_a_failure_half_way_through_a_numbers_reading_breaks(pair):

@@ -77,6 +77,15 @@ def test_speed_keeps_the_pitch_and_does_not_rest_on_the_engine(gateway, engine, 
     assert pitches[1] == pytest.approx(pitches[0], abs=3)
 
 
+def test_a_callers_speed_multiplies_the_configs_and_a_speed_of_1_leaves_it(serve, engine):
+    gateway = serve({"models": {"main": entry(engine, options={"speed": 1.5})}})
+    gateway.speak("a" * 40, speed=1)
+    assert engine.spoken[-1]["speed"] == 1.5
+    paced = samples(gateway.speak("a" * 40, speed=2).content)
+    assert engine.spoken[-1].get("speed", 1) == 1
+    assert len(paced) == len(engine.speech("a" * 40)) / 3
+
+
 @pytest.mark.parametrize("format", ["mp3", "pcm"])
 def test_events_carry_the_same_bytes(gateway, format):
     reply = gateway.speak(TEXT, response_format=format, stream_format="sse")

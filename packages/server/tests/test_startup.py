@@ -208,8 +208,12 @@ def test_other_commands_do_not_pay_for_the_gateway():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_importing_the_gateway_loads_nothing_of_the_command():
-    program = "import sys\nfrom voicehub_server import *\nassert 'voicehub_cli' not in sys.modules"
+def test_importing_the_gateway_loads_neither_the_command_nor_ffmpeg():
+    program = (
+        "import sys\n"
+        "from voicehub_server import *\n"
+        "assert not {'voicehub_cli', 'av'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", program], check=True)
 
 

@@ -33,6 +33,11 @@ from voicehub_wyoming.listener import announce
 
 QWEN = "Qwen/Qwen3-TTS-12Hz-1.7B-"
 STORY = "One more sentence of the story. " * 30
+TAGGED = (
+    'Drink <sub alias="water">H2O</sub> at gate <say-as interpret-as="characters">AB</say-as>.'
+    ' <break time="700ms"/> Then rest.'
+)
+PROSODY = 'Say <prosody rate="slow">this</prosody> now.'
 
 
 def run(test):
@@ -243,6 +248,21 @@ async def test_ssml_is_read_a_ping_is_answered_and_an_unknown_event_is_dropped(s
         assert (await client.read_event()).data == {"text": "there?"}
         await send(client, Synthesize('<sub alias="water">H2O</sub>', text_format="ssml"))
         assert np.array_equal((await hear(client))[0], engine.speech("water"))
+
+
+@run
+async def test_tags_are_honoured_or_refused_as_in_python(serve, engine):
+    async with engine.model(f"{QWEN}CustomVoice") as model:
+        expected = pytest.approx((await model.agenerate(TAGGED)).audio, abs=1e-4)
+    async with serve() as gateway, gateway.connect() as client:
+        await send(client, Synthesize(TAGGED))
+        assert (await hear(client))[0] == expected
+        chunks = SynthesizeChunk(TAGGED[:20]), SynthesizeChunk(TAGGED[20:])
+        await send(client, SynthesizeStart(), *chunks, SynthesizeStop())
+        assert (await hear(client, "synthesize-stopped"))[0] == expected
+        await send(client, Synthesize(PROSODY))
+        samples, (error,) = await hear(client)
+        assert (len(samples), "<prosody>" in error.data["text"]) == (0, True)
 
 
 @run

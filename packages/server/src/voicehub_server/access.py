@@ -23,14 +23,6 @@ _COMMENT = re.compile(r"(?<!\S)#.*")
 _OWN_NAMES = ("localhost", "*.localhost", "host.docker.internal", "host.containers.internal")
 
 
-def is_loopback(host: str) -> bool:
-    """Whether a host name or address means this machine only."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def read_keys(variable: str | None, file: str | Path | None) -> list[bytes]:
     """The keys in an environment variable and in a file. Each that is named must hold some."""
     keys = _KEY.findall(os.environ.get(variable or KEYS_ENV, ""))

@@ -6,8 +6,10 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from voicehub.plugin import call_hook, hookspec
-from voicehub_cli import add_model_arguments, read_config, select_model
+from voicehub_cli import add_model_arguments
+from voicehub_cli.internal import read_choice, read_config
 from voicehub_server.hangup import Hangup
+from voicehub_voices import ModelChoice
 
 if TYPE_CHECKING:
     from voicehub import ConfigFile, TTSModel
@@ -65,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     from voicehub_server.process import bind, serve
     from voicehub_server.settings import read_settings, settings_type
 
-    config = read_config(arguments)
+    config, choice = read_config(arguments), read_choice(arguments)
     keys = settings_type().model_fields
     flags = {name: value for name, value in vars(arguments).items() if name in keys}
     settings = read_settings(config, flags)
@@ -74,26 +76,21 @@ def run(arguments: argparse.Namespace) -> int:
     def read_again() -> dict[str, Any]:
         # By its path, so that a file that has gone is an error, and not a change to Piper.
         again = ConfigFile(config.path) if config else None
-        return {"models": _models(arguments, again), "config": again, **flags}
+        return {"models": _models(choice, again), "config": again, **flags}
 
     with bind(settings.host, settings.port, beyond_loopback=may_be_open) as socket:
-        gateway = Gateway(_models(arguments, config), config=config, **flags)
+        gateway = Gateway(_models(choice, config), config=config, **flags)
         serve(gateway, socket, read_again, hangup)
     return 0
 
 
-def _models(arguments: argparse.Namespace, config: ConfigFile | None) -> dict[str, TTSModel]:
+def _models(choice: ModelChoice, config: ConfigFile | None) -> dict[str, TTSModel]:
     """The model that the flags name, or else the config file's. Flags apply only to the first."""
-    first = select_model(arguments, config)
-    if config is None or not config.models:
-        return {first.model_type: first}
-    if arguments.model in (names := (*config.models, *config.voices)):
-        return {arguments.model: first}
-    if arguments.model or arguments.model_type:
-        name = first.model_type
-        while name in names:  # under a config entry's name, it would get that entry's options
-            name += "-2"
-        return {name: first}
-    add_model_arguments(parser := argparse.ArgumentParser())
-    others = {name: select_model(parser.parse_args([]), config, name) for name in config.models[1:]}
-    return {config.models[0]: first, **others}
+    first = choice.load(config)
+    if config and (entry := choice.entry_in(config)):
+        others = () if choice.name else config.models[1:]
+        return {entry: first, **{name: ModelChoice(name).load(config) for name in others}}
+    name = first.model_type
+    while config and name in (*config.models, *config.voices):  # it would get that entry's options
+        name += "-2"
+    return {name: first}

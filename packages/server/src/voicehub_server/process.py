@@ -12,12 +12,13 @@ import warnings
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
+from ipaddress import ip_address
 from typing import Any, cast
 
 import uvicorn
 
 from voicehub import InvalidInputError, VoiceHubError, VoiceHubWarning
-from voicehub_server.access import KEYS_ENV, is_loopback
+from voicehub_server.access import KEYS_ENV
 from voicehub_server.errors import log
 from voicehub_server.gateway import Gateway
 from voicehub_server.hangup import Hangup
@@ -36,7 +37,7 @@ def bind(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
         family, kind, protocol, _, address = socket.getaddrinfo(
             host, port, type=socket.SOCK_STREAM
         )[0]
-        if not (beyond_loopback or is_loopback(str(address[0]))):
+        if not (beyond_loopback or ip_address(address[0]).is_loopback):
             raise InvalidInputError(
                 f"Anyone who can reach {host} could use the models. "
                 f"Set {KEYS_ENV} to a key, or pass --no-auth."

@@ -58,7 +58,7 @@ class Settings(Limits):
     max_connections: Annotated[int, Field(ge=1)] = 4096
     max_body_bytes: Annotated[int, Field(ge=1)] = 16 * 2**20
     max_text_chars: Annotated[int, Field(ge=1)] = 20_000
-    text_format: Literal["plain", "markdown", "ssml"] = "markdown"
+    text_format: Literal["plain", "tagged", "markdown", "ssml"] = "markdown"
     voices_dir: Path | Annotated[str, Field(min_length=1)] | None = None
     max_voices: Annotated[int, Field(ge=0)] = 1000
     queue_seconds: Seconds = 60

@@ -1,13 +1,11 @@
 """The voice list, and the voice that a request means."""
 
-import asyncio
 import re
 from importlib.metadata import version
 
 from wyoming.info import Attribution, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
 from wyoming.tts import SynthesizeVoice
 
-from voicehub import VoiceHubError
 from voicehub_server import Gateway, GatewayError, ListedVoice, Speech
 from voicehub_wyoming.settings import settings_of
 
@@ -17,8 +15,6 @@ _OPTIONAL = {"language": "The language was ignored: the model takes none, or not
 
 async def info(gateway: Gateway) -> Info:
     """The answer to `describe`."""
-    found = await gateway.voices()
-    speakers = await asyncio.to_thread(lambda: [_speakers(gateway, voice) for voice in found])
     voices = [
         TtsVoice(
             name=voice.id,
@@ -27,9 +23,9 @@ async def info(gateway: Gateway) -> Info:
             installed=True,
             version=None,
             languages=_languages(gateway, voice),
-            speakers=[TtsVoiceSpeaker(name) for name in names] or None,
+            speakers=[TtsVoiceSpeaker(name) for name in voice.speakers] or None,
         )
-        for voice, names in zip(found, speakers, strict=True)
+        for voice in await gateway.voices()
     ]
     program = TtsProgram(
         name="VoiceHub",
@@ -66,18 +62,6 @@ async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
 def _languages(gateway: Gateway, voice: ListedVoice) -> list[str]:
     """Home Assistant never offers a voice that has none."""
     return list(voice.languages or settings_of(gateway).wyoming_languages)
-
-
-def _speakers(gateway: Gateway, voice: ListedVoice) -> list[str]:
-    served = gateway.models[voice.model]
-    if "speaker_name" not in served.schemas:
-        return []
-    named = {} if voice.name == "default" else {"voice": voice.name}
-    options = served.presets.get(voice.name) or {**served.options, **named}
-    try:
-        return served.model.plan("Hello.", generation_config=options).speakers
-    except VoiceHubError:
-        return []
 
 
 async def _first_for(gateway: Gateway, language: str) -> ListedVoice:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from voicehub import LLMBackendSupport
-from voicehub.options import CONTROLS, canonical
+from voicehub.internal import CONTROLS, canonical
 from voicehub.plugin import suggest
 from voicehub_server.errors import GatewayError, quoted
 

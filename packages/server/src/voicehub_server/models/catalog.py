@@ -16,14 +16,13 @@ from voicehub import (
     UnknownModelError,
 )
 from voicehub.internal import get_family
-from voicehub.options import merge
 from voicehub.plugin import suggest
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.admission import check_name
 from voicehub_server.models.served import ServedModel
 from voicehub_server.settings import Settings
-from voicehub_voices import StoredVoice, VoiceLibrary
-from voicehub_voices.internal import first_to_clone
+from voicehub_voices import StoredVoice, Voice, VoiceLibrary
+from voicehub_voices.internal import cloned
 
 #: OpenAI's names. Its clients send them whatever the server is, so they mean the defaults.
 STOCK_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
@@ -39,14 +38,16 @@ _VLLM_OMNI_PROVIDER = "vllm-omni-speech"
 
 @dataclass(frozen=True)
 class Choice:
-    """A model, with the config file's options for it or for one of its voices."""
+    """What a name stands for: a served model, in its own voice or in a named one."""
 
     name: str
     served: ServedModel
-    model: TTSModel
-    options: Mapping[str, Any]
-    #: The stored voice whose clip is among the options, if one is.
-    stored: StoredVoice | None = None
+    voice: Voice
+
+    @property
+    def is_forwarded(self) -> bool:
+        """Whether the served model's engine is asked for another model."""
+        return self.voice.model is not self.served.model
 
     @property
     def is_recording(self) -> bool:
@@ -55,8 +56,10 @@ class Choice:
         OpenAI's names choose nothing, since its clients must always send one.
         """
         clips = ("reference_audio", "references")
-        own = any(self.options.get(k) not in (None, self.served.options.get(k)) for k in clips)
-        return bool(self.stored) or (own and self.name.casefold() not in STOCK_VOICES)
+        own = any(
+            self.voice.options.get(k) not in (None, self.served.options.get(k)) for k in clips
+        )
+        return bool(self.voice.stored) or (own and self.name.casefold() not in STOCK_VOICES)
 
 
 class Catalog:
@@ -65,18 +68,16 @@ class Catalog:
     def __init__(
         self, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
     ) -> None:
-        self.models: dict[str, ServedModel] = {}
-        self.voices: dict[str, Choice] = {}
-        for name, model in models.items():
-            options, presets = _configured(
-                config, name, model, {"text_format": settings.text_format}
-            )
-            served = ServedModel(
-                name, model, settings, options, presets, settings.rules_of(name, config)
-            )
-            self.models[name] = served
-            self.voices |= {v: Choice(v, served, model, preset) for v, preset in presets.items()}
-        self._whole = whole = [Choice(m.name, m, m.model, m.options) for m in self.models.values()]
+        self.models = {
+            name: ServedModel(name, model, config, settings) for name, model in models.items()
+        }
+        #: The config file's voices.
+        self.voices = {
+            name: Choice(name, served, Voice(served.model, options))
+            for served in self.models.values()
+            for name, options in served.presets.items()
+        }
+        self._whole = whole = [Choice(m.name, m, m.voice) for m in self.models.values()]
         self.default = whole[0]
         #: Everything that `model` can name. Voices are here for clients that list only models.
         self.choices = [*whole, *self.voices.values()]
@@ -84,7 +85,7 @@ class Catalog:
         #: What a voice's name means: a voice of the config, or a stored one.
         self.named = VoiceLibrary(config, settings.voices_dir, any_case=True, reserved=reserved)
         self._by_name = {choice.name.casefold(): choice for choice in self.choices}
-        self._by_checkpoint = {c.model.checkpoint.casefold(): c for c in reversed(whole)}
+        self._by_checkpoint = {c.served.model.checkpoint.casefold(): c for c in reversed(whole)}
         self._route = self.models.get(settings.unknown_models or "")
         self._forwarded: OrderedDict[str, Choice] = OrderedDict()
         if self._route and not self._route.model.uses_llm_speech_backend:
@@ -99,8 +100,8 @@ class Catalog:
         check_name(voice, "voice")
         key, named = voice.casefold(), self.named.find(voice) if voice else None
         if isinstance(named, StoredVoice):
-            is_any = choice.stored or _STOCK_MODEL.fullmatch(model.casefold())
-            return self._cloning(named, self._whole if is_any else [choice]), None
+            is_any = choice.voice.stored or _STOCK_MODEL.fullmatch(model.casefold())
+            return _cloning(named, self._whole if is_any else [choice]), None
         if not named and _STOCK_MODEL.fullmatch(model.casefold()):
             for name in self.models:  # a listed id, from a client that can choose only a voice
                 if voice[: len(name) + 1].casefold() == f"{name}:".casefold():
@@ -109,14 +110,14 @@ class Catalog:
         stock = key in ("", "default", *STOCK_VOICES)
         if preset is None:
             # Some servers have no default voice, so OpenAI's names are passed on to them.
-            has_voice = "voice" in choice.options or choice.stored
-            needed = choice.model.support.needs_voice and not has_voice
+            has_voice = "voice" in choice.voice.options or choice.voice.stored
+            needed = choice.voice.model.support.needs_voice and not has_voice
             return choice, voice if not stock or (needed and key in STOCK_VOICES) else None
         # `model` named a voice, and clients always add one.
-        if stock and (choice.name in self.voices or choice.stored):
+        if stock and (choice.name in self.voices or choice.voice.stored):
             return choice, None
         if preset.served is choice.served:
-            return replace(preset, model=choice.model), None
+            return replace(preset, voice=replace(preset.voice, model=choice.voice.model)), None
         if _STOCK_MODEL.fullmatch(model.casefold()):
             return preset, None
         if stock:
@@ -132,14 +133,8 @@ class Catalog:
         choice = self.default if _STOCK_MODEL.fullmatch(key) else self._by_checkpoint.get(key)
         if not choice and isinstance(stored := self.named.find(model), StoredVoice):
             # For a client that can send only OpenAI's names as its voice.
-            return replace(self._cloning(stored, self._whole), name=stored.name)
+            return replace(_cloning(stored, self._whole), name=stored.name)
         return choice
-
-    def _cloning(self, voice: StoredVoice, choices: list[Choice]) -> Choice:
-        """The first of `choices` that clones, with the voice's clip among its options."""
-        model, options = first_to_clone(voice, (choice.model for choice in choices))
-        choice = next(choice for choice in choices if choice.model is model)
-        return replace(choice, options=merge([choice.options, options]), stored=voice)
 
     def model_of_provider(self, provider: Any, model: Any) -> str:
         """The `model` for a request that has OmniRT's `omnirt_model`.
@@ -186,20 +181,20 @@ class Catalog:
                 model_type=route.model.model_type,
                 llm_backend_config=backend and replace(backend, model=upstream),
             )
-            self._forwarded[upstream] = Choice(route.name, route, model, route.options)
+            self._forwarded[upstream] = Choice(route.name, route, Voice(model, route.options))
         self._forwarded.move_to_end(upstream)
         if len(self._forwarded) > _MOST_FORWARDED:
-            self._forwarded.popitem(last=False)[1].model.close()
+            self._forwarded.popitem(last=False)[1].voice.model.close()
         return self._forwarded[upstream]
 
     async def aclose(self, keeping: "Catalog | None" = None) -> None:
         """End the probes, and close each model that is not one of `keeping`'s too."""
-        kept = [choice.model for choice in keeping.choices] if keeping else []
+        kept = [choice.voice.model for choice in keeping.choices] if keeping else []
         for served in self.models.values():
             await served.health.aclose()
         for choice in (*self.choices, *self._forwarded.values()):
-            if choice.model not in kept:
-                await choice.model.aclose()
+            if choice.voice.model not in kept:
+                await choice.voice.model.aclose()
 
 
 def _providers(served: ServedModel) -> list[str]:
@@ -213,12 +208,7 @@ def _providers(served: ServedModel) -> list[str]:
     return names
 
 
-def _configured(
-    config: ConfigFile | None, name: str, model: TTSModel, defaults: Mapping[str, Any]
-) -> tuple[Mapping[str, Any], dict[str, Any]]:
-    """The config file's options for this model, and for each of its voices, over `defaults`."""
-    if config is None or name not in (*config.models, *config.voices):
-        return defaults, {}
-    voices = (voice for voice, owner in config.voices.items() if owner == name)
-    presets = {voice: {**defaults, **config.options(voice, model)} for voice in voices}
-    return {**defaults, **config.options(name, model)}, presets
+def _cloning(stored: StoredVoice, choices: list[Choice]) -> Choice:
+    """The first of `choices` that clones, in this voice."""
+    voice = cloned(stored, (choice.voice for choice in choices))
+    return next(replace(each, voice=voice) for each in choices if each.voice.model is voice.model)

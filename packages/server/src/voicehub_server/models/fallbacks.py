@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from voicehub import ConfigFile, LLMBackendCompatibilityError, TTSModel
-from voicehub.options import merge
 from voicehub.plugin import suggest
 from voicehub_server.errors import log
 from voicehub_server.models.catalog import Catalog, Choice
 from voicehub_server.settings import Settings
+from voicehub_voices import Voice
+from voicehub_voices.internal import cloned
 
 #: These say how the text is written and what the caller gets back, whichever model speaks.
 _CARRIED = ("text_format", "unreadable", "word_timings")
@@ -42,18 +43,24 @@ def fallbacks_of(asked: Choice, catalog: Catalog) -> list[Choice]:
     """The model's fallback, then that one's, and so on. A forwarded name has none."""
     chain: list[Choice] = []
     last = asked.served
-    while last.rules.fallback and asked.model is asked.served.model:
+    while last.rules.fallback and not asked.is_forwarded:
         choice = next(each for each in catalog.choices if each.name == last.rules.fallback)
         if (last := choice.served) in (each.served for each in (asked, *chain)):
             break
-        carried = {name: asked.options[name] for name in _CARRIED if name in asked.options}
-        keeps_voice = asked.options is not asked.served.options and is_replica(choice, asked)
-        options = merge([choice.options, asked.options if keeps_voice else carried])
-        if asked.stored and choice.name == choice.served.name:
-            with suppress(LLMBackendCompatibilityError):  # it then speaks in a voice of its own
-                options = merge([choice.options, carried, asked.stored.options(choice.model)])
-        chain.append(replace(choice, options=options))
+        chain.append(replace(choice, voice=_standing_in(choice, asked)))
     return chain
+
+
+def _standing_in(choice: Choice, asked: Choice) -> Voice:
+    """The voice that was asked for if `choice` can keep it, and else its own."""
+    wanted = asked.voice
+    if wanted is not asked.served.voice and is_replica(choice, asked):
+        return choice.voice.with_options(wanted.options)
+    voice = choice.voice.with_options({k: v for k, v in wanted.options.items() if k in _CARRIED})
+    with suppress(LLMBackendCompatibilityError):
+        if wanted.stored and choice.name == choice.served.name:
+            return cloned(wanted.stored, [voice])
+    return voice
 
 
 def is_replica(choice: Choice, asked: Choice) -> bool:
@@ -61,7 +68,7 @@ def is_replica(choice: Choice, asked: Choice) -> bool:
 
     A fallback that is named as a voice speaks in that voice.
     """
-    ours, theirs = choice.model, asked.model
+    ours, theirs = choice.voice.model, asked.voice.model
     return choice is asked or (
         choice.name == choice.served.name
         and (ours.checkpoint, ours.support.label) == (theirs.checkpoint, theirs.support.label)

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import asyncio
-import math
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from voicehub import (
+    ConfigFile,
     LLMBackend,
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
     NothingToSayError,
-    Plan,
     TTSModel,
 )
-from voicehub.plugin import Audio, Supervisor, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio, Supervisor
 from voicehub_server.models.admission import admitted, callers_options, canonical_name
 from voicehub_server.models.health import Health, answers
 from voicehub_server.models.slots import Slots, Turn
-from voicehub_server.settings import Rules, Settings
+from voicehub_server.settings import Settings
 from voicehub_text import UnreadableTextError
-from voicehub_text.internal import as_one_text
+from voicehub_voices import Voice
 
 _GREETING = "Hello."
 #: From a voice that reads no Latin letters, which is no sign of a fault.
@@ -35,36 +36,29 @@ _ENGLISH = "This is the first of the takes."
 _ENGINE_CONCURRENCY = 256
 _QUEUE = 64
 _PROBE_SECONDS = 30
-_VOICES_SECONDS, _FAILED_VOICES_SECONDS = 30, 1
 #: Shared among models and across reloads, so that a checker's model loads once.
 _checker = cache(get_checker)
-
-
-def sample_plan(model: TTSModel, options: Mapping[str, Any]) -> Plan:
-    """The plan of a short call with these options, whichever alphabet the voice reads."""
-    return as_one_text(lambda _: model.plan(_GREETING, generation_config=options), None)
 
 
 class ServedModel:
     """A model with its config, limits and state. The gateway makes one for each of `models`."""
 
     def __init__(
-        self,
-        name: str,
-        model: TTSModel,
-        settings: Settings,
-        options: Mapping[str, Any],
-        presets: Mapping[str, Mapping[str, Any]],
-        rules: Rules,
+        self, name: str, model: TTSModel, config: ConfigFile | None, settings: Settings
     ) -> None:
         #: The name that callers use.
         self.name = name
         #: The model itself. Calling it directly bypasses the queue and the metrics.
         self.model = model
         #: The config file's default options for it.
-        self.options = options
+        self.options: Mapping[str, Any] = {"text_format": settings.text_format}
         #: The config file's voices on this model, each with all of its options.
-        self.presets = presets
+        self.presets: Mapping[str, Mapping[str, Any]] = {}
+        if config and name in (*config.models, *config.voices):
+            voices = (voice for voice, owner in config.voices.items() if owner == name)
+            self.presets = {v: {**self.options, **config.options(v, model)} for v in voices}
+            self.options = {**self.options, **config.options(name, model)}
+        self.voice = Voice(model, self.options)
         #: The schema of each option that a caller may set.
         self.schemas = callers_options(model.support)
         #: Why it is not ready, in words that a caller may see.
@@ -73,9 +67,9 @@ class ServedModel:
         self.failed = False
         self._domains = settings.reference_domains
         self._native = model.llm_backend is LLMBackend.NATIVE
-        self._sample, pieces = self._first_that_speaks({name: options, **presets})
+        self._sample, pieces = self._first_that_speaks()
         #: Its entry in the `server:` section.
-        self.rules = rules
+        self.rules = rules = settings.rules_of(name, config)
         self.ignored = {canonical_name(option) for option in rules.ignore_options}
         self.health = Health(name, model, self._probe if rules.fallback else None)
         self.checker = _checker(rules.check) if rules.check else None
@@ -83,22 +77,18 @@ class ServedModel:
         self.concurrency = rules.concurrency or self._concurrency(settings.concurrency, pieces)
         queue = next(size for size in (rules.queue, settings.queue, _QUEUE) if size is not None)
         self.slots = Slots(self.concurrency, queue, settings.queue_seconds)
-        self._voices: asyncio.Task[list[str]] | None = None
-        self._voices_expire = 0.0
+        self._listing: asyncio.Task[list[str]] | None = None
 
-    def _first_that_speaks(
-        self, candidates: Mapping[str, Mapping[str, Any]]
-    ) -> tuple[Mapping[str, Any] | None, int]:
-        """The first options that can speak with no clip from a caller, and their concurrency."""
+    def _first_that_speaks(self) -> tuple[Voice | None, int]:
+        """The first of its voices that needs no clip from a caller, and its concurrency."""
         found = []
-        for name, options in candidates.items():  # plan each, so that a bad clip fails early
-            try:
-                plan = sample_plan(self.model, options)
+        for name, options in {self.name: self.options, **self.presets}.items():
+            voice = Voice(self.model, options)
+            try:  # each is planned, so that a bad clip fails early
+                found.append((voice, voice.plan().concurrency))
             except LLMBackendCompatibilityError as error:
                 if "reference_audio" in options:
                     raise LLMBackendCompatibilityError(f"{name}: {error}") from None
-            else:
-                found.append((options, plan.concurrency))
         return found[0] if found else (None, 1)
 
     def _concurrency(self, asked: int | None, pieces: int) -> int:
@@ -144,18 +134,15 @@ class ServedModel:
     async def load_checker(self) -> None:
         """A checker loads at its first take, which would use up `first_audio_seconds`."""
         if self.checker:
-            import numpy as np
-
-            plan = self._sample and sample_plan(self.model, self._sample)
             silence = Audio(np.zeros(16000, np.float32), 16000)
-            language = plan.language if plan else None
+            language = self._sample.language if self._sample else None
             await asyncio.to_thread(self.checker.check, silence, _ENGLISH, language)
 
     async def warm_up(self, text: str = _GREETING, /, **options: Any) -> dict[str, Any]:
         """Speak a text through the queue, discard the audio, and return the metadata."""
         options = admitted(options, self.schemas, self._domains)
         async with Turn(self.slots):
-            output = await self.model.agenerate(text, generation_config=self._sample, **options)
+            output = await (self._sample or Voice(self.model)).agenerate(text, **options)
         self.spoke()
         return output.metadata
 
@@ -180,9 +167,7 @@ class ServedModel:
             await answers(self.model, seconds)
             return
         with suppress(*_UNGREETED):
-            stream = self.model.astream(
-                _GREETING, generation_config=self._sample, supervisor=Supervisor(patient=False)
-            )
+            stream = self._sample.astream(_GREETING, supervisor=Supervisor(patient=False))
             async with stream, asyncio.timeout(seconds) as clock:
                 async for _ in stream:
                     clock.reschedule(asyncio.get_running_loop().time() + _PROBE_SECONDS)
@@ -192,13 +177,8 @@ class ServedModel:
 
         Callers share one query, which goes on if they give up, so a slow engine is listed later.
         """
-        if self._voices is None or time.monotonic() > self._voices_expire:
-            self._voices = asyncio.create_task(self.model.alist_voices())
-            self._voices.add_done_callback(self._keep_voices)
-            self._voices_expire = math.inf
-        return list(await asyncio.shield(self._voices))
-
-    def _keep_voices(self, query: asyncio.Task[list[str]]) -> None:
-        failed = query.cancelled() or query.exception()
-        seconds = _FAILED_VOICES_SECONDS if failed else _VOICES_SECONDS
-        self._voices_expire = time.monotonic() + seconds
+        if self._listing is None or self._listing.done():
+            self._listing = asyncio.create_task(self.model.alist_voices(cached=True))
+            # A failure that no caller stayed for is not an error to log.
+            self._listing.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return list(await asyncio.shield(self._listing))

@@ -1,15 +1,13 @@
 """Every voice of every model, with its languages, for a protocol that lists them all."""
 
 import asyncio
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from voicehub import VoiceHubError
+from voicehub import LLMBackendTimeoutError, VoiceHubError
 from voicehub.options import language_code
 from voicehub_server.errors import log
 from voicehub_server.models.catalog import STOCK_VOICES, Catalog
-from voicehub_server.models.served import ServedModel, sample_plan
+from voicehub_server.models.served import ServedModel
 
 # Home Assistant waits 5 s for the whole list.
 _ENGINE_SECONDS = 3
@@ -24,23 +22,25 @@ class ListedVoice:
         name: For `Speech.voice`. Each model's own default is `default`.
         languages: Codes such as `en` or `de_DE`. There are none if the family does not tell.
         id: For `Speech.voice` with no model: `name` if that finds it, and else `MODEL:NAME`.
+        speakers: The names that the option `speaker_name` takes, if it has several speakers.
     """
 
     model: str
     name: str
     languages: tuple[str, ...]
     id: str
+    speakers: tuple[str, ...] = ()
 
 
 async def all_voices(catalog: Catalog) -> list[ListedVoice]:
     """In the order of the models. An engine that fails to list its own voices is only logged."""
     order, models = list(catalog.models), list(catalog.models.values())
-    own = await asyncio.gather(*map(_engine_voices, models))
+    own = await asyncio.gather(*(engine_voices(served, _ENGINE_SECONDS) for served in models))
 
     def describe() -> list[ListedVoice]:
         found = (
             _voice(catalog, served, name)
-            for served, names in zip(models, own, strict=True)
+            for served, (names, _) in zip(models, own, strict=True)
             for name in dict.fromkeys(["default", *served.presets, *names])
         )
         cloners: dict[str, ServedModel] = {}  # the first for each stored voice
@@ -49,7 +49,7 @@ async def all_voices(catalog: Catalog) -> list[ListedVoice]:
             ListedVoice(
                 served.name,
                 voice.name,
-                _languages(served, _language_in(served.options)),
+                _languages(served, language_code(served.options.get("language", ""))),
                 _id(served, voice.name, alone=cloners.setdefault(voice.name, served) is served),
             )
             for served in models
@@ -60,38 +60,35 @@ async def all_voices(catalog: Catalog) -> list[ListedVoice]:
     return await asyncio.to_thread(describe)
 
 
-async def _engine_voices(served: ServedModel) -> list[str]:
+async def engine_voices(served: ServedModel, seconds: float) -> tuple[list[str], Exception | None]:
+    """A model's own voices; or none and the reason, since the other voices are still of use."""
     try:
-        async with asyncio.timeout(_ENGINE_SECONDS):
+        async with asyncio.timeout(seconds):
             names = await served.voices() if "voice" in served.schemas else []
     except (VoiceHubError, OSError) as error:
-        log.warning("%s did not list its voices: %s", served.name, str(error) or "it is too slow.")
-        return []
-    return [name for name in names if name.casefold() not in STOCK_VOICES]
+        reason = error if str(error) else LLMBackendTimeoutError("It did not answer in time.")
+        log.warning("%s did not list its voices: %s", served.name, reason)
+        return [], reason
+    # OpenAI's names mean the default voice, so they cannot choose one of the engine's.
+    return [name for name in names if name.casefold() not in STOCK_VOICES], None
 
 
 def _voice(catalog: Catalog, served: ServedModel, name: str) -> ListedVoice | None:
     try:
-        choice, voice = catalog.resolve(served.name, name)
-        options: dict[str, Any] = {**choice.options, **({"voice": voice} if voice else {})}
-        if "reference_audio" in options:  # a plan would read the clip
-            language = _language_in(options)
-        else:
-            language = sample_plan(choice.model, options).language
+        choice, own = catalog.resolve(served.name, name)
+        voice = choice.voice.with_options({"voice": own} if own else {})
+        language, speakers = language_code(voice.options.get("language", "")), []
+        if "reference_audio" not in voice.options:  # a plan would read the clip
+            plan = voice.plan()
+            language, speakers = plan.language, plan.speakers
     except VoiceHubError:  # as when the model needs a clip
         return None
-    alone = served is catalog.default.served or name in served.presets
-    return ListedVoice(
-        served.name, name, _languages(served, language), _id(served, name, alone=alone)
-    )
+    id = _id(served, name, alone=served is catalog.default.served or name in served.presets)
+    return ListedVoice(served.name, name, _languages(served, language), id, tuple(speakers))
 
 
 def _id(served: ServedModel, name: str, *, alone: bool) -> str:
     return name if alone else f"{served.name}:{name}"
-
-
-def _language_in(options: Mapping[str, Any]) -> str | None:
-    return language_code(options.get("language", ""))
 
 
 def _languages(served: ServedModel, language: str | None) -> tuple[str, ...]:

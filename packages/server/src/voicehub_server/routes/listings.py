@@ -5,10 +5,9 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from voicehub import VoiceHubError
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.catalog import STOCK_MODELS, STOCK_VOICES, Catalog, Choice
-from voicehub_server.models.served import ServedModel
+from voicehub_server.models.voice_list import engine_voices
 from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
 from voicehub_server.service import Service
 from voicehub_server.web.request import Request
@@ -16,7 +15,8 @@ from voicehub_server.web.route import Route
 from voicehub_voices import StoredVoice
 from voicehub_voices.internal import clones
 
-_VOICES_TIMEOUT_SECONDS = 5
+#: How long an engine has to list its own voices.
+LISTING_SECONDS = 5
 _MODEL = object_of(id=STRING, object=STRING, owned_by=STRING)
 _MODELS = object_of(data=array_of(_MODEL))
 _AUDIO_MODELS = object_of(
@@ -62,8 +62,8 @@ def routes(service: Service) -> list[Route]:
             | {
                 "name": choice.name,
                 "model": choice.served.name,
-                "model_type": choice.model.model_type,
-                "backend": choice.model.llm_backend.value,
+                "model_type": choice.served.model.model_type,
+                "backend": choice.served.model.llm_backend.value,
                 "ready": choice.served.ready,
                 "up": choice.served.up,
                 "clones": choice.served in cloning,
@@ -80,17 +80,21 @@ def routes(service: Service) -> list[Route]:
         served = catalog.resolve(asked, None)[0].served
         among = [served] if asked else list(catalog.models.values())
         stored = await asyncio.to_thread(catalog.named.stored, *(each.model for each in among))
-        own, warning = await engine_voices(served, service)
+        own, failure = await engine_voices(served, LISTING_SECONDS)
         names = [
             *(name for name, choice in catalog.voices.items() if choice.served in among),
             *(voice.name for voice in stored),
-            # OpenAI's names mean the default voice, so they cannot choose one of the engine's.
-            *(name for name in own if name.casefold() not in STOCK_VOICES),
+            *own,
         ]
         default = {"id": "default", "name": "default", "aliases": _free(STOCK_VOICES, catalog)}
         others = [{"id": name, "name": name} for name in dict.fromkeys(names) if name != "default"]
-        answer = {"voices": [default, *others], "uploaded_voices": list(map(stored_card, stored))}
-        return answer | ({"warning": warning} if warning else {})
+        answer: dict[str, Any] = {
+            "voices": [default, *others],
+            "uploaded_voices": list(map(stored_card, stored)),
+        }
+        if failure:
+            answer["warning"] = f"The engine's own voices are missing. {service.explain(failure)}"
+        return answer
 
     return [
         Route("GET", "/v1/models", models, replies=as_json(_MODELS)),
@@ -99,17 +103,6 @@ def routes(service: Service) -> list[Route]:
         Route("GET", "/v1/audio/models", audio_models, replies=as_json(_AUDIO_MODELS)),
         Route("GET", "/v1/audio/voices", voices, query={"model": STRING}, replies=as_json(_VOICES)),
     ]
-
-
-async def engine_voices(served: ServedModel, service: Service) -> tuple[list[str], str | None]:
-    """A model's own voices; or none and the reason, since the other voices are still of use."""
-    try:
-        async with asyncio.timeout(_VOICES_TIMEOUT_SECONDS):
-            return await served.voices() if "voice" in served.schemas else [], None
-    except TimeoutError:
-        return [], "The engine's own voices are missing: it did not answer in time."
-    except (VoiceHubError, OSError) as error:
-        return [], f"The engine's own voices are missing. {service.explain(error)}"
 
 
 def stored_card(voice: StoredVoice) -> dict[str, Any]:

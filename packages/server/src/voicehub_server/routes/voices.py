@@ -10,13 +10,14 @@ from pydantic import TypeAdapter, ValidationError
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.catalog import Catalog
+from voicehub_server.models.voice_list import engine_voices
 from voicehub_server.routes.form import read_form
-from voicehub_server.routes.listings import engine_voices, stored_card
+from voicehub_server.routes.listings import LISTING_SECONDS, stored_card
 from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
 from voicehub_server.service import Service
 from voicehub_server.web.request import Request
 from voicehub_server.web.route import Route, Schema
-from voicehub_voices import StoredVoice
+from voicehub_voices import StoredVoice, Voice
 
 _REQUIRED = ("name", "consent", "audio_sample")
 _FIELDS: dict[str, Schema] = {
@@ -64,7 +65,7 @@ def routes(service: Service) -> list[Route]:
                 overwrite = _is_true("overwrite", parts.pop("overwrite", b""))
                 voice = await asyncio.to_thread(_voice_in, parts)
                 models = await asyncio.to_thread(_models_for, voice, catalog)
-            await _check_name_is_free(voice.name, service)
+            await _check_name_is_free(voice.name, catalog)
             async with turn:
                 most = service.settings.max_voices
                 replaced = await asyncio.to_thread(store.add, voice, overwrite=overwrite, most=most)
@@ -127,7 +128,7 @@ def _models_for(voice: StoredVoice, catalog: Catalog) -> list[str]:
     names, reasons = [], []
     for served in catalog.models.values():
         try:
-            served.model.plan("Hello.", generation_config=voice.options(served.model))
+            Voice(served.model, voice.options(served.model)).plan()
         except VoiceHubError as error:
             reasons.append(str(error.__cause__ or error))
         else:
@@ -137,10 +138,10 @@ def _models_for(voice: StoredVoice, catalog: Catalog) -> list[str]:
     return names
 
 
-async def _check_name_is_free(name: str, service: Service) -> None:
+async def _check_name_is_free(name: str, catalog: Catalog) -> None:
     """A stored voice would take the place of an engine's own, for every caller."""
-    catalog = service.catalog
-    lists = await asyncio.gather(*(engine_voices(m, service) for m in catalog.models.values()))
+    models = catalog.models.values()
+    lists = await asyncio.gather(*(engine_voices(served, LISTING_SECONDS) for served in models))
     own = {voice.casefold() for voices, _ in lists for voice in voices}
     if catalog.named.is_reserved(name) or name.casefold() in own:
         problem = f"The name {name} belongs to a model or to another voice. Choose another."

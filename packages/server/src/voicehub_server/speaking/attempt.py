@@ -1,22 +1,17 @@
 """One model's part in a speech: its slot, its time limit and its call."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
-from typing import Any, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from dataclasses import replace
+from typing import Any
 
-from voicehub import (
-    AudioChunk,
-    LLMBackend,
-    LLMBackendRequestError,
-    LLMBackendTimeoutError,
-    TTSOutput,
-)
+from voicehub import AudioChunk, LLMBackend, LLMBackendTimeoutError
 from voicehub.plugin import Piece, Supervisor
 from voicehub_server.models.catalog import Choice
 from voicehub_server.models.slots import Turn
-
-T = TypeVar("T")
+from voicehub_server.speaking.speech import Speech
+from voicehub_voices import Voice
 
 # A piece that is made whole before it is heard has this much longer: slow speech, in real time.
 _SECONDS_PER_BYTE = 0.1
@@ -26,6 +21,7 @@ class Attempt:
     """The constructor checks the options' values. No work starts until the audio is asked for.
 
     Args:
+        speech: With only those options that this model takes.
         start: Where in the text to begin.
         patient: Whether to wait before a retry, as when no other model could take over.
         warnings: What the caller must know if this model speaks.
@@ -34,75 +30,63 @@ class Attempt:
     def __init__(
         self,
         choice: Choice,
-        text: str | AsyncIterable[str],
-        options: Mapping[str, Any],
+        speech: Speech,
         *,
         request_id: str,
         start: int,
         patient: bool,
         warnings: list[str],
     ) -> None:
-        self.choice, self._served, self._text = choice, choice.served, text
+        self.choice, self._served, self._warnings = choice, choice.served, warnings
         self.turn = Turn(self._served.slots, begun=start > 0)
-        timed = options.get("word_timings", choice.options.get("word_timings"))
+        #: Whether its audio is held back, so that another model could still say all of the text.
+        self.holds_back = speech.delivery == "whole"
+        voice = _paced(choice.voice.with_options(speech.options), speech.speed)
+        backend, arrives = voice.model.llm_backend, not isinstance(speech.text, str)
         # vLLM-Omni sends its word timings only with a finished piece.
-        self._is_whole = bool(
-            self._served.checker or (timed and choice.model.llm_backend is LLMBackend.VLLM)
-        )
-        self._warnings = warnings
+        is_timed = backend is LLMBackend.VLLM and voice.options.get("word_timings")
+        self._pieces_come_whole = self.holds_back or self._served.checker or is_timed
         self._clock: asyncio.Timeout | None = None
         self._timing_a_piece = False
         self._limit = self._served.rules.first_audio_seconds
-        #: A model in this process may download a voice as it prepares, and holds no slot for that.
-        self._queues_late = isinstance(text, str) and choice.model.llm_backend is LLMBackend.NATIVE
-        self._held = AsyncExitStack()
-        is_watched = self._limit or self._queues_late or not isinstance(text, str)
-        working = self._working if is_watched else nullcontext
-        self._arguments: dict[str, Any] = {
-            "generation_config": choice.options,
-            "check": self._served.checker,
-            "supervisor": Supervisor(
-                request_id=request_id, start=start, working=working, patient=patient
-            ),
-            **options,
-        }
-        self._stream = choice.model.astream(text, **self._arguments)
-        self._outcome: dict[str, Any] | None = None
+        # A whole text holds its slot to the end, and arriving text takes one for each piece.
+        # A model in this process may download a voice as it prepares, and holds no slot for that.
+        self._queues_first = not arrives and backend is not LLMBackend.NATIVE
+        self._queues_late = not arrives and backend is LLMBackend.NATIVE
+        self._slot = AsyncExitStack()
+        supervisor = Supervisor(
+            request_id=request_id,
+            start=start,
+            working=self._working if self._limit or not self._queues_first else nullcontext,
+            patient=patient,
+            whole=self.holds_back,
+        )
+        self._stream = voice.astream(speech.text, check=self._served.checker, supervisor=supervisor)
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """As `TTSOutput.metadata`, so far."""
-        metadata = self._outcome or self._stream.metadata
-        return {**metadata, "warnings": [*self._warnings, *metadata.get("warnings", ())]}
+        """As `TTSOutput.metadata`, for the audio that it has handed over."""
+        made = self._stream.metadata
+        if self.holds_back:
+            made = {"audio_seconds": 0, "retries": made["retries"], "warnings": []}
+        return {**made, "warnings": [*self._warnings, *made["warnings"]]}
 
     async def chunks(self) -> AsyncGenerator[AudioChunk, None]:
-        """The audio as it is made."""
-        async with await self._admission(), self._stream as stream:
-            if first := await self._in_time(anext(stream, None)):
-                yield first
-                async for chunk in stream:
-                    yield chunk
-
-    async def output(self) -> TTSOutput:
-        """All of the audio at once."""
-        self._is_whole = True
-        try:
-            async with await self._admission():
-                making = self.choice.model.agenerate(
-                    self._text, on_progress=lambda _: self._allow(None), **self._arguments
-                )
-                output = await self._in_time(making)
-        except LLMBackendRequestError as error:
-            self._outcome = {"retries": error.retries}
-            raise
-        self._outcome = output.metadata
-        return output
-
-    async def _admission(self) -> AbstractAsyncContextManager[object]:
-        """A whole text holds its slot to the end. Arriving text takes it piece by piece."""
+        """The audio as it is made or, for a `whole` speech, once all of it is."""
         if self._served.failed:
             await self._served.preload()
-        return self.turn if isinstance(self._text, str) and not self._queues_late else self._held
+        held = []
+        async with self.turn if self._queues_first else self._slot, self._stream as stream:
+            chunk = await self._first_chunk()
+            while chunk:
+                if self.holds_back:
+                    held.append(chunk)
+                else:
+                    yield chunk
+                chunk = await anext(stream, None)
+        self.holds_back = False
+        for chunk in held:
+            yield chunk
 
     @asynccontextmanager
     async def _working(self, piece: Piece | None) -> AsyncIterator[None]:
@@ -113,19 +97,20 @@ class Attempt:
             yield
             self._allow(None)
             if self._queues_late:
-                await self._held.enter_async_context(self.turn)
+                await self._slot.enter_async_context(self.turn)
             return
         async with self.turn:
             if limit and not self._timing_a_piece:
                 self._timing_a_piece = True
-                self._allow(limit + self._is_whole * _SECONDS_PER_BYTE * len(piece.spoken.encode()))
+                size = len(piece.spoken.encode()) if self._pieces_come_whole else 0
+                self._allow(limit + size * _SECONDS_PER_BYTE)
             yield
 
-    async def _in_time(self, making: Awaitable[T]) -> T:
-        """Await the first audio, or all of it, under the clock that `_working` sets."""
+    async def _first_chunk(self) -> AudioChunk | None:
+        """Wait for it under the clock that `_working` sets."""
         try:
             async with asyncio.timeout(None) if self._limit else nullcontext() as self._clock:
-                audio = await making
+                chunk = await anext(self._stream, None)
         except TimeoutError:
             if not (self._clock and self._clock.expired()):
                 raise
@@ -133,10 +118,22 @@ class Attempt:
             raise LLMBackendTimeoutError(problem) from None
         finally:
             self._clock = None
-        if self.choice.model is self._served.model:
+        if not self.choice.is_forwarded:
             self._served.spoke()
-        return audio
+        return chunk
 
     def _allow(self, seconds: float | None) -> None:
         if self._clock and not self._clock.expired():
             self._clock.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
+
+
+def _paced(voice: Voice, speed: float) -> Voice:
+    """The voice at `speed` times its own pace, since many clients always send a speed of 1.
+
+    No engine is asked for it: one would shift the pitch, and another stop streaming.
+    """
+    if speed in (1, None):
+        return voice
+    pace = Voice(voice.model, {"speed": speed}).speed * voice.speed  # each is checked
+    stretch = voice.model.llm_backend is not LLMBackend.NATIVE
+    return replace(voice, stretch=stretch).with_options({"speed": pace})

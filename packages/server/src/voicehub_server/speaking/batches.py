@@ -1,15 +1,11 @@
-"""Joins audio chunks that arrive in a burst, since the cost of a write is mostly fixed."""
+"""Gathers audio chunks that arrive in a burst, since the cost of a write is mostly fixed."""
 
 import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass
-
-import numpy as np
 
 from voicehub import AudioChunk
-from voicehub.plugin import Audio
 from voicehub_server.tasks import stop
 
 # The least time between two batches. The first chunk, and one after a pause, never waits.
@@ -19,15 +15,10 @@ _GAP_SECONDS = 0.01
 _MOST_SECONDS = 1
 
 
-@dataclass(frozen=True)
-class Batch(Audio):
-    """Audio, with the chunks that it joins."""
-
-    chunks: tuple[AudioChunk, ...]
-
-
-async def in_batches(chunks: AsyncGenerator[AudioChunk, None]) -> AsyncGenerator[Batch, None]:
-    """The same audio in fewer parts.
+async def in_batches(
+    chunks: AsyncGenerator[AudioChunk, None],
+) -> AsyncGenerator[list[AudioChunk], None]:
+    """The chunks, in runs that have one sample rate.
 
     A failure is raised at once and drops any unsent audio. If nothing was sent yet, the caller then
     gets an error status instead of a broken stream.
@@ -63,8 +54,7 @@ async def in_batches(chunks: AsyncGenerator[AudioChunk, None]) -> AsyncGenerator
             if gathering.done():
                 gathering.result()
             if held:
-                parts = [chunk.audio for chunk in held]
-                batch = Batch(np.concatenate(parts) if parts[1:] else parts[0], rate, tuple(held))
+                batch = held.copy()
                 held.clear()
                 size, due = 0, time.monotonic() + _GAP_SECONDS
                 taken.set()

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from voicehub_server.errors import GatewayError, hung_up
 from voicehub_server.journal import Entry
 from voicehub_server.models.admission import written_names
 from voicehub_server.service import Service
+from voicehub_server.speaking.arriving import ArrivingText
 from voicehub_server.speaking.speaker import Speaker
 from voicehub_server.speaking.speech import Listener, Part, Speech
 
@@ -34,7 +35,7 @@ class Caller:
         """
         with self._explained(speech):
             entry = Entry(self._method, self._route)
-            Speaker(replace(speech, text=_no_text()), entry, self._service)
+            Speaker(replace(speech, text=ArrivingText(0)), entry, self._service).models()
 
     async def speak(self, speech: Speech, listener: Listener) -> None:
         """Speak, and await `listener` with each `Part` of the audio.
@@ -104,7 +105,3 @@ class RequestCaller(Caller):
     async def speak(self, speech: Speech, listener: Listener) -> None:
         """As `Caller.speak`, but wordless text is a 400, and the app times each write itself."""
         await self._speak(speech, listener, self._entry, may_be_wordless=False)
-
-
-async def _no_text() -> AsyncIterator[str]:
-    yield ""

@@ -1,6 +1,6 @@
 """Gets a speech's audio from the model that was asked for or, if that fails, from its fallbacks."""
 
-from collections.abc import AsyncGenerator, AsyncIterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
@@ -10,9 +10,9 @@ from voicehub import (
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
     OptionalDependencyError,
-    TTSOutput,
     VoiceHubError,
 )
+from voicehub.internal import shifted
 from voicehub_server.errors import blames_caller
 from voicehub_server.journal import Entry
 from voicehub_server.models.admission import admitted, canonical_name
@@ -22,6 +22,7 @@ from voicehub_server.service import Service
 from voicehub_server.speaking.attempt import Attempt
 from voicehub_server.speaking.dropping import drops
 from voicehub_server.speaking.replay import Replay
+from voicehub_server.speaking.speech import Speech
 from voicehub_text import UnreadableTextError
 
 _SUMMED = ("audio_seconds", "pieces", "retries", "input_tokens", "output_tokens", "audio_tokens")
@@ -32,25 +33,16 @@ _RECOVERABLE = (LLMBackendRequestError, LLMBackendCompatibilityError, Unreadable
 class Failover:
     """One speech's models. The constructor checks the caller's options against the first."""
 
-    def __init__(
-        self,
-        choice: Choice,
-        text: str | AsyncIterable[str],
-        options: Mapping[str, Any],
-        optional: Mapping[str, str],
-        entry: Entry,
-        service: Service,
-    ) -> None:
-        self._asked, self._options, self._entry = choice, options, entry
+    def __init__(self, choice: Choice, speech: Speech, entry: Entry, service: Service) -> None:
+        self._asked, self._entry = choice, entry
         self._domains = service.settings.reference_domains
         #: The models that are yet to be tried.
         self._rest = fallbacks_of(choice, service.catalog)
-        self._optional = optional
         #: The models whose engines turned out to have no word timings.
         self._untimed: set[str] = set()
-        self._text = (
-            Replay(text) if (self._rest or optional) and not isinstance(text, str) else text
-        )
+        if (self._rest or speech.optional) and not isinstance(speech.text, str):
+            speech = replace(speech, text=Replay(speech.text))
+        self._speech = speech
         self._spoken_to = 0
         #: The model that gave the first audio.
         self._began: str | None = None
@@ -71,13 +63,13 @@ class Failover:
         for name in _SUMMED if past else ():
             if counts := [each[name] for each in (*past, metadata) if name in each]:
                 metadata = {**metadata, name: sum(counts)}
-        heard = [text for each in past if each.get("audio_seconds") for text in each["warnings"]]
+        heard = [text for each in past if each["audio_seconds"] for text in each["warnings"]]
         warnings = dict.fromkeys([*heard, *self._change_warnings(), *metadata["warnings"]])
         model = self._began or self._attempt.choice.served.name
         return {**metadata, "warnings": list(warnings), "model": model}
 
     async def chunks(self) -> AsyncGenerator[AudioChunk, None]:
-        """The audio as it is made. A fallback goes on after the last piece that was whole."""
+        """The audio. A fallback goes on after the last piece that was handed over whole."""
         try:
             self._pass_over()
             while True:
@@ -87,33 +79,25 @@ class Failover:
                         async for chunk in chunks:
                             self._spoken_to = chunk.span[1]
                             self._began = self._began or self._attempt.choice.served.name
-                            yield _later(chunk, before) if before else chunk
+                            words = before and shifted(chunk.words, before)
+                            yield replace(chunk, words=words) if words else chunk
                     return
                 except _RECOVERABLE as error:
-                    self._recover(error, in_mid_piece=getattr(error, "discard", False))
+                    self._recover(error)
                 except OptionalDependencyError as error:
                     self._go_on_untimed(error)
         finally:
-            await self._finish()
-
-    async def output(self) -> TTSOutput:
-        """All of the audio, in one voice: a fallback starts again from the beginning."""
-        try:
-            self._pass_over()
-            while True:
-                try:
-                    return await self._attempt.output()
-                except _RECOVERABLE as error:
-                    self._recover(error, in_mid_piece=False)
-                except OptionalDependencyError as error:
-                    self._go_on_untimed(error)
-        finally:
-            await self._finish()
+            attempts = (*self._past, self._attempt)
+            waits = [each.turn.waited for each in attempts if each.turn.waited is not None]
+            self._entry.queue_seconds = sum(waits) if waits else None
+            self._entry.metadata = self.metadata
+            if isinstance(self._speech.text, Replay):
+                await self._speech.text.aclose()
 
     def _go_on_untimed(self, error: OptionalDependencyError) -> None:
         """Some engines tell only when asked that they have no word timings, before any audio."""
         choice = self._attempt.choice
-        if "word_timings" not in self._optional or choice.served.name in self._untimed:
+        if "word_timings" not in self._speech.optional or choice.served.name in self._untimed:
             raise error
         self._untimed.add(choice.served.name)
         self._past.append(self._attempt)
@@ -125,13 +109,13 @@ class Failover:
             self._rest.insert(0, self._asked)
             self._move_on("is down")
 
-    def _recover(self, error: VoiceHubError, *, in_mid_piece: bool) -> None:
+    def _recover(self, error: VoiceHubError) -> None:
         """Turn to the next model. Raises if the error does not allow it, or there is none."""
         failed = self._attempt.choice
-        if failed.model is not failed.served.model:  # a forwarded name
+        if failed.is_forwarded:
             raise error
         if blames_caller(error):
-            if failed is self._asked or self._attempt.metadata.get("audio_seconds"):
+            if failed is self._asked or self._attempt.metadata["audio_seconds"]:
                 raise error
             # The request may be fine for the model that it named.
             self._note_refusal(failed, error)
@@ -140,6 +124,7 @@ class Failover:
         else:
             failed.served.health.failed(error)
             self._failure = error
+            in_mid_piece = getattr(error, "discard", False) and not self._attempt.holds_back
             if not in_mid_piece and self._move_on("failed", f" {error}"):
                 self._entry.note(error)
                 return
@@ -176,14 +161,13 @@ class Failover:
 
     def _attempt_on(self, choice: Choice) -> Attempt:
         """With as many of the caller's options as the model takes, if the rest may be dropped."""
-        served = choice.served
-        given = {name: value for name, value in self._options.items() if value not in (None, "")}
+        served, optional = choice.served, self._speech.optional
+        given = {k: v for k, v in self._speech.options.items() if v not in (None, "")}
         if not is_replica(choice, self._asked):  # its voices have other names
             given = {k: v for k, v in given.items() if canonical_name(k) != "voice"}
         ignored = self._asked.served.ignored | served.ignored
-        *fewer, most = drops(
-            given, served.schemas, ignored, self._optional, untimed=served.name in self._untimed
-        )
+        untimed = served.name in self._untimed
+        *fewer, most = drops(given, served.schemas, ignored, optional, untimed=untimed)
         for dropped in fewer:
             with suppress(LLMBackendCompatibilityError, OptionalDependencyError):
                 return self._attempt_without(dropped, given, choice)
@@ -195,24 +179,12 @@ class Failover:
         kept = {name: value for name, value in given.items() if name not in dropped}
         return Attempt(
             choice,
-            self._text,
-            admitted(kept, choice.served.schemas, self._domains),
+            replace(self._speech, options=admitted(kept, choice.served.schemas, self._domains)),
             request_id=self._entry.id,
             start=self._spoken_to,
             patient=not any(other.served.up for other in self._rest),
             warnings=[
-                self._optional.get(name, f"The model {choice.served.name} ignored {name}.")
+                self._speech.optional.get(name, f"The model {choice.served.name} ignored {name}.")
                 for name in dropped
             ],
         )
-
-    async def _finish(self) -> None:
-        waits = [a.turn.waited for a in (*self._past, self._attempt) if a.turn.waited is not None]
-        self._entry.queue_seconds = sum(waits) if waits else None
-        if isinstance(self._text, Replay):
-            await self._text.aclose()
-
-
-def _later(chunk: AudioChunk, seconds: float) -> AudioChunk:
-    words = (replace(w, start=w.start + seconds, end=w.end + seconds) for w in chunk.words)
-    return replace(chunk, words=tuple(words))

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
+
 from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
-from voicehub.plugin import Audio
+from voicehub.plugin import Audio, Samples
 from voicehub_audio import Encoder
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
@@ -26,84 +29,74 @@ _SILENCE_SECONDS = 0.2
 
 
 class Speaker:
-    """One speech. The constructor raises every error that needs no request to the engine."""
+    """One speech. The constructor checks its names, its text's length and its format."""
 
     def __init__(self, speech: Speech, entry: Entry, service: Service) -> None:
-        self._speech, self._entry, self._service = speech, entry, service
+        self._entry, self._service = entry, service
         self._choice, voice = service.catalog.resolve(speech.model, speech.voice)
-        served, settings = self._choice.served, service.settings
-        entry.model = served.name
-        self._text = speech.text
-        if isinstance(speech.text, str):
-            check_length(len(speech.text), settings.max_text_chars)
-            entry.text.append(speech.text)
-        elif isinstance(speech.text, AsyncIterable):
-            self._text = self._limited(speech.text)
+        entry.model = self._choice.served.name
+        if isinstance(text := speech.text, str):
+            check_length(len(text), service.settings.max_text_chars)
+            entry.text.append(text)
+        elif isinstance(text, AsyncIterable):
+            text = self._limited(text)
         else:
             raise GatewayError(400, "The text must be a string.", "input")
-        if type(speech.speed) not in (int, float) or not 0.25 <= speech.speed <= 4:
-            raise GatewayError(400, "speed must be a number from 0.25 to 4.", "speed")
         if self._choice.is_recording:
             StoredVoice.check_beside(speech.options)
         options = {**speech.options, "voice": voice} if voice else speech.options
-        rate = speech.sample_rate
+        self._speech, rate = replace(speech, text=text, options=options), speech.sample_rate
         self._encoder = Encoder(
             speech.format,
             sample_rate=_PCM_RATE if rate is None and speech.format == "pcm" else rate,
-            speed=speech.speed,
             streamed=speech.delivery != "whole",
             bit_rate=speech.bit_rate,
         )
-        self._timeline = Timeline(speech.speed)
-        entry.format = speech.format
-        self._unsent_seconds = 0.0
-        self._nothing: NothingToSayError | None = None
+        self._timeline = Timeline()
+        entry.format, self._unsent_seconds = speech.format, 0.0
+
+    def models(self) -> Failover:
+        """The models that may speak it. This raises every other error that needs no engine."""
         try:
-            self._models = Failover(
-                self._choice, self._text, options, speech.optional, entry, service
-            )
+            return Failover(self._choice, self._speech, self._entry, self._service)
         except OptionalDependencyError as error:  # for an option of the caller's
             raise GatewayError(400, str(error)) from None
-        except NothingToSayError as error:
-            if self._is_blank():
-                raise
-            self._nothing = error
 
-    async def speak(self, listener: Listener, *, may_be_wordless: bool = False) -> None:
+    async def speak(self, listener: Listener, *, may_be_wordless: bool) -> None:
         """Give `listener` all of the audio, or raise.
 
         With `may_be_wordless`, arriving text that ends with no words gives one empty last part.
         """
         entry = self._entry
         try:
-            if self._nothing:
-                raise self._nothing
-            await (self._generate() if self._speech.delivery == "whole" else self._relay(listener))
+            models = self.models()
+            async with aclosing(in_batches(models.chunks())) as batches:
+                async for batch in batches:
+                    self._timeline.add(batch)
+                    samples = np.concatenate([chunk.audio for chunk in batch])
+                    data = await self._feed(samples, batch[0].sample_rate)
+                    if data or (entry.first_audio_seconds and self._timeline.has_words):
+                        await listener(self._part(data, models.metadata))
         except OptionalDependencyError as error:
             if self._speech.options.get("word_timings"):  # only its engine could tell it has none
                 raise GatewayError(400, str(error)) from None
             raise
         except NothingToSayError as error:
-            if not (may_be_wordless and isinstance(self._text, AsyncIterable)):
+            is_blank = not "".join(entry.text).strip()
+            if not may_be_wordless or isinstance(self._speech.text, str):
+                if is_blank:
+                    raise
                 await self._silence(error, listener)
-            elif not self._is_blank():
+            elif not is_blank:
                 entry.metadata = {**entry.metadata, "warnings": [str(error)]}
         data = await self._encode(self._encoder.finish)
         await listener(self._part(data, entry.metadata, last=True))
 
-    def _is_blank(self) -> bool:
-        return not "".join(self._entry.text).strip()
-
     async def _silence(self, nothing: NothingToSayError, listener: Listener) -> None:
         """Agents send `---` as a sentence, and an error would end their answer."""
-        import numpy as np
-
-        if self._is_blank():
-            raise nothing
-        rate = self._choice.model.sample_rate or _PCM_RATE
+        rate = self._choice.voice.model.sample_rate or _PCM_RATE
         self._entry.metadata = {"audio_seconds": _SILENCE_SECONDS, "warnings": [str(nothing)]}
-        silence = Audio(np.zeros(round(_SILENCE_SECONDS * rate), np.float32), rate)
-        if data := await self._feed(silence):
+        if data := await self._feed(np.zeros(round(_SILENCE_SECONDS * rate), np.float32), rate):
             await listener(self._part(data, self._entry.metadata))
 
     async def _limited(self, text: AsyncIterable[str]) -> AsyncIterator[str]:
@@ -125,32 +118,16 @@ class Speaker:
                 self._entry.text.append(piece)
                 yield piece
 
-    async def _relay(self, listener: Listener) -> None:
-        try:
-            async with aclosing(in_batches(self._models.chunks())) as batches:
-                async for audio in batches:
-                    self._timeline.add(audio.chunks)
-                    data, begun = await self._feed(audio), self._entry.first_audio_seconds
-                    if data or (begun and self._timeline.has_words):
-                        await listener(self._part(data, self._models.metadata))
-        finally:
-            self._entry.metadata = self._models.metadata
-
-    async def _generate(self) -> None:
-        """Make all of the audio before any is sent, so that a bad take can still be redone."""
-        try:
-            output = await self._models.output()
-        finally:
-            self._entry.metadata = self._models.metadata
-        self._timeline.add_words(output.words)
-        # Encoded in steps, so that other requests run meanwhile and a hang-up stops the encoder.
-        for start in range(0, len(output.audio), step := _ENCODE_SECONDS * output.sample_rate):
-            await self._feed(Audio(output.audio[start : start + step], output.sample_rate))
-            await asyncio.sleep(0)
-
-    async def _feed(self, audio: Audio) -> bytes:
-        self._unsent_seconds += len(audio.samples) / audio.sample_rate / self._speech.speed
-        return await self._encode(partial(self._encoder.feed, audio))
+    async def _feed(self, samples: Samples, rate: int) -> bytes:
+        """Long audio is encoded in steps, so that others run meanwhile and a hang-up stops it."""
+        self._unsent_seconds += len(samples) / rate
+        data, step = b"", _ENCODE_SECONDS * rate
+        for start in range(0, len(samples), step):
+            if start:
+                await asyncio.sleep(0)
+            some = Audio(samples[start : start + step], rate)
+            data += await self._encode(partial(self._encoder.feed, some))
+        return data
 
     async def _encode(self, step: Callable[[], bytes]) -> bytes:
         return await asyncio.to_thread(step) if self._encoder.computes else step()

@@ -21,7 +21,7 @@ class Speech:
         model: A name that `/v1/audio/speech` takes. None is the default model.
         voice: Likewise, a voice.
         options: The family's options. A value of None or "" is unset.
-        speed: From 0.25 to 4, at the same pitch.
+        speed: From 0.25 to 4, at the same pitch. It multiplies the voice's own.
         format: `mp3`, `opus`, `aac`, `flac`, `wav`, `pcm`, `ulaw` or `alaw`.
         sample_rate: By default 24000 for `pcm`, 8000 for the last two, and otherwise the model's.
         delivery: `audio` streams the bytes, `sse` streams them as server-sent events, and `whole`
@@ -65,9 +65,9 @@ class Part:
             and its `model` names the served model that began the speech.
         words: With the option `word_timings`, those that no earlier part had. Their times are in
             the whole file, at its `speed`, and may lie before or after this part.
-        pieces: Likewise, each piece of a streamed text that is known to be complete, as one
+        pieces: Likewise, each piece of the text that is known to be complete, as one
             `Word`. That is when the next begins or the speech ends. They need no option.
-        begun_to: Where in a streamed text the last piece that has any audio ends.
+        begun_to: Where in the text the last piece that has any audio ends.
     """
 
     data: bytes

@@ -1,16 +1,14 @@
 """Where a speech's words and pieces lie in the audio that the caller gets."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from voicehub import AudioChunk, Word
 
 
 class Timeline:
-    """Follows the model's chunks. The gateway changes the tempo afterwards, by `speed`."""
+    """Follows the model's chunks."""
 
-    def __init__(self, speed: float) -> None:
-        self._speed = speed
+    def __init__(self) -> None:
         self._words: list[Word] = []
         self._pieces: list[Word] = []
         #: The first chunk of the piece that is being spoken.
@@ -25,15 +23,8 @@ class Timeline:
             if self._begun is None or chunk.span != self._begun.span:
                 self._end_piece()
                 self._begun, self._begun_at, self.begun_to = chunk, self._now, chunk.span[1]
-            self._now += len(chunk.audio) / chunk.sample_rate / self._speed
-            self.add_words(chunk.words)
-
-    def add_words(self, words: Iterable[Word]) -> None:
-        """Note words, as the model timed them."""
-        for word in words:
-            self._words.append(
-                replace(word, start=word.start / self._speed, end=word.end / self._speed)
-            )
+            self._now += len(chunk.audio) / chunk.sample_rate
+            self._words += chunk.words
 
     @property
     def has_words(self) -> bool:
