@@ -3,15 +3,17 @@
 Sessions start in the order of this file, so the longest come first.
 """
 
-import os
 import re
 import shutil
+import sys
 import tempfile
-import tomllib
 from itertools import chain
 from pathlib import Path
 
 import nox
+
+sys.path.insert(0, str(Path(__file__).parent))
+from hatch_build import MEMBERS, ROOT, pyproject, siblings
 
 nox.needs_version = ">=2026.10.20"
 nox.options.default_venv_backend = "uv|virtualenv"
@@ -19,11 +21,6 @@ nox.options.allow_parallel = True
 nox.options.error_on_missing_interpreters = True
 nox.options.tags = ["quick"]
 
-ROOT = Path(__file__).parent
-MEMBERS = {
-    path.parent.name: path.parent
-    for path in [ROOT / "core/pyproject.toml", *sorted(ROOT.glob("packages/*/pyproject.toml"))]
-}
 #: Folders of `tests` that need every member, and what their requirements.txt names.
 AREAS = sorted(path.parent.name for path in ROOT.glob("tests/*/requirements.txt"))
 #: The families that run through their makers' packages, by the file of `tests/native` that pins
@@ -54,21 +51,15 @@ def requirements(name: str, *, tests: bool = False, extras: bool = False) -> lis
 
     A family's `native` extra never counts: the `native` session installs a lean form of it.
     """
-    file = tomllib.loads((MEMBERS[name] / "pyproject.toml").read_text("utf-8"))
+    file = pyproject(MEMBERS[name])
     group = file.get("dependency-groups", {}).get("test", []) if tests else []
     offered = file["project"].get("optional-dependencies", {}) if extras else {}
     optional = [needs for extra, needs in offered.items() if extra != "native"]
     return [*file["project"]["dependencies"], *group, *chain(*optional)]
 
 
-def members_in(needs: list[str]) -> set[str]:
-    """The members that these name, and every member that those need."""
-    named = {found[1] for need in needs if (found := re.match(r"voicehub-(\w+)", need))}
-    return named.union(*(members_in(requirements(name)) for name in named))
-
-
 def needs_torch(needs: list[str]) -> bool:
-    needs = [*needs, *(need for name in members_in(needs) for need in requirements(name))]
+    needs = [*needs, *(need for name in siblings(needs) for need in requirements(name))]
     return any(re.match(r"torch\b", need) for need in needs)
 
 
@@ -76,7 +67,7 @@ def install(session: nox.Session, *needs: str, pinned: bool = True) -> None:
     """Our own members are built as wheels from the tree, so that none is sought in an index."""
     if needs_torch([*needs]):
         install_torch(session)
-    paths = [str(MEMBERS[name]) for name in sorted(members_in([*needs]))]
+    paths = [str(MEMBERS[name]) for name in sorted(siblings([*needs]))]
     others = [need for need in needs if not need.startswith("voicehub-")]
     pins = ["-c", PINS.name] if pinned else []
     session.install(*pins, *paths, *others, env={"UV_NO_SOURCES": "1"})
@@ -184,8 +175,7 @@ def lint(session: nox.Session) -> None:
     install(session, *distributions(*TYPED_WITHOUT_TORCH), *optional, *LINT_TOOLS, *TYPE_TOOLS)
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    sources = os.pathsep.join(str(path / "src") for path in MEMBERS.values())
-    session.run("lint-imports", "--no-cache", env={"PYTHONPATH": sources})
+    session.run("python", "-m", "tests.import_rules")
     mypy(session, TYPED_WITHOUT_TORCH)
 
 
@@ -244,9 +234,9 @@ def newer(session: nox.Session, name: str) -> None:
 @nox.session
 def dev(session: nox.Session) -> None:
     """Add editable members and the tools to `.venv`: those without torch, and any after `--`."""
-    names = members_in(distributions(*TESTED_WITHOUT_TORCH, *session.posargs))
+    names = siblings(distributions(*TESTED_WITHOUT_TORCH, *session.posargs))
     needs = [need for name in names for need in to_test(name)]
-    editable = [f"--editable={MEMBERS[name]}" for name in sorted(members_in(needs))]
+    editable = [f"--editable={MEMBERS[name]}" for name in sorted(siblings(needs))]
     others = sorted({need for need in needs if not need.startswith("voicehub-")})
     install(session, "uv")
     if needs_torch(needs):
@@ -257,8 +247,9 @@ def dev(session: nox.Session) -> None:
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Write docs/reference/families.md again from the records."""
+    """Write the lists of families again: the manual's page, and the command's."""
     install(session, *EVERY_MEMBER)
+    session.run("python", "-m", "tests.families_list")
     session.run("python", "-m", "tests.families_page")
 
 
@@ -269,7 +260,7 @@ def wheels(session: nox.Session) -> None:
     for stale in folder.glob("voicehub_*"):
         stale.unlink()
     install(session, "uv")
-    session.run("uv", "build", "--quiet", "--all-packages", "--out-dir", folder)
+    session.run("uv", "build", "-q", "--directory=packages", "--all-packages", "--out-dir", folder)
     # Asked for an extra, pip before 26.1 also tries the index, and must run no sdist from there.
     lines = [
         f"voicehub-{name} @ {wheel.as_uri()}\n--only-binary voicehub-{name}\n"

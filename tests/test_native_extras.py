@@ -6,7 +6,7 @@ import pytest
 
 from voicehub import AutoModelForTextToSpeech, LLMBackendCompatibilityError, get_llm_backend_support
 
-from .test_packaging import MEMBERS, ROOT, ours, project
+from .test_packaging import MEMBERS, bundle, ours, project
 
 
 @pytest.mark.parametrize("name", ["qwen3tts", "voxcpm", "omnivoice", "higgstts"])
@@ -16,13 +16,13 @@ def test_the_refusal_names_an_extra_that_brings_all_of_ours_by_path(name, monkey
     model = AutoModelForTextToSpeech.from_pretrained(model_type=name)
     with pytest.raises(LLMBackendCompatibilityError, match=f"{name}-native extra.*backends: vllm"):
         model.generate("Hello.")
-    brought = project(ROOT)["optional-dependencies"][record.extra]
+    brought = bundle()["optional-dependencies"][record.extra]
     assert brought[0].startswith(f"voicehub-{name}[native] @")
     assert ours(project(MEMBERS[name])["optional-dependencies"]["native"]) <= ours(brought)
 
 
 def test_all_leaves_out_the_extra_that_pins_an_older_transformers():
-    everything = project(ROOT)["optional-dependencies"]["all"]
+    everything = bundle()["optional-dependencies"]["all"]
     native = ours(need for need in everything if "[native]" in need)
     assert native == {"voxcpm", "omnivoice", "higgstts"}
 

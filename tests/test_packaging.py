@@ -10,12 +10,16 @@ from importlib.metadata import packages_distributions
 from itertools import chain
 
 import pytest
+from hatch_build import MEMBERS, ROOT, bundle, pyproject
 
-from .docs import MEMBERS, ROOT
+from voicehub import list_llm_backend_support
+from voicehub._siblings import SIBLINGS
+
+from . import families_list
 
 
 def project(folder):
-    return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+    return pyproject(folder)["project"]
 
 
 def ours(requirements):
@@ -23,16 +27,51 @@ def ours(requirements):
 
 
 def test_each_extra_brings_every_sibling_by_path():
-    bundle = project(ROOT)
-    extras = bundle["optional-dependencies"]
+    extras = bundle()["optional-dependencies"]
     assert set(extras) >= set(MEMBERS) - {"core"}
     assert ours(extras["all"]) | {"core"} == set(MEMBERS)
     for needs in extras.values():
-        needs = [*needs, *bundle["dependencies"]]
-        assert all("@ {root:uri}/" in need for need in needs if need.startswith("voicehub"))
+        needs = [*needs, *bundle()["dependencies"]]
+        assert all(f"@ {ROOT.as_uri()}/" in need for need in needs if need.startswith("voicehub"))
         assert all(
             ours(project(MEMBERS[name])["dependencies"]) <= ours(needs) for name in ours(needs)
         )
+
+
+def test_each_released_extra_brings_all_that_it_did():
+    released = subprocess.check_output(["git", "show", "d7920a0:pyproject.toml"], cwd=ROOT)
+    extras = bundle()["optional-dependencies"]
+    for extra, needs in tomllib.loads(released.decode())["project"][
+        "optional-dependencies"
+    ].items():
+        then, now = ({need.split(" @")[0] for need in each} for each in (needs, extras[extra]))
+        assert then <= now
+    assert "bench" in ours(extras["narrate"])
+
+
+def test_uv_has_a_source_for_each_package_that_another_needs():
+    needed = set()
+    for file in map(pyproject, MEMBERS.values()):
+        groups = file["project"].get("optional-dependencies", {}) | file.get(
+            "dependency-groups", {}
+        )
+        needed |= ours(chain(file["project"]["dependencies"], *groups.values()))
+    assert needed <= ours(pyproject(ROOT / "packages")["tool"]["uv"]["sources"])
+
+
+def test_every_package_has_the_same_version_and_is_built_again_when_that_changes():
+    tools = [pyproject(folder)["tool"] for name, folder in MEMBERS.items() if name != "core"]
+    assert len({str((tool["hatch"]["version"], tool["uv"])) for tool in tools}) == 1
+
+
+def test_the_core_checks_the_build_of_each_package_that_shares_internals():
+    sharing = {
+        name
+        for name, folder in MEMBERS.items()
+        for file in folder.glob("src/**/*.py")
+        if re.search(r"voicehub\w*(\.| import )internal\b", file.read_text("utf-8"))
+    }
+    assert sharing - {"core"} <= set(SIBLINGS.split())
 
 
 def test_the_core_names_no_family():
@@ -48,7 +87,7 @@ def test_the_core_names_no_family():
 
 def test_listing_every_family_imports_nothing_heavy():
     program = (
-        "import sys, voicehub, voicehub.plugin as p; assert not p.plugin_problems(); "
+        "import sys, voicehub, voicehub.internal as p; assert not p.plugin_problems(); "
         "print(len([r.to_dict() for r in voicehub.list_llm_backend_support()]), "
         "{'numpy', 'torch', 'av', 'onnxruntime', 'httpx'} & set(sys.modules))"
     )
@@ -78,12 +117,7 @@ def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
     assert undeclared == []
 
 
-def test_the_command_knows_each_family_and_its_extra():
-    from voicehub import list_llm_backend_support
-
-    families = json.loads((ROOT / "packages/cli/src/voicehub_cli/families.json").read_bytes())
-    bundle = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-    assert set(families) == {record.model_type for record in list_llm_backend_support()}
-    assert {entry["extra"] for entry in families.values()} <= set(
-        bundle["project"]["optional-dependencies"]
-    )
+def test_the_commands_list_of_families_is_current():
+    assert families_list.FILE.read_text("utf-8") == families_list.listing(), "Run nox -s docs."
+    model_types = {record.model_type for record in list_llm_backend_support()}
+    assert set(json.loads(families_list.listing())) == model_types

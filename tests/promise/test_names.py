@@ -16,7 +16,6 @@ NAMESAKES = {
     "voicehub_audio.books.Chapter",
     "voicehub_cli.clones",
     "voicehub_cli.subtitles.subtitles",
-    "voicehub_server.Voice",
     *(f"voicehub_text.{name}" for name in ("Replacement", "say_as", "spoken_forms")),
 }
 
