@@ -104,3 +104,28 @@ def test_doctor_gives_the_install_lines_of_an_engine_that_does_not_answer(voiceh
     assert (
         b"Install: uv pip install vllm==0.30.0 vllm-omni==0.30.0" in voicehub(*flags, status=1)[0]
     )
+
+
+GREET = """
+from voicehub.plugin import hookimpl
+from voicehub_cli import add_model_arguments, add_option_arguments, read_voice
+
+def greet(arguments):
+    voice = read_voice(arguments)
+    with voice.model:
+        voice.generate("Good day.", output_file="greeting.wav")
+    return 0
+
+@hookimpl
+def voicehub_commands(commands):
+    command = commands.add_parser("greet")
+    add_model_arguments(command)
+    add_option_arguments(command)
+    command.set_defaults(run=greet)
+"""
+
+
+def test_a_plugins_command_gets_its_voice_from_the_shared_flags(voicehub, engine):
+    voicehub.install("greet", GREET)
+    voicehub("greet", "--voice", "ryan", "-O", "seed=7", *engine.flags)
+    assert [(body["voice"], body["seed"]) for body in engine.spoken] == [("ryan", 7)]

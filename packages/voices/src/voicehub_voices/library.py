@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import voicehub
 from voicehub import InvalidInputError, LLMBackendCompatibilityError
@@ -156,14 +156,6 @@ def cloned(stored: StoredVoice, voices: Iterable[Voice]) -> Voice:
         except LLMBackendCompatibilityError as refusal:
             refusals.append(refusal)
     raise refusals[0]
-
-
-def first_to_clone(
-    voice: StoredVoice, models: Iterable[TTSModel]
-) -> tuple[TTSModel, Mapping[str, Any]]:
-    """`cloned`, for bare models."""
-    found = cloned(voice, map(Voice, models))
-    return found.model, found.options
 
 
 def _store(config: ConfigFile | None, folder: str | os.PathLike[str] | None) -> VoiceStore | None:
