@@ -7,8 +7,8 @@ import pytest
 from piper.phonemize_espeak import EspeakPhonemizer
 
 from voicehub_text.forms.literal.vocabulary import vocabulary
-from voicehub_text.forms.reading import read, style_of
-from voicehub_text.forms.rules import rewrite
+from voicehub_text.forms.reading import read
+from voicehub_text.forms.rules import rewrite, style_of
 
 # As espeak names them. Japanese has a phonemiser of its own.
 LANGUAGES = """

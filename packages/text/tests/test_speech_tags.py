@@ -84,11 +84,13 @@ def test_without_the_package_a_tag_is_refused_and_never_sent(model, engine, monk
         ('<say-as interpret-as="bleep">so</say-as>', "cannot be read as 'bleep'"),
         ('<say-as format="dmy">1.2.3</say-as>', "needs interpret-as"),
         ('<sub alais="x">y</sub>', "does not take alais"),
-        ('<sub alias="x" alias="y">z</sub>', "each attribute of <sub> once"),
+        ('<sub alias="x" alias="y">z</sub>', "each attribute once"),
         ('<sub alias="x">y', "is not closed|mismatched tag"),
         ('<sub alias="x>y</sub>', "A tag is up to"),
         ('<break time="soon"/>', "not 'soon'"),
-        ('<break length="1s"/>', "write <break"),
+        ('<break length="1s"/>', "does not take length, but strength or time"),
+        ('<break strength="long"/>', "a strength is one of"),
+        ("<sub alias>x</sub>", "each attribute once"),
     ],
 )
 def test_a_tag_that_cannot_be_honoured_is_refused_and_never_sent(

@@ -18,7 +18,6 @@ from .survey import as_one_text as as_one_text
 from .tags import MAX_PAUSE as MAX_PAUSE
 from .tags import SPEECH_TAG as SPEECH_TAG
 from .tags import TAG as TAG
-from .tags import break_seconds as break_seconds
 from .tags import parse_duration as parse_duration
 from .tags import speech_tags as speech_tags
 from .tags import tag_attributes as tag_attributes

@@ -8,7 +8,6 @@ import regex
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
 from voicehub_text.forms.normal import normalised
-from voicehub_text.forms.rules import rewrite
 from voicehub_text.words import UNSPACED
 
 MAX_ENTRY = 100
@@ -69,13 +68,6 @@ class Lexicon:
                     done = start + len(word)
                     yield start, done, spoken
                     break
-
-    def respell(self, text: str) -> str:
-        """The text with its matches replaced. A respelling is not respelt."""
-        if not self._entries:
-            return text
-        text = normalised(text)
-        return rewrite(text, self.matches(text))
 
 
 def _problem(word: str, spoken: object) -> str | None:

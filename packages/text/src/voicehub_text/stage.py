@@ -132,7 +132,7 @@ class Stage:
     def _add(self, texts: list[Traced]) -> None:
         if not texts:
             return
-        self._pending.append(added := Traced.join(texts))
+        self._pending.append(added := Traced.join(texts) if len(texts) > 1 else texts[0])
         if self._splitter:
             self._say_each(self._splitter.feed(added.text))
 

@@ -57,6 +57,8 @@ class Survey:
     def settle(self, unreadable: str | None, *, complete: bool = True) -> None:
         """Refuse, or warn of, what has been found since the last time."""
         self.transliterates &= self.has_few_foreign(complete=complete)
+        if not self._found:
+            return
         places, foreign = self.places, [place for place, said in self._found if said]
         self._found = []
         settle(places, unreadable)

@@ -42,11 +42,10 @@ XML_TAG = (
 #: Between backticks, a tag is only shown.
 CODE = r"(?<!\w)`[^`\n]{1,200}+`"
 
-_ATTRIBUTE = re.compile(
+ATTRIBUTE = re.compile(
     r"""([\w:-]++)\s*+=\s*+(?:"([^"]*)"|["“”]([^"“”]*)["“”]|['‘’]([^'‘’]*)['‘’]|([^\s/>]+))"""
 )
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|s)", re.IGNORECASE)
-_STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 2}
 
 
 def parse_duration(text: str) -> float:
@@ -60,22 +59,7 @@ def parse_duration(text: str) -> float:
 
 def tag_attributes(tag: str) -> dict[str, str]:
     """A tag's attributes, by their names in lower case."""
-    return {name.lower(): "".join(rest) for name, *rest in _ATTRIBUTE.findall(tag)}
-
-
-def is_well_formed(tag: str) -> bool:
-    """Whether it holds only its name and attributes, each of them once."""
-    rest, count = _ATTRIBUTE.subn("", tag)
-    return count == len(tag_attributes(tag)) and len(rest.strip("</> \t\r\n").split()) == 1
-
-
-def break_seconds(tag: str) -> float:
-    """The length of a `<break>` tag's pause."""
-    values = tag_attributes(tag)
-    strength = values.pop("strength", "medium").lower()
-    if strength not in _STRENGTHS or set(values) - {"time"} or not is_well_formed(tag):
-        raise InvalidInputError('write <break time="500ms"/>.')
-    return parse_duration(values["time"]) if values else _STRENGTHS[strength]
+    return {name.lower(): "".join(rest) for name, *rest in ATTRIBUTE.findall(tag)}
 
 
 def speech_tags(text: str) -> Iterator[re.Match[str]]:

@@ -10,7 +10,8 @@ from voicehub_text import typography
 from voicehub_text.forms import normal
 from voicehub_text.forms.order import DateOrder
 from voicehub_text.forms.quotes import REACH
-from voicehub_text.forms.reading import literally, read, style_of, without_tags
+from voicehub_text.forms.reading import literally, read, without_tags
+from voicehub_text.forms.rules import style_of
 from voicehub_text.tags import ESPEAK_TAG, SURE_TAG
 from voicehub_text.traced import Edit, Gap, Traced
 from voicehub_text.words import parted

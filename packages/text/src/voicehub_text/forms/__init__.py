@@ -6,8 +6,8 @@ A language is an ordered list of rules (`rules.py`), and the words for its numbe
 
 from voicehub_text.forms.normal import fold
 from voicehub_text.forms.order import DateOrder
-from voicehub_text.forms.reading import HAVE_RULES, read, style_of, without_tags
-from voicehub_text.forms.rules import Replacement
+from voicehub_text.forms.reading import HAVE_RULES, read, without_tags
+from voicehub_text.forms.rules import Replacement, style_of
 
 __all__ = ["Replacement", "say_as", "spoken_forms"]
 
@@ -46,7 +46,7 @@ def say_as(text: str, interpret_as: str, format: str | None, language: str | Non
     style = style_of(language)
     text, kind = fold(text).replace("\xa0", " ").strip(), interpret_as.lower()
     if style.language == "en":
-        from voicehub_text.forms.english import kinds
+        from voicehub_text.forms import kinds
 
         return kinds.say_as(text, kind, format, style) or None
     if style.language in HAVE_RULES:

@@ -3,8 +3,7 @@
 import re
 
 from voicehub_text.forms.normal import fold
-from voicehub_text.forms.reading import style_of
-from voicehub_text.forms.rules import Style
+from voicehub_text.forms.rules import Style, style_of
 
 #: English of these regions says "a hundred and one", and puts the day before the month.
 BRITISH = ("GB", "UK", "IE", "AU", "NZ", "ZA", "IN", "SG", "NG", "KE")

@@ -2,20 +2,13 @@
 
 import re
 
-from voicehub_text.forms import literal
 from voicehub_text.forms.joins import join
 from voicehub_text.forms.normal import fold
-from voicehub_text.forms.rules import Replacement, Style, apply
-from voicehub_text.languages import language_code
+from voicehub_text.forms.rules import Replacement, Rule, Style, apply
 from voicehub_text.tags import TAG
 
 HAVE_RULES = ("en", "zh", "ja")
-
-
-def style_of(language: str | None) -> Style:
-    """For a code such as `en-GB`."""
-    region = re.search(r"[-_]([^-_]{2})(?![^-_])", language or "")
-    return Style(language_code(language) if language else "", region[1].upper() if region else "")
+_ANY_SIGN = re.compile(r"[^A-Za-z\s.,;!?()]")
 
 
 def without_tags(text: str) -> str:
@@ -26,7 +19,7 @@ def without_tags(text: str) -> str:
 def read(text: str, style: Style, *, for_espeak: bool) -> list[Replacement]:
     """The replacements, in order. A model that reads signs itself gets literal ones in English."""
     view = fold(text)
-    last = literal.rules if for_espeak or style.language == "en" else None
+    last = _literal_rules if for_espeak or style.language == "en" else None
     if style.language == "en":
         from voicehub_text.forms import english
 
@@ -43,7 +36,15 @@ def read(text: str, style: Style, *, for_espeak: bool) -> list[Replacement]:
 
 def literally(text: str, style: Style) -> list[Replacement]:
     """Only the replacements without which espeak would lose a digit or a sign."""
-    return list(join(text, apply([], literal.rules, text, style)))
+    return list(join(text, apply([], _literal_rules, text, style)))
+
+
+def _literal_rules(unread: str, style: Style) -> list[Rule]:
+    if not _ANY_SIGN.search(unread):
+        return []
+    from voicehub_text.forms import literal
+
+    return literal.rules(unread, style)
 
 
 def _unread(text: str, view: str, found: list[Replacement]) -> list[Replacement]:

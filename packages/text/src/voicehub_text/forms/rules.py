@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
+from voicehub_text.languages import language_code
+
 Match = re.Match[str]
 #: Words for the whole match; or words for some named groups, while the rest of the match stays as
 #: written; or None, which leaves the match to later rules.
@@ -41,6 +43,12 @@ class Style(NamedTuple):
     month_first: str = ""
     #: The end of the text before this one.
     earlier: str = ""
+
+
+def style_of(language: str | None) -> Style:
+    """For a code such as `en-GB`."""
+    region = re.search(r"[-_]([^-_]{2})(?![^-_])", language or "")
+    return Style(language_code(language) if language else "", region[1].upper() if region else "")
 
 
 @dataclass(eq=False)

@@ -11,10 +11,9 @@ import regex
 
 from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
-from voicehub_text import tags
 from voicehub_text.forms import say_as
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.tags import MAX_TAG, XML_TAG
+from voicehub_text.tags import ATTRIBUTE, MAX_TAG, XML_TAG, parse_duration, tag_attributes
 from voicehub_text.traced import Break, Seam, Traced
 
 MAX_DEPTH = 20
@@ -31,6 +30,7 @@ _ATTRIBUTES = {
 }
 #: Those for whose text `Ssml._words` gives other words, and the attribute that each needs.
 _REWORDED = {"sub": "alias", "say-as": "interpret-as"}
+_STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 2}
 _NUMBERS = {"cardinal", "number"}
 _ONE_BY_ONE = {"characters", "digits", "spell-out", "telephone", "verbatim"}
 _TOO_LONG = f"A tag is up to {MAX_TAG} characters."
@@ -141,12 +141,13 @@ class Ssml:
             _refuse(start, f"<{self._open[-1].name}> holds only text.")
         if name not in _ATTRIBUTES:
             _refuse(start, f"<{name}> is not supported. These are: {', '.join(_ATTRIBUTES)}.")
+        attributes = {} if tag["closes"] else _attributes(name, tag, start)
         if name == "break":  # it holds nothing, so it need not be closed
             if not tag["closes"]:
-                cursor.events.append(Break(start, end, _seconds(tag[0], start), explicit=True))
+                cursor.events.append(Break(start, end, _seconds(attributes, start), explicit=True))
             return
         if not tag["closes"]:
-            self._start(cursor, _Element(name, _attributes(name, tag[0], start), start))
+            self._start(cursor, _Element(name, attributes, start))
         if tag["closes"] or tag[0].endswith("/>"):
             self._close(cursor, name, end)
 
@@ -191,13 +192,14 @@ class Ssml:
         return " ".join("".join(text.split()))
 
 
-def _attributes(name: str, tag: str, start: int) -> dict[str, str]:
-    attributes = tags.tag_attributes(tag)
-    if not tags.is_well_formed(tag):
-        _refuse(start, f'write each attribute of <{name}> once, as name="value".')
+def _attributes(name: str, tag: regex.Match[str], start: int) -> dict[str, str]:
+    attributes, (rest, count) = tag_attributes(tag[0]), ATTRIBUTE.subn("", tag["attributes"])
+    if count != len(attributes) or rest.strip("/ \t\r\n"):
+        _refuse(start, f'write <{name}> with each attribute once, as name="value".')
     for attribute in attributes:
         if attribute not in _ATTRIBUTES[name] and not attribute.startswith("xmlns:"):
-            _refuse(start, f"<{name}> does not take {attribute[:40]}.")
+            known = " or ".join(sorted(_ATTRIBUTES[name]))
+            _refuse(start, f"<{name}> does not take {attribute[:40]}, but {known}.")
     if name in _REWORDED and _REWORDED[name] not in attributes:
         _refuse(start, f"<{name}> needs {_REWORDED[name]}.")
     return {
@@ -206,9 +208,11 @@ def _attributes(name: str, tag: str, start: int) -> dict[str, str]:
     }
 
 
-def _seconds(tag: str, start: int) -> float:
+def _seconds(attributes: dict[str, str], start: int) -> float:
+    if (strength := attributes.get("strength", "medium").lower()) not in _STRENGTHS:
+        _refuse(start, f"a strength is one of {', '.join(_STRENGTHS)}.")
     try:
-        return tags.break_seconds(tag)
+        return parse_duration(attributes["time"]) if "time" in attributes else _STRENGTHS[strength]
     except InvalidInputError as error:
         _refuse(start, str(error))
 

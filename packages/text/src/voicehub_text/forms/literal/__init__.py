@@ -29,12 +29,9 @@ _RULES = {
     "[¹²³⁰-₋]": [signs.raised],
 }
 _GROUPS = [(re.compile(pattern), group) for pattern, group in _RULES.items()]
-_ANY = re.compile(r"[^A-Za-z\s.,;!?()]")
 
 
 def rules(unread: str, style: Style) -> list[Rule]:
     """Those that these characters may need, in order."""
-    if not _ANY.search(unread):
-        return []
     needed = [each for pattern, group in _GROUPS if pattern.search(unread) for each in group]
     return [*map(misread.mending, needed)] if style.language in misread.LANGUAGES else needed

@@ -9,10 +9,10 @@ from voicehub_text.forms.names import table
 from voicehub_text.forms.quotes import closes_a_quotation
 from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
-#: What each is made of, among `Vocabulary.NAMES`.
 SIGNS = table("""
     +=plus; −=minus; ±=plus,or,minus; ∓=minus,or,plus; × ⋅=times; ÷ ⁄=divided by; ==equals
-    ≠ !==not equal; ≤ <==less,or,equals; ≥ >==greater,or,equals; ≈=about; →=to; √=root; ∞=infinity
+    ≠ !==not equal to; ≤ <==less than,or,equals; ≥ >==greater than,or,equals; ≈=about; →=to
+    √=the square root of; ∞=infinity
 """)
 
 
@@ -35,7 +35,7 @@ def comparison(found: Match, style: Style) -> Reading:
     is_between = left and right and (left[1] == right[1] or before(found, r"\d ?"))
     if is_bracket or not (is_figure or is_between):
         return None
-    return vocabulary(style)("less" if found[0] == "<" else "greater")
+    return vocabulary(style)("less than" if found[0] == "<" else "greater than")
 
 
 @rule(r"(?<=[\w)%°$€£¥])\s?(?P<sign>\*\*|[/*^:·•∙~〜])\s?(?=[-−(\w$€£¥])", "sign")
@@ -51,7 +51,7 @@ def operator(found: Match, style: Style) -> Reading:
         is_rate = is_tight and before(found, r"\d\s?[^\s\d]{1,4}") and not after(found, r"h\b")
         name, is_said = "slash", is_between or is_rate
     elif written in ("^", "**"):
-        name, is_said = "power", is_even and (is_between or written == "^")
+        name, is_said = "to the power of", is_even and (is_between or written == "^")
     elif written == "*":
         name, is_said = "times", is_even and is_between
     elif written in ":~〜":  # French puts a space before any colon
@@ -110,4 +110,4 @@ def raised(found: Match, style: Style) -> Reading:
         return None
     parts = [words(SIGNS[p]) if p in SIGNS else p for p in re.findall(r"\d{1,9}|.", plain)]
     is_lowered = "₀" <= found[0][0] <= "₋"
-    return " ".join([words("power") if is_power and not is_lowered else "", *parts])
+    return " ".join([words("to the power of") if is_power and not is_lowered else "", *parts])

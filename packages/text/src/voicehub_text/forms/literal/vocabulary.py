@@ -1,13 +1,13 @@
 """A language's words for signs, and the signs that its voices say without them."""
 
 import re
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from voicehub_text.forms.cldr import minus
 from voicehub_text.forms.names import table
 from voicehub_text.forms.rules import Style
+from voicehub_text.languages import row, translations
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -24,26 +24,19 @@ CURRENCIES = table("""
 
 
 class Vocabulary:
-    """A language that `vocabulary.txt` lacks gets CLDR's words, and English for the rest."""
-
-    NAMES = (
-        *("plus", "times", "divided by", "equals", "not equal", "less", "greater", "or", "about"),
-        *("power", "root", "infinity", "point", "comma", "colon", "slash", "dash", "to", "prime"),
-        "minus",
-    )
+    """A language that `languages.txt` lacks gets CLDR's words, and English for the rest."""
 
     def __init__(self, code: str, region: str) -> None:
         self._code, self._region = code, region
-        english = _rows()["en"][1]
-        kept, words = _rows().get(code, ([], english[:-1]))
-        self._kept, self._words = frozenset(kept), dict(zip(self.NAMES, words, strict=False))
+        self._kept = frozenset(row(code, "espeak"))
+        self._words = translations(code, "signs", row("en", "signs")[:-1])
 
     def keeps(self, form: str) -> bool:
         """Whether espeak says this sign, or a figure of this shape, in the language."""
         return form in self._kept
 
     def __call__(self, names: str) -> str:
-        """The words for one of `NAMES`, or for several with commas between them."""
+        """The words for an English name, or for several with commas between them."""
         return " ".join(self._words.get(name) or minus(self._code) for name in names.split(","))
 
     def unit(self, unit: str, count: float) -> str:
@@ -85,10 +78,3 @@ _shared = lru_cache(maxsize=256)(Vocabulary)
 def vocabulary(style: Style) -> Vocabulary:
     """That of the style's language."""
     return _shared(style.language, style.region)
-
-
-@cache
-def _rows() -> dict[str, tuple[list[str], list[str]]]:
-    lines = Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
-    rows = (line.split("|") for line in lines if not line.startswith("#"))
-    return {code.strip(): (kept.split(), words.strip().split("; ")) for code, kept, words in rows}

@@ -1,4 +1,4 @@
-"""SSML's `say-as`, in which the writer names the kind of a form."""
+"""SSML's `say-as` in English, in which the writer names the kind of a form."""
 
 import re
 
