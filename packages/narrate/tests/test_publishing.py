@@ -14,7 +14,7 @@ from voicehub._plugins.hooks import plugin_manager
 from voicehub_narrate.publishing import acx
 from voicehub_testing import Reply
 from voicehub_testing.sound import wav
-from voicehub_text.internal import Passage, subtitles
+from voicehub_text.internal import Caption, subtitles
 
 BOOK = "# One\n\nThe first sentence.\n\n# Two: ../what?\n\nThe second one."
 BOOK += "\n\n# Three\n\nThe end of it."
@@ -236,5 +236,5 @@ def test_cues_follow_the_words_unless_timings_are_off(voicehub, write, aligner):
 
 def test_a_cue_whose_words_take_no_time_lasts_as_long_as_its_passage():
     words = [Word("Go", (0, 2), 3, 3), Word("on", (3, 5), 3, 3)]
-    [cue] = subtitles([Passage("Go on.", 1, 3, words)], ".srt")
+    [cue] = subtitles([Caption("Go on.", 1, 3, words)], ".srt")
     assert cue == "1\n00:00:01,000 --> 00:00:03,000\nGo on.\n\n"

@@ -11,12 +11,11 @@ from .maths.tex import read_tex as read_tex
 from .maths.words import FormulaError as FormulaError
 from .pictures import without_unspoken as without_unspoken
 from .subtitles import SUFFIXES as SUFFIXES
-from .subtitles import Passage as Passage
+from .subtitles import Caption as Caption
 from .subtitles import subtitles as subtitles
 from .survey import Survey as Survey
 from .survey import as_one_text as as_one_text
 from .tags import MAX_PAUSE as MAX_PAUSE
-from .tags import SPEECH_TAG as SPEECH_TAG
 from .tags import TAG as TAG
 from .tags import parse_duration as parse_duration
 from .tags import speech_tags as speech_tags

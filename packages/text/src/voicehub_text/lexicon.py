@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
 
 import regex
 
@@ -68,6 +70,19 @@ class Lexicon:
                     done = start + len(word)
                     yield start, done, spoken
                     break
+
+
+def lexicon_of(source: Mapping[str, str] | str | os.PathLike[str]) -> Lexicon:
+    """A file is read once, and again when it changes, as a gateway's may."""
+    if isinstance(source, Mapping):
+        return Lexicon(source)
+    status = (path := Path(source).expanduser()).stat()
+    return _of_file(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=8)
+def _of_file(path: Path, version: object) -> Lexicon:
+    return Lexicon(path)
 
 
 def _problem(word: str, spoken: object) -> str | None:

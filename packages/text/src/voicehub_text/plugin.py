@@ -1,16 +1,9 @@
 """The core's hook. Only the parts that a call's text and options need are imported."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from voicehub.plugin import Adapter, Cutter, Piece, hookimpl, warn
-
-if TYPE_CHECKING:
-    from voicehub_text.lexicon import Lexicon, LexiconSource
 
 
 @hookimpl
@@ -40,26 +33,11 @@ def voicehub_text_stage(
         # Markdown's reader has found its formulas, and knows which dollar signs are code.
         forms = Forms(language or "und", order, None if text_format == "markdown" else screen.add)
     excerpt = text if isinstance(text, Excerpt) else None
-    first = excerpt.lexicon if excerpt else None
-    wording = Wording(first, _lexicon(settings.get("lexicon")), forms, adapter)
+    lexicon = None
+    if source := settings.get("lexicon"):
+        from voicehub_text.lexicon import lexicon_of
+
+        lexicon = lexicon_of(source)
+    wording = Wording(excerpt.lexicon if excerpt else None, lexicon, forms, adapter)
     cut = split if settings["piece_chars"] else None
     return Stage(reader, wording, screen, cut, splitter, excerpt)
-
-
-def _lexicon(source: LexiconSource) -> Lexicon | None:
-    if not source:
-        return None
-    if isinstance(source, Mapping):
-        from voicehub_text.lexicon import Lexicon
-
-        return Lexicon(source)
-    status = (path := Path(source).expanduser()).stat()
-    return _lexicon_file(path, (status.st_ino, status.st_size, status.st_mtime_ns))
-
-
-@lru_cache(maxsize=8)
-def _lexicon_file(path: Path, version: object) -> Lexicon:
-    """A gateway's lexicon is read once, and again when the file changes."""
-    from voicehub_text.lexicon import Lexicon
-
-    return Lexicon(path)

@@ -21,7 +21,7 @@ _Cue = tuple[float, float, str]
 
 
 @dataclass(frozen=True)
-class Passage:
+class Caption:
     """A text to show, and when it is said, in seconds from the start of the audio."""
 
     text: str
@@ -30,7 +30,7 @@ class Passage:
     #: With spans in `text`. If there are none, its cues share the time by their length.
     words: Sequence[Word] = ()
 
-    def without_markup(self) -> "Passage":
+    def without_markup(self) -> "Caption":
         """Only the words that are said, with the punctuation that touches them."""
         words: list[Word] = []
         parts, done, length = [], 0, 0
@@ -43,22 +43,22 @@ class Passage:
             length, done = length + len(parts[-1]), word.span[1]
             words.append(replace(word, span=(length - len(word.text), length)))
         parts.append(_leading(_CLOSING, _MARKUP.sub("", self.text[done:])))
-        return Passage("".join(parts), self.start, self.end, words)
+        return Caption("".join(parts), self.start, self.end, words)
 
 
 def _leading(marks: re.Pattern[str], text: str) -> str:
     return found[0] if (found := marks.match(text)) else ""
 
 
-def subtitles(passages: Iterable[Passage], suffix: str) -> Iterator[str]:
+def subtitles(captions: Iterable[Caption], suffix: str) -> Iterator[str]:
     """The text of a file, a cue or a word at a time. `suffix` is one of `SUFFIXES`."""
     if suffix == ".json":
-        yield from _by_word(word for passage in passages for word in passage.words)
+        yield from _by_word(word for caption in captions for word in caption.words)
         return
     vtt = suffix == ".vtt"
     if vtt:
         yield "WEBVTT\n\n"
-    cues = (cue for passage in passages for cue in _cues(passage))
+    cues = (cue for caption in captions for cue in _cues(caption))
     for number, (start, end, text) in enumerate(cues, 1):
         width = max(_LINE, len(text) // 2 + 8)
         lines = "\n".join(textwrap.wrap(" ".join(text.split()), width, break_on_hyphens=False))
@@ -74,13 +74,13 @@ def _by_word(words: Iterable[Word]) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def _cues(passage: Passage) -> Iterator[_Cue]:
+def _cues(caption: Caption) -> Iterator[_Cue]:
     """Cues of one sentence, and two lines, at most."""
-    text, words, done = passage.text, passage.words, 0
+    text, words, done = caption.text, caption.words, 0
     if words and words[-1].end <= words[0].start:
         words = ()  # an aligner heard none of them, and a cue with no length is never shown
     if not words and 0 < len(text) <= 2 * _LINE:
-        yield passage.start, passage.end, text
+        yield caption.start, caption.end, text
         return
     untimed = ""
     for part in sentences(text, 2 * _LINE):
@@ -88,8 +88,8 @@ def _cues(passage: Passage) -> Iterator[_Cue]:
         while done < len(words) and words[done].span[0] < part.span[1]:
             done += 1
         if not words:
-            pace = (passage.end - passage.start) / len(text)
-            start, end = (passage.start + pace * offset for offset in part.span)
+            pace = (caption.end - caption.start) / len(text)
+            start, end = (caption.start + pace * offset for offset in part.span)
             yield start, end, part.text
         elif first == done:
             untimed += part.text

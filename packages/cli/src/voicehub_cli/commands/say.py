@@ -147,9 +147,10 @@ def _subtitle_file(name: str, inputs: Inputs) -> plugin.AtomicFile:
 def _write_subtitles(
     file: plugin.AtomicFile, text: str, output: voicehub.TTSOutput, text_format: str | None
 ) -> None:
-    from voicehub_text.internal import SPEECH_TAG, Passage, subtitles
+    from voicehub.internal import SPEECH_TAG
+    from voicehub_text.internal import Caption, subtitles
 
-    passage = Passage(text, 0, output.metadata["audio_seconds"], output.words)
+    passage = Caption(text, 0, output.metadata["audio_seconds"], output.words)
     if text_format in ("markdown", "ssml") or (text_format != "plain" and SPEECH_TAG.search(text)):
         passage = passage.without_markup()
     with file.open() as opened:

@@ -6,7 +6,7 @@ gets a space after its "<".
 
 import re
 
-from voicehub_text.internal import SPEECH_TAG
+from voicehub.internal import SPEECH_TAG
 
 #: Stands for the "<" of a tag that is given, while the text passes through HTML.
 GIVEN = "\ufdd0"

@@ -8,10 +8,10 @@ from voicehub.plugin import get_aligner
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.script.lines import Line
 from voicehub_narrate.script.written import caption
-from voicehub_text.internal import Passage
+from voicehub_text.internal import Caption
 
 
-def passage(folder: JobFolder, line: Line, start: float, end: float, *, by_word: bool) -> Passage:
+def passage(folder: JobFolder, line: Line, start: float, end: float, *, by_word: bool) -> Caption:
     """With `by_word`, a take whose words cannot be timed is an error."""
     if (said := _said(folder, line)) is None and by_word:
         raise OptionalDependencyError(
@@ -24,7 +24,7 @@ def passage(folder: JobFolder, line: Line, start: float, end: float, *, by_word:
         if shown := text[first:last].strip():
             times = (start + seconds / line.voice.tempo for seconds in (word.start, word.end))
             words.append(Word(shown, (first, last), *times))
-    return Passage(text, start, end, words)
+    return Caption(text, start, end, words)
 
 
 def _said(folder: JobFolder, line: Line) -> Sequence[Word] | None:

@@ -1,4 +1,4 @@
-"""The ways in which people group a number's digits: 1,500, 1.500, 1 500, 1'500 and 1,00,000."""
+"""What stands beside a figure, and how its digits are grouped: 1,500, 1.500, 1'500, 1,00,000."""
 
 import re
 
@@ -9,6 +9,13 @@ FIGURE = r"\d++(?:[.,'’_\xa0\u2009\u202f]\d++| \d{3}(?!\d))*+"
 CURRENCY = (
     r"(?:[$¢-¥₠-⃀֏৳฿﷼]|\b(?:USD|EUR|GBP|CHF|JPY|[CA][AU]D|INR|RUB|PLN|[SND][EOK]K|kr|zł|Kč)\b)"
 )
+VULGAR = "¼-¾⅐-⅞↉"
+#: How a number or a price begins.
+AMOUNT = rf"(?:{CURRENCY} ?)?(?:[.,]?\d|[{VULGAR}√∞π])"
+#: A letter by itself, as in algebra.
+LETTER = r"(?<![^\W\d])(?<!['’])[a-z]"
+#: How the left side of an operator ends.
+OPERAND = rf"(?:[\d)%°²³{VULGAR}]|{LETTER})"
 #: Where these are spent, a point parts the thousands.
 _CONTINENTAL = r"(?:[€₺₫₽]|R\$|\b(?:EUR|[Ee]uros?|kr|zł|Kč|TL)\b)"
 _GROUPED = re.compile(

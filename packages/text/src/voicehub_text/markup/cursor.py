@@ -29,16 +29,10 @@ class Cursor:
         self._offset, self._size = offset - _BEHIND, _BEHIND
         #: Whether no more text is waited for.
         self.ended = False
-        #: Since `mark`, what has been consumed and is no longer in `text`.
-        self._saved: list[str] = []
-        self._mark: int | None = None
 
     def extend(self, text: str, *, ended: bool) -> None:
         """Add text. If it has `ended`, patterns see a line's end after it."""
         done = self.index - _BEHIND
-        if self._mark is not None:
-            self._saved.append(self._since_mark(self.index))
-            self._mark = self.position
         self.text = self.text[done : self._size] + text
         self.index, self._offset, self._size = _BEHIND, self._offset + done, len(self.text)
         self.ended = ended
@@ -53,21 +47,11 @@ class Cursor:
         events, self.events = self.events, []
         return events
 
-    def mark(self, *, on: bool) -> None:
-        """Start or stop saving what is consumed, in case it must be read again."""
-        self._saved, self._mark = [], self.position if on else None
-
-    def rewind(self) -> list[str]:
-        """Go back to the mark, and give up all of the text after it, for `extend` to add again."""
-        texts = [*self._saved, self._since_mark(self._size)]
-        self._offset += self._size - sum(map(len, texts)) - _BEHIND
+    def rewind(self, count: int) -> str:
+        """Go back this far, and give up the text not yet consumed. `extend` must add both again."""
+        rest, self._offset = self.text[self.index : self._size], self.position - count - _BEHIND
         self.text, self.index, self._size = "\n" * _BEHIND, _BEHIND, _BEHIND
-        self.mark(on=False)
-        return texts
-
-    def _since_mark(self, end: int) -> str:
-        assert self._mark is not None
-        return self.text[self._mark - self._offset : end]
+        return rest
 
     def part(self, start: int, end: int) -> "Cursor":
         """A cursor over `text[start:end]` alone, which adds to the same events."""
@@ -101,11 +85,15 @@ class Cursor:
         found = pattern.search(self.text, self.index, partial=not self.ended)
         return min(found.start() - self.index, self.left) if found else self.left
 
+    def take(self, count: int) -> Traced:
+        """Consume the next characters, and give them."""
+        start, index = self.position, self.index
+        self.drop(count)
+        return Traced.copy(self.text[index : self.index], start)
+
     def keep(self, count: int) -> None:
         """Say the next characters as they are."""
-        count = min(count, self.left)
-        self.events.append(Traced.copy(self.text[self.index : self.index + count], self.position))
-        self.index += count
+        self.events.append(self.take(count))
 
     def drop(self, count: int) -> None:
         """Say nothing for the next characters."""

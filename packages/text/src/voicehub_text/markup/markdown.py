@@ -91,8 +91,8 @@ class MarkdownReader:
         #: Text that the cursor is yet to be given, and a CR that an LF may still follow.
         self._unread: deque[str] = deque()
         self._cr = ""
-        #: The marks that opened the fence that is open.
-        self._fence = ""
+        #: The marks that opened the fence that is open, and the text that has followed them.
+        self._fence, self._fenced = "", list[str]()
         self._table = tables.Table()
 
     def feed(self, text: str) -> list[Event]:
@@ -244,12 +244,11 @@ class MarkdownReader:
         self._inline.in_spoken_code, self._step = False, self._text
         if not is_closing:
             self._fence, self._step = found["marks"], self._in_fence
-            self._cursor.mark(on=True)
 
     def _in_fence(self) -> None:
         """Only the next fence shows whether this one holds code, so its text is saved till then."""
         cursor, next_fence = self._cursor, _next_fence(self._fence)
-        cursor.drop(cursor.distance(next_fence))
+        self._fenced.append(cursor.take(cursor.distance(next_fence)).text)
         if found := cursor.peek(next_fence):
             is_closed = not found["rest"].strip()
             cursor.drop(len(found[0]) if is_closed else 0)
@@ -258,10 +257,11 @@ class MarkdownReader:
     def _leave_fence(self, *, is_closed: bool) -> None:
         if is_closed:
             self._context.warn(FENCE_SKIPPED)
-            self._cursor.mark(on=False)
         else:
-            self._unread.extendleft(reversed(self._cursor.rewind()))
-        self._fence, self._step = "", self._line_start if is_closed else self._text
+            rest = self._cursor.rewind(sum(map(len, self._fenced)))
+            self._unread.extendleft(reversed([*self._fenced, rest]))
+        self._fence, self._fenced = "", []
+        self._step = self._line_start if is_closed else self._text
 
 
 @cache

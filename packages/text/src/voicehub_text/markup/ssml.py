@@ -89,7 +89,7 @@ class Ssml:
     def step(self, cursor: Cursor) -> None:
         """Consume some of an open element."""
         if plain := cursor.distance(_SPECIAL):
-            self._copy(cursor, plain)
+            self._say(cursor, cursor.take(plain))
         elif self._is_document or self._open[0].name == "speak":
             self._markup(cursor, problem=f"write & as &amp; and < as &lt;. {_TOO_LONG}")
         else:
@@ -117,14 +117,9 @@ class Ssml:
         elif problem:
             _refuse(start, problem)
         else:
-            self._copy(cursor, 1)
+            self._say(cursor, cursor.take(1))
             return
         cursor.drop(len(found[0]))
-
-    def _copy(self, cursor: Cursor, count: int) -> None:
-        text = cursor.text[cursor.index : cursor.index + count]
-        self._say(cursor, Traced.copy(text, cursor.position))
-        cursor.drop(count)
 
     def _say(self, cursor: Cursor, text: Traced) -> None:
         if self._content is None:
@@ -155,19 +150,16 @@ class Ssml:
         if len(self._open) == MAX_DEPTH:
             _refuse(element.start, f"it is nested more than {MAX_DEPTH} deep.")
         self._open.append(element)
-        if element.name in _REWORDED:
-            self._content = []
-        else:
-            _edge(cursor, element.name, element.start)
+        self._content = [] if element.name in _REWORDED else None
+        _edge(cursor, element.name, element.start)
 
     def _close(self, cursor: Cursor, name: str, end: int) -> None:
         if not self._open:
             _refuse(cursor.position, f"no <{name}> is open.")
         if name != (element := self._open[-1]).name:
             _refuse(cursor.position, f"mismatched tag: </{name}> does not close <{element.name}>.")
-        if self._content is None:
-            _edge(cursor, name, end)
-        else:
+        _edge(cursor, name, end)
+        if self._content is not None:
             content, self._content = Traced.join(self._content), None
             span = (content.starts[0], content.ends[-1]) if content.text else (element.start, end)
             words = self._words(element, content.text)

@@ -9,10 +9,10 @@ import turbohtml
 from turbohtml import Element, Text
 
 from voicehub import InvalidInputError
+from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.html.elements import BLOCKS, ELEMENTS, MACHINERY, UNSHOWN, VOID
 from voicehub_narrate.documents.omissions import Passage
 from voicehub_narrate.documents.tags import GIVEN
-from voicehub_text.internal import SPEECH_TAG
 
 MAX_ATTRIBUTES, MAX_DEPTH = 1000, 200
 #: Of elements that the parser makes and the file does not hold, beyond a few for each tag.

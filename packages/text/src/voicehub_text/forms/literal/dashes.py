@@ -2,8 +2,7 @@
 
 import unicodedata
 
-from voicehub_text.forms.groups import CURRENCY
-from voicehub_text.forms.literal.patterns import AMOUNT, LETTER, OPERAND, VULGAR
+from voicehub_text.forms.groups import AMOUNT, CURRENCY, LETTER, OPERAND, VULGAR
 from voicehub_text.forms.literal.vocabulary import vocabulary
 from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 
-from voicehub_text.forms.groups import FIGURE, grouped
+from voicehub_text.forms.groups import FIGURE, VULGAR, grouped
 from voicehub_text.forms.literal import misread
-from voicehub_text.forms.literal.patterns import VULGAR
 from voicehub_text.forms.literal.vocabulary import vocabulary
 from voicehub_text.forms.rules import Match, Reading, Style, before, rule
 

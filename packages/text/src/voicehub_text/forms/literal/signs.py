@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from voicehub_text.forms.literal.patterns import AMOUNT, OPERAND, VULGAR
+from voicehub_text.forms.groups import AMOUNT, OPERAND, VULGAR
 from voicehub_text.forms.literal.vocabulary import CURRENCIES, UNITS, vocabulary
 from voicehub_text.forms.names import table
 from voicehub_text.forms.quotes import closes_a_quotation

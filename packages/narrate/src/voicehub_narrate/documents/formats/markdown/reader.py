@@ -10,6 +10,7 @@ from typing import Any
 from markdown_it.token import Token
 
 from voicehub import InvalidInputError
+from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.formats.markdown.front_matter import split_front_matter
 from voicehub_narrate.documents.formats.markdown.reasoning import without_reasoning
@@ -18,7 +19,6 @@ from voicehub_narrate.documents.html.elements import ELEMENTS, VOID
 from voicehub_narrate.documents.html.text import PageReader
 from voicehub_narrate.documents.html.tree import TAG, parse
 from voicehub_narrate.documents.omissions import Omissions, numbered_lines
-from voicehub_text.internal import SPEECH_TAG
 
 # The letters of tags and entities are in the file, and are no words.
 _MARKUP = re.compile(rf"{TAG.pattern}|&#?\w+|<!\[CDATA|<!DOCTYPE[^<>]*>", re.IGNORECASE)

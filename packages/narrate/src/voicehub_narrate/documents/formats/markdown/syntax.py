@@ -15,10 +15,11 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
+from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
 from voicehub_narrate.documents.tags import GIVEN
-from voicehub_text.internal import SPEECH_TAG, find_formulas, speech_tags, with_sites
+from voicehub_text.internal import find_formulas, speech_tags, with_sites
 
 MAX_NESTING = 40
 TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
