@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voicehub import ConfigFile, InvalidInputError, VoiceHubError
-from voicehub.plugin import decode_text
+from voicehub.plugin import Document, decode_text
 from voicehub_testing import tone_wav
 
 FILE = """\
@@ -138,3 +138,9 @@ def test_text_decodes_the_same_in_reads_of_any_size(text, encoding, size):
     assert (
         "".join(decode_text((data[i : i + size] for i in range(0, len(data), size)), "x")) == text
     )
+
+
+def test_a_value_that_is_no_plain_number_stays_as_it_is_written(tmp_path):
+    written = ["007", "0x1F", "0o7", "1_000", "12:30", "2024-01-02", "no", "=", ".nan"]
+    (path := tmp_path / "words.yaml").write_text("".join(f"{w}: {w}\n" for w in written))
+    assert Document(path).data == dict(zip(written, written, strict=True))

@@ -20,21 +20,22 @@ MAX_DEPTH = 32
 #: Counted with aliases expanded.
 MAX_VALUES = 100_000
 
-_SCALARS = {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(?:0|[1-9][0-9]{0,30})",
-    "float": r"[-+]?(?:(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?|\.inf)",
-    "merge": r"<<",
-}
-
+# YAML 1.2's, so `language: no` is Norwegian. Only decimals are numbers: 007 stays as it is written.
+_SCALAR = re.compile(
+    r"""(?x) (?P<null>~|null|Null|NULL|) | (?P<bool>true|True|TRUE|false|False|FALSE)
+    | (?P<int>[-+]?(?:0|[1-9][0-9]{0,30})) | (?P<merge><<)
+    | (?P<float>[-+]?(?:(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?|\.inf))"""
+)
 _PASTED_SPACES = re.compile(r"(?m)(?:^|(?<=:))[ \xa0]+")
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML 1.2's scalars, so that `language: no` is Norwegian and `1e-3` is a number."""
-
     depth = 0
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        if kind is yaml.ScalarNode and implicit[0] and (found := _SCALAR.fullmatch(value)):
+            return f"tag:yaml.org,2002:{found.lastgroup}"
+        return super().resolve(kind, value, (False, False))  # type: ignore[no-untyped-call]
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
@@ -43,13 +44,6 @@ class _Loader(yaml.SafeLoader):
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
-
-
-_Loader.yaml_implicit_resolvers = {}
-for _tag, _pattern in _SCALARS.items():
-    _Loader.add_implicit_resolver(
-        f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None
-    )
 
 
 def _from_json(text: str) -> Any:

@@ -74,10 +74,10 @@ class Validator:
         types = Draft202012Validator.TYPE_CHECKER.redefine(
             "string", lambda _, value: isinstance(value, str | ClipSource)
         )
+        # `validate` itself sees that the options are a mapping of known names.
+        rules = {k: v for k, v in schema.items() if k not in ("type", "additionalProperties")}
         extend: Any = validators.extend
-        self._validator = extend(Draft202012Validator, type_checker=types)(self._schema)
-        #: The options that passed last, since most calls repeat them and the schema is slow.
-        self._passed: list[tuple[str, type, Any]] | None = None
+        self._validator = extend(Draft202012Validator, type_checker=types)(rules)
 
     def accepts(self, name: str) -> bool:
         return name in self._schema["properties"]
@@ -92,14 +92,10 @@ class Validator:
             except VoiceHubError as refusal:
                 refusal.option = name
                 raise
-        if (typed := [(name, type(value), value) for name, value in plain.items()]) == self._passed:
-            return plain
         for error in self._validator.iter_errors(plain):
             wrong = LLMBackendCompatibilityError(f"{self._label}: {_explain(error)}")
             wrong.option = next(map(str, error.absolute_path), None)
             raise wrong
-        if all(kind in (str, int, float, bool) for _, kind, _ in typed):
-            self._passed = typed
         return plain
 
     def _unknown(self, name: str) -> LLMBackendCompatibilityError:

@@ -44,8 +44,10 @@ def _media_type(headers: Headers) -> str:
 
 
 def _count(source: Any, *names: str) -> int | None:
-    values = (str(source.get(name)) for name in names) if isinstance(source, Mapping) else ()
-    return next((int(value) for value in values if re.fullmatch(r"[0-9]{1,12}", value)), None)
+    for name in names if isinstance(source, Mapping) else ():
+        if name in source and re.fullmatch(r"[0-9]{1,12}", str(source[name])):
+            return int(source[name])
+    return None
 
 
 def _report(

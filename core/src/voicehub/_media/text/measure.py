@@ -57,7 +57,7 @@ def slow_seconds(text: str) -> float:
 def least_seconds(text: str, speed: float) -> float:
     """How long its letters take at three times the usual pace. Tags and marks take no time."""
     words = re.sub(r"(\w)\1{2,}", r"\1", _TAG.sub("", text))  # "Nooooo" need not be long
-    syllables = sum(c.isalpha() and _char_weight(c) > 1 for c in words if c > "\u10ff")
+    syllables = sum(_char_weight(c) > 1 for c in re.findall(r"[^\0-\u10ff]", words) if c.isalpha())
     return (sum(map(str.isalnum, words)) + syllables) / 40 / max(speed, 1)
 
 
