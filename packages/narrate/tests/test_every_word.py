@@ -351,3 +351,23 @@ def test_every_word_of_ordinary_prose_is_spoken(read, name, paragraphs):
     written = "".join(text for _, text in paragraphs)
     assert re.findall(r"\w", said(document)) == re.findall(r"\w", written)
     assert document.left_out == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "spoken"),
+    [
+        ("a.html", "101<sub>2</sub> log<sub>10</sub>100 x<sub>i</sub>", "101₂ log₁₀100 x i"),
+        (
+            "a.md",
+            "f[0](1), [sic](1999), [Fee]($5), [one](1.md)",
+            "f[0](1), [sic](1999), [Fee]($5), one",
+        ),
+        (
+            "a.txt",
+            "Call 555-\n0134 about the 3-\nyear lease.",
+            "Call 555-0134 about the 3-year lease.",
+        ),
+    ],
+)
+def test_figures_are_neither_run_together_nor_parted(read, name, content, spoken):
+    assert said(read(name, content)) == spoken

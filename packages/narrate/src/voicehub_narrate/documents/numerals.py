@@ -41,6 +41,13 @@ def raised(text: str, language: str) -> str:
     return text.translate(RAISED)
 
 
+def lowered(text: str, before: str, after: str) -> str:
+    """Text that is set below the line, between these two: 101₂ is not 1012, nor xᵢ xi."""
+    if text.isdecimal() and (before[-1:].isdigit() or after[:1].isdigit()):
+        return text.translate(LOWERED)
+    return f" {text}" if text.islower() and before[-1:].isalpha() else text
+
+
 def fraction(above: str, below: str) -> str:
     """One that may follow a whole number."""
     return _FRACTIONS.get(f"{above}⁄{below}", f" {above}/{below}")

@@ -1,6 +1,5 @@
 """The account of what is in a file and is not spoken."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -70,15 +69,15 @@ class Omissions:
         if text := " ".join(text.split()):
             self._passages.setdefault(what, []).append(Passage(place, text))
 
-    def blank(self, what: str, text: str, matches: Iterable[re.Match[str]]) -> str:
+    def blank(self, what: str, text: str, spans: Iterable[tuple[int, int]]) -> str:
         """A file's text without these parts, which are left out. Its lines keep their numbers."""
-        kept, line, end = [], 1, 0
-        for found in matches:
-            line += text.count("\n", end, found.start())
-            self.add(what, found[0], f"line {line}")
-            kept += [text[end : found.start()], "\n" * found[0].count("\n")]
-            line, end = line + found[0].count("\n"), found.end()
-        return "".join([*kept, text[end:]])
+        kept, line, done = [], 1, 0
+        for start, end in spans:
+            line += text.count("\n", done, start)
+            self.add(what, text[start:end], f"line {line}")
+            kept += [text[done:start], "\n" * text.count("\n", start, end)]
+            line, done = line + len(kept[-1]), end
+        return "".join([*kept, text[done:]])
 
     def reword(self, written: str, said: str) -> str:
         """Note, and give back, other words for the same thing. Either may be empty.

@@ -12,6 +12,8 @@ _BROKEN = regex.compile(
     r"(?<!\p{L})(?P<head>\p{L}{1,40}+)(?P<hyphen>[-‐\xad])[ \t]{0,8}+\n\s{0,80}+"
     r"(?=(?P<tail>\p{L}++|\d)(?P<more>-\p{L})?)"
 )
+# "10-" and "20" on two lines are a range, and not 10 and minus 20.
+_BROKEN_FIGURE = regex.compile(r"\n(?<=\d[-‐–]\n)(?=[\d\p{Ll}])")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)?")
 # In "pre- and post-war", the hyphen waits for a later word.
 _CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bis", "en", "of", "och", "eller"}
@@ -65,7 +67,10 @@ def without_brackets(text: str) -> str:
 
 def join_broken_words(blocks: Sequence[Block]) -> None:
     """A hyphen at a line's end stays if the word has one elsewhere, or is two in a dictionary."""
-    broken = [block for block in blocks if "\n" in block.text and _BROKEN.search(block.text)]
+    lined = [block for block in blocks if "\n" in block.text]
+    for block in lined:
+        block.text = _BROKEN_FIGURE.sub("", block.text)
+    broken = [block for block in lined if _BROKEN.search(block.text)]
     if not broken:
         return
     known = Counter(word for block in blocks for word in _WORD.findall(block.text.lower()))

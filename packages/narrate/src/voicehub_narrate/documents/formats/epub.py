@@ -1,7 +1,6 @@
 """EPUB 2 and 3: the pages of the spine, with the entries of the table of contents."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from voicehub import VoiceHubWarning
+from voicehub.plugin import warn
 from voicehub_narrate.documents import credits
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB
@@ -100,12 +99,11 @@ class _Epub:
             filter(None, (self._archive.picture(self._member(c)) for c in covers[:3])), None
         )
         if covers and not cover:
-            message = (
+            warn(
                 f"{self._archive.name}: its cover, {self._member(covers[0])}, is not a JPEG, PNG, "
                 f"GIF or WebP file of up to {credits.MAX_COVER // MIB} MiB. "
                 "It is left out; --cover names another."
             )
-            warnings.warn(message, VoiceHubWarning, stacklevel=1)
         return Manuscript(
             title=first("title"),
             author=credits.names(people("creator", "aut", "")),

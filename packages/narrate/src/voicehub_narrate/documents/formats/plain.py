@@ -24,7 +24,7 @@ def read_plain(text: str, omissions: Omissions, with_notes: bool) -> Manuscript:
     omissions.source += numbered_lines(lines)
     text = "\n".join(lines)
     if not omissions.keep_all:
-        text = omissions.blank(PICTURES, text, _ILLUSTRATION.finditer(text))
+        text = omissions.blank(PICTURES, text, map(re.Match.span, _ILLUSTRATION.finditer(text)))
     blocks, line, start = [], 1, 0
     for found in _PARAGRAPH.finditer(text):
         line, start = line + text.count("\n", start, found.start()), found.start()

@@ -44,7 +44,7 @@ def follows_a_clause(text: str, before: str) -> bool:
     return bool(_NUMBER.fullmatch(text) and _CLAUSE_END.search(before))
 
 
-def lowered(text: str) -> str:
+def as_number(text: str) -> str:
     """A mark that is spoken is a number of its own, and no power."""
     return f" {unicodedata.normalize('NFKC', text)}"
 
@@ -105,7 +105,7 @@ class Marks:
     def _is_note(self, block: Block, mark: _Mark) -> bool:
         """With no markup to say so, a note opens with its mark."""
         opening = HELD.sub(lambda held: f"{self._text(held[0])} ", block.text[:40], count=1)
-        label, own = (re.search(r"\w+|[*†‡]+", lowered(text)) for text in (mark.text, opening))
+        label, own = (re.search(r"\w+|[*†‡]+", as_number(text)) for text in (mark.text, opening))
         is_labelled = bool(label and own and label[0] == own[0])
         return not block.level and (mark.is_declared or is_labelled)
 
@@ -124,7 +124,7 @@ class Marks:
             else:
                 is_spoken = target > at and not blocks[target].note
             if is_spoken or (self._omissions.keep_all and not mark.is_declared):
-                return f"{lowered(mark.text)}{' ' * mark.is_label}"
+                return as_number(mark.text) + (" " if mark.is_label else "")
             self._omissions.add(NOTE_MARKS, mark.text, block.place)
             return ""
 

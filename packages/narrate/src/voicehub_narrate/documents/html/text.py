@@ -15,7 +15,7 @@ from voicehub_narrate.documents.html.draft import Draft
 from voicehub_narrate.documents.html.elements import BLOCKS, HEADINGS, MACHINERY
 from voicehub_narrate.documents.html.generated import Counting
 from voicehub_narrate.documents.html.tree import MAX_DEPTH, attribute, lines_before, name_of
-from voicehub_narrate.documents.numerals import raised
+from voicehub_narrate.documents.numerals import lowered, raised
 from voicehub_narrate.documents.omissions import COMMENTS, PICTURES, Omissions
 from voicehub_narrate.documents.spelling import initial
 from voicehub_narrate.documents.tags import GIVEN, as_shown
@@ -121,7 +121,8 @@ class PageReader:
         self._children(element, within, depth)
         if count == len(self._blocks):
             self._end(element, start, within)
-        draft.add(gap * (tag != "br"), "")
+        if tag != "br":
+            draft.add(gap, "")
         if tag == "li" and draft.label and not draft.since(0):  # its number is all that it says
             label, draft.label = draft.label, ""
             self._say("", label)
@@ -211,7 +212,7 @@ class PageReader:
     def _end(self, element: Element, start: int, within: _Within) -> None:
         """Look again at the text of an element that lies within one block."""
         tag, draft = element.tag, self._draft
-        if not (element.attrs or tag in ("ruby", "sup", "td", "th")):
+        if not (element.attrs or tag in ("ruby", "sub", "sup", "td", "th")):
             return
         text, before = draft.since(start), draft.before(start)
         if not text:
@@ -230,7 +231,10 @@ class PageReader:
         elif mark := self._marks.hold(element, text, before, self._target(element)):
             draft.parts[start:] = [mark]
         elif tag == "sup" and marks.follows_a_clause(text, before):
-            draft.parts[start:] = [marks.lowered(text)]
+            draft.parts[start:] = [marks.as_number(text)]
+        elif tag == "sub":
+            after = node.data if isinstance(node := element.next_sibling, Text) else ""
+            draft.parts[start:] = [lowered("".join(draft.parts[start:]), before, after)]
         elif pictures.is_initial(element, text) and not before.strip():
             del draft.parts[start:]
             draft.initial, draft.is_apart = text, False

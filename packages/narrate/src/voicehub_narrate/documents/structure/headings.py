@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from voicehub_narrate.documents.blocks import Block, Manuscript
-from voicehub_narrate.documents.structure.labels import Label, is_title, label_of
+from voicehub_narrate.documents.structure.labels import Label, ends_a_sentence, is_title, label_of
 
 _PART, _CHAPTER, _SECTION = 1, 2, 3
 _NAMED = re.compile(
@@ -15,7 +15,6 @@ _NAMED = re.compile(
     r"|conclusion|appendix(?: [A-Z])?)\.?",
     re.IGNORECASE,
 )
-_ENDS_A_SENTENCE = re.compile(r"[.!?:…。！？*][\"'”’»)\]」]*$")
 _LONGEST = 120
 
 
@@ -77,7 +76,7 @@ def _heading(lines: list[str], number: int) -> Label | None:
         return None
     before = lines[number - 1] if number else ""
     after = lines[number + 1] if number + 1 < len(lines) else ""
-    is_fresh = not before or _ENDS_A_SENTENCE.search(before) or is_title(before) or label_of(before)
+    is_fresh = not before or ends_a_sentence(before) or is_title(before) or label_of(before)
     if not is_fresh or after[:1].islower() or (not is_alone and line[0].islower()):
         return None  # in the middle of a wrapped sentence
     if not label.title or not label.number:
@@ -91,7 +90,7 @@ def _heading(lines: list[str], number: int) -> Label | None:
             label if is_clear and not is_sentence and (is_title(label.title) or is_short) else None
         )
     is_apart = not number and len(lines) <= 2
-    is_plain = not _ENDS_A_SENTENCE.search(line) and len(line) <= 60
+    is_plain = not ends_a_sentence(line) and len(line) <= 60
     is_stopped = label.has_stop and "," not in line[: -len(label.title)]
     return label if is_title(label.title) or (is_stopped and (is_apart or is_plain)) else None
 

@@ -22,6 +22,7 @@ _LABEL = re.compile(
     r"|第(?P<han>.{1,8}?)(?:[章回]|(?P<han_part>[部卷]))(?:\s+|$)",
     re.IGNORECASE,
 )
+_SENTENCE_END = re.compile(r"[.!?:…。！？*][\"'”’»)\]」]*$")
 _SMALL_WORD = re.compile(r"\w{1,4}|about|after|before|between|through|under|without", re.I)
 
 
@@ -45,6 +46,10 @@ def label_of(text: str) -> Label | None:
     number = found["named"] or found["bare"] or found["han"]
     number = str(roman(number) or number).lower()
     return Label(kind, number, text[found.end() :], bool(found["stop"] or found["han"]))
+
+
+def ends_a_sentence(line: str) -> bool:
+    return bool(_SENTENCE_END.search(line[-8:]))
 
 
 def is_title(text: str) -> bool:

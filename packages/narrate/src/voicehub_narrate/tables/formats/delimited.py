@@ -10,12 +10,12 @@ from itertools import islice
 from voicehub import InvalidInputError
 from voicehub.plugin import warn
 from voicehub_narrate.tables.formats.records import HEADER_ROWS, Record, column_name, line_error
+from voicehub_text.internal import TAG
 
 #: Those that prose is least likely to hold come first.
 SEPARATORS = "\t|;,"
 # A table of one column has none, and its commas are the text's own.
 _NO_SEPARATOR = "\x1f"
-_MODEL_TAG = re.compile(r"<\|[^|\n]{1,100}\|>")
 
 
 def split(text: str, separator: str, *, quoted: bool) -> Iterator[Record]:
@@ -103,7 +103,7 @@ def _quotes_enclose_cells(body: str, separator: str) -> bool:
     """Whether they do, as a spreadsheet writes them, or belong to the text, as in a data set."""
     try:
         return not any(
-            len(_lines(cell)) > 1 and separator in _MODEL_TAG.sub("", cell)
+            len(_lines(cell)) > 1 and separator in re.sub(TAG, "", cell)
             for _, cells in split(body, separator, quoted=True)
             for cell in cells
         )

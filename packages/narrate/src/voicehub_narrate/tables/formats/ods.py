@@ -65,4 +65,4 @@ def _shown(element: Element) -> str:
     if element.tag in ("s", "tab", "line-break"):
         return " "
     inner = "".join(_shown(child) + (child.tail or "") for child in element)
-    return (element.text or "") + inner + "\n" * (element.tag == "list-item")
+    return (element.text or "") + inner + ("\n" if element.tag == "list-item" else "")

@@ -31,11 +31,8 @@ def outermost(root: Element, *tags: str) -> Iterator[Element]:
 
 def all_text(element: Element) -> str:
     """With no rule about what is shown."""
-    parts = (
-        one.text or "" if one.tag in _TEXTS else " " * (one.tag in _BREAKS)
-        for one in element.iter()
-    )
-    return "".join(parts)
+    parts = (one for one in element.iter() if one.tag in _TEXTS or one.tag in _BREAKS)
+    return "".join(" " if one.tag in _BREAKS else one.text or "" for one in parts)
 
 
 def holds(element: Element, *tags: str) -> bool:

@@ -110,7 +110,8 @@ class _Converter:
             case "d":
                 row = _node("mrow", *_tokens(_setting(element, "begChr", "(")))
                 for index, inside in enumerate(parts(element, "mrow")):
-                    row.extend([*_tokens(_setting(element, "sepChr", "|") * bool(index)), inside])
+                    row.extend(_tokens(_setting(element, "sepChr", "|")) if index else ())
+                    row.append(inside)
                 row.extend(_tokens(_setting(element, "endChr", ")")))
                 return row
             case "eqArr":
@@ -122,5 +123,5 @@ class _Converter:
 
 
 def _scripted(base: Element, below: Element, above: Element) -> Element:
-    tag = "m" + "sub" * bool(len(below)) + "sup" * bool(len(above))
+    tag = "m" + ("sub" if len(below) else "") + ("sup" if len(above) else "")
     return base if tag == "m" else _node(tag, base, *(one for one in (below, above) if len(one)))

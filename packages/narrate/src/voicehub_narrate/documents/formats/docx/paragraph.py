@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.numerals import LOWERED, fraction, raised
+from voicehub_narrate.documents.numerals import fraction, lowered, raised
 
 #: In place of a height: words, such as a formula's, that must not run into their neighbours.
 APART = "apart"
@@ -37,21 +37,23 @@ class Paragraph:
     def text(self, language: str) -> str:
         """Ten with a raised three is not 103."""
         parts = [
-            ((" " * (height == APART)).join(text for text, _ in group), height)
+            ((" " if height == APART else "").join(text for text, _ in group), height)
             for height, group in groupby(self.pieces, lambda piece: piece[1])
         ]
         said: list[str] = []
         for index, (text, height) in enumerate(parts):
             if height == "superscript":
                 text = raised(text, language)
-            elif height == "subscript" and index and text.isdecimal():
+            elif height == "subscript" and said:
                 above, height_above = parts[max(index - 2, 0)]
-                if said[-1] in ("/", "⁄") and height_above == "superscript" and above.isdecimal():
+                is_over = height_above == "superscript" and said[-1] in ("/", "⁄")
+                if is_over and (above + text).isdecimal():
                     del said[-2:]
                     text = fraction(above, text)
-                elif said[-1][-1:].isdigit():
-                    text = text.translate(LOWERED)
+                else:
+                    after = parts[index + 1][0] if index + 1 < len(parts) else ""
+                    text = lowered(text, said[-1], after)
             elif APART in (height, parts[index - 1][1]) and said:
-                text = " " * (said[-1][-1:] + text[:1]).isalnum() + text
+                text = f" {text}" if (said[-1][-1:] + text[:1]).isalnum() else text
             said.append(text)
         return "".join(said)

@@ -2,14 +2,13 @@
 
 import re
 import tomllib
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from voicehub import VoiceHubWarning
+from voicehub.plugin import warn
 from voicehub_narrate.documents import credits
 from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.omissions import Omissions
@@ -44,9 +43,8 @@ def split_front_matter(text: str, path: Path, omissions: Omissions) -> tuple[Man
     if name := value("cover", "cover-image", "cover_image"):
         document.cover = credits.picture_beside(path, name)
         if document.cover is None:
-            message = f"{path}: its cover, {name}, is not a picture file here. There will be none."
-            warnings.warn(message, VoiceHubWarning, stacklevel=1)
-    return document, omissions.blank("front matter", text, [front])
+            warn(f"{path}: its cover, {name}, is not a picture file here. There will be none.")
+    return document, omissions.blank("front matter", text, [front.span()])
 
 
 def _fields(fence: str, text: str) -> dict[Any, Any]:

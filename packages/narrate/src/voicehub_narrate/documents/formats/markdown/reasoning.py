@@ -9,7 +9,6 @@ from voicehub_text import Unreadable
 _TAG_OR_CODE = re.compile(
     r"<(?P<end>/?)think(?:ing)?>|^ *+(?P<fence>```)[^`\n]*+$|`[^`\n]{1,200}+`", re.I | re.M
 )
-_SPAN = re.compile(r".*", re.DOTALL)
 _UNCLOSED = "the reasoning that <think> opens is never closed. Add </think> where it ends"
 
 
@@ -23,7 +22,7 @@ def without_reasoning(text: str, omissions: Omissions) -> str:
     return text
 
 
-def _closed(text: str) -> Iterator[re.Match[str]]:
+def _closed(text: str) -> Iterator[tuple[int, int]]:
     start, in_code = None, False
     for found in _TAG_OR_CODE.finditer(text):
         if found["fence"] and start is None:
@@ -31,6 +30,5 @@ def _closed(text: str) -> Iterator[re.Match[str]]:
         elif found["end"] == "" and start is None and not in_code:
             start = found.start()
         elif found["end"] and not in_code:  # with no opening tag, only this one goes
-            span = _SPAN.match(text, found.start() if start is None else start, found.end())
-            yield from filter(None, [span])
+            yield found.start() if start is None else start, found.end()
             start = None

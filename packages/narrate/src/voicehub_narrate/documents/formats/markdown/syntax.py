@@ -41,7 +41,11 @@ _TASK = re.compile(r"\A\[([ xX])\](?=\s)")
 _SPAN = re.compile(rf"\[([^\[\]]{{0,999}})\]{_ATTRIBUTES}|(?<=[A-Za-z])~(\d{{1,3}})~")
 _AFTER_AN_ELEMENT = re.compile(rf"(?:^|(?<=\])){_ATTRIBUTES}")
 # 2*3*4 and x**2 + y**2 hold no emphasis, though "the *p*s" does. <speaker:1> is not a link.
-_LITERAL = re.compile(r"(?:(?<=\d)|(?<=\b[a-z]))\*\*?(?=\d|[a-rt-z]\b)|<\w{1,20}:\w{1,20}>")
+# Nor are f[0](1) and [sic](1999), which would lose their figures.
+_LITERAL = re.compile(
+    r"(?:(?<=\d)|(?<=\b[a-z]))\*\*?(?=\d|[a-rt-z]\b)|<\w{1,20}:\w{1,20}>"
+    r"|(?<=[A-Za-z\d)\]])\[\w{1,20}\]\(\w{1,20}\)|\[[\w ]{1,40}\]\([$€£]?\d[\d ,.%-]{0,20}\)"
+)
 
 _InlineRule = Callable[[StateInline, bool], bool]
 

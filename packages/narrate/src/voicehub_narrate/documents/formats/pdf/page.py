@@ -162,4 +162,4 @@ def _joined(characters: list[str]) -> str:
 def _fraction(found: re.Match[str]) -> str:
     """With a space after a whole number, so that 2¼ is not 21⁄4."""
     is_mixed = found.string[found.start() - 1 : found.start()].isdecimal()
-    return " " * is_mixed + "⁄".join(filter(None, found.groups())).translate(LEVEL)
+    return (" " if is_mixed else "") + "⁄".join(filter(None, found.groups())).translate(LEVEL)

@@ -7,9 +7,8 @@ from itertools import groupby
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.formats.pdf.lines import INITIAL, Line, Type
 from voicehub_narrate.documents.spelling import is_word, join_broken_words
-from voicehub_narrate.documents.structure.labels import label_of
+from voicehub_narrate.documents.structure.labels import ends_a_sentence, label_of
 
-_ENDS_A_SENTENCE = re.compile(r"[.!?:…。！？][\"'”’»)\]]*$")
 _BULLET = re.compile(r"^[•◦▪■●]\s*")
 #: "10-" and "20" on two lines are a range, and not 10 and minus 20.
 _BREAK_IN_A_FIGURE = re.compile(r"(?<=\w[-‐–])\n(?=\d)|(?<=\d[-‐–])\n")
@@ -60,7 +59,7 @@ def _opens(lines: list[Line], index: int, body: Type) -> bool:
     if line.titles:
         return False
     is_below = above.page == line.page and above.y > line.y
-    is_cut = not _ENDS_A_SENTENCE.search(above.text[-8:])
+    is_cut = not ends_a_sentence(above.text)
     if body.is_large(above) or body.is_large(line):
         is_alike = abs(above.size - line.size) < 0.05 * line.size
         return not (is_alike and is_below and above.y - line.y < 1.8 * line.size)
@@ -116,7 +115,7 @@ def _with_initials(page: list[Line]) -> list[Line]:
         if line and (rest := _REST.match(line.text)):
             capital = initial.text[-1]
             is_alone = capital in "AIO" and is_word(rest[0]) and not is_word(capital + rest[0])
-            line.text = initial.text + " " * is_alone + line.text
+            line.text = initial.text + (" " if is_alone else "") + line.text
             line.left, line.entries = initial.left, initial.entries or line.entries
             joined.add(initial)
     return [line for line in page if line not in joined]

@@ -6,13 +6,13 @@ import re
 import signal
 import subprocess
 import sys
-import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub import InvalidInputError
+from voicehub.plugin import warn
 from voicehub_narrate.documents import credits
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB
@@ -112,8 +112,7 @@ def _warn_of_disorder(path: Path, blocks: list[Block]) -> None:
     numbers = [int(x.number) for x in labels if x.kind == "chapter" and x.number.isdecimal()]
     falls = [pair for pair in pairwise(numbers) if pair[0] > pair[1] > 1]
     if len(falls) > max(1, len(numbers) / 10):
-        message = (
+        warn(
             f"{path}: chapter {falls[0][1]} comes after chapter {falls[0][0]}. If its pages are "
             "arranged for a folded booklet, they are read out of order: use another copy."
         )
-        warnings.warn(message, VoiceHubWarning, stacklevel=1)
