@@ -4,7 +4,8 @@ import pytest
 
 from voicehub import OptionalDependencyError
 from voicehub._contract import checker as contract
-from voicehub.plugin import Verdict, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Verdict
 
 
 class Echo:

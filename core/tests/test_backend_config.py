@@ -11,7 +11,7 @@ from voicehub import InvalidInputError, LLMBackend, LLMBackendConfig, LLMBackend
 URL = "http://127.0.0.1:8091"
 
 
-def test_defaults_and_aliases():
+def test_a_backend_config_fills_its_defaults_and_resolves_aliases():
     config = LLMBackendConfig("vLLM-Omni", f"{URL}/", transport="omni")
     assert config.to_dict() == {
         "backend": "vllm",

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from voicehub import InvalidInputError
-from voicehub.plugin import AtomicFile, Inputs
+from voicehub.internal import Inputs
+from voicehub.plugin import AtomicFile
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,7 @@ def test_figures_make_shorter_pieces():
         ("雨停了", 3 * 3),
     ],
 )
-def test_weights(text, expected):
+def test_digits_and_wide_characters_weigh_more_than_letters(text, expected):
     assert weight(text) == expected
 
 

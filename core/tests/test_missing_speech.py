@@ -53,7 +53,7 @@ def test_a_take_without_speech_is_redone_unheard_and_then_an_error(connect, dial
     ],
     ids=["short", "padded with silence", "loud hiss", "room tone", "an offset", "hum"],
 )
-def test_what_is_missing_speech(connect, samples):
+def test_a_take_with_too_little_speech_is_refused_unless_that_is_allowed(connect, samples):
     engine, model = connect()
     engine.fail(Reply(wav(samples)))
     with pytest.raises(MissingSpeechError, match="min_audio_seconds"):

@@ -75,7 +75,7 @@ def test_an_unknown_checker_is_refused_first(connect, check):
     assert not engine.requests
 
 
-def test_sentences():
+def test_sentences_gives_one_piece_for_each_sentence():
     text = "Dr. Lee is late, as she always is. Why?\n\n你好。再见。"
     assert [piece.text.strip() for piece in sentences(text, 300)] == [
         "Dr. Lee is late, as she always is.",

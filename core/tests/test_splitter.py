@@ -216,7 +216,7 @@ def test_sentences_that_meet_without_a_space_are_parted_but_names_are_not(marked
         "他在读《走吧！朋友》呢。|好。",
     ],
 )
-def test_other_marks(marked):
+def test_text_is_cut_at_the_other_marks_that_end_a_sentence(marked):
     assert_cut_at_bars(marked)
 
 

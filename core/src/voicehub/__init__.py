@@ -2,7 +2,9 @@
 
 from lazy_loader import attach_stub
 
-__version__ = "0.1.0"
+from voicehub._siblings import refuse_mixed_builds
+
+refuse_mixed_builds()
 
 # The names are in the .pyi beside each public module. Each is imported when it is first used, so
 # that listing capabilities pays for no numpy, asyncio or pydantic.

@@ -22,6 +22,7 @@ from ._registry.lookup import register_llm_backend_support as register_llm_backe
 from ._registry.lookup import unregister_llm_backend_support as unregister_llm_backend_support
 from ._registry.records import LLMBackendSupport as LLMBackendSupport
 from ._types import Word as Word
+from ._version import __version__ as __version__
 from .errors import BadTakeError as BadTakeError
 from .errors import CutReplyError as CutReplyError
 from .errors import GarbledSpeechError as GarbledSpeechError
@@ -40,5 +41,3 @@ from .errors import UnknownModelError as UnknownModelError
 from .errors import VoiceHubError as VoiceHubError
 from .errors import VoiceHubWarning as VoiceHubWarning
 from .errors import WrongWordsError as WrongWordsError
-
-__version__: str

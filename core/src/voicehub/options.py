@@ -1,32 +1,5 @@
 """For plugins: the options that families share, as JSON Schema, and builders for their own."""
 
-from voicehub._media.text.languages import language_code
-from voicehub._schema.options import *
-from voicehub._schema.validate import canonical, merge
+from lazy_loader import attach_stub
 
-__all__ = [
-    "CONTROLS",
-    "INITIAL_CHUNK",
-    "INSTRUCT",
-    "OMNI_LANGUAGES",
-    "REFERENCE_AUDIO",
-    "REFERENCE_TEXT",
-    "REPETITION_PENALTY",
-    "SEED",
-    "SPEED",
-    "STREAM_FORMAT",
-    "VOICE",
-    "budget",
-    "canonical",
-    "clip",
-    "flag",
-    "integer",
-    "language",
-    "language_code",
-    "merge",
-    "number",
-    "sampling",
-    "schema",
-    "text",
-    "token_options",
-]
+__getattr__, __dir__, __all__ = attach_stub("voicehub", __file__)

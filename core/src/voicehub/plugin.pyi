@@ -4,7 +4,6 @@ from ._contract.adapter import Target as Target
 from ._contract.checker import Aligner as Aligner
 from ._contract.checker import Checker as Checker
 from ._contract.checker import get_aligner as get_aligner
-from ._contract.checker import get_checker as get_checker
 from ._contract.messages import Conversation as Conversation
 from ._contract.messages import Decoder as Decoder
 from ._contract.messages import End as End
@@ -27,7 +26,6 @@ from ._engines.tokens.adapter import token_record as token_record
 from ._engines.tokens.checkpoint import checkpoint_file as checkpoint_file
 from ._engines.tokens.device import torch_device as torch_device
 from ._files import AtomicFile as AtomicFile
-from ._files import Inputs as Inputs
 from ._hints import suggest as suggest
 from ._media.audio.clip import Clip as Clip
 from ._media.audio.clip import ClipLimits as ClipLimits

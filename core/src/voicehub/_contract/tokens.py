@@ -76,7 +76,7 @@ class LanguageModel(Protocol):
         """The model itself, for a training loop. Later speech uses the tuned weights."""
 
     def export(self, folder: Path) -> None:
-        """Write the config and weights as the engines load them."""
+        """Write the config, weights and tokenizer as the engines load them."""
 
 
 @first_result_spec

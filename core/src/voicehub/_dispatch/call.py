@@ -121,7 +121,9 @@ class CheckedCall:
         text = self.text if isinstance(self.text, str) else None
         may_have_tags = self.text != NO_TEXT if text is None else SPEECH_TAG.search(text)
         tagged = may_have_tags and options.get("text_format") != "plain"
-        if not (asked or has_forms or self.turn_tag or tagged) and self._alphabet is None:
+        annotated = text is not None and type(text) is not str  # a subclass tells the stage more
+        wanted = asked or has_forms or self.turn_tag or tagged or annotated
+        if not wanted and self._alphabet is None:
             return None
         options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
         options |= {"alphabet": self._alphabet, "language_option": self._language_option}
@@ -159,9 +161,11 @@ class CheckedCall:
         """For arriving text, unless it must not be split."""
         from voicehub._media.text.splitter import Splitter
 
+        if not self.piece_chars:
+            return None
         cloning = self._adapter.holds_voice and self._adapter.invents_voice(self.options)
-        least, limit, language = ENOUGH_TO_CLONE * cloning, self.piece_chars, self.language or ""
-        return Splitter(limit, language, eager=True, least_first=least) if limit else None
+        least = ENOUGH_TO_CLONE if cloning else 0
+        return Splitter(self.piece_chars, self.language or "", eager=True, least_first=least)
 
     def _check_whole(self, text: str) -> None:
         if not self.has_speech(text):

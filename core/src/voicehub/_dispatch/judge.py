@@ -36,7 +36,7 @@ class Judge:
         bounds = (call.max_audio_seconds, set_length, runaway_seconds(job.text, speed, pauses))
         self._longest = next(bound for bound in bounds if bound is not None) or math.inf
         enough = least_seconds(words, speed) if call.needs_text else 0
-        enough = enough or 0.001 * (not _ORDERS_SILENCE.search(job.text))
+        enough = enough or (0 if _ORDERS_SILENCE.search(job.text) else 0.001)
         if call.min_audio_seconds is not None or set_length is not None:
             enough = min(enough, 0 if call.min_audio_seconds == 0 else 0.001)  # any sound will do
         self._sound = SoundMeter(enough)
@@ -62,9 +62,10 @@ class Judge:
         call, text, least = self._call, self._job.text, self._call.min_audio_seconds
         if self.truncated:
             has_budget = call.backend.validator.accepts("max_new_tokens")
+            budget = ", or raise max_new_tokens if you set it" if has_budget else ""
             raise TruncatedSpeechError(
                 f"The speech was truncated after {self.seconds:.1f} s: {self.truncated}. "
-                f"Lower piece_chars{', or raise max_new_tokens if you set it' * has_budget}."
+                f"Lower piece_chars{budget}."
             )
         if not self.seconds:
             raise MissingSpeechError("The reply is empty: it holds no audio.")

@@ -53,7 +53,7 @@ async def back_off(
     if error.retry_after is None or retries >= most:
         return False
     patient = supervising.get().patient
-    usual = min(FIRST_WAIT * 2**retries, 8) * random.uniform(0.75, 1.25) * patient
+    usual = min(FIRST_WAIT * 2**retries, 8) * random.uniform(0.75, 1.25) if patient else 0
     wait = max(error.retry_after, usual)
     left = (timeout.when() or 0) - asyncio.get_running_loop().time()
     if wait >= min(left, _LONGEST_WAIT) or (wait and not patient):

@@ -1,6 +1,8 @@
 """The results of `stream` and `astream`."""
 
-from typing import Any, Self
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from typing import Any
 
 from voicehub._dispatch.pipeline import AudioChunk, Pipeline
 from voicehub._dispatch.threads import on_private_loop, run_blocking
@@ -19,11 +21,8 @@ class _Stream:
         self._pipeline.cancel()  # so that `break` ends the engine's work
 
 
-class SpeechStream(_Stream):
+class SpeechStream(_Stream, Iterator[AudioChunk], AbstractContextManager["SpeechStream"]):
     """Chunks of speech, as they are made. Work starts when the first is asked for."""
-
-    def __iter__(self) -> Self:
-        return self
 
     def __next__(self) -> AudioChunk:
         if (chunk := run_blocking(self._pipeline.next())) is None:
@@ -36,18 +35,14 @@ class SpeechStream(_Stream):
         if not on_private_loop():
             run_blocking(self._pipeline.aclose())
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-class AsyncSpeechStream(_Stream):
+class AsyncSpeechStream(
+    _Stream, AsyncIterator[AudioChunk], AbstractAsyncContextManager["AsyncSpeechStream"]
+):
     """The async twin of `SpeechStream`. Cancelling the task that waits on it closes it."""
-
-    def __aiter__(self) -> Self:
-        return self
 
     async def __anext__(self) -> AudioChunk:
         if (chunk := await self._pipeline.next()) is None:
@@ -61,9 +56,6 @@ class AsyncSpeechStream(_Stream):
     async def aclose(self) -> None:
         """End the engine's requests, and wait until they have ended."""
         await self._pipeline.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()

@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from voicehub._config.generation import TTSOptimizationConfig
 from voicehub._contract.tokens import LanguageModel
-from voicehub._engines.tokens.adapter import TokenAdapter
 from voicehub._files import Inputs
 from voicehub._model.lifecycle import Lifecycle
 from voicehub._model.saved import save
@@ -56,8 +54,7 @@ class Trainable(Lifecycle):
     def export_native_pretrained(self, directory: str | os.PathLike[str]) -> Path:
         """Write the language model and its tokenizer as a checkpoint that the engines load."""
         model = self._native_model("export weights", "Pass include_native_export=False to save.")
-        adapter = cast(TokenAdapter, self.load()._bound().adapter)
-        return self._save(directory, partial(adapter.export, model))
+        return self.load()._save(directory, model.export)
 
     def save_pretrained(
         self, directory: str | os.PathLike[str], *, include_native_export: bool = True

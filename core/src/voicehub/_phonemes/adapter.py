@@ -5,7 +5,7 @@ import re
 from voicehub._contract.adapter import Adapter, Target
 from voicehub._types import Options
 
-# piper-tts does not know these ends of a clause, and would join the words on their two sides.
+# espeak's bindings do not know these ends of a clause, and would join the words on both sides.
 _ELLIPSIS = re.compile(r"(?:\.{3}|[…᠁︙])[.…]*+(?=(\W{0,3}\w)?)")
 _CLAUSE_ENDS = str.maketrans({"¡": " ", "¿": " ", "、": ", ", "，": ", ", "：": ": ", "；": "; "})
 

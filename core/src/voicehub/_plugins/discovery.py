@@ -1,18 +1,13 @@
 """Plugin discovery. Each entry point loads alone, when first needed, and fails alone."""
 
-from __future__ import annotations
-
 import re
 import threading
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from importlib.metadata import EntryPoint, entry_points
 
 from voicehub._hints import place_of
 from voicehub.errors import PluginError
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 GROUP = "voicehub"
 # Re-entrant, because a plugin may consult the registry while it is being imported.
@@ -79,8 +74,6 @@ def is_family(value: object) -> bool:
 @cache
 def installed() -> dict[str, Plugin]:
     """Every plugin by `type_key`, none of them imported."""
-    from importlib.metadata import entry_points
-
     plugins: dict[str, Plugin] = {}
     for entry_point in sorted(entry_points(group=GROUP), key=lambda found: found.name):
         plugin = plugins.setdefault(type_key(entry_point.name), Plugin(entry_point.name, []))

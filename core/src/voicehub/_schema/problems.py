@@ -28,7 +28,7 @@ def broken_rule(error: jsonschema.ValidationError) -> str | None:
         kinds = [rule] if isinstance(rule, str) else rule
         return "be " + " or ".join(_KINDS.get(kind, f"a {kind}") for kind in kinds)
     if error.validator == "enum":
-        return f"be {'one of ' * (len(rule) > 1)}{listing(map(str, rule))}"
+        return f"be {'one of ' if len(rule) > 1 else ''}{listing(map(str, rule))}"
     if error.validator == "pattern":
         return "be a non-empty string" if rule == r"\S" else f"match {rule}"
     return _RULES.get(str(error.validator), "").format(rule) or None

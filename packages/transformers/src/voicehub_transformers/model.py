@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator
+from contextlib import suppress
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from voicehub import InvalidInputError, TokenGenerationRequest, TTSOptimizationConfig
-from voicehub.plugin import torch_device
+from voicehub.plugin import checkpoint_file, torch_device
+
+_TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 
 
 class LocalModel:
@@ -40,6 +43,11 @@ class LocalModel:
             "cache" if "cache" in signature(model.forward).parameters else "past_key_values"
         )
         self._forward = torch.compile(model, dynamic=True) if self._optimization.compile else model
+        self._tokenizer_files = {}  # read now, since the checkpoint may be gone after training
+        for name in (*_TOKENIZER, "chat_template.jinja"):
+            with suppress(OSError):  # the first is there, or the family would not have loaded
+                if file := checkpoint_file(self._checkpoint, name):
+                    self._tokenizer_files[name] = file.read_bytes()
 
     def generate(self, request: TokenGenerationRequest) -> Generator[int, None, str]:
         from voicehub_transformers.sampling import Sampler
@@ -79,3 +87,5 @@ class LocalModel:
     def export(self, folder: Path) -> None:
         with self._turn:
             self._model.save_pretrained(folder)
+        for name, content in self._tokenizer_files.items():
+            (folder / name).write_bytes(content)

@@ -184,7 +184,7 @@ class SpeechAdapter(Adapter):
         if name.lower() in map(str.lower, self.preset_voices):
             self.refuse(f"already has a built-in voice {name!r}.")
         fields = {"consent": consent, "ref_text": transcript, "speaker_description": description}
-        return voices.upload_voice(name, clip, fields | {"overwrite": "true" * overwrite})
+        return voices.upload_voice(name, clip, fields, overwrite=overwrite)
 
     def delete_voice(self, name: str) -> Flow[None]:
         return voices.delete_voice(name)

@@ -28,7 +28,7 @@ def list_voices() -> Generator[Query, Any, list[str]]:
 
 
 def upload_voice(
-    name: str, clip: Clip, fields: dict[str, str | None]
+    name: str, clip: Clip, fields: dict[str, str | None], *, overwrite: bool
 ) -> Generator[Query, Any, None]:
     """Everything is checked first, because vLLM-Omni drops the old voice before it checks."""
     limits = STORED_VOICE_LIMITS
@@ -47,15 +47,12 @@ def upload_voice(
             f"A stored voice's clip must last {limits.min_seconds} to {limits.max_seconds} s, "
             f"and this one lasts {length:.2f} s."
         )
-    if not fields["overwrite"] and name.lower() in map(str.lower, (yield from list_voices())):
+    if not overwrite and name.lower() in map(str.lower, (yield from list_voices())):
         raise InvalidInputError(f"The voice {name} exists already. To replace it, set overwrite.")
-    form = {"name": name, **{key: value for key, value in fields.items() if value}}
-    yield Query(
-        VOICES_PATH,
-        "POST",
-        form=form,
-        files=[("audio_sample", ("voice.wav", clip.wav, "audio/wav"))],
-    )
+    fields = {"name": name, **fields, "overwrite": "true" if overwrite else None}
+    form = {key: value for key, value in fields.items() if value}
+    sample = "audio_sample", ("voice.wav", clip.wav, "audio/wav")
+    yield Query(VOICES_PATH, "POST", form=form, files=[sample])
 
 
 def delete_voice(name: str) -> Generator[Query, Any, None]:

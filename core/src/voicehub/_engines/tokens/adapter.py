@@ -11,7 +11,7 @@ from voicehub._contract.adapter import Adapter, Target
 from voicehub._contract.messages import EngineInfo, Exchange, Flow, Job, Query, Report
 from voicehub._contract.tokens import LanguageModel, TokenGenerationRequest
 from voicehub._engines.common.probe import launch_command, probe
-from voicehub._engines.tokens.checkpoint import Checkpoint, tokenizer_files
+from voicehub._engines.tokens.checkpoint import Checkpoint
 from voicehub._engines.tokens.engines import ENGINES, SAMPLING, TokenReader, context_length_in
 from voicehub._media.text.measure import slow_seconds
 from voicehub._registry.records import LLMBackendSupport
@@ -110,13 +110,6 @@ class TokenAdapter(Adapter):
         self.load_codec(self.target.codec or self.default_codec, self.target.device)
         if self.target.language_model:
             self.target.language_model.load()
-            self._tokenizer_files = tokenizer_files(self.target.location)
-
-    def export(self, model: LanguageModel, folder: Path) -> None:
-        """Write the native model with its tokenizer."""
-        model.export(folder)
-        for name, content in self._tokenizer_files.items():
-            (folder / name).write_bytes(content)
 
     def _check_vocabulary(self, checkpoint: Checkpoint) -> None:
         wrong = f"cannot use {self.target.checkpoint}: its vocabulary does not match."

@@ -1,12 +1,9 @@
 """A checkpoint's small files. Its weights are never touched here."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from voicehub.errors import InvalidInputError, OptionalDependencyError
-
-_TOKENIZER_EXTRAS = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
 
 
 def checkpoint_file(checkpoint: str, name: str) -> Path | None:
@@ -39,16 +36,6 @@ def checkpoint_file(checkpoint: str, name: str) -> Path | None:
             f"Could not get {name} from {checkpoint} ({type(error).__name__}). {remedy}, or name "
             "a local folder."
         ) from error
-
-
-def tokenizer_files(checkpoint: str) -> dict[str, bytes]:
-    """What an export needs. It is read early, since its source may be gone after training."""
-    files = {}
-    for name in ("tokenizer.json", *_TOKENIZER_EXTRAS):
-        with suppress(OSError):  # the first is there, or loading would have failed
-            if file := checkpoint_file(checkpoint, name):
-                files[name] = file.read_bytes()
-    return files
 
 
 class Checkpoint:
