@@ -19,7 +19,8 @@ import numpy as np
 
 from benchmarks.checker_engine import FAULTS, ONE_WORD
 from benchmarks.checker_takes import DROPPED, GOOD, RATE, VOICES, takes
-from voicehub.plugin import Audio, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio
 from voicehub_align.checkpoints import checkpoints
 from voicehub_align.judge import judge
 

@@ -29,7 +29,7 @@ LAYERS = {
         "_schema",
         "_media",
         "_plugins | _security",
-        "_files | _hints | _siblings | _warnings",
+        "_files | _hints | _siblings | _version | _warnings",
         "errors",
         "_types",
     ],

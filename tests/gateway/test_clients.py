@@ -15,7 +15,8 @@ import pytest
 
 from tests import docs
 from tests.environments import QUIET, environment, free_port
-from voicehub.plugin import Audio, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio
 from voicehub_server import Gateway
 
 from .processes import CUSTOM_VOICE

@@ -22,7 +22,8 @@ import trustme
 
 from tests import docs
 from tests.environments import QUIET, environment
-from voicehub.plugin import Audio, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio
 from voicehub_testing import FakeEngine
 
 from .processes import gateway, on

@@ -8,7 +8,8 @@ import numpy as np
 import openai
 import pytest
 
-from voicehub.plugin import Audio, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio
 from voicehub_cli import main
 
 from .processes import gateway

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from voicehub import InvalidInputError, OptionalDependencyError
-from voicehub.plugin import Audio, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio
 from voicehub_align import AlignChecker, voicehub_aligner, voicehub_checker_fitness
 
 SOUND = Audio(np.random.default_rng(0).normal(0, 0.1, 8000).astype(np.float32), 8000)

@@ -12,7 +12,7 @@ from voicehub import (
     TTSOutput,
     register_llm_backend_support,
 )
-from voicehub.plugin import speech_record
+from voicehub.plugin import ClipLimits, read_clip, speech_record
 from voicehub_testing import FakeEngine
 
 register_llm_backend_support(speech_record("cloner", "vllm", "any"))
@@ -51,13 +51,13 @@ def test_a_phone_recording_under_the_wrong_name_is_mixed_down_and_sent(tmp_path,
     assert audio.std() == pytest.approx(0.25 / 2**0.5, rel=0.1)
 
 
-def test_one_that_is_too_long_is_refused_and_not_shortened():
+def test_a_recording_that_is_too_long_is_refused_and_not_shortened():
     with pytest.raises(LLMBackendCompatibilityError, match="too long"):
         clone(phone_recording(70))
 
 
 @pytest.mark.parametrize("encoding", [("ipod", "aac"), ("webm", "libopus")])
-def test_one_that_is_cut_is_refused(encoding):
+def test_a_recording_that_is_cut_is_refused(encoding):
     whole = phone_recording(8, *encoding)
     with pytest.raises(InvalidInputError, match="damaged"):
         clone(whole[: len(whole) // 2])
@@ -79,3 +79,18 @@ def test_saving_keeps_the_length_and_the_pitch(tmp_path, suffix, rate):
     seconds = len(audio) / frames[0].sample_rate
     assert seconds == pytest.approx(4.04, abs=0.05)  # codecs pad, and never trim
     assert np.abs(np.fft.rfft(audio)).argmax() / seconds == pytest.approx(440, abs=1)
+
+
+@pytest.mark.parametrize("container", ["matroska", "flac"])  # through FFmpeg, and libsndfile
+def test_a_small_clip_that_decodes_to_too_many_samples_is_refused(container):
+    buffer, rate = io.BytesIO(), 192_000
+    with av.open(buffer, "w", format=container) as file:
+        stream = file.add_stream("flac", rate=rate, layout="mono")
+        for second in range(2**25 // rate + 1):
+            frame = av.AudioFrame.from_ndarray(np.zeros((1, rate), np.int16), "s16", "mono")
+            frame.sample_rate, frame.pts = rate, second * rate
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+    assert buffer.tell() < 2**20
+    with pytest.raises(InvalidInputError, match="too many samples"):
+        read_clip(buffer.getvalue(), ClipLimits(), "any")

@@ -59,6 +59,6 @@ def test_a_full_disk_is_the_systems_own_error(suffix, capfd):
     assert (type(raised.value), capfd.readouterr().err) == (OSError, "")
 
 
-def test_another_suffix_is_refused():
+def test_a_book_with_an_unknown_suffix_is_refused():
     with pytest.raises(InvalidInputError, match=r"Use \.wav"):
         written(".xyz", sweep(100, 24000), 24000)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Audio
-from voicehub_audio import FORMATS, Encoder, Tempo
+from voicehub_audio.internal import FORMATS, Encoder, Tempo
 
 COMPRESSED = ["mp3", "opus", "aac", "flac"]
 
@@ -52,10 +52,10 @@ def test_every_format_holds_all_of_the_sound(format, rate, streamed):
 
 @pytest.mark.parametrize("format", FORMATS)
 @settings(max_examples=8, derandomize=True, deadline=None, database=None)
-@given(cuts=st.lists(st.integers(0, 11025), max_size=8), speed=st.sampled_from([1, 0.3, 1.5]))
-def test_the_bytes_do_not_depend_on_the_cuts(format, cuts, speed):
+@given(cuts=st.lists(st.integers(0, 11025), max_size=8))
+def test_the_bytes_do_not_depend_on_the_cuts(format, cuts):
     rate = 24000 if 24000 in FORMATS[format].rates else 8000
-    samples, asked = tone(0.5, 22050), {"sample_rate": rate, "speed": speed}
+    samples, asked = tone(0.5, 22050), {"sample_rate": rate}
     assert encode(samples, 22050, format, cuts, **asked) == encode(samples, 22050, format, **asked)
 
 
@@ -109,6 +109,17 @@ def test_tempo_keeps_the_pitch_and_both_ends(speed):
     assert heard == pytest.approx([900, 440, 1500], rel=0.02)
 
 
+@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@given(cuts=st.lists(st.integers(0, 11025), max_size=8), speed=st.sampled_from([0.3, 1.5]))
+def test_tempo_does_not_depend_on_the_cuts(cuts, speed):
+    def paced(parts):
+        tempo = Tempo(speed, 22050)
+        return np.concatenate([*map(tempo.feed, parts), tempo.finish()])
+
+    samples = tone(0.5, 22050)
+    assert np.array_equal(paced(np.split(samples, sorted(cuts))), paced([samples]))
+
+
 def test_what_cannot_be_made_is_refused():
     with pytest.raises(InvalidInputError, match="one of mp3, opus"):
         Encoder("wma")
@@ -120,8 +131,8 @@ def test_what_cannot_be_made_is_refused():
 
 def test_wav_needs_no_ffmpeg():
     program = (
-        "import sys, numpy, voicehub_audio, voicehub.plugin as p\n"
-        "encoder = voicehub_audio.Encoder('wav', sample_rate=16000)\n"
+        "import sys, numpy, voicehub_audio.internal, voicehub.plugin as p\n"
+        "encoder = voicehub_audio.internal.Encoder('wav', sample_rate=16000)\n"
         "assert encoder.feed(p.Audio(numpy.ones(9000, 'f'), 24000)) and 'av' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -17,7 +17,7 @@ def model(engine):
         yield model
 
 
-def test_it_clones_with_a_known_budget(engine, model):
+def test_higgs_clones_with_a_known_budget(engine, model):
     output = model.generate("Hello.", reference_audio=tone_wav(), reference_text="Hum.", speed=1)
     assert np.array_equal(output.audio, engine.speech("Hello."))
     assert (engine.spoken[0]["ref_text"], engine.spoken[0]["max_new_tokens"]) == ("Hum.", 1024)
@@ -38,7 +38,7 @@ def test_what_the_engine_would_refuse(model, options):
         model.generate("Hello.", **options)
 
 
-def test_speaker_tags_are_refused_in_arriving_text_too(engine, model):
+def test_speaker_tags_are_refused_in_arriving_text(engine, model):
     with pytest.raises(LLMBackendCompatibilityError, match="one speaker"):
         list(model.stream(["[spea", "ker1] Hello."]))
     assert engine.spoken == []

@@ -17,7 +17,7 @@ def model(engine):
         yield model
 
 
-def test_it_speaks_with_a_known_budget(engine, model):
+def test_higgs_3_speaks_with_a_known_budget(engine, model):
     assert np.array_equal(model.generate("Hello.").audio, engine.speech("Hello."))
     assert engine.spoken[0]["max_new_tokens"] == 2048
 

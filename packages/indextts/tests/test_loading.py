@@ -30,7 +30,9 @@ def load(checkpoint, device="auto"):
         ("ascend:2", "npu:2", True),
     ],
 )
-def test_devices(makers, monkeypatch, asked, device, half):
+def test_the_device_and_its_precision_reach_the_makers_constructor(
+    makers, monkeypatch, asked, device, half
+):
     monkeypatch.setitem(sys.modules, "torch_npu", SimpleNamespace())
     monkeypatch.setattr(loading, "torch_device", str)
     load(makers.folder, asked)
@@ -65,7 +67,7 @@ def test_a_device_that_does_not_work(makers):
         load(makers.folder, "gpu")
 
 
-def test_other_checkpoints(makers):
+def test_a_checkpoint_that_is_missing_or_of_another_version_is_refused(makers):
     with pytest.raises(
         LLMBackendCompatibilityError, match=r"and not IndexTeam/IndexTTS-2\.5.*vllm"
     ):

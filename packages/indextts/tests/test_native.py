@@ -36,7 +36,7 @@ def say(model, text=TEXT, **options):
     return model.generate(text, **{"reference_audio": VOICE, **options})
 
 
-def test_it_loads_on_first_use_and_once(makers, model):
+def test_the_model_loads_on_first_use_and_once(makers, model):
     assert not makers.built
     output = say(model)
     say(model)

@@ -79,11 +79,11 @@ def test_the_defaults_are_the_services(root):
         ("NUM_BEAMS", "1", "num_beams", 1),
     ],
 )
-def test_options(variable, written, option, value):
+def test_a_variable_sets_its_option(variable, written, option, value):
     assert model(**{variable: written})["options"][option] == value
 
 
-def test_the_constructors_arguments():
+def test_variables_set_the_constructors_arguments():
     config = write("other.yaml")
     switches = {"USE_FP16": "no", "USE_CUDA_KERNEL": "1", "USE_DEEPSPEED": "true"}
     assert read(CFG_PATH="other.yaml", DEVICE="cuda:1", **switches)[1].arguments == {

@@ -135,7 +135,7 @@ class TestLlasa(FamilyConformance):
         self.checkpoint, self.codec = write_checkpoint(tmp_path, 193800), codec[0]
 
 
-def test_it_samples_among_fifty_tokens_as_its_makers_do(engine, model):
+def test_llasa_samples_among_fifty_tokens_as_its_makers_do(engine, model):
     model.generate("Hello.")
     model.generate("Hello.", top_k=0)
     assert [body.get("sampling_params", body)["top_k"] for body in engine.spoken] == [50, -1]

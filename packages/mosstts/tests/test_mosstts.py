@@ -33,7 +33,7 @@ def sent(dialect, name, text="Hello.", seconds=1, **options):
         ("MOSS-VoiceGenerator", {"instruct": "An old sailor."}, "instructions"),
     ],
 )
-def test_each_variant_on_vllm(name, options, field):
+def test_each_variant_sends_its_own_field_to_vllm(name, options, field):
     (body,) = sent("vllm", name, **options)
     assert isinstance(body[field], str)
     assert body["max_new_tokens"] == 4096

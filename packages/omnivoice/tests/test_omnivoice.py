@@ -38,7 +38,7 @@ def test_diffusion_options_are_nested_and_a_stream_is_never_asked_for(engine, mo
 @pytest.mark.parametrize(
     "options", [{"temperature": 1}, {"max_new_tokens": 9}, {"language": "Klingon"}]
 )
-def test_what_would_be_ignored(model, options):
+def test_an_option_that_the_engine_would_ignore_is_refused(model, options):
     with pytest.raises(LLMBackendCompatibilityError, match=next(iter(options))):
         model.generate("Hello.", **options)
 

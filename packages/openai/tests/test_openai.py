@@ -30,7 +30,7 @@ def test_only_openais_own_fields_are_sent_whole_or_streamed(engine):
     )
 
 
-def test_it_is_never_a_fallback(engine):
+def test_the_openai_family_is_never_a_fallback(engine):
     with pytest.raises(UnknownModelError):
         engine.model("tts-1")
 

@@ -131,7 +131,9 @@ def test_a_long_text_is_split_and_each_piece_has_room_for_slow_speech(engine, mo
         ({"speed": 2}, "speed"),
     ],
 )
-def test_what_it_cannot_do(engine, model, options, reason):
+def test_options_that_orpheus_cannot_honour_are_refused_before_any_request(
+    engine, model, options, reason
+):
     with pytest.raises(LLMBackendCompatibilityError, match=reason):
         model.generate("Hello.", **options)
     assert engine.connections == 0

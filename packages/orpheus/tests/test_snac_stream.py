@@ -40,7 +40,7 @@ def test_a_stream_equals_snacs_own_decode_to_the_last_sample(snac, count, cuts):
     np.testing.assert_allclose(streamed(Snac(model), frames, cuts), whole, atol=1e-5)
 
 
-def test_with_the_same_noise_it_equals_snacs_own_decode_too(snac, monkeypatch):
+def test_with_the_same_noise_a_stream_equals_snacs_own_decode(snac, monkeypatch):
     model, frames = snac(), some_frames(5)
     draws = map(np.random.default_rng, np.random.SeedSequence(9).spawn(4))
     monkeypatch.setattr(

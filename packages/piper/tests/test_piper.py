@@ -26,7 +26,7 @@ def model():
     return AutoModelForTextToSpeech.from_pretrained(model_type="piper")
 
 
-def test_it_speaks_and_a_stream_is_the_same_a_window_at_a_time(model):
+def test_a_stream_is_the_whole_speech_a_window_at_a_time(model):
     output = model.generate(TEXT, **STEADY)
     chunks = list(model.stream(TEXT, **STEADY))
     assert (output.sample_rate, output.metadata["backend"]) == (22050, "native")
@@ -161,7 +161,7 @@ def test_a_local_voice_works_as_a_file_or_in_a_folder(model, tmp_path):
         ({"seed": 1}, "seed"),
     ],
 )
-def test_what_it_cannot_do(model, options, reason):
+def test_options_that_a_voice_cannot_honour_are_refused(model, options, reason):
     with pytest.raises(LLMBackendCompatibilityError, match=reason):
         model.generate("Hello.", **options)
 

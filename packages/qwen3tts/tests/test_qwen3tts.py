@@ -67,7 +67,7 @@ def test_a_local_folder_is_believed_over_its_name(engine, tmp_path):
         (BASE, {"voice": "mine", "x_vector_only_mode": True}, "would ignore x_vector_only_mode"),
     ],
 )
-def test_the_cross_option_rules(engine, checkpoint, options, reason):
+def test_options_that_conflict_are_refused_before_any_speech(engine, checkpoint, options, reason):
     with pytest.raises(LLMBackendCompatibilityError, match=reason):
         sent(engine, checkpoint, **options)
     assert engine.spoken == []

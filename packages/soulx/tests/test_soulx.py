@@ -104,7 +104,7 @@ def test_the_servers_reason_reaches_the_caller(model, route):
         model.generate("FAIL", route=route, **cast(1))
 
 
-def test_health(model):
+def test_a_probe_reports_the_servers_version_and_load(model):
     engine = model.probe()
     assert (engine.backend, engine.problems) == ("soulx", ())
     assert "1.0.0 (hf, no GPU, 0 active tasks)" in engine.engine
@@ -129,7 +129,7 @@ def test_health(model):
         ("Hi there. " * 200, cast(1) | {"piece_chars": 4000}, "silently cut"),
     ],
 )
-def test_refused_before_any_request(text, options, reason):
+def test_a_bad_text_or_option_is_refused_before_any_request(text, options, reason):
     with (
         Server(fake := FakeSoulX()) as server,
         connect(server.endpoint) as model,

@@ -96,7 +96,9 @@ def tokens(model, **settings):
         ({"min_p": 1}, {}),
     ],
 )
-def test_it_picks_the_tokens_that_transformers_own_loop_does(checkpoint, ours, theirs):
+def test_the_native_backend_picks_the_tokens_that_transformers_own_loop_does(
+    checkpoint, ours, theirs
+):
     reference = AutoModelForCausalLM.from_pretrained(checkpoint).generate(
         torch.tensor([PROMPT]), max_new_tokens=12, do_sample=False, **theirs
     )

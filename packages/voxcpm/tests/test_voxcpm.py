@@ -22,7 +22,7 @@ def model(engine):
 @pytest.mark.parametrize(
     "options", [{}, {"voice": "Default"}, {"voice": "mine"}, {"reference_audio": tone_wav()}]
 )
-def test_it_speaks_alone_with_a_stored_voice_or_with_a_clip(engine, model, options):
+def test_voxcpm_speaks_alone_with_a_stored_voice_or_with_a_clip(engine, model, options):
     assert np.array_equal(model.generate("Hello.", **options).audio, engine.speech("Hello."))
 
 

@@ -32,7 +32,7 @@ def test_a_retake_adds_no_seed(engine, model):
     assert ["seed" in body for body in engine.spoken] == [False, False]
 
 
-def test_it_cannot_clone(engine, model):
+def test_voxtral_refuses_to_clone(engine, model):
     with pytest.raises(LLMBackendCompatibilityError, match="reference_audio"):
         model.generate("Hello.", reference_audio=tone_wav())
     with pytest.raises(LLMBackendCompatibilityError, match="stored voice"):

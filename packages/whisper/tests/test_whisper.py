@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voicehub import InvalidInputError, LLMBackendRequestError, OptionalDependencyError
-from voicehub.plugin import Audio, get_checker
+from voicehub.internal import get_checker
+from voicehub.plugin import Audio
 from voicehub_testing import Reply, Server
 from voicehub_whisper import WhisperChecker, local
 from voicehub_whisper.judge import judge

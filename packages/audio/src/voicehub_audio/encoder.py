@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from voicehub import InvalidInputError
-from voicehub.plugin import Audio, Samples, pcm16, wav_header
+from voicehub.plugin import Audio, pcm16, wav_header
 from voicehub_audio.formats import FORMATS
 from voicehub_audio.resampler import Resampler
 
 if TYPE_CHECKING:
     from voicehub_audio.compressor import Compressor
-    from voicehub_audio.tempo import Tempo
 
 _BIT_RATES = range(8000, 256001)
 
@@ -38,7 +37,7 @@ class _Plain:
 
 
 class Encoder:
-    """Resamples, changes the tempo and encodes. Where the chunks were cut makes no difference.
+    """Resamples and encodes. Where the chunks were cut makes no difference.
 
     With no `sample_rate`, it keeps that of the first chunk, or the next one up that the format
     has. Unless `streamed`, all of the file comes from `finish`, with its length in its header.
@@ -50,7 +49,6 @@ class Encoder:
         format: str,
         *,
         sample_rate: int | None = None,
-        speed: float = 1,
         streamed: bool = True,
         bit_rate: int | None = None,
     ) -> None:
@@ -67,26 +65,20 @@ class Encoder:
         self.sample_rate = sample_rate
         self.media_type = self._format.media_type
         #: Whether it runs FFmpeg, and so is too slow for an event loop's own thread.
-        self.computes = bool(self._format.codec) or speed != 1
-        self._speed, self._streamed, self._bit_rate = speed, streamed, bit_rate
-        self._tempo: Tempo | None = None
+        self.computes = bool(self._format.codec)
+        self._streamed, self._bit_rate = streamed, bit_rate
         self._writer: Compressor | _Plain | None = None
 
     def feed(self, audio: Audio) -> bytes:
         """Encode one chunk, and return the bytes that are ready, which may be none."""
         writer = self._writer or self._start(audio.sample_rate)
-        return writer.feed(self._paced(self._resampler.feed(audio)))
+        return writer.feed(pcm16(self._resampler.feed(audio)))
 
     def finish(self) -> bytes:
         """Flush every stage, and return the rest of the file."""
         if self._writer is None:
             return b""
-        tail = self._paced(self._resampler.finish())
-        tail += pcm16(self._tempo.finish()) if self._tempo else b""
-        return self._writer.feed(tail) + self._writer.finish()
-
-    def _paced(self, samples: Samples) -> bytes:
-        return pcm16(self._tempo.feed(samples) if self._tempo else samples)
+        return self._writer.feed(pcm16(self._resampler.finish())) + self._writer.finish()
 
     def _start(self, rate: int) -> Compressor | _Plain:
         rates = self._format.rates
@@ -94,10 +86,6 @@ class Encoder:
         if rate not in rates:
             rate = next((higher for higher in rates if higher > rate), rates[-1])
         self.sample_rate, self._resampler = rate, Resampler(rate)
-        if self._speed != 1:
-            from voicehub_audio.tempo import Tempo
-
-            self._tempo = Tempo(self._speed, rate)
         if self._format.codec:
             from voicehub_audio.compressor import Compressor
 

@@ -12,9 +12,9 @@ from voicehub_audio.formats import FORMATS
 
 # Self-contained formats only. A playlist would make FFmpeg open the files or URLs that it names.
 _CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav,w64,aiff,caf,amr,asf,ac3,wv"
-# Suffix: container, codec, and the rate to encode at if the codec cannot take any.
 #: Ten minutes at 48 kHz fit. A header may claim a far higher rate.
 _MOST_SAMPLES = 2**25
+# Suffix: container, codec, and the rate to encode at if the codec cannot take any.
 _ENCODINGS = {
     ".m4a": ("ipod", "aac", None),
     ".aac": ("adts", "aac", None),

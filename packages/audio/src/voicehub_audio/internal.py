@@ -1,7 +1,6 @@
 """What only VoiceHub's own packages share. It may change in any release, and no family uses it."""
 
-from voicehub_audio.encoder import Encoder
-from voicehub_audio.formats import FORMATS
-from voicehub_audio.tempo import Tempo
+from lazy_loader import attach_stub
 
-__all__ = ["FORMATS", "Encoder", "Tempo"]
+# The names are in internal.pyi. WAV and PCM must not pay for importing PyAV.
+__getattr__, __dir__, __all__ = attach_stub("voicehub_audio", __file__)

@@ -10,7 +10,7 @@ import numpy as np
 from voicehub import InvalidInputError
 from voicehub.plugin import Samples
 
-# The filter holds back as much as it was last given.
+# The filter holds back as much as it was last given, and its output varies a little with the size.
 _BLOCK = 512
 
 
@@ -23,6 +23,7 @@ class Tempo:
         self._speed, self._rate = speed, sample_rate
         self._taken = self._given = 0
         self._held: Samples = np.empty(0, np.float32)
+        self._unpushed = self._held
         # One filter refuses a factor under 0.5, and skips samples above 2.
         factors = [speed] if 0.5 <= speed <= 2 else [speed**0.5] * 2
         self._graph = graph = av.filter.Graph()
@@ -45,11 +46,13 @@ class Tempo:
         return self._due()
 
     def _push(self, samples: Samples) -> None:
-        parts = [self._held]
+        parts, first = [self._held], self._taken - len(self._unpushed)
+        samples = np.concatenate([self._unpushed, samples])
+        samples, self._unpushed = np.split(samples, [len(samples) - len(samples) % _BLOCK])
         for start in range(0, len(samples), _BLOCK):
             block = np.ascontiguousarray(samples[None, start : start + _BLOCK], np.float32)
             frame = av.AudioFrame.from_ndarray(block, format="flt", layout="mono")
-            frame.sample_rate, frame.pts = self._rate, self._taken + start
+            frame.sample_rate, frame.pts = self._rate, first + start
             self._graph.push(frame)
             with suppress(BlockingIOError):
                 while True:

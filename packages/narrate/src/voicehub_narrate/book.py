@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub.internal import Inputs
 from voicehub.plugin import warn
-from voicehub_audio import books
+from voicehub_audio.internal import books
 from voicehub_narrate.documents.credits import MAX_COVER
 from voicehub_narrate.documents.omissions import LeftOut, Passage, count_words
 from voicehub_narrate.documents.read import read_document

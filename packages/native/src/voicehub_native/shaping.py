@@ -9,7 +9,7 @@ from voicehub.plugin import Audio, Report
 
 def at_speed(events: Iterable[Audio | Report], speed: float) -> Iterator[Audio | Report]:
     """The same events, with their audio faster or slower at the same pitch."""
-    from voicehub_audio import Tempo
+    from voicehub_audio.internal import Tempo
 
     tempo = None
     for event in events:

@@ -96,7 +96,7 @@ class Piper(PhonemeAdapter):
             ids = config.speaker_id_map
             number = ids.get(name, int(name) if name.isdecimal() else config.num_speakers)
             if number >= config.num_speakers:
-                known = ", ".join(list(ids)[:20]) + ", …" * (len(ids) > 20) or "only one"
+                known = ", ".join(list(ids)[:20]) + (", …" if len(ids) > 20 else "") or "only one"
                 self.refuse(f"has no speaker {name!r} in this voice. It has: {known}.")
             if options.get("speaker_id", number) != number:
                 self.refuse("would ignore speaker_id beside speaker_name. Give one of them.")

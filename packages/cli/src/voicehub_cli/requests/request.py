@@ -10,7 +10,8 @@ from typing import Any
 
 import voicehub
 from voicehub import VoiceHubError
-from voicehub.plugin import AtomicFile, Inputs
+from voicehub.internal import Inputs
+from voicehub.plugin import AtomicFile
 from voicehub_cli.requests.problems import Place, Source
 from voicehub_voices import Voice
 

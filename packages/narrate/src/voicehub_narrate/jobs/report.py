@@ -111,7 +111,7 @@ def write_report(
 
 
 def _mp3_url(audio: Audio) -> str:
-    from voicehub_audio.books import write_book
+    from voicehub_audio.internal import books
 
-    write_book(buffer := io.BytesIO(), ".mp3", [audio.samples], audio.sample_rate)
+    books.write_book(buffer := io.BytesIO(), ".mp3", [audio.samples], audio.sample_rate)
     return f"data:audio/mpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

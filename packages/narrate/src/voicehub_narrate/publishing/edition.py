@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, warn
-from voicehub_audio import books
+from voicehub_audio.internal import books
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.summary import BookFile

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from voicehub_audio import FORMATS
+from voicehub_audio.internal import FORMATS
 from voicehub_server.errors import GatewayError
 from voicehub_server.models.catalog import Catalog
 from voicehub_server.routes.engine_fields import translated, with_extra_params

@@ -11,7 +11,7 @@ import numpy as np
 
 from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
 from voicehub.plugin import Audio, Samples
-from voicehub_audio import Encoder
+from voicehub_audio.internal import Encoder
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
 from voicehub_server.models.admission import check_length

@@ -13,8 +13,7 @@ import numpy as np
 import pytest
 
 import voicehub
-from voicehub.internal import get_family
-from voicehub.options import CONTROLS
+from voicehub.internal import CONTROLS, get_family
 from voicehub.plugin import Samples
 from voicehub_testing.conformance.wire import Wire
 from voicehub_testing.engine import FakeEngine

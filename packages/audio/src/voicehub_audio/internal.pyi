@@ -1,0 +1,4 @@
+from . import books as books
+from .encoder import Encoder as Encoder
+from .formats import FORMATS as FORMATS
+from .tempo import Tempo as Tempo
