@@ -360,3 +360,8 @@ def test_a_text_that_must_not_be_split_takes_pauses_only_at_its_ends():
     ]
     with pytest.raises(LLMBackendCompatibilityError, match="cannot be split"):
         whole("One<break/>two", limit=None)
+
+
+def test_a_limit_under_its_label_is_no_quotation():
+    assert words("Dose:\n> 5 mg") == "Dose: > 5 mg"
+    assert words("She wrote:\n> 5 people came late.") == "She wrote: 5 people came late."

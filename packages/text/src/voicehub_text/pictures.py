@@ -58,6 +58,8 @@ def without_unspoken(text: str, language: str | None = None) -> tuple[str, list[
 
     Invisible characters go too. The words are in `language`, or else in English.
     """
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text, []
     return read_pictures(text, "", "", language)
 
 

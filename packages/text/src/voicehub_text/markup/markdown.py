@@ -32,6 +32,8 @@ _WORDLESS = regex.compile(r"[^\p{L}\p{N}\n]{1,200}+\n")
 _MARKS = regex.compile(r"(?s)([-+*#>\d.)\ \t]{0,100}+)(.)")
 _MAY_OPEN_A_BLOCK = regex.compile(r"[ \t]*(?:>|(?:[-+*]|#+|\d+[.)])[ \t])")
 _MORE_THAN = regex.compile(r"[ \t]*>[\d=$£€]")
+# Under a label, as "Dose:" and then "> 5 mg".
+_LIMIT = regex.compile(r"> \p{Sc}?\d[\d.,]{0,30}+ ?[^\s.!?]{0,20}+[ \t\r]{0,8}+\n")
 # The "- 5" of a sum that is set out in a column.
 _TERM_OF_A_SUM = regex.compile(r"( {0,20}+[-+*]) {1,20}+\p{Sc}?\d[\d.,]{0,30}+[ \t\r]{0,8}+\n")
 _FIGURE = regex.compile(r"[−+× ]*\p{Sc}?\d[\d.,]*(?<!\.)\s*")
@@ -174,7 +176,8 @@ class MarkdownReader:
         assert found
         term = not last.pause and _FIGURE.fullmatch(last.tail) and cursor.peek(_TERM_OF_A_SUM)
         opening = commonmark.Opening()
-        if _MAY_OPEN_A_BLOCK.match(found[1]) and not term:
+        is_limit = last.tail.rstrip().endswith(":") and cursor.peek(_LIMIT)
+        if _MAY_OPEN_A_BLOCK.match(found[1]) and not (term or is_limit):
             opening = commonmark.opening(found[1])
         if len(opening.number) > 4 and not last.pause:  # a year that ends a wrapped sentence
             opening = commonmark.Opening()

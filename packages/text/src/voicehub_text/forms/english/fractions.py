@@ -13,7 +13,7 @@ from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 _SIGN = "[¼-¾⅐-⅞]"
 #: `1/2`, `2 1/2`, `2-1/2`, `½` or `2½`.
 FRACTION = (
-    rf"(?:{MINUS}|{START})"
+    rf"(?=[-–−\d¼-¾⅐-⅞])(?:{MINUS}|{START})"
     rf"(?:(?:\d{{1,3}}[ -])?[1-9]\d{{0,2}}[/⁄][1-9]\d{{0,3}}(?!\d)|(?:\d{{1,9}} ?)?{_SIGN})"
 )
 _IDIOMS = table("24/7=twenty-four seven; 9/11=nine eleven; 50/50=fifty-fifty; 20/20=twenty-twenty")

@@ -17,7 +17,8 @@ _COMMA = r"\d++,\d{1,2}+(?!\d|[.,]\d)"
 DECIMAL = rf"(?:{_COMMA}|{INTEGER}(?:\.\d++)?|\.\d++)"
 #: A hyphen is a minus sign only where it joins nothing.
 MINUS = r"(?:(?<![\w)\]%°.’”′″+-])(?<!\+/|\w[\"'])-|(?<![^\s\0(=])–|(?<![\w)])−)"
-NUMBER = rf"(?:{MINUS}|{START}){DECIMAL}"
+#: Its first character is tested first, since that is quicker.
+NUMBER = rf"(?=[-–−.\d])(?:{MINUS}|{START}){DECIMAL}"
 #: An abbreviation's full stop, unless it ends the sentence too and so must stay.
 DOT = r"(?:\.(?![\"”’')\]]{0,3}(?:[\s\0]{0,9}\Z|\n\n|[\s\0]{1,9}[\"“‘(]?[A-Z])))?"
 SCALE = r"(?:thousand|[mb]illion|trillion|[MB]illion|Trillion|lakh|crore)\b"
