@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from voicehub_narrate.documents.omissions import Omissions, Passage
+from voicehub_narrate.documents.omissions import Omissions
 from voicehub_text import Unreadable
 from voicehub_text.internal import UNSPACED
 
@@ -32,8 +32,7 @@ class _Word(NamedTuple):
 
 def lost_words(omissions: Omissions, spoken: Iterable[str]) -> list[Unreadable]:
     """Each stretch of the source that is not in `spoken`, and of which `omissions` says nothing."""
-    source = [*omissions.source, *(Passage("", text) for text in omissions.added)]
-    known = [*spoken, *omissions.texts()]
+    source, known = omissions.source, [*spoken, *omissions.texts()]
     missing = _count(passage.text for passage in source) - _count(known)
     if not missing:
         return []

@@ -60,14 +60,19 @@ class Omissions:
         #: The file's own text, taken with no rule of ours, to compare with what a reader hands on.
         self.source: list[Passage] = []
         self.unreadable: list[Unreadable] = []
-        #: What a reader says that the source does not have.
-        self.added: list[str] = []
         self._reworded: list[str] = []
         self._passages: dict[str, list[Passage]] = {}
 
     def add(self, what: str, text: str, place: str = "") -> None:
         if text := " ".join(text.split()):
             self._passages.setdefault(what, []).append(Passage(place, text))
+
+    def add_unwritten(self, what: str, text: str, place: str) -> None:
+        """Leave out what is not in `source`, such as an attribute's value."""
+        self.add(what, self.reword("", text), place)
+
+    def refuse(self, place: str, text: str, reason: str) -> None:
+        self.unreadable.append(Unreadable(place, text, reason))
 
     def blank(self, what: str, text: str, spans: Iterable[tuple[int, int]]) -> str:
         """A file's text without these parts, which are left out. Its lines keep their numbers."""
@@ -85,7 +90,8 @@ class Omissions:
         A list's label is said and not written, and a tag is written and not said.
         """
         self._reworded.append(written)
-        self.added.append(said)
+        if said:
+            self.source.append(Passage("", said))
         return said
 
     def texts(self) -> Iterator[str]:

@@ -8,7 +8,9 @@ from voicehub_narrate.documents import spelling
 from voicehub_narrate.documents.accounting import lost_words
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB, read_text
+from voicehub_narrate.documents.formats.docx.reader import read_docx
 from voicehub_narrate.documents.formats.kinds import kind_of
+from voicehub_narrate.documents.formats.plain import read_plain
 from voicehub_narrate.documents.omissions import Omissions
 from voicehub_narrate.documents.structure import (
     byline,
@@ -108,14 +110,12 @@ def _read(
     language: str,
     with_notes: bool,
 ) -> Manuscript:
-    """Each reader's libraries are loaded only for its own files."""
+    """A reader that needs a library is loaded only for its own files."""
     if kind == "epub":
         from voicehub_narrate.documents.formats.epub import read_epub
 
         return read_epub(path, omissions, language)
     if kind == "docx":
-        from voicehub_narrate.documents.formats.docx.reader import read_docx
-
         return read_docx(path, omissions)
     if kind == "pdf":
         from voicehub_narrate.documents.formats.pdf.reader import read_pdf
@@ -129,8 +129,6 @@ def _read(
         from voicehub_narrate.documents.formats.webpage import read_webpage
 
         return read_webpage(text, path, omissions, language)
-    from voicehub_narrate.documents.formats.plain import read_plain
-
     return read_plain(text, omissions, with_notes)
 
 

@@ -118,9 +118,7 @@ def _json_rows(text: str, shape: Shape) -> Iterator[Row]:
 def _text_rows(text: str, shape: Shape) -> Iterator[Row]:
     separators = shape.separator or delimited.SEPARATORS
     if shape.columns:
-        separator = shape.separator or delimited.find_separator(
-            text, separators, len(shape.columns)
-        )
+        separator = shape.separator or delimited.find_separator(text, len(shape.columns))
         records = delimited.read_body(text, separator, 0)
         yield from _named(records, (1, list(shape.columns)), shape)
     elif "|" in separators and not shape.text_column and (columns := _list_columns(text)):
@@ -207,9 +205,7 @@ def _no_text_column(first: str, shape: Shape) -> TableError:
 def _named(records: Iterable[Record], header: Record, shape: Shape) -> Iterator[Row]:
     start, headings = header
     names, plain = shape.names(headings), list(map(column_name, headings))
-    if twice := [
-        name for name, times in Counter(filter(None, names)).items() if times > 1 and name != SKIP
-    ]:
+    if twice := {name for name, times in Counter(names).items() if times > 1} - {"", SKIP}:
         raise line_error(start, f"the column {min(twice)} is there twice.")
     if "text" not in names:
         raise _no_text_column(", ".join(headings), shape)

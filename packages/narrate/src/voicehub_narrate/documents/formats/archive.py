@@ -29,7 +29,7 @@ MAX_FILES = 10_000
 _MALFORMED = (ExpatError, ValueError, LookupError)
 
 
-class UnreadableError(InvalidInputError):
+class BadFileError(InvalidInputError):
     """A file of the archive is missing or malformed."""
 
 
@@ -154,7 +154,7 @@ class Archive:
 
     def _unpack(self, member: str, is_markup: bool = True) -> bytes:
         if (info := self._files.get(member.casefold())) is None:
-            raise UnreadableError(f"{self.name}: it has no {member or 'package file'}.")
+            raise BadFileError(f"{self.name}: it has no {member or 'package file'}.")
         self._budget.spend("bytes", info.file_size)
         self._budget.spend("files of text", 1)
         data = self._read(info, info.file_size)  # the stated size may be a lie
@@ -174,7 +174,7 @@ class Archive:
             raise
         except _MALFORMED as error:
             problem = f"{member} is damaged, and is not sound XML: {error}"
-            raise UnreadableError(f"{self.name}: {problem}") from None
+            raise BadFileError(f"{self.name}: {problem}") from None
 
     def _read(self, info: zipfile.ZipInfo, size: int) -> bytes:
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -201,13 +201,6 @@ def opened(path: Path, kind: str, size: int, elements: int = MAX_ELEMENTS) -> It
             yield Archive(archive, str(path), Budget(str(path), limits))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise InvalidInputError(f"{path} is not {kind}, or is damaged: {error}") from None
-
-
-def members(path: Path) -> list[str]:
-    """The names of its files; none if it is no sound archive."""
-    with suppress(zipfile.BadZipFile, RuntimeError, UnicodeError), path.open("rb") as file:
-        return _listed(file, str(path)).namelist()
-    return []
 
 
 def _root(data: bytes | str) -> Element:

@@ -13,13 +13,12 @@ from voicehub.plugin import warn
 from voicehub_narrate.documents import credits
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB
-from voicehub_narrate.documents.formats.archive import Archive, UnreadableError, opened
+from voicehub_narrate.documents.formats.archive import Archive, BadFileError, opened
 from voicehub_narrate.documents.html.roles import MATTER
 from voicehub_narrate.documents.html.text import PageReader, link_target
 from voicehub_narrate.documents.html.tree import own_text, parse
 from voicehub_narrate.documents.omissions import CONTENTS, INDEX, Omissions, count_words
 from voicehub_narrate.documents.structure.labels import is_title
-from voicehub_text import Unreadable
 
 #: Of the pages and lists that are read, unpacked. Of the images, only the cover is unpacked.
 MAX_UNPACKED = 64 * MIB
@@ -47,7 +46,7 @@ class _Epub:
         ncx = (item for item in self._items.values() if "ncx" in item.get("media-type", ""))
         self._contents = self._member(next(iter([*self._with_property("nav"), *ncx]), None))
         self._nav = Element("unreadable")
-        with suppress(UnreadableError):
+        with suppress(BadFileError):
             self._nav = archive.xml(self._contents)
 
     def read(self) -> Manuscript:
@@ -92,15 +91,12 @@ class _Epub:
         narrators = [tag.text or "" for tag in tags("meta[@property='media:narrator']")]
         narrators += people("creator", "nrt") + people("contributor", "nrt")
         named = [self._items.get(meta.get("content")) for meta in tags("meta[@name='cover']")]
-        covers = [
-            item for item in (*self._with_property("cover-image"), *named) if item is not None
-        ]
-        cover = next(
-            filter(None, (self._archive.picture(self._member(c)) for c in covers[:3])), None
-        )
+        items = (*self._with_property("cover-image"), *named)
+        covers = [self._member(item) for item in items if item is not None]
+        cover = next(filter(None, map(self._archive.picture, covers[:3])), None)
         if covers and not cover:
             warn(
-                f"{self._archive.name}: its cover, {self._member(covers[0])}, is not a JPEG, PNG, "
+                f"{self._archive.name}: its cover, {covers[0]}, is not a JPEG, PNG, "
                 f"GIF or WebP file of up to {credits.MAX_COVER // MIB} MiB. "
                 "It is left out; --cover names another."
             )
@@ -125,7 +121,7 @@ class _Epub:
             if (page := self._with_text(item)) is not None:
                 (asides if is_aside else pages).append(self._member(page))
             elif not is_aside and item not in covers:
-                self._omissions.unreadable.append(Unreadable(self._member(item), "", _NO_TEXT))
+                self._omissions.refuse(self._member(item), "", _NO_TEXT)
         return pages, [page for page in asides if page in self._archive]
 
     def _with_text(self, item: Element | None) -> Element | None:
@@ -141,7 +137,7 @@ class _Epub:
         if page == self._contents and "</" not in html:
             return []  # broken contents, which cost only the chapters' titles
         root = parse(html, f"{self._archive.name}: {page}")
-        source = list(own_text(root, f"{page}, "))
+        self._omissions.source += own_text(root, f"{page}, ")
         navs = root.select("nav") if page == self._contents else []
         for nav in navs:
             self._omissions.add(CONTENTS, " ".join(nav.strings), page)
@@ -150,7 +146,6 @@ class _Epub:
         if navs and all(block.level for block in blocks):  # in a short book it may hold the text
             for block in blocks:
                 block.matter = CONTENTS
-        self._omissions.source += source
         return blocks
 
     def _place_entries(self, pages: list[tuple[str, list[Block]]]) -> None:

@@ -1,10 +1,11 @@
 """Which kind of file a book is. Its first bytes overrule its suffix."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from voicehub import InvalidInputError
-from voicehub_narrate.documents.formats.archive import members
+from voicehub_narrate.documents.formats.archive import opened
 
 _KINDS = {
     **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), "markdown"),
@@ -72,7 +73,8 @@ def kind_of(path: Path, text_format: str | None) -> str:
 
 
 def _packed_kind(path: Path) -> str | None:
-    names = members(path)
-    if "META-INF/container.xml" in names:
-        return "epub"
-    return "docx" if "word/document.xml" in names else None
+    with suppress(InvalidInputError), opened(path, "an archive", 0) as archive:
+        if "META-INF/container.xml" in archive:
+            return "epub"
+        return "docx" if "word/document.xml" in archive else None
+    return None

@@ -19,7 +19,6 @@ from voicehub_narrate.documents.numerals import lowered, raised
 from voicehub_narrate.documents.omissions import COMMENTS, PICTURES, Omissions
 from voicehub_narrate.documents.spelling import initial
 from voicehub_narrate.documents.tags import GIVEN, as_shown
-from voicehub_text import Unreadable
 from voicehub_text.internal import FormulaError, word_for
 
 #: The most paragraphs of a note that only a link to it shows to be one.
@@ -150,9 +149,8 @@ class PageReader:
         elif reason := roles.unshown(element):
             self._leave_out(reason, element.text)
             if tag == "iframe":
-                self._note_unwritten(
-                    "embedded pages", attribute(element, "srcdoc") or attribute(element, "src")
-                )
+                page = attribute(element, "srcdoc") or attribute(element, "src")
+                self._omissions.add_unwritten("embedded pages", page, self._place)
         elif tag == "math" and outer.matter and not self._omissions.keep_all:
             self._leave_out(outer.matter, element.text)
         elif tag == "math":
@@ -249,7 +247,7 @@ class PageReader:
             self._line += lines_before(text)
             if self._unnamed and text.lstrip()[0].islower():
                 word = text.split(maxsplit=1)[0]
-                self._omissions.unreadable.append(Unreadable(self._unnamed, f"…{word}", _NO_LETTER))
+                self._omissions.refuse(self._unnamed, f"…{word}", _NO_LETTER)
             self._unnamed = ""
         is_as_written = within.keeps_lines or "\n" not in text
         said = text if is_as_written else re.sub(r"\n(?<![-\xad]\n)", " ", text)
@@ -270,7 +268,7 @@ class PageReader:
         elif alt and pictures.stands_for_words(image, alt, follows_text=bool(draft.place)):
             self._say("", alt)
         else:
-            self._note_unwritten(PICTURES, alt)
+            self._omissions.add_unwritten(PICTURES, alt, self._place)
             if not draft.place and pictures.is_drop_cap(image):
                 self._unnamed = self._place
 
@@ -278,17 +276,13 @@ class PageReader:
         try:
             self._say(math.text, f" {generated.formula(math, self._language)}")
         except FormulaError as error:
-            self._omissions.unreadable.append(Unreadable(self._place, math.text, str(error)))
+            self._omissions.refuse(self._place, math.text, str(error))
 
     def _say(self, written: str, said: str) -> None:
         self._draft.add(self._omissions.reword(written, said), self._place)
 
     def _leave_out(self, reason: str, text: str) -> None:
         self._omissions.add(reason, text.replace(GIVEN, "<"), self._place)
-
-    def _note_unwritten(self, reason: str, value: str) -> None:
-        """Leave out an attribute's value, which is not among the page's own text."""
-        self._leave_out(reason, self._omissions.reword("", value))
 
     def _flush(self, within: _Within) -> None:
         label = self._draft.label

@@ -85,10 +85,9 @@ def _heading(lines: list[str], number: int) -> Label | None:
         is_sentence = label.title.endswith(".") and not label.title.isupper()
         is_clear = label.has_stop or label.title.isupper()
         is_roman = not line[0].isdigit()
-        is_short = is_roman and is_alone and not is_sentence and len(line) <= 60
-        return (
-            label if is_clear and not is_sentence and (is_title(label.title) or is_short) else None
-        )
+        is_short = is_roman and is_alone and len(line) <= 60
+        is_heading = is_clear and not is_sentence and (is_title(label.title) or is_short)
+        return label if is_heading else None
     is_apart = not number and len(lines) <= 2
     is_plain = not ends_a_sentence(line) and len(line) <= 60
     is_stopped = label.has_stop and "," not in line[: -len(label.title)]

@@ -24,9 +24,8 @@ def place_notes(document: Manuscript, where: Notes, omissions: Omissions) -> Non
             citing |= dict.fromkeys(block.cites, owner)
             body.append(block)
         elif where == "skip" or block.level:  # "Notes" would head nothing
-            omissions.add(
-                NOTES if where == "skip" else "headings of notes", block.text, block.place
-            )
+            reason = NOTES if where == "skip" else "headings of notes"
+            omissions.add(reason, block.text, block.place)
         else:
             owner = next((citing[name] for name in block.anchors if name in citing), owner)
             block.chapter = None

@@ -54,7 +54,7 @@ def find_header(
     return None
 
 
-def find_separator(text: str, separators: str, width: int) -> str:
+def find_separator(text: str, width: int) -> str:
     """The separator that parts the most of the first lines into `width` cells."""
     if width == 1:
         return _NO_SEPARATOR
@@ -63,10 +63,10 @@ def find_separator(text: str, separators: str, width: int) -> str:
         for line in islice(filter(str.strip, io.StringIO(text, newline=None)), HEADER_ROWS)
     ]
     # A tab or bar in every line outweighs commas that happen to give the right number.
-    for separator in separators:
-        if separator in "\t|" and all(separator in line for line in lines):
+    for separator in "\t|":
+        if all(separator in line for line in lines):
             return separator
-    return max(separators, key=lambda s: sum(line.count(s) == width - 1 for line in lines))
+    return max(SEPARATORS, key=lambda s: sum(line.count(s) == width - 1 for line in lines))
 
 
 def read_body(text: str, separator: str, start: int) -> Iterator[Record]:

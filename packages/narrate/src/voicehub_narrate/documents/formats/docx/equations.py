@@ -102,9 +102,8 @@ class _Converter:
                 sign = _node("mo", text=_setting(element, "chr", "∫"))
                 return _node("mrow", _scripted(sign, part("sub"), part("sup")), part("e"))
             case "sPre":
-                return _node(
-                    "mrow", _scripted(Element("mrow"), part("sub"), part("sup")), part("e")
-                )
+                scripts = _scripted(Element("mrow"), part("sub"), part("sup"))
+                return _node("mrow", scripts, part("e"))
             case "func":
                 return _node("mrow", part("fName"), part("e"))
             case "d":

@@ -10,15 +10,13 @@ from xml.etree.ElementTree import Element
 from voicehub_narrate.documents import credits
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB
-from voicehub_narrate.documents.formats.archive import Archive, Link, UnreadableError, opened
+from voicehub_narrate.documents.formats.archive import Archive, BadFileError, Link, opened
 from voicehub_narrate.documents.formats.docx import drawings
-from voicehub_narrate.documents.formats.docx.context import Context
 from voicehub_narrate.documents.formats.docx.elements import all_text, outermost
 from voicehub_narrate.documents.formats.docx.numbering import Numbering
 from voicehub_narrate.documents.formats.docx.styles import Styles
-from voicehub_narrate.documents.formats.docx.walk import Walk
+from voicehub_narrate.documents.formats.docx.walk import Context, Walk
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions, Passage
-from voicehub_text import Unreadable
 
 #: Of its XML, unpacked. Word spends about 10 kB on a page.
 MAX_UNPACKED = 32 * MIB
@@ -50,16 +48,13 @@ class _Docx:
         self._context = Context(styles, numbering, self._document.language, omissions, self._linked)
 
     def read(self) -> Manuscript:
-        root = self._archive.tree(self._main)
-        self._document.blocks = Walk(self._context).read(root)
+        self._document.blocks = Walk(self._context).read(self._archive.tree(self._main))
         self._document.title = self._document.title or self._context.title
         margins = [one for one in self._links.values() if one.kind in ("header", "footer")]
         for kind, member in [*margins, Link("comments", self._parts["comments"])]:
-            with suppress(UnreadableError):
-                text = all_text(self._archive.tree(member))
-                self._omissions.source.append(Passage(member, text))
+            with suppress(BadFileError):
                 what = COMMENTS if kind == "comments" else "headers and footers"
-                self._omissions.add(what, text, member)
+                self._omissions.add_unwritten(what, all_text(self._archive.tree(member)), member)
         self._document.blocks += self._notes()
         return self._document
 
@@ -69,7 +64,7 @@ class _Docx:
 
     def _credits(self, styles: Styles) -> Manuscript:
         core = Element("missing")
-        with suppress(UnreadableError):
+        with suppress(BadFileError):
             core = self._archive.xml("docProps/core.xml")
         return Manuscript(
             title=core.findtext("title") or "",
@@ -96,20 +91,19 @@ class _Docx:
             for block in blocks:
                 block.note = True
             if blocks:
-                blocks[0].text, blocks[0].anchors = f"{count}. {blocks[0].text}", (anchor,)
-                self._omissions.reword("", str(count))
+                label = self._omissions.reword("", f"{count}. ")
+                blocks[0].text, blocks[0].anchors = label + blocks[0].text, (anchor,)
             yield from blocks
         for kind, note in notes.values():
             if note.get("type", "normal") == "normal":
-                self._omissions.source.append(Passage(kind, text := all_text(note)))
-                self._omissions.add("notes that have no mark", text, kind)
+                self._omissions.add_unwritten("notes that have no mark", all_text(note), kind)
 
     def _linked(self, element: Element, place: str) -> list[Block]:
         """What the document keeps in another file: a chart, SmartArt, or an inserted document."""
         link = self._links.get(element.get("dm") or element.get("id", ""))
         if link is None or link.member not in self._archive:
             reason = "what is shown here is in another file. Paste it into this one"
-            self._omissions.unreadable.append(Unreadable(place, "", reason))
+            self._omissions.refuse(place, "", reason)
             return []
         if element.tag == "chart":
             return self._chart(link.member, place)
@@ -128,9 +122,8 @@ class _Docx:
         texts = Element("texts")
         texts.extend([*outermost(chart, "rich"), *shapes])
         printed, plotted = drawings.chart_lines(chart)
-        for line in (*printed, *plotted):
-            self._omissions.source.append(Passage(place, line))
-        self._omissions.add("figures that a chart only plots", " ".join(plotted), place)
+        self._omissions.source += (Passage(place, line) for line in printed)
+        self._omissions.add_unwritten("figures that a chart only plots", " ".join(plotted), place)
         lines = [Block(line, place=place) for line in printed if line.strip()]
         return Walk(self._context).read(texts, place) + lines
 
@@ -154,7 +147,7 @@ class _Docx:
                     self._archive.count_markup(html.encode(errors="replace"))
                     return self._page(html, member)
         reason = f"an inserted .{suffix[:10]} file is not read. Open the DOCX in Word, and save it"
-        self._omissions.unreadable.append(Unreadable(place, "", reason))
+        self._omissions.refuse(place, "", reason)
         return []
 
     def _page(self, html: str, member: str) -> list[Block]:
@@ -162,7 +155,6 @@ class _Docx:
         from voicehub_narrate.documents.html.tree import own_text, parse
 
         name = f"{self._archive.name}: {member}"
-        reader = PageReader(name, self._omissions, self._document.language)
         root = parse(html, name)
         self._omissions.source += own_text(root, f"{member}, ")
-        return reader.read(root, member)
+        return PageReader(name, self._omissions, self._document.language).read(root, member)

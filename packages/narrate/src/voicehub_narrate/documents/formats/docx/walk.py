@@ -1,11 +1,12 @@
 """The walk through a document. Text is spoken in whatever it stands; the exceptions are here."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from uuid import uuid4
 from xml.etree.ElementTree import Element
 
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.formats.docx import drawings, fields, symbols, tables
-from voicehub_narrate.documents.formats.docx.context import Context
 from voicehub_narrate.documents.formats.docx.elements import (
     all_text,
     holds,
@@ -14,10 +15,10 @@ from voicehub_narrate.documents.formats.docx.elements import (
     value,
 )
 from voicehub_narrate.documents.formats.docx.equations import as_mathml
+from voicehub_narrate.documents.formats.docx.numbering import Numbering
 from voicehub_narrate.documents.formats.docx.paragraph import APART, Paragraph
-from voicehub_narrate.documents.formats.docx.styles import Look
-from voicehub_narrate.documents.omissions import NOTE_MARKS, Passage
-from voicehub_text import Unreadable
+from voicehub_narrate.documents.formats.docx.styles import Look, Styles
+from voicehub_narrate.documents.omissions import NOTE_MARKS, Omissions, Passage
 from voicehub_text.internal import FormulaError, read_mathml, word_for
 
 DELETED = "tracked deletions"
@@ -27,6 +28,27 @@ _LEFT_OUT["rt"] = "readings over words"
 _SETTINGS = {"pPr", "rPr", "sdtPr", "sectPr", "tblPr", "tblGrid", "trPr", "tcPr"}
 _WITH_WORDS = ("t", "chart", "relIds", "sym")
 _LONGEST_MARK = 4
+
+
+@dataclass
+class Context:
+    """What the walks through one document share."""
+
+    styles: Styles
+    numbering: Numbering
+    language: str
+    omissions: Omissions
+    #: Reads what an element, at this place, keeps in another file.
+    linked: Callable[[Element, str], list[Block]]
+    #: The first paragraph in the style of a title.
+    title: str = ""
+    #: The anchors of the notes, in the order of their marks.
+    cited: list[str] = field(default_factory=list)
+    _name: str = field(default_factory=lambda: uuid4().hex)
+
+    def anchor(self, kind: str, element: Element) -> str:
+        """Of a note or its mark. An inserted document has notes of its own."""
+        return f"{self._name} {kind} {element.get('id')}"
 
 
 class Walk:
@@ -252,8 +274,7 @@ class Walk:
         self._context.cited.append(anchor)
         self._awaits_mark = mark.get("customMarkFollows") in ("1", "true", "on")
         if not self._awaits_mark:
-            shown = self._omissions.reword("", f"[{len(self._context.cited)}]")
-            self._omissions.add(NOTE_MARKS, shown, self._place)
+            self._omissions.add_unwritten(NOTE_MARKS, f"[{len(self._context.cited)}]", self._place)
 
     def _picture(self, picture: Element, look: Look) -> None:
         if not self._draft.has_words and holds(picture, "blip", "imagedata"):
@@ -278,7 +299,7 @@ class Walk:
             self._draft.add(self._omissions.reword("", text), look.height)
 
     def _refuse(self, text: str, reason: str) -> None:
-        self._omissions.unreadable.append(Unreadable(self._place, text, reason))
+        self._omissions.refuse(self._place, text, reason)
 
     def _leave_out(self, reason: str, element: Element) -> None:
         self._draft.leave_out(reason, all_text(element))

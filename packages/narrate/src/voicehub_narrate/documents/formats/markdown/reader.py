@@ -108,9 +108,8 @@ def _keep_unused_definitions(tokens: Sequence[Token], omissions: Omissions) -> N
         for token in run:
             said = token.content.replace("[", "", 1).replace("]:", ":", 1) if is_text else ""
             if token.map and not is_text and token.meta["label"] not in used:
-                omissions.add(
-                    "addresses that no link uses", token.content, f"line {token.map[0] + 1}"
-                )
+                place = f"line {token.map[0] + 1}"
+                omissions.add("addresses that no link uses", token.content, place)
             else:
                 omissions.reword(token.content, said)
             token.type, token.content = "html_block", f"<p>{escape(said)}</p>"

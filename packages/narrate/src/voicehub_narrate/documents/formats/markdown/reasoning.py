@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from voicehub_narrate.documents.omissions import Omissions
-from voicehub_text import Unreadable
 
 _TAG_OR_CODE = re.compile(
     r"<(?P<end>/?)think(?:ing)?>|^ *+(?P<fence>```)[^`\n]*+$|`[^`\n]{1,200}+`", re.I | re.M
@@ -17,7 +16,7 @@ def without_reasoning(text: str, omissions: Omissions) -> str:
     text = omissions.blank("a model's reasoning", text, _closed(text))
     if re.match(r"\s*<think(?:ing)?>", text, re.IGNORECASE):
         line = text.count("\n", 0, text.index("<")) + 1
-        omissions.unreadable.append(Unreadable(f"line {line}", text.strip(), _UNCLOSED))
+        omissions.refuse(f"line {line}", text.strip(), _UNCLOSED)
         return ""
     return text
 

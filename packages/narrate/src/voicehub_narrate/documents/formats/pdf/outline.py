@@ -49,7 +49,5 @@ def _titles(lines: list[Line]) -> dict[str, list[list[Line]]]:
 
 def _letters(text: str) -> str:
     label = label_of(text)
-    return (
-        "".join(filter(str.isalpha, label.title if label and label.title else text)).casefold()
-        or text
-    )
+    title = label.title if label and label.title else text
+    return "".join(filter(str.isalpha, title)).casefold() or text

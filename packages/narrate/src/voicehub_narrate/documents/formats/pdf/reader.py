@@ -6,7 +6,6 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,6 @@ from voicehub_narrate.documents.formats.pdf.paragraphs import paragraphs
 from voicehub_narrate.documents.formats.pdf.scans import Picture
 from voicehub_narrate.documents.omissions import Omissions, Passage
 from voicehub_narrate.documents.structure.labels import label_of
-from voicehub_text import Unreadable
 
 MAX_BYTES = 512 * MIB
 MAX_SECONDS = 300
@@ -42,11 +40,12 @@ def read_pdf(path: Path, omissions: Omissions) -> Manuscript:
     if not any(pages):
         why = "It is damaged" if found["damaged"] else "If it is a scan, run OCR first: ocrmypdf"
         raise InvalidInputError(f"{path} has no text. {why}.")
-    omissions.unreadable += (Unreadable(f"byte {at:,}", "", _DAMAGED) for at in found["damaged"])
+    for at in found["damaged"]:
+        omissions.refuse(f"byte {at:,}", "", _DAMAGED)
     body = Type.of(pages)
     if not omissions.keep_all:
         drop_furniture(pages, [page["label"] for page in found["pages"]], body, omissions)
-    omissions.unreadable += _scans(found["pages"], pages)
+    _refuse_scans(found["pages"], pages, omissions)
     for number, (page, shown) in enumerate(zip(pages, found["pages"], strict=True), 1):
         omissions.source.append(Passage(f"page {number}", shown["source"]))
         _take_unnamed(page, omissions)
@@ -88,19 +87,19 @@ def _extract(path: Path) -> Any:
     return json.loads(done.stdout)
 
 
-def _scans(shown: list[Any], pages: list[list[Line]]) -> Iterator[Unreadable]:
+def _refuse_scans(shown: list[Any], pages: list[list[Line]], omissions: Omissions) -> None:
     has_ocr = 2 * sum(one["is_filled"] and not one["picture"] for one in shown) > len(pages)
     for number, (one, page) in enumerate(zip(shown, pages, strict=True), 1):
         picture = Picture(*one["picture"]) if one["picture"] else None
         if picture and picture.is_scan(number, len(pages), bool(page), has_ocr):
-            yield Unreadable(f"page {number}", "", _SCANNED)
+            omissions.refuse(f"page {number}", "", _SCANNED)
 
 
 def _take_unnamed(page: list[Line], omissions: Omissions) -> None:
     """The page's first such glyph is shown among its neighbours, so that it can be found."""
     if first := next((line for line in page if UNNAMED in line.text), None):
         start = max(first.text.index(UNNAMED) - 15, 0)
-        omissions.unreadable.append(Unreadable(first.place, first.text[start:][:40], _NO_NAME))
+        omissions.refuse(first.place, first.text[start:][:40], _NO_NAME)
     for line in page:
         line.text = " ".join(line.text.replace(UNNAMED, " ").split())
     page[:] = [line for line in page if line.text]
