@@ -158,7 +158,7 @@ def test_plain_text(read, text, spoken):
             "So three quarters of the square root of 16 is $3, not $4.",
         ),
         (r"See \[12-15\] and `$x^2$`.", "See [12-15] and $x^2$."),
-        ("See below.\n\n[Help]: https://example.org/a", "See below.|Help: https://example.org/a"),
+        ("See below.\n\n[Help]: https://example.org/a", "See below.|Help: example.org"),
         (
             '[a](http://x.org "T") [b][c] &eacute; <http://x.org/%41>\n\n[c]: /d "E"',
             "a b é x.org",
@@ -356,6 +356,7 @@ def test_every_word_of_ordinary_prose_is_spoken(read, name, paragraphs):
 @pytest.mark.parametrize(
     ("name", "content", "spoken"),
     [
+        ("a.md", "a|b|c\n-|-|-\n1|-|2\n3|4|5", "a, b, c|1, dash, 2|3, 4, 5"),
         ("a.html", "101<sub>2</sub> log<sub>10</sub>100 x<sub>i</sub>", "101₂ log₁₀100 x i"),
         (
             "a.md",

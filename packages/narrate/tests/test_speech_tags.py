@@ -6,6 +6,7 @@ import pytest
 from word_files import docx, p
 
 from voicehub import InvalidInputError
+from voicehub_narrate import Book
 from voicehub_narrate.documents.read import read_document
 from voicehub_text.internal import speech_tags
 
@@ -86,8 +87,8 @@ def test_htmls_sub_is_no_speech_tag(read, name):
 
 
 def test_a_short_line_gets_its_pause_after_a_tag_and_never_within_one(read):
-    tag = '<sub alias="flour">two\ncups</sub>'
-    assert read("a.txt", f"{tag}\nEggs") == f'{tag}<break time="300ms"/>\nEggs'
+    text = read("a.txt", '<sub alias="tea">a\nT</sub>\nEggs')
+    assert text == '<sub alias="tea">a T</sub><break time="300ms"/>\nEggs'
 
 
 @pytest.mark.parametrize(
@@ -112,3 +113,13 @@ def test_markdown_says_the_site_of_an_address_and_lists_the_rest(read, write):
     assert read("a.md", text, keep_all=True) == text.replace("`", "")
     (gone,) = read_document(Path(write("a.md", text)), raw=False, encoding=None).left_out
     assert [one.text for one in gone.passages] == ["https://www.example.org/help?a=1,"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_a_book_gives_its_tags_the_meaning_that_they_have_in_any_text(model, write, name):
+    text = f'Ask <sub alias="Research">R</sub> about {SAY_AS} and the <voice> tag.'
+    spoken = "Ask Research about S Q L and the <voice> tag."
+    assert [piece["text"] for piece in Book(write(name, text), model).preview()] == [spoken]
+    assert [piece.spoken for piece in model.plan(text).pieces] == [spoken]
+    with pytest.raises(InvalidInputError, match="prosody"):
+        Book(write(name, REFUSED[0]), model)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from voicehub.options import language_code
@@ -35,11 +36,8 @@ def picture(data: bytes) -> bytes | None:
 
 def picture_beside(document: Path, name: str) -> bytes | None:
     """The picture that a document names. An address is never fetched."""
-    try:
-        path = document.parent / name
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return picture(file.read(MAX_COVER + 1))
-    except (OSError, ValueError):
-        return None
+    with suppress(OSError, ValueError):
+        if (path := document.parent / name).is_file():
+            with path.open("rb") as file:
+                return picture(file.read(MAX_COVER + 1))
+    return None

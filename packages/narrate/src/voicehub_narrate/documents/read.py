@@ -21,7 +21,7 @@ from voicehub_narrate.documents.structure import (
     lines,
 )
 from voicehub_narrate.documents.structure.notes import Notes, place_notes
-from voicehub_narrate.documents.tags import as_shown, opens_as_ssml
+from voicehub_narrate.documents.tags import SSML, as_shown
 from voicehub_text.internal import without_unspoken
 
 #: About 150 hours of English.
@@ -42,17 +42,8 @@ def read_document(
 ) -> Manuscript:
     """Read a book. What cannot be read is in its `unreadable`, for the caller to settle.
 
-    Args:
-        path: The file.
-        raw: Keep everything, with the marks and emoji of a text, Markdown or HTML file.
-        encoding: That of a text, Markdown or HTML file. By default it is detected.
-        text_format: Overrules the suffix of such a file.
-        language: The voice's, for the words of formulas and ticks where the file names none.
-        keep_all: Keep what is not the book, such as a licence or an index.
-        notes: Whether a note follows its paragraph, follows its chapter, or is skipped. By default
-            it is skipped, but in Markdown or a PDF it is inline, and `keep_all` leaves it in place.
-        chapter_level: The deepest level of heading, or of the contents, that starts a chapter.
-        chapter_pattern: A regular expression for the start of each line that opens a chapter.
+    `text_format` overrules the suffix of a text file. `language` is the voice's, for the words of
+    formulas and ticks where the file names none. The other arguments are those of `Book`.
     """
     if notes not in (None, "inline", "end", "skip"):
         raise InvalidInputError(f"notes is inline, end or skip, not {notes!r}.")
@@ -65,7 +56,7 @@ def read_document(
     if notes is None and not omissions.keep_all:
         notes = "inline" if kind in ("markdown", "pdf") else "skip"
     text = "" if kind in ("epub", "docx", "pdf") else read_text(path, MAX_BYTES, encoding)
-    if kind == "ssml" or (kind in ("tagged", "markdown") and opens_as_ssml(text)):
+    if kind == "ssml" or (kind in ("tagged", "markdown") and SSML.match(text)):
         if chapter_level or chapter_pattern is not None:
             raise InvalidInputError(f"{path} is SSML, which has no chapters.")
         return Manuscript([Block(text, is_ssml=True)])
@@ -80,7 +71,8 @@ def read_document(
         contents.mark_contents(document)
         chapters.hand_on_entries(document)
         for block in document.blocks:
-            omissions.add(block.matter, block.text if block.matter else "", block.place)
+            if block.matter:
+                omissions.add(block.matter, block.text, block.place)
         document.blocks = [block for block in document.blocks if not block.matter]
     if not raw:
         _clean(document, document.language or language, omissions)
@@ -103,12 +95,7 @@ def read_document(
 
 
 def _read(
-    path: Path,
-    kind: str,
-    text: str,
-    omissions: Omissions,
-    language: str,
-    with_notes: bool,
+    path: Path, kind: str, text: str, omissions: Omissions, language: str, with_notes: bool
 ) -> Manuscript:
     """A reader that needs a library is loaded only for its own files."""
     if kind == "epub":

@@ -13,7 +13,7 @@ _BROKEN = regex.compile(
     r"(?=(?P<tail>\p{L}++|\d)(?P<more>-\p{L})?)"
 )
 # "10-" and "20" on two lines are a range, and not 10 and minus 20.
-_BROKEN_FIGURE = regex.compile(r"\n(?<=\d[-‐–]\n)(?=[\d\p{Ll}])")
+_BROKEN_FIGURE = regex.compile(r"\n(?:(?<=\w[-‐–]\n)(?=\d)|(?<=\d[-‐–]\n)(?=\p{Ll}|\p{Lu}\b))")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)?")
 # In "pre- and post-war", the hyphen waits for a later word.
 _CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bis", "en", "of", "och", "eller"}

@@ -11,21 +11,15 @@ from voicehub.internal import SPEECH_TAG
 #: Stands for the "<" of a tag that is given, while the text passes through HTML.
 GIVEN = "\ufdd0"
 _DIRECTION = re.compile(r"</?(?:break|voice)\b", re.IGNORECASE)
-_LONGEST = 250
-_SSML = re.compile(r"(?:\s*+<(?:\?xml|!--|!DOCTYPE speak)[^<>]*+>)*+\s*+<speak[\s>]")
-
-
-def opens_as_ssml(text: str) -> bool:
-    return bool(_SSML.match(text))
+#: How a file of SSML opens.
+SSML = re.compile(r"(?:\s*+<(?:\?xml|!--|!DOCTYPE speak)[^<>]*+>)*+\s*+<speak[\s>]")
 
 
 def as_shown(text: str, *, but_directions: bool = False) -> str:
     """`but_directions` leaves <break> and <voice>, for a file in which they can only be typed."""
 
     def opening(found: re.Match[str]) -> str:
-        tag = text[found.start() : found.start() + _LONGEST]  # it may come to open a piece
-        if _DIRECTION.match(tag):
-            return "<" if but_directions else "< "
-        return "< " if SPEECH_TAG.match(tag) else "<"
+        is_kept = but_directions and _DIRECTION.match(text, found.start())
+        return "< " if SPEECH_TAG.match(text, found.start()) and not is_kept else "<"
 
     return re.sub("<", opening, text).replace(GIVEN, "<")

@@ -22,13 +22,13 @@ from voicehub_narrate.tables.formats.records import (
     SKIP,
     Record,
     TableError,
+    check,
     column_name,
     line_error,
 )
 from voicehub_narrate.tables.formats.sheets import Sheet, Unclear, Uncomputed
 
 MAX_BYTES = 64 * MIB
-_TOO_LONG = f" has more than {MAX_ROWS:,} rows. Split it."
 # The column of a data set's recordings. Their names, less the suffix, become the ids.
 _CLIP_NAME = "-path"
 
@@ -88,10 +88,9 @@ def read_rows(path: Path, shape: Shape) -> list[Row]:
         found = (_json_rows if is_json or re.match(r'\s*\{\s*"', text) else _text_rows)(text, shape)
     try:
         rows = list(islice(found, MAX_ROWS + 1))
+        check(len(rows), MAX_ROWS, "rows")
     except TableError as error:
         raise InvalidInputError(f"{path}{error}") from None
-    if len(rows) > MAX_ROWS:
-        raise InvalidInputError(f"{path}{_TOO_LONG}")
     if not rows:
         raise InvalidInputError(f"{path} has no rows to speak.")
     return rows
@@ -176,11 +175,9 @@ def _rows_of_one_sheet(workbook: Iterable[Sheet], budget: Budget, shape: Shape) 
                 "one, or put their rows in one sheet."
             )
         spoken = sheet.name
-        if sheet.least_rows > HEADER_ROWS + MAX_ROWS:
-            raise TableError(_TOO_LONG)
+        check(sheet.least_rows - HEADER_ROWS, MAX_ROWS, "rows")
         body += islice(records, MAX_ROWS)
-        if len(body) > MAX_ROWS:
-            raise TableError(_TOO_LONG)
+        check(len(body), MAX_ROWS, "rows")
         yield from _named(body, header, shape)
     if spoken is None and first_row and "text" not in shape.names(first_row):
         raise _no_text_column(", ".join(first_row), shape)

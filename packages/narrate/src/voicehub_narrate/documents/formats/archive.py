@@ -103,17 +103,16 @@ class Archive:
             return _root(text)
 
     def tree(self, member: str) -> Element:
-        data = self.unpack(member)
+        """A file of any size that must be sound."""
         with self._parsing(member):
-            return _root(data)
+            return _root(self.unpack(member))
 
     def records(
         self, member: str, tags: Collection[str], openings: Collection[str] = ()
     ) -> Iterator[Element]:
         """The elements with these names, one at a time."""
-        data = self.unpack(member)
         with self._parsing(member):
-            yield from safe_xml.records(data, tags, openings)
+            yield from safe_xml.records(self.unpack(member), tags, openings)
 
     def links(self, member: str) -> dict[str, Link]:
         """Those of a file of Office, by id. The archive's own are those of ""."""

@@ -56,7 +56,7 @@ class _Epub:
         read = [(page, self._page(page)) for page in pages]
         aside = [block for page in asides for block in self._page(page)]
         self._document.blocks = [block for _, blocks in read for block in blocks] + aside
-        self._reader.finish(self._document.blocks)
+        self._reader.marks.settle(self._document.blocks)
         self._place_entries(read)
         self._follow_landmarks(dict(read))
         for block in aside:

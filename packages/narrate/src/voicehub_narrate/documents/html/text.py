@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
@@ -59,7 +59,8 @@ class PageReader:
     ) -> None:
         self._name, self._omissions, self._language = name, omissions, language
         self._is_markdown = is_markdown
-        self._marks, self._draft = marks.Marks(omissions), Draft()
+        #: To be settled once every page is read.
+        self.marks, self._draft = marks.Marks(omissions), Draft()
         self._blocks: list[Block] = []
         #: Those that stood in the middle of the block that is being gathered.
         self._notes: list[Block] = []
@@ -73,7 +74,7 @@ class PageReader:
     def read(self, root: Element, page: str = "", menus: Collection[Element] = ()) -> list[Block]:
         """A book that is one page."""
         self._menus = menus
-        self.finish(blocks := self.read_page(root, page))
+        self.marks.settle(blocks := self.read_page(root, page))
         return blocks
 
     def read_page(self, root: Element, page: str) -> list[Block]:
@@ -86,10 +87,6 @@ class PageReader:
             self._draft.add(letter, self._place)
             self._flush(_Within())
         return self._blocks
-
-    def finish(self, blocks: Sequence[Block]) -> None:
-        """Pair the marks in all pages' blocks with their notes."""
-        self._marks.settle(blocks)
 
     @property
     def _place(self) -> str:
@@ -129,7 +126,7 @@ class PageReader:
             self._flush(within)
             own = self._blocks[count : count + _LONGEST_NOTE + 1] if anchors else []
             if 1 < len(own) <= _LONGEST_NOTE and not any(block.level for block in own):
-                self._marks.extents |= dict.fromkeys(anchors, own)
+                self.marks.extents |= dict.fromkeys(anchors, own)
 
     def _children(self, parent: Element | DocumentFragment, within: _Within, depth: int) -> None:
         for child in parent.children:
@@ -185,7 +182,7 @@ class PageReader:
         menu = roles.MENUS if element in self._menus else ""
         level = outer.level or HEADINGS.get(tag, 0)
         matter = outer.matter or roles.matter(element) or menu
-        note = outer.note or roles.is_note(element) or self._marks.lead_to(element, self._page)
+        note = outer.note or roles.is_note(element) or self.marks.lead_to(element, self._page)
         if (level, matter, note) == (outer.level, outer.matter, outer.note):
             return outer
         return replace(outer, level=level, matter=matter, note=note)
@@ -218,6 +215,10 @@ class PageReader:
                 self._say("", "".join(reading.text for reading in element.find_all("rt")))
             elif tag in ("td", "th") and within.in_row:
                 self._say("", word_for("blank", self._language or None))
+        elif tag in ("td", "th") and within.in_row and not text.strip("-–—"):  # voices skip it
+            del draft.parts[start:]
+            is_english = self._language[:2].lower() in ("", "en")
+            self._say("", "dash" if is_english else word_for("blank", self._language))
         elif held := marks.HELD.findall(text):
             if tag == "sup" and not any(map(str.isalnum, marks.HELD.sub("", text))):
                 draft.parts[start:] = held  # without the commas and brackets around them
@@ -226,7 +227,7 @@ class PageReader:
         elif reason := roles.furniture(element, text, self._omissions.keep_all):
             del draft.parts[start:]
             self._leave_out(reason, text)
-        elif mark := self._marks.hold(element, text, before, self._target(element)):
+        elif mark := self.marks.hold(element, text, before, self._target(element)):
             draft.parts[start:] = [mark]
         elif tag == "sup" and marks.follows_a_clause(text, before):
             draft.parts[start:] = [marks.as_number(text)]

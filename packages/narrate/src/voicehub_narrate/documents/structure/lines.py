@@ -22,20 +22,19 @@ _ITEM = regex.compile(r"(?:[-*+•◦]|\d{1,2}[.)])\s")
 
 def with_pauses(text: str) -> str:
     """The text with a pause after each short line that has no stop."""
-    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    parts, done = list[str](), 0
+    for tag in speech_tags(text):  # a pause cannot stand within one
+        parts += text[done : tag.start()], tag[0].replace("\n", " ")
+        done = tag.end()
+    lines = [line for line in map(str.strip, "".join([*parts, text[done:]]).split("\n")) if line]
     margin = max([_NARROWEST, *map(len, lines)])
-    text, end, ended = "\n".join(lines), -1, []
-    in_tags = {at for tag in speech_tags(text) if "\n" in tag[0] for at in range(*tag.span())}
-    for line, after in pairwise(lines):
-        end += len(line) + 1
-        has_pause = end not in in_tags and _is_ended(line, after, margin)
-        ended.append(line + _PAUSE if has_pause else line)
+    ended = [line + _pause(line, after, margin) for line, after in pairwise(lines)]
     return "\n".join(ended + lines[-1:])
 
 
-def _is_ended(line: str, after: str, margin: int) -> bool:
+def _pause(line: str, after: str, margin: int) -> str:
     width = sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line[:_FAIRLY_SHORT])
     is_short = width < (_SHORT if after[0].islower() else _FAIRLY_SHORT)
     if after[0].islower() and len(line) + len(after.split(maxsplit=1)[0]) >= margin:
-        return False  # the next word would not have fitted
-    return bool(is_short or _ITEM.match(after)) and not _STOP.search(line[-12:])
+        return ""  # the next word would not have fitted
+    return _PAUSE if (is_short or _ITEM.match(after)) and not _STOP.search(line[-12:]) else ""

@@ -5,8 +5,8 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from voicehub_narrate.documents.formats.archive import Archive
-from voicehub_narrate.tables.formats.records import Record
-from voicehub_narrate.tables.formats.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, Uncomputed, check
+from voicehub_narrate.tables.formats.records import Record, check
+from voicehub_narrate.tables.formats.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, Uncomputed
 
 _STORED = ("string-value", "value", "date-value", "time-value", "boolean-value")
 

@@ -25,3 +25,8 @@ class TableError(InvalidInputError):
 
 def line_error(line: int, problem: str) -> TableError:
     return TableError(f", line {line}: {problem}")
+
+
+def check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TableError(f" has more than {limit:,} {what}. Split it.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from voicehub_narrate.documents.files import MIB
 from voicehub_narrate.documents.formats.archive import Budget
-from voicehub_narrate.tables.formats.records import Record, TableError
+from voicehub_narrate.tables.formats.records import Record
 
 MAX_UNPACKED = 64 * MIB
 MAX_ELEMENTS = 4_000_000
@@ -34,11 +34,6 @@ class Sheet(NamedTuple):
     records: Iterator[Record]
     #: The rows that it surely has, as far as that is known without parsing them.
     least_rows: int = 0
-
-
-def check(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise TableError(f" has more than {limit:,} {what}. Split it.")
 
 
 def paid_for(records: Iterable[Record], budget: Budget) -> Iterator[Record]:

@@ -11,8 +11,8 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from voicehub_narrate.documents.formats.archive import Archive
-from voicehub_narrate.tables.formats.records import Record
-from voicehub_narrate.tables.formats.sheets import MAX_COLUMNS, Sheet, Unclear, Uncomputed, check
+from voicehub_narrate.tables.formats.records import Record, check
+from voicehub_narrate.tables.formats.sheets import MAX_COLUMNS, Sheet, Unclear, Uncomputed
 
 #: Excel itself allows 65,490 formats of cell.
 MAX_STYLES = 200_000

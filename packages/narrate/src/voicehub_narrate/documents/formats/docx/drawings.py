@@ -19,11 +19,8 @@ _OBJECT_WITH_TEXT = re.compile(
 
 def letter_of(picture: Element) -> str:
     """The letter that a picture's alt text says it is: "S", or "Drop cap S"."""
-    described = (
-        value(picture, "*/docPr", "descr"),
-        value(picture, "*/docPr", "title"),
-        value(picture, "shape", "alt"),
-    )
+    described = [value(picture, "*/docPr", name) for name in ("descr", "title")]
+    described.append(value(picture, "shape", "alt"))
     return next(filter(None, (initial(text.strip()) for text in described)), "")
 
 

@@ -76,10 +76,9 @@ class Results:
             case "MACROBUTTON" | "GOTOBUTTON":
                 return rest.partition(" ")[2]
             case "FORMCHECKBOX":
-                states = (
-                    found.opening.find(f".//checkBox/{tag}") for tag in ("checked", "default")
-                )
-                return "☑" if is_on(next((one for one in states if one is not None), None)) else "☐"
+                paths = (".//checkBox/checked", ".//checkBox/default")
+                states = (state for path in paths for state in found.opening.iterfind(path))
+                return "☑" if is_on(next(states, None)) else "☐"
             case "FORMDROPDOWN":
                 entries = [entry.get("val", "") for entry in found.opening.iter("listEntry")]
                 chosen = value(found.opening, ".//result") or value(found.opening, ".//default")

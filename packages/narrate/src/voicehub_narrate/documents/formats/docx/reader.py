@@ -1,9 +1,9 @@
 """The files of a DOCX: its body, its notes, and what is inserted in it."""
 
 import email
-import email.policy
 from collections.abc import Iterator
 from contextlib import suppress
+from email.policy import SMTP
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -139,9 +139,7 @@ class _Docx:
             return self._page(self._archive.text(member), member)
         if suffix in ("mht", "mhtml"):
             with suppress(LookupError):
-                mail = email.message_from_bytes(
-                    self._archive.unpack(member), policy=email.policy.SMTP
-                )
+                mail = email.message_from_bytes(self._archive.unpack(member), policy=SMTP)
                 if (page := mail.get_body(("html",))) is not None:
                     html = page.get_content()
                     self._archive.count_markup(html.encode(errors="replace"))

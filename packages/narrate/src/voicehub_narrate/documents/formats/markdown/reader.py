@@ -1,9 +1,10 @@
 """Renders Markdown as a page. Words that a renderer drops are kept, or the file is refused."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from html import escape
-from itertools import filterfalse, groupby
+from itertools import filterfalse, groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,12 @@ from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.blocks import Manuscript
 from voicehub_narrate.documents.formats.markdown.front_matter import split_front_matter
 from voicehub_narrate.documents.formats.markdown.reasoning import without_reasoning
-from voicehub_narrate.documents.formats.markdown.syntax import MAX_NESTING, TAG_NAME, Syntax
+from voicehub_narrate.documents.formats.markdown.syntax import (
+    MAX_NESTING,
+    TAG_NAME,
+    Syntax,
+    without_paths,
+)
 from voicehub_narrate.documents.html.elements import ELEMENTS, VOID
 from voicehub_narrate.documents.html.text import PageReader
 from voicehub_narrate.documents.html.tree import TAG, parse
@@ -54,15 +60,12 @@ def read_markdown(text: str, path: Path, omissions: Omissions, voice_language: s
 
 def _refuse_lost_cells(tokens: Sequence[Token], lines: Sequence[str], name: str) -> None:
     """The parser cuts each row of a table to the width of its header."""
-    line, cells, in_body = 0, "", False
-    for token in tokens:
-        if token.type in ("tbody_open", "tbody_close"):
-            in_body = token.nesting > 0
-        elif token.type == "tr_open" and token.map:
-            line, cells = token.map[0], ""
-        elif in_body and token.type == "inline":
-            cells += token.content
-        elif in_body and token.type == "tr_close" and _letters(cells) < _letters(lines[line]):
+    kept = Counter[int]()
+    for before, token in pairwise(tokens):
+        if before.type == "td_open" and token.map:
+            kept[token.map[0]] += _letters(token.content)
+    for line, letters in kept.items():
+        if letters < _letters(lines[line]):
             raise InvalidInputError(
                 f"{name}, line {line + 1}: more cells than columns. In a cell, write | as \\|."
             )
@@ -106,12 +109,14 @@ def _keep_unused_definitions(tokens: Sequence[Token], omissions: Omissions) -> N
     for run in (list(run) for are_definitions, run in runs if are_definitions):
         is_text = used.isdisjoint(token.meta["label"] for token in run)
         for token in run:
-            said = token.content.replace("[", "", 1).replace("]:", ":", 1) if is_text else ""
-            if token.map and not is_text and token.meta["label"] not in used:
-                place = f"line {token.map[0] + 1}"
-                omissions.add("addresses that no link uses", token.content, place)
+            said, place = "", f"line {token.map[0] + 1}" if token.map else ""
+            if is_text:
+                said = token.content.replace("[", "", 1).replace("]:", ":", 1)
+                said = without_paths(said, place, omissions)
+            elif token.meta["label"] in used:
+                omissions.reword(token.content, "")
             else:
-                omissions.reword(token.content, said)
+                omissions.add("addresses that no link uses", token.content, place)
             token.type, token.content = "html_block", f"<p>{escape(said)}</p>"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from html import escape
 from itertools import pairwise
 from typing import Any
@@ -69,9 +69,7 @@ class Syntax:
         parser.block.ruler.at("html_block", self._html_block, {"alt": interrupts})
         parser.block.ruler.at("fence", self._fence, {"alt": [*interrupts, "list"]})
         parser.core.ruler.before("inline", "dialects", self._drop_dialect_marks)
-        parser.core.ruler.push("attributes", self._drop_attributes)
-        if not omissions.keep_all:
-            parser.core.ruler.push("addresses", self._shorten_addresses)
+        parser.core.ruler.push("inline_marks", self._drop_inline_marks)
         parser.inline.ruler.before("escape", "formula", self._formula)
         parser.inline.ruler.before("emphasis", "speech_tag", self._speech_tag)
         parser.inline.ruler.before("emphasis", "literal", _literal)
@@ -185,8 +183,9 @@ class Syntax:
             elif before.type == "footnote_reference_open":
                 self._omissions.reword(before.meta["label"], "")
 
-    def _drop_attributes(self, state: StateCore) -> None:
-        for tokens in (token.children or [] for token in state.tokens):
+    def _drop_inline_marks(self, state: StateCore) -> None:
+        for run in state.tokens:
+            tokens, place = run.children or [], f"line {run.map[0] + 1}" if run.map else ""
             for index, token in enumerate(tokens):
                 if token.type == "footnote_ref":
                     self._omissions.reword(token.meta["label"], "")
@@ -194,20 +193,20 @@ class Syntax:
                     token.content = self._sub(_SPAN, _kept, token.content)
                     if index and tokens[index - 1].type != "softbreak":
                         token.content = self._sub(_AFTER_AN_ELEMENT, _kept, token.content)
-
-    def _shorten_addresses(self, state: StateCore) -> None:
-        def site(place: str, address: re.Match[str]) -> str:
-            self._omissions.add("web addresses, but for their sites", address[0], place)
-            return self._omissions.reword("", with_sites(address[0]))
-
-        for run in state.tokens:
-            for token in run.children or ():
-                if token.type == "text" and "://" in token.content:
-                    place = f"line {run.map[0] + 1}" if run.map else ""
-                    token.content = _ADDRESS.sub(partial(site, place), token.content)
+                    token.content = without_paths(token.content, place, self._omissions)
 
     def _sub(self, marks: re.Pattern[str], said: Callable[[re.Match[str]], str], text: str) -> str:
         return marks.sub(lambda found: self._omissions.reword(found[0], said(found)), text)
+
+
+def without_paths(text: str, place: str, omissions: Omissions) -> str:
+    """Of a web address, a reader says only the site."""
+
+    def site(address: re.Match[str]) -> str:
+        omissions.add("web addresses, but for their sites", address[0], place)
+        return omissions.reword("", with_sites(address[0]))
+
+    return text if omissions.keep_all else _ADDRESS.sub(site, text)
 
 
 def _kept(found: re.Match[str]) -> str:

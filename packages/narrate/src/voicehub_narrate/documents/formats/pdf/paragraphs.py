@@ -10,8 +10,6 @@ from voicehub_narrate.documents.spelling import is_word, join_broken_words
 from voicehub_narrate.documents.structure.labels import ends_a_sentence, label_of
 
 _BULLET = re.compile(r"^[•◦▪■●]\s*")
-#: "10-" and "20" on two lines are a range, and not 10 and minus 20.
-_BREAK_IN_A_FIGURE = re.compile(r"(?<=\w[-‐–])\n(?=\d)|(?<=\d[-‐–])\n")
 _CAPITAL = re.compile(r"[\"'“‘«]?[^\W\d_]")
 #: The rest of a drop capital's word. A large Q beside "Why?" is no such capital.
 _REST = re.compile(r"(?![A-Z][a-z])[^\W\d_]+")
@@ -37,7 +35,7 @@ def paragraphs(lines: list[Line], body: Type) -> list[Block]:
     blocks: list[Block] = []
     for group, level in zip(groups, levels, strict=True):
         text, first = "\n".join(line.text for line in group), group[0]
-        text = _BREAK_IN_A_FIGURE.sub("", _BULLET.sub("", text))
+        text = _BULLET.sub("", text)
         label = label_of(blocks[-1].text) if level and blocks and blocks[-1].level else None
         if label and not label.title and not first.entries and not label_of(text):
             blocks[-1].text += f"\n{text}"  # "Chapter 3", and its title in other type

@@ -13,7 +13,7 @@ MAX_STREAM = 2**26
 # Those of fonts, pictures and lists of objects have more keys than these.
 _STREAM = re.compile(
     rb"<<(?:\s*+/(?:Length\s++\d++(?:\s++\d++\s++R)?|(Filter)[\s\[]*+/FlateDecode[\s\]]*+))++"
-    rb"\s*+>>\s*+stream\r?\n?"
+    rb"\s*+>>\s*+stream\s*+"
 )
 _CHUNK = 4096
 
