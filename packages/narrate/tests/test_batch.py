@@ -105,7 +105,7 @@ def test_what_a_csv_writer_wrote_is_read_back(model, write, texts, separator):
         ('{"text": "a"}\n[1]', "line 2: write one object"),
         ('{"text": ' + "[" * 100_000, "nested too deep"),
         ('{"text": "a\\ud800"}', "not valid Unicode"),
-        (b"PK\3\4", "as CSV"),
+        (b"PK\3\4", "not an xlsx or ods workbook"),
     ],
     ids=lambda value: ascii(value)[:30],
 )

@@ -4,17 +4,24 @@ import asyncio
 import json
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from voicehub import InvalidInputError, Word
-from voicehub._plugins.hooks import plugin_manager
+from voicehub import (
+    InvalidInputError,
+    LLMBackendSupport,
+    Word,
+    register_llm_backend_support,
+    unregister_llm_backend_support,
+)
+from voicehub.options import schema
 from voicehub_narrate import Book, JobSettings, Table, Voice
 from voicehub_narrate.jobs.takes import Order, Studio, make_take
-from voicehub_narrate.script.written import caption
+from voicehub_narrate.script.written import subtitle
 
 ENGLISH = {"language": "en"}
 TEXT = (
@@ -40,7 +47,8 @@ class EvenAligner:
 
 @pytest.fixture
 def aligner(monkeypatch):
-    monkeypatch.setattr(plugin_manager().hook, "voicehub_aligner", lambda **_: EvenAligner())
+    plugins = SimpleNamespace(hook=SimpleNamespace(voicehub_aligner=lambda **_: EvenAligner()))
+    monkeypatch.setattr("voicehub._contract.checker.plugin_manager", lambda: plugins)
 
 
 def cues(name):
@@ -109,6 +117,49 @@ def test_a_lexicon_gives_words_to_a_paragraph_of_signs(model, write):
     assert [piece["text"] for piece in book.preview()] == ["One.", "New section"]
 
 
+def test_a_stretched_speed_gives_a_book_and_a_row_the_length_of_a_call(engine, write, decode):
+    text, fast = "Here is one thing.<break time='1s'/>Here is another.", {"speed": 2}
+    register_llm_backend_support(
+        LLMBackendSupport("steady", "vllm", ("speech",), "speech", "e", "c", options=schema())
+    )
+    try:
+        with engine.model(model_type="steady") as model:
+            normal, called = model.generate(text), Voice(model, fast).generate(text)
+            Book(write("a.txt", text), model, fast).narrate("a.wav")
+            Table(write("a.csv", f"id,text\na,{text}"), model, fast).speak("out")
+    finally:
+        unregister_llm_backend_support("steady", "vllm")
+    pause = called.sample_rate
+    lengths = [len(called.audio), len(decode("a.wav")[0]), len(decode("out/a.wav")[0])]
+    assert lengths == pytest.approx([(len(normal.audio) - pause) / 2 + pause] * 3, abs=pause / 50)
+
+
+def test_a_plain_row_is_respelt_and_its_tags_are_text(model, write):
+    rows = write("a.csv", "text,text_format\nUse sql.,plain\nIn sql <break/> stops.,plain")
+    texts = [piece["text"] for piece in Table(rows, model, lexicon={"sql": "sequel"}).preview()]
+    assert texts == ["Use sequel.", "In sequel <break/> stops."]
+
+
+@pytest.mark.parametrize("lexicon", [None, {"sql": "sequel"}])
+def test_a_rows_pauses_have_the_total_of_a_call_and_a_books_have_none(model, write, lexicon):
+    text = "Wait." + "<break time='60s'/>" * 11
+    with pytest.raises(InvalidInputError, match=r"line 2: .* more than 600 s"):
+        Table(write("a.csv", f"text\n{text}"), model, lexicon=lexicon)
+    book = Book(write("a.ssml", f"<speak>{text}</speak>"), model, lexicon=lexicon)
+    assert book.preview()[0]["pause"] == 660
+
+
+def test_a_take_is_kept_when_its_checker_crashes(model, engine, write):
+    class Deaf:
+        def check(self, audio, text, language):
+            raise MemoryError
+
+    book = Book(write("a.txt", "Only once."), model)
+    with pytest.raises(MemoryError):
+        book.narrate("a.wav", JobSettings(check=Deaf()))
+    assert book.narrate("a.wav").reused == len(engine.spoken) == 1
+
+
 WORDS = {
     "mill": "mill",
     "$5,": "$5,",
@@ -127,7 +178,7 @@ def test_captions_hold_the_written_words_in_order_wherever_sentences_are_cut(mod
     options = {**ENGLISH, "spoken_forms": True, "piece_chars": 60}
     write("a.txt", " ".join(["Go", *words]))
     book = Book("a.txt", model, options, lexicon={"Heller": "Catch 22"})
-    shown = [caption(line)[0] for chapter in book.chapters for line in chapter.lines]
+    shown = [subtitle(line)[0] for chapter in book.chapters for line in chapter.lines]
     assert " ".join(shown).split() == ["Go", *filter(None, map(WORDS.get, words))]
 
 

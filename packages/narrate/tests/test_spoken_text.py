@@ -1,7 +1,5 @@
 import numpy as np
-import pytest
 
-from voicehub import InvalidInputError
 from voicehub_narrate import Book, Table
 
 FORMS = {"spoken_forms": True, "language": "en"}
@@ -37,8 +35,9 @@ def test_text_format_overrules_a_books_suffix(model, write):
     write("book.txt", "Some **bold** words.")
     (piece,) = Book("book.txt", model, {"text_format": "markdown"}).preview()
     assert piece["text"] == "Some bold words."
-    with pytest.raises(InvalidInputError, match="plain or markdown"):
-        Book("book.txt", model, {"text_format": "ssml"})
+    write("book.txt", "<s>Salt &amp; pepper.</s>")
+    (piece,) = Book("book.txt", model, {"text_format": "ssml"}).preview()
+    assert piece["text"] == "Salt & pepper."
 
 
 def test_a_row_has_its_own_format_lexicon_and_pauses(model, engine, write, decode):

@@ -1,4 +1,4 @@
-"""Has whichever of a job's takes the folder lacks made, several at a time, and stores them."""
+"""Orders the takes that a job's folder lacks, several at a time, and stores them."""
 
 import asyncio
 import time
@@ -109,7 +109,13 @@ class Runner:
         names = (None, ours, ours.replace("AutoChecker(", _FORMER_AUTO))
         return found if found and found.checker in names else None
 
-    def _is_final(self, judgement: Judgement | None) -> bool:
+    def _is_settled(self, line: Line) -> bool:
+        """Whether its stored take needs neither a new one nor a check."""
+        if line.key in self._redo or not self._has_take(line):
+            return False
+        if self._checker is None:
+            return True
+        judgement = self._judgement(line.key)
         return judgement is not None and judgement.is_final(self._settings.retakes)
 
     def _has_take(self, line: Line) -> bool:
@@ -132,8 +138,7 @@ class Runner:
                 self._folder.judge(key, Judgement(None, ok=True))
         wanted = []
         for key, line in self._lines.items():
-            stored = key not in self._redo and self._has_take(line)
-            if stored and (self._checker is None or self._is_final(self._judgement(key))):
+            if self._is_settled(line):
                 self._meter.skip(self._folder.seconds(key))
                 on_line(line)
             else:
@@ -180,7 +185,7 @@ class Runner:
 
     async def _settle(self, line: Line, options: Mapping[str, Any] | None) -> bool:
         """Store a take that passes the check; or the last one allowed, and return False."""
-        stored = await asyncio.to_thread(self._stored, line)
+        stored = await asyncio.to_thread(self._stored, line) if self._has_take(line) else None
         redo, timings = line.key in self._redo, self._timings_for(line.voice)
         self._redo.discard(line.key)
         order = Order(line, options, stored, redo, self._settings.retakes, timings)
@@ -201,9 +206,7 @@ class Runner:
             raise take.error
         return judgement is None or judgement.ok
 
-    def _stored(self, line: Line) -> Recording | None:
-        if not self._has_take(line):
-            return None
+    def _stored(self, line: Line) -> Recording:
         judgement = self._judgement(line.key) if self._checker else None
         return Recording(self._folder.audio(line.key), judgement)
 

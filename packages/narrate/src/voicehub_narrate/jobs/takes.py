@@ -23,7 +23,7 @@ _ABOUT_ONE_TAKE = (400, 413, 422)
 _TO_CHANGE_IT = "Change its punctuation, respell a word in a lexicon, or use another voice."
 
 
-class StopError(VoiceHubError):
+class StopError(Exception):
     """Holds an error that running the job again would not get past."""
 
 
@@ -58,7 +58,7 @@ class Recording:
     #: How many takes were spoken to get it. None were for one that was only checked.
     spoken: int = 0
     #: What cut its check or its retakes short. The take is still worth storing.
-    error: VoiceHubError | None = None
+    error: Exception | None = None
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ async def make_take(order: Order, voice: Voice, studio: Studio) -> Recording:
             if judged := take.judgement.takes if take.judgement else 0:
                 take = replace(await _spoken(order, voice, studio, judged), spoken=take.spoken + 1)
             take = replace(take, judgement=await studio.judge(order.line, take.audio, judged + 1))
-    except VoiceHubError as error:
+    except Exception as error:
         return replace(take, error=error)
     return take
 

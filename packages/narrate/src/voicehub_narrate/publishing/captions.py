@@ -7,18 +7,18 @@ from voicehub.internal import written_words
 from voicehub.plugin import get_aligner
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.script.lines import Line
-from voicehub_narrate.script.written import caption
+from voicehub_narrate.script.written import subtitle
 from voicehub_text.internal import Caption
 
 
-def passage(folder: JobFolder, line: Line, start: float, end: float, *, by_word: bool) -> Caption:
+def caption(folder: JobFolder, line: Line, start: float, end: float, *, by_word: bool) -> Caption:
     """With `by_word`, a take whose words cannot be timed is an error."""
     if (said := _said(folder, line)) is None and by_word:
         raise OptionalDependencyError(
             f"The take of {line.name} has no word timings. Install VoiceHub's align extra, or, "
             "if the model times its words, make the takes again in another --job-folder."
         )
-    (text, places), words = caption(line), []
+    (text, places), words = subtitle(line), []
     for word in written_words(line.piece, line.text, line.voice.turn_tag, said or ()):
         first, last = (places[edge - line.piece.start] for edge in word.span)
         if shown := text[first:last].strip():

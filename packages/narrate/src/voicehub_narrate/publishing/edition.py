@@ -15,7 +15,7 @@ from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.summary import BookFile
 from voicehub_narrate.publishing import acx
-from voicehub_narrate.publishing.captions import passage
+from voicehub_narrate.publishing.captions import caption
 from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
 from voicehub_narrate.script.chapters import Chapter
@@ -216,9 +216,9 @@ class Publisher:
 
 def _write_subtitles(file: BinaryIO, folder: JobFolder, path: Path, mix: Mix) -> None:
     suffix = path.suffix.lower()
-    passages = (
-        passage(folder, line, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
+    captions = (
+        caption(folder, line, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
         for line, (start, end) in zip(mix.lines, mix.spans, strict=True)
     )
-    file.writelines(map(str.encode, subtitles(passages, suffix)))
+    file.writelines(map(str.encode, subtitles(captions, suffix)))
     file.flush()  # a full disk must show before the audio is renamed

@@ -158,12 +158,14 @@ class ScriptWriter:
 
     def _planned(self, text: str, part: Part, block: Block) -> tuple[Piece, ...]:
         """There are none if the voice's lexicon or the text's markup leaves nothing."""
-        excerpt = Excerpt(text, heading=bool(block.level), lexicon=self._lexicon)
         voice, options = self.cast[part], _UNCUT if part.piece_chars else {}
-        text_format = "ssml" if block.is_ssml else "tagged"
+        text_format = "plain"  # for which most voices skip the stage
+        if block.level or block.is_ssml or self._lexicon or "<" in text:
+            text = Excerpt(text, heading=bool(block.level), lexicon=self._lexicon)
+            text_format = "ssml" if block.is_ssml else "tagged"
         place = block.place or f"the paragraph {block.text[:30]!r}"
         with self._survey.at(place), suppress(NothingToSayError):
-            return voice.plan(excerpt, text_format=text_format, **options).pieces
+            return voice.plan(text, text_format=text_format, **options).pieces
         return ()
 
     def _say(self, text: str, part: Part, block: Block) -> None:

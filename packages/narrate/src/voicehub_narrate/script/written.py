@@ -20,7 +20,7 @@ def written(line: Line) -> str:
     return " ".join("".join(_characters(line.piece)).split())
 
 
-def caption(line: Line) -> tuple[str, list[int]]:
+def subtitle(line: Line) -> tuple[str, list[int]]:
     """Its text as subtitles show it, and the place in that of each edge in its piece's text."""
     text, shown, turn_tag = line.piece.text, _characters(line.piece), line.voice.turn_tag
     for tag in (*_models_tags(text), *(turn_tag.finditer(text) if turn_tag else ())):

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from voicehub import TTSModel
 
 _SHOWN = 10
+#: In seconds, as for one call. A row's clip is made in memory.
+_MOST_SILENCE = 600
 #: With one of these, a row replaces the default voice.
 _SPEAKERS = ("voice", "reference_audio", "references", "speaker_embedding")
 # Ids that a common file system reserves, or that a command would read as a flag.
@@ -137,9 +139,8 @@ class Table:
             raise InvalidInputError(f"its text is a spreadsheet's error, {text}.")
         part, script, turn = self._part(cells), Script(), ""
         voice = self._cast[part]
-        text_format = merge([voice.model.options, voice.options]).get("text_format") or "tagged"
-        excerpt = Excerpt(text, lexicon=self._lexicon)
-        for piece in voice.plan(excerpt, text_format=text_format).pieces:
+        excerpt = Excerpt(text, lexicon=self._lexicon) if self._lexicon else text
+        for piece in voice.plan(excerpt).pieces:
             if piece.pause:
                 script.add_pause(piece.pause)
             else:
@@ -147,6 +148,8 @@ class Table:
                 turn = script.lines[-1].next_turn
         if not script.lines:
             raise InvalidInputError("it has a pause, and nothing to say.")
+        if script.lead + sum(each.pause for each in script.lines) > _MOST_SILENCE:
+            raise InvalidInputError(f"its pauses add up to more than {_MOST_SILENCE} s.")
         return Row(name, line, text, voice, script)
 
     def _part(self, cells: dict[str, Any]) -> Part:
