@@ -93,5 +93,10 @@ def test_each_file_that_the_architecture_page_names_exists():
     page = (docs.ROOT / "docs/architecture.md").read_text("utf-8")
     named = re.findall(r"`(\w+)/([\w/]+(?:\.\w+|/))`", page)
     assert len(named) > 30
-    for member, path in named:
-        assert list(docs.MEMBERS[member].glob(f"src/*/{path}")), f"{member}/{path}"
+    for folder, path in named:
+        source = (
+            next(docs.MEMBERS[folder].glob("src/*/__init__.py")).parent
+            if folder in docs.MEMBERS
+            else docs.ROOT / folder
+        )
+        assert (source / path).exists()
