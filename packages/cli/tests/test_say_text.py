@@ -33,7 +33,7 @@ def test_a_dry_run_shows_what_is_written_and_what_is_said(voicehub, engine):
 def test_speech_tags_mean_the_same_in_every_kind_of_file(voicehub, engine, name):
     text = 'Ask <sub alias="the doctor">Dr</sub> about <say-as interpret-as="ordinal">3</say-as>'
     text += ' place.<break time="2s"/>Then go.'
-    (voicehub.folder / name).write_text(f"<speak>{text}</speak>" if "ssml" in name else text)
+    (voicehub.folder / name).write_text(f"<s>{text}</s>" if "ssml" in name else text)
     voicehub("say", "-f", name, "--language=en", "-o=a.wav", *engine.flags)
     first, second = map(engine.speech, ["Ask the doctor about third place.", "Then go."])
     audio, rate = soundfile.read(voicehub.folder / "a.wav", dtype="float32")

@@ -94,6 +94,12 @@ def test_a_break_keeps_its_length_at_any_speed(engine, family, speak):
     assert len(audio) / RATE == pytest.approx(1 + 16 * 0.06 / 2, abs=0.001)
 
 
+def test_chunks_of_over_a_second_are_stretched_whole(engine, family):
+    engine.fail(Fault.IGNORES_STREAM)
+    audio, _, _ = stream(Voice(family(), {"speed": 2}), TEXT)
+    assert len(audio) == len(engine.speech(TEXT)) / 2
+
+
 def test_each_pieces_audio_comes_under_its_own_span(engine, family):
     chunks = list(Voice(family(), {"speed": 2, "piece_chars": 20}).stream(TEXT))
     spans = {chunk.span for chunk in chunks}

@@ -13,7 +13,7 @@ from voicehub_cli.console import tell
 #: Speech for a file is held in memory until it is complete. This much text is about 18 hours.
 MAX_CHARACTERS = 1_000_000
 _READ = 65536
-_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
+_FORMATS = {**dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), "markdown"), ".ssml": "ssml"}
 _DOCUMENTS = (".html", ".htm", ".xhtml", ".docx", ".epub", ".pdf")
 
 
@@ -25,7 +25,7 @@ def format_of(path: str | os.PathLike[str]) -> dict[str, str]:
     """
     if (suffix := Path(path).suffix.lower()) in _DOCUMENTS:
         raise InvalidInputError(f"{path} is a document, and not a text. Use voicehub narrate.")
-    return {"text_format": "markdown"} if suffix in _MARKDOWN else {}
+    return {"text_format": _FORMATS[suffix]} if suffix in _FORMATS else {}
 
 
 def from_file(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[str]:

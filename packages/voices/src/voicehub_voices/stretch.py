@@ -64,7 +64,10 @@ class StretchedChunks:
             chunk = await anext(self._stream, None)
         except Exception as error:
             chunk, self._error = None, error
-        self._ready += await asyncio.to_thread(lambda: list(self._stretched(chunk)))
+        if chunk and len(chunk.audio) > chunk.sample_rate:
+            self._ready += await asyncio.to_thread(list, self._stretched(chunk))
+        else:  # for a second of audio, a thread would cost more than the work
+            self._ready += self._stretched(chunk)
         self._ended = self._ended or chunk is None
 
     def _stretched(self, chunk: AudioChunk | None) -> Iterator[AudioChunk]:
