@@ -51,6 +51,11 @@ def test_a_few_characters_of_utf_8_are_never_misread(text):
     assert decoded(text.encode()) == text
 
 
+@pytest.mark.filterwarnings("error")
+def test_ascii_with_a_page_break_gets_no_warning():
+    assert decoded(b"One.\n\fTwo.") == "One.\n\fTwo."
+
+
 def test_a_page_that_declares_latin_1_is_read_as_browsers_do():
     page = '<meta charset="iso-8859-1">“Café”'
     assert decoded(page.encode("cp1252")) == page
