@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Container, Iterator
 from functools import cache, partial
 
-from voicehub.plugin import PhonemeAdapter, sentences
+from voicehub.plugin import sentences
+from voicehub_phonemes import for_espeak
 from voicehub_text import EspeakAlphabet
 
 #: The model has 512 positions, and a mark takes each end.
@@ -35,7 +36,7 @@ def _espeak(language: str, text: str) -> str:
 
     # espeak has one state for the whole process, and PiperVoice holds the lock on it.
     voice = PiperVoice(None, PiperConfig(0, 1, 0, LANGUAGES[language][0], {}, PhonemeType.ESPEAK))
-    return " ".join(map("".join, voice.phonemize(PhonemeAdapter.for_espeak(text))))
+    return " ".join(map("".join, voice.phonemize(for_espeak(text))))
 
 
 @cache

@@ -6,11 +6,15 @@ import re
 import threading
 from collections import OrderedDict
 from collections.abc import Container, Generator
+from copy import copy
+from functools import lru_cache
 from typing import Any
 
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import language_code
-from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Target, Word, WordTimer
+from voicehub.plugin import Audio, Job, Options, Target, Word
+from voicehub_phonemes import Pronouncer, PronouncingAdapter, word_timer
+from voicehub_piper.downloads import is_for_a_caller
 from voicehub_piper.reader import Reader, usual_alphabet
 from voicehub_piper.voice import LoadedVoice
 from voicehub_piper.voices import voices_of
@@ -27,7 +31,7 @@ def _code(language: str) -> str:
     return language_code(language) or re.split("[-_]", language.lower())[0]
 
 
-class Piper(PhonemeAdapter):
+class Piper(PronouncingAdapter):
     concurrency = min(os.cpu_count() or 1, 4)
 
     def __init__(self, target: Target) -> None:
@@ -35,6 +39,7 @@ class Piper(PhonemeAdapter):
         self._voices = voices_of(target.checkpoint)
         self._loaded: OrderedDict[str | None, LoadedVoice] = OrderedDict()
         self._lock, self._loading = threading.Lock(), threading.Lock()
+        self._reader = lru_cache(_RESIDENT_VOICES)(self._read_settings)
 
     def check(self, options: dict[str, Any]) -> None:
         name = _name(options)
@@ -63,6 +68,27 @@ class Piper(PhonemeAdapter):
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise InvalidInputError(f"{model} is not a Piper voice: {error}") from error
 
+    def pronouncer(self, options: Options) -> Pronouncer:
+        voice = self._loaded.get(name := _name(options))
+        return (voice.reader if voice else self._reader(name)).pronouncer
+
+    def _read_settings(self, name: str | None) -> Reader:
+        settings = self._voices.settings(name)
+        try:
+            return Reader(json.loads(settings.read_bytes()), self._voices.language(name))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            if isinstance(error, VoiceHubError):
+                raise
+            raise InvalidInputError(f"{settings} is not a Piper voice's: {error}") from error
+
+    def check_text(self, text: str, options: Options) -> None:
+        if not self._waits_for_voice(options):
+            super().check_text(text, options)
+
+    def _waits_for_voice(self, options: Options) -> bool:
+        """A server checks text on its event loop, which must not wait for a download."""
+        return _name(options) not in self._loaded and is_for_a_caller()
+
     def _resident(self, name: str | None) -> LoadedVoice | None:
         with self._lock:
             if name in self._loaded:
@@ -83,7 +109,9 @@ class Piper(PhonemeAdapter):
         if voice := self._loaded.get(_name(options)):
             return voice.reader.alphabet
         language = self.voice_language(options)
-        return usual_alphabet(language) if language else None
+        usual = usual_alphabet(language) if language else None
+        # The loaded voice's is then another object, so that the text is checked again.
+        return copy(usual) if self._waits_for_voice(options) else usual
 
     def confirm(self, options: Options) -> None:
         config = self._voice(options).config
@@ -108,7 +136,7 @@ class Piper(PhonemeAdapter):
     def start(self, job: Job) -> Generator[Audio | Word, None, None]:
         voice, position = self._voice(job.options), 0
         options, rate = self._with_speaker_id(job.options, voice.config), voice.config.sample_rate
-        timer = WordTimer(job.text, voice.reader.phonemize) if job.word_timings else None
+        timer = word_timer(job.text, voice.reader.phonemize) if job.word_timings else None
         for phonemes in voice.reader.phonemize(job.text):
             edges, windows = voice.speak(phonemes, options, job.end)
             if timer:

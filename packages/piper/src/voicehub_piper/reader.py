@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import unicodedata
 from collections.abc import Container
@@ -10,8 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from voicehub import LLMBackendRequestError, OptionalDependencyError
-from voicehub.plugin import PhonemeAdapter
+from voicehub import InvalidInputError, LLMBackendRequestError, OptionalDependencyError
+from voicehub_phonemes import Pronouncer, for_espeak
 from voicehub_text import Alphabet, EspeakAlphabet
 
 #: For each type of phoneme that needs more than piper-tts: its extra, and that one's modules.
@@ -24,6 +25,8 @@ _EXTRAS = {
 _ESPEAK = {"en_US": "en-us", "es_MX": "es-419", "no_NO": "nb", "pt_BR": "pt-br", "zh_CN": "cmn"}
 # These have voices with other phonemisers, which read more than espeak does.
 _NOT_ONLY_ESPEAK = ("he", "ja", "th")
+# Its espeak writes no ties, and no raised ə.
+_AS_PIPER = str.maketrans("ᵊ", "ə", "\u0361")
 
 
 class Reader:
@@ -43,13 +46,38 @@ class Reader:
             if self._kind == "espeak"
             else Alphabet(self._reads)
         )
-        if self._kind != "espeak":
+        ids, is_espeak = self.config.phoneme_id_map, self._kind == "espeak"
+        # What espeak is set to decides the accent, whatever the voice's name says.
+        accent = self.config.espeak_voice if is_espeak else language or "und"
+        self.pronouncer = Pronouncer(self._lines, accent, ids, self._spell, is_espeak=is_espeak)
+        # Some voices have one id for a diphthong. piper-tts 1.3 knows of none.
+        clusters = map("".join, getattr(self.config, "vowel_clusters", None) or ())
+        longest_first = sorted(clusters, key=len, reverse=True)
+        self._phoneme = re.compile("|".join([*map(re.escape, longest_first), "."]))
+        if not is_espeak:
             self.phonemize("1")  # loads the phonemiser, so that it fails now if it does
 
     def phonemize(self, text: str) -> list[list[str]]:
-        """The phonemes of each sentence."""
+        """The phonemes of each sentence of a spoken text."""
+        if self._kind == "pinyin":  # its phonemes are parts of syllables, and no IPA
+            return self._sentences(text)
+        lines = self.pronouncer.phonemes(text).split("\n")
+        return [self._phoneme.findall(line) for line in lines if line]
+
+    def _lines(self, text: str) -> str:
+        return "\n".join(map("".join, self._sentences(text)))
+
+    def _spell(self, sounds: str) -> str:
+        if self._kind in ("pinyin", "text"):
+            raise InvalidInputError(
+                f"This Piper voice reads {self._kind}, and cannot take phonemes such as "
+                f"/{sounds}/. Respell the word."
+            )
+        return sounds.translate(_AS_PIPER)
+
+    def _sentences(self, text: str) -> list[list[str]]:
         if self._kind == "espeak":
-            text = PhonemeAdapter.for_espeak(text)
+            text = for_espeak(text)
         elif self._kind == "text":  # the letters are the phonemes, often with no capitals
             text = "".join(one if self._has_ids(one) else one.lower() for one in text)
         with self._lock:  # piper-tts guards only espeak
@@ -67,7 +95,7 @@ class Reader:
             return self._has_ids(character) or self._has_ids(character.lower())
         if unicodedata.category(character) in ("Lo", "Lm"):  # many are read only in a word
             return character in self._scripts
-        return any(map(str.isalpha, "".join(map("".join, self.phonemize(character)))))
+        return any(map(str.isalpha, "".join(map("".join, self._sentences(character)))))
 
 
 def usual_alphabet(language: str) -> Container[str]:

@@ -40,6 +40,9 @@ class LocalVoices:
             raise _unknown(voice or "", list(files))
         return matches[0], Path(f"{matches[0]}.json")
 
+    def settings(self, voice: str | None) -> Path:
+        return self.find(voice)[1]
+
     def language(self, voice: str | None) -> str | None:
         """From the voice's settings. A voice that has none is reported when it is loaded."""
         try:
@@ -77,12 +80,8 @@ class HubVoices:
     def find(self, voice: str | None) -> tuple[Path, Path]:
         voice = voice or self._default
         if parts := _NAME.fullmatch(voice):
-            language, speaker, quality = parts[1].lower(), parts[3], parts[4].lower()
-            locale = f"{language}_{parts[2].upper()}"
-            name = f"{locale}-{speaker}-{quality}"
-            model = f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
             try:
-                if files := self._files(name, model):
+                if files := self._files(*_name_and_graph(parts)):
                     return files
             except LLMBackendRequestError:
                 if voice in self.names():
@@ -94,6 +93,13 @@ class HubVoices:
         if same:
             return self.find(same)
         raise _unknown(voice, names)
+
+    def settings(self, voice: str | None) -> Path:
+        """Without the graph, which is ten thousand times the size."""
+        if parts := _NAME.fullmatch(voice or self._default):
+            with suppress(LLMBackendRequestError):  # `find` knows what may be wrong with the name
+                return self._download(f"{_name_and_graph(parts)[1]}.json")
+        return self.find(voice)[1]
 
     def language(self, voice: str | None) -> str | None:
         """From the voice's name, so that nothing is downloaded."""
@@ -133,6 +139,13 @@ class HubVoices:
                 f"Could not download {file} from {self._repository}: {reason} "
                 "Check the network, or name a local .onnx file as the model."
             ) from error
+
+
+def _name_and_graph(parts: re.Match[str]) -> tuple[str, str]:
+    language, speaker, quality = parts[1].lower(), parts[3], parts[4].lower()
+    locale = f"{language}_{parts[2].upper()}"
+    name = f"{locale}-{speaker}-{quality}"
+    return name, f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
 
 
 @lru_cache(4)

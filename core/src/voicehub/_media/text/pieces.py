@@ -27,6 +27,11 @@ class Piece:
         """The text that the model is asked to say."""
         return self.text
 
+    @property
+    def phonemes(self) -> str | None:
+        """What a family that speaks phonemes is given, in its own alphabet. None for any other."""
+        return None
+
     def source(self, start: int, end: int) -> tuple[int, int]:
         """The span of the caller's text that `spoken[start:end]`, which is not empty, came from."""
         return self.start + start, self.start + end

@@ -1,0 +1,74 @@
+"""Phonemes that a text gives for a word: `[word](/phonemes/)`, or Piper's `[[ phonemes ]]`.
+
+Spoken text has only the first form, whose word is empty if none was written. Links and wiki links
+look the same, so phonemes are known by their signs.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+MAX_WORD, MAX_PHONEMES = 200, 500
+#: Whatever has the shape of either form. `given` says whether it is one.
+NOTATION = (
+    rf"\[(?P<word>[^\[\]]{{0,{MAX_WORD}}}+)\]\(/(?P<phonemes>[^/\[\]]{{1,{MAX_PHONEMES + 2}}}+)/\)"
+    rf"|\[\[(?P<bare>[^/\[\]|#]{{1,{MAX_PHONEMES}}}+)\]\]"
+)
+
+_NOTATION = re.compile(NOTATION)
+# Some languages are spelt with these letters of the IPA, so they prove less than its other signs.
+_VOWELS, _LETTERS = "əɛɔ", "æðŋθøœçβχ"
+_SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02afˈˌːᵊᵻ\u0361\u035c]")
+_LIKELY_SIGN = re.compile(rf"[{_VOWELS}{_LETTERS}]|c\u0327|'\w\w|[aeiou]:")
+_ONLY_SOUNDS = re.compile(rf"[A-Za-z{_VOWELS}{_LETTERS}\u0300-\u036f\s.,:'()]+")
+
+
+class Given(NamedTuple):
+    """Where a form lies in its text, and what it holds."""
+
+    start: int
+    end: int
+    #: Empty if none is written.
+    word: str
+    phonemes: str
+
+
+def given(found: re.Match[str]) -> Given | None:
+    """What a match of `NOTATION` gives; None if it is a link."""
+    word, written = found["word"], found["phonemes"] or found["bare"]
+    phonemes, is_padded = " ".join(written.split()), written[0] == written[-1] == " "
+    is_likely = _LIKELY_SIGN.search(phonemes) and _ONLY_SOUNDS.fullmatch(phonemes)
+    if word is None:
+        is_unlike_a_title = phonemes[1:] and (is_padded or set(_VOWELS) & set(phonemes))
+        is_likely = (
+            is_likely and is_unlike_a_title and not (phonemes.isascii() or phonemes.istitle())
+        )
+    else:  # no address has spaces at its ends
+        is_likely = is_padded or (is_likely and phonemes.lower() != word.lower())
+    if phonemes and (is_likely or _SURE_SIGN.search(phonemes)):
+        return Given(*found.span(), word or "", phonemes)
+    return None
+
+
+def given_in(text: str) -> Iterator[Given]:
+    """Each form in a text, in order."""
+    return filter(None, map(given, _NOTATION.finditer(text) if "[" in text else ()))
+
+
+def inline(word: str, phonemes: str) -> str:
+    """The form that spoken text has. Phonemes that would pass for an address get spaces."""
+    word, phonemes = " ".join(re.sub(r"[][]", " ", word).split()), " ".join(phonemes.split())
+    form = f"[{word}](/{phonemes}/)"
+    return form if any(given_in(form)) else f"[{word}](/ {phonemes} /)"
+
+
+def replaced(text: str, instead: Callable[[Given], str]) -> str:
+    """The text, with what `instead` gives for each form."""
+    if "[" not in text:
+        return text
+    return _NOTATION.sub(lambda found: instead(form) if (form := given(found)) else found[0], text)
+
+
+def without_phonemes(text: str) -> str:
+    """With the written word for each form, or else its phonemes."""
+    return replaced(text, lambda form: form.word or form.phonemes)
