@@ -50,3 +50,9 @@ def test_a_plugin_that_raises_or_breaks_the_spec_fails_alone(greet):
     assert problems["b"].endswith("division by zero, in voicehub_greet (b, line 3)")
     assert "nmae" in problems["c"]
     assert "IndexError" in problems["w"]
+
+
+def test_a_plugin_that_breaks_a_hook_of_the_core_is_listed_before_any_model_is_made(greet):
+    hooks = ["aligner", "decode_audio", "language_model", "text_stage"]
+    _, problems = greet(**{h: f"@hookimpl\ndef voicehub_{h}(nmae): pass" for h in hooks})
+    assert sorted(problems) == hooks

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from voicehub._config.backend import LLMBackendConfig, backend_settings
-from voicehub._config.generation import TTSOptimizationConfig
+from voicehub._config.generation import TTSGenerationConfig, TTSOptimizationConfig
 from voicehub._config.names import LLMBackend, LLMBackendTransport
 from voicehub._contract.adapter import Adapter, Target
 from voicehub._contract.tokens import LanguageModel
@@ -53,6 +53,11 @@ class Lifecycle:
         self._location = _located(checkpoint)
         #: A token family's `codec_name_or_path`, if one was given.
         self.codec = codec and _located(codec)
+        #: The weakest defaults. Those that the pairing does not take are left out, with a warning.
+        self.generation_config = TTSGenerationConfig()
+        #: Defaults from a config file, which are checked like a call's own options.
+        self.options: Mapping[str, Any] = {}
+        self._config_path: Path | None = None
         self._optimization: TTSOptimizationConfig | None = None
         self._lock = threading.RLock()
         self._backend: BoundBackend | None = None

@@ -43,16 +43,6 @@ def _as_options(config: GenerationConfig) -> Mapping[str, Any]:
 class TTSModel(Trainable):
     """One checkpoint on one backend, as `AutoModelForTextToSpeech` returns it."""
 
-    def __init__(
-        self, checkpoint: str, model_type: str, device: str = "auto", codec: str | None = None
-    ) -> None:
-        super().__init__(checkpoint, model_type, device, codec)
-        #: The weakest defaults. Those that the pairing does not take are left out, with a warning.
-        self.generation_config = TTSGenerationConfig()
-        #: Defaults from a config file, which are checked like a call's own options.
-        self.options: Mapping[str, Any] = {}
-        self._config_path: Path | None = None
-
     def generate(
         self,
         text: Text,

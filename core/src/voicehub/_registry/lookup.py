@@ -163,9 +163,8 @@ def unregister_llm_backend_support(
 ) -> LLMBackendSupport | None:
     """Remove a pairing that was registered by hand, and return it."""
     backend, family = LLMBackend(backend), installed_family(model_type)
-    if record := _registered.pop(
-        (type_key(family.model_type if family else model_type), backend), None
-    ):
+    key = type_key(family.model_type if family else model_type)
+    if record := _registered.pop((key, backend), None):
         return record
     if list_llm_backend_support(backend=backend, model_type=model_type):
         raise InvalidInputError(f"{model_type} on {backend} is built-in: its plugin provides it.")

@@ -54,9 +54,7 @@ class LLMBackendSupport:
         own = vars(self)
         for name in ("model_type", "engine", "checkpoint_family"):
             if not isinstance(own[name], str) or not own[name].strip():
-                raise InvalidInputError(
-                    "A record needs a model_type, engine and checkpoint_family."
-                )
+                raise InvalidInputError(f"A record needs a {name}: a string that is not blank.")
         for name in ("transports", "speech_string_options", "native_only_options", "schemes"):
             if isinstance(own[name], str):
                 raise InvalidInputError(f"{name} and its like are tuples of names, not strings.")

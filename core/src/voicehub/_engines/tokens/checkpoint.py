@@ -26,12 +26,9 @@ def checkpoint_file(checkpoint: str, name: str) -> Path | None:
                 return None
         elif isinstance(error, errors.EntryNotFoundError):
             return None
-        gated = isinstance(error, errors.GatedRepoError)
-        remedy = (
-            "Accept its licence and run `hf auth login`"
-            if gated
-            else "Check the name and the network"
-        )
+        remedy = "Check the name and the network"
+        if isinstance(error, errors.GatedRepoError):
+            remedy = "Accept its licence and run `hf auth login`"
         raise OSError(
             f"Could not get {name} from {checkpoint} ({type(error).__name__}). {remedy}, or name "
             "a local folder."

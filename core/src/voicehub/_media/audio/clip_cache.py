@@ -6,6 +6,7 @@ import os
 import re
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -47,13 +48,11 @@ class ClipCache:
         with self._lock:
             if data not in self._clips:
                 try:
-                    self._clips[data] = self.from_audio(
-                        _audible(decode_clip(data, self._limits.max_seconds))
-                    )
+                    audio = _audible(decode_clip(data, self._limits.max_seconds))
                 except AudioError as error:
-                    raise InvalidInputError(
-                        f"The reference clip{_named(source)} {error}."
-                    ) from None
+                    problem = f"The reference clip{_named(source)} {error}."
+                    raise InvalidInputError(problem) from None
+                self._clips[data] = self.from_audio(audio)
             self._clips.move_to_end(data)
             clip = self._clips[data]
             while sum(len(k) + 2 * len(v.url) for k, v in self._clips.items()) > _CACHE_BYTES:
@@ -110,13 +109,10 @@ def _named(source: object) -> str:
 
 
 def _checked_url(url: str) -> str:
-    try:
-        valid = bool(urlsplit(url).hostname) and url.isprintable()
-    except ValueError:
-        valid = False
-    if not valid:
-        raise InvalidInputError("The reference clip's URL is not a valid HTTP(S) URL.")
-    return url
+    with suppress(ValueError):
+        if urlsplit(url).hostname and url.isprintable():
+            return url
+    raise InvalidInputError("The reference clip's URL is not a valid HTTP(S) URL.")
 
 
 def _read(source: str | bytes | os.PathLike[str]) -> bytes:

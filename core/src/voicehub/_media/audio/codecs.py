@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from voicehub._media.audio.pcm import AudioError, resample
-from voicehub._plugins.hooks import first_result_spec, plugin_manager
+from voicehub._plugins.hooks import plugin_manager
 from voicehub._types import Audio
 from voicehub.errors import InvalidInputError, OptionalDependencyError
 
@@ -27,16 +27,6 @@ _SOUNDFILE_MAGIC = re.compile(
 )
 _BLOCK, _MOST_SAMPLES = 2**16, 2**25
 _CUT = "is cut short: it is smaller than its header declares"
-
-
-@first_result_spec
-def voicehub_decode_audio(data: bytes, max_seconds: float) -> Audio | None:
-    """Decode a file that soundfile cannot, stopping soon after `max_seconds`; else None."""
-
-
-@first_result_spec
-def voicehub_encode_audio(audio: Audio, suffix: str) -> bytes | None:
-    """Encode a whole file in the format of `suffix` (such as ".m4a"); else None."""
 
 
 def decode_other(data: bytes, max_seconds: float) -> Audio:
