@@ -76,7 +76,8 @@ def _heading(lines: list[str], number: int) -> Label | None:
         return None
     before = lines[number - 1] if number else ""
     after = lines[number + 1] if number + 1 < len(lines) else ""
-    is_fresh = not before or ends_a_sentence(before) or is_title(before) or label_of(before)
+    is_after_text = before and not before.endswith("*")  # a row of stars parts two scenes
+    is_fresh = not is_after_text or ends_a_sentence(before) or is_title(before) or label_of(before)
     if not is_fresh or after[:1].islower() or (not is_alone and line[0].islower()):
         return None  # in the middle of a wrapped sentence
     if not label.title or not label.number:

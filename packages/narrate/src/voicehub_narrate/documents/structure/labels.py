@@ -22,7 +22,7 @@ _LABEL = re.compile(
     r"|第(?P<han>.{1,8}?)(?:[章回]|(?P<han_part>[部卷]))(?:\s+|$)",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?:…。！？*][\"'”’»)\]」]*$")
+_SENTENCE_END = re.compile(r"[.!?:…。！？][\"'”’»)\]」]*$")
 _SMALL_WORD = re.compile(r"\w{1,4}|about|after|before|between|through|under|without", re.I)
 
 
