@@ -123,7 +123,7 @@ def test_a_stretched_speed_gives_a_book_and_a_row_the_length_of_a_call(engine, w
         LLMBackendSupport("steady", "vllm", ("speech",), "speech", "e", "c", options=schema())
     )
     try:
-        with engine.model(model_type="steady") as model:
+        with engine.model(engine.served, model_type="steady") as model:
             normal, called = model.generate(text), Voice(model, fast).generate(text)
             Book(write("a.txt", text), model, fast).narrate("a.wav")
             Table(write("a.csv", f"id,text\na,{text}"), model, fast).speak("out")
