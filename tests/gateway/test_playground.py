@@ -185,9 +185,9 @@ def test_a_failure_is_shown_and_cannot_be_saved(unlocked, engine):
 
 def test_a_warning_is_shown_until_the_next_speech(page, unconfigured):
     page.goto(unconfigured.url)
-    speak(page, "Hello 你好 world.", "Complete, with warnings")
+    speak(page, "Hello Москва world.", "Complete, with warnings")
     warnings = page.get_by_role("list", name="Warnings")
-    expect(warnings).to_contain_text("piper")
+    expect(warnings).to_contain_text("transliterated")
     speak(page, "Hello.")
     expect(warnings).to_be_hidden()
 

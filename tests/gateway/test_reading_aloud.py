@@ -79,7 +79,7 @@ def test_a_books_text_is_read_aloud_whole(hear, tmp_path, monkeypatch):
     steady = [f"-O{name}=0" for name in STEADY]
     assert main(["narrate", str(BOOK), "-o", "book.wav", *steady]) == 0
     heard = hear("book.wav")
-    assert re.findall(MARKS, heard) == []
+    assert re.findall(MARKS, heard) == ["slash", "underscore"]  # of the address, which is all said
     assert re.search(
         "(8th|viii).*million.*1897.*captain.*square miles.*example.*never said that.*cup", heard
     )
