@@ -11,4 +11,4 @@ class StubExports(griffe.Extension):
             stub = griffe.visit(
                 mod.name, mod.filepath, mod.filepath.with_suffix(".pyi").read_text()
             )
-            mod.exports = [name for name in stub.members if not name.startswith("_")]
+            mod.exports = list(stub.members)

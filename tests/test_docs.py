@@ -6,6 +6,7 @@ import subprocess
 import soundfile
 
 from voicehub import ConfigFile
+from voicehub_testing import FakeEngine, tone_wav
 from voicehub_text.forms import Replacement
 
 from . import docs, families_page
@@ -52,6 +53,17 @@ def test_the_first_speech_and_a_hurried_voice_are_heard(tmp_path, monkeypatch):
         assert audio.std() > 0.03
 
 
+def test_the_library_example_speaks_in_a_stored_voice(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ada.wav").write_bytes(tone_wav())
+    with FakeEngine("vllm", served="Qwen/Qwen3-TTS-12Hz-1.7B-Base") as engine:
+        docs.run(
+            docs.blocks("docs/guides/voices.md")[1], {"http://127.0.0.1:8091": engine.endpoint}
+        )
+    assert engine.spoken[-1]["ref_text"] == "Its exact words."
+    assert soundfile.info("ada-morning.wav").frames == len(engine.speech("Good morning."))
+
+
 def test_the_spoken_forms_example_gives_what_its_comments_say():
     imports, calls = docs.blocks("docs/reference/spoken-forms.md")[0].split("\n\n")
     names = docs.run(imports) | {"Replacement": Replacement}
@@ -77,7 +89,8 @@ def test_links_from_outside_the_site_lead_to_a_page_and_its_heading():
 
 
 def test_each_page_that_a_file_names_exists():
-    command = ["git", "grep", "-IohE", r"(^|[^/])docs/[a-z/-]+\.md"]
+    """tests/promise names the pages of the release instead."""
+    command = ["git", "grep", "-IohE", r"(^|[^/])docs/[a-z/-]+\.md", ":!tests/promise"]
     found = subprocess.check_output(command, cwd=docs.ROOT, text=True)
     named = set(re.findall(r"docs/\S+", found))
     assert len(named) > 10

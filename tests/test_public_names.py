@@ -58,5 +58,5 @@ def needs_docstring(thing):
 def test_each_public_name_and_method_has_a_docstring(source, module):
     things = [source[module][name] for name in source[module].exports]
     members = [m for thing in things if thing.is_class for m in thing.all_members.values()]
-    public = [source[module], *things, *(m for m in members if not m.name.startswith("_"))]
+    public = [source[module], *(m for m in things + members if not m.name.startswith("_"))]
     assert [each.path for each in public if needs_docstring(each) and not each.docstring] == []

@@ -21,7 +21,7 @@ def test_the_sdk_creates_a_voice_speaks_with_it_and_deletes_it(
     monkeypatch.chdir(tmp_path)
     soundfile.write("ada.mp3", *soundfile.read(io.BytesIO(tone_wav(3))))
     here = {"http://127.0.0.1:8000": keyed.url, "unused": "sesame"}
-    names = docs.run(docs.blocks("docs/guides/voices.md")[1], here)
+    names = docs.run(docs.blocks("docs/guides/voices.md")[-1], here)
     client, voice, sent = names["client"], names["voice"], engine.spoken[-1]
     assert type(voice).model_validate(voice.to_dict()).object == "audio.voice"
     clip, rate = soundfile.read(io.BytesIO(base64.b64decode(sent["ref_audio"].partition(",")[2])))
