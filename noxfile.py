@@ -36,7 +36,7 @@ RUFF = "ruff~=0.17.8"
 LINT_TOOLS = [RUFF, "import-linter"]
 GRIFFE = ["griffe", "griffe-inherited-docstrings", "griffe-sphinx"]
 SITE_TOOLS = ["zensical>=0.1.6,<0.2", "mkdocstrings-python", RUFF, *GRIFFE]
-OTHER_TOOLS = ["hatchling", "jiwer", "nox", "uv", *GRIFFE]
+OTHER_TOOLS = ["hatchling", "import-linter", "jiwer", "nox", "uv", *GRIFFE]
 TORCH = "torch==2.13.0"
 PINS = ROOT / "constraints.txt"
 #: Their libraries differ most between Pythons. `nox -s newer` also runs the other packages.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,11 @@ from pathlib import Path
 
 import pytest
 import soundfile
+from hatch_build import MEMBERS, ROOT, pyproject
+from packaging.version import Version
 from uv import find_uv_bin
 
-from .docs import MEMBERS, ROOT, command
+from .docs import command
 
 DECOY = "0.99"  # later than ours, and within the range that our packages ask of one another
 CONSTRAINED = "PIP_CONSTRAINT=dist/constraints.txt pip install"
@@ -26,6 +29,13 @@ def run(*words, **settings):
     done = subprocess.run(words, capture_output=True, text=True, **settings)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def commit(folder, when="2030-01-02T03:04:05Z"):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    run("git", "add", ".", cwd=folder)
+    variables = os.environ | {"GIT_COMMITTER_DATE": when}
+    run("git", *identity, "commit", "--allow-empty", "-m", "Change", cwd=folder, env=variables)
 
 
 def write_decoy(index, name):
@@ -68,11 +78,18 @@ def index(tmp_path_factory):
 def clone(tmp_path_factory):
     """The working tree, as a repository of its own."""
     folder = tmp_path_factory.mktemp("clone")
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "dist")
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "dist", "site", "tests")
     shutil.copytree(ROOT, folder, ignore=ignored, dirs_exist_ok=True)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
-        run("git", *step, cwd=folder)
+    shutil.copy(ROOT / ".gitignore", folder)
+    run("git", "init", cwd=folder)
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def copy(tmp_path_factory, clone):
+    """A clone that a test may change."""
+    run("git", "clone", clone, folder := tmp_path_factory.mktemp("copy"))
     return folder
 
 
@@ -87,7 +104,8 @@ def built(clone):
 def build_tools(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tools")
     venv.create(folder, with_pip=True, symlinks=True)
-    run(folder / "bin/pip", "download", "-q", "-d", folder / "wheels", "hatchling")
+    run(folder / "bin/pip", "download", "-q", "-d", folder / "wheels", "hatchling", "pip")
+    run(folder / "bin/pip", "download", "-q", "-d", folder / "old", "pip==23.2.1")
     return folder / "wheels"
 
 
@@ -104,12 +122,18 @@ def shell(tmp_path, clone, index, build_tools):
             skipped = "voicehub" in entry.name or entry.name.startswith(("pip-", "__pycache__"))
             if not (skipped or entry.suffix == ".pth" or (site / entry.name).exists()):
                 (site / entry.name).symlink_to(entry)
-    variables = {name: v for name, v in os.environ.items() if not name.startswith("PIP_")} | {
+    theirs = ("PIP_", "UV_", "PYTHONPATH")
+    variables = {name: v for name, v in os.environ.items() if not name.startswith(theirs)} | {
         "PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "PIP_INDEX_URL": index.url,
         "PIP_FIND_LINKS": str(build_tools),
+        "PIP_CACHE_DIR": str(tmp_path / "cache/pip"),
+        "UV_CACHE_DIR": str(tmp_path / "cache/uv"),
+        "UV_DEFAULT_INDEX": index.url,
+        "UV_FIND_LINKS": str(build_tools),
+        "VIRTUAL_ENV": str(tmp_path),
     }
     return lambda line: run("sh", "-c", line, cwd=clone, env=variables)
 
@@ -171,6 +195,161 @@ def test_an_extra_neither_installs_nor_builds_a_decoy(shell, tmp_path, built, in
     shell(f"{CONSTRAINED} 'voicehub-whisper[local]' || true")
     assert DECOY not in installed(tmp_path).values()
     assert [path for path in index.asked if path.endswith(".tar.gz")] == []
+
+
+@pytest.fixture(params=["pip-23.2", "pip", "uv"])
+def installer(request, tmp_path, build_tools):
+    """The start of a line that installs. It builds with the tests' hatchling, to save time."""
+    if request.param == "uv":  # asked to upgrade, it would seek the other libraries too
+        needs = (pyproject(folder)["project"]["dependencies"] for folder in MEMBERS.values())
+        others = {re.match(r"[\w-]+", need)[0] for each in needs for need in each}
+        others = [name for name in others if not name.startswith("voicehub")]
+        (excluded := tmp_path / "excluded.txt").write_text("\n".join(others))
+        return f"{find_uv_bin()} pip install --no-config --no-build-isolation --excludes {excluded}"
+    folder = build_tools if request.param == "pip" else build_tools.with_name("old")
+    return f"python {next(folder.glob('pip-*.whl'))}/pip install --no-build-isolation"
+
+
+def wheels_of(tree, *names):
+    """A constraints file for new wheels of these members."""
+    shutil.rmtree(dist := tree / "dist", ignore_errors=True)
+    for name in names:
+        folder = tree / MEMBERS[name].relative_to(ROOT)
+        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", dist, cwd=folder)
+    lines = [f"{w.name.split('-')[0]} @ {w.as_uri()}\n" for w in dist.glob("*.whl")]
+    (dist / "constraints.txt").write_text("".join(lines))
+    return dist / "constraints.txt"
+
+
+WAYS = {
+    "wheels": lambda tree: f"-c {wheels_of(tree, 'core', 'voxtral')} voicehub-voxtral",
+    "clone": lambda tree: f"'{tree}[voxtral]'",
+    "git": lambda tree: f"'voicehub-suite[voxtral] @ git+file://localhost{tree}'",
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_upgrade_installs_the_later_commit(shell, tmp_path, copy, index, installer, way):
+    shell(f"{installer} {WAYS[way](copy)}")
+    before = installed(tmp_path)
+    (copy / "core/src/voicehub/later.py").touch()
+    commit(copy, "2030-01-02T03:04:06Z")
+    shell(f"{installer} -U {WAYS[way](copy)}")
+    (version,) = set(installed(tmp_path).values())
+    assert Version(version) > Version(before["core"]) == Version(before["voxtral"])
+    program = "import voicehub.later; print(voicehub.__version__)"
+    assert (shell(f"python -c '{program}'").strip(), index.asked) == (version, [])
+
+
+def test_what_is_frozen_after_a_git_install_installs_again(shell, tmp_path, copy, index, installer):
+    shell(f"{installer} {WAYS['git'](copy)}")
+    frozen, before = re.findall(r"(?m)^voicehub.*", shell("pip freeze")), installed(tmp_path)
+    head = run("git", "rev-parse", "HEAD", cwd=copy).strip()
+    assert [f"{copy}@{head}" in line for line in frozen] == [True] * 3
+    (tmp_path / "frozen.txt").write_text("\n".join(frozen))
+    shell("pip uninstall -y voicehub-suite voicehub-core voicehub-voxtral")
+    commit(copy, "2031-01-01T00:00:00Z")
+    shell(f"{installer} -r {tmp_path}/frozen.txt")
+    assert (installed(tmp_path), index.asked) == (before, [])
+
+
+def test_a_secret_in_the_git_address_stays_out_of_the_metadata(copy):
+    folder = copy.rename(copy.with_name("pip-req-build-secret"))
+    line = [sys.executable, "-c", "import hatch_build; print(hatch_build.bundle())"]
+    for address, named in {"ssh://git@host/a": True, "https://token@host/a": False}.items():
+        run("git", "remote", "set-url", "origin", address, cwd=folder)
+        assert (address in run(*line, cwd=folder)) == named
+
+
+@pytest.mark.parametrize("installer", ["uv"], indirect=True)
+@pytest.mark.parametrize("target", ["'{}[voxtral]'", "{}/packages/voxtral"], ids=["bundle", "one"])
+def test_uv_builds_an_edited_sibling_again(shell, tmp_path, copy, index, installer, target):
+    shell(line := f"{installer} {target.format(copy)}")
+    (copy / "core/src/voicehub/later.py").touch()
+    shell(line)
+    assert list(tmp_path.glob("lib/*/site-packages/voicehub/later.py"))
+    assert (len(set(installed(tmp_path).values())), index.asked) == (1, [])
+
+
+@pytest.mark.parametrize("installer", ["pip-23.2"], indirect=True)
+def test_the_release_upgrades_whole_or_says_what_is_left(shell, tmp_path, clone, index, installer):
+    (released := tmp_path / "released").mkdir()
+    run("sh", "-c", f"git archive d7920a0 | tar -xC {released}", cwd=ROOT)
+    shell(f"{installer} '{released}[audio,voxtral]'")
+    assert set(installed(tmp_path).values()) == {"0.1.0"}
+    shell(f"{installer} -U .")
+    refusal = shell("python -c 'import voicehub' 2>&1 || true")
+    assert "of another build: voicehub-audio 0.1.0. Install again with the extras audio" in refusal
+    shell(f"{installer} -U '.[audio]'")
+    # The old family stands for a vendor's plugin: it asks for voicehub-core>=0.1,<1.
+    program = "import voicehub; print(*{r.model_type for r in voicehub.list_llm_backend_support()})"
+    assert shell(f"python -c '{program}'").split() == ["voxtral"]
+    assert (installed(tmp_path)["voxtral"], index.asked) == ("0.1.0", [])
+    assert "voicehub" not in shell("pip check || true")
+
+
+def version_of(tree):
+    program = "import hatch_build; print(hatch_build.version())"
+    return Version(run(sys.executable, "-B", "-c", program, cwd=tree))
+
+
+def test_versions_rise_within_a_second_and_with_each_edit(copy):
+    versions = [Version("0.1.0"), version_of(copy)]
+    for _ in range(2):
+        commit(copy)
+        versions.append(version_of(copy))
+    for edited in (2e9, 2e9 + 1):
+        (file := copy / "packages/piper/src/voicehub_piper/later.py").touch()
+        os.utime(file, (edited, edited))
+        versions.append(version_of(copy))
+    commit(copy, "2030-01-02T03:04:06Z")
+    versions.append(version_of(copy))
+    assert versions == sorted(set(versions))
+    assert not any(version.is_prerelease for version in versions)  # which pip would pass over
+
+
+def test_a_shallow_clone_a_worktree_and_an_archive_have_the_commits_version(copy, tmp_path):
+    commit(copy, "2030-01-02T05:04:06+02:00")
+    run("git", "clone", "--depth=1", copy.as_uri(), tmp_path / "shallow")
+    run("git", "worktree", "add", tmp_path / "worktree", cwd=copy)
+    full = version_of(copy)
+    assert full.public == "0.2.20300102030406"
+    assert [version_of(tmp_path / kind) for kind in ("shallow", "worktree")] == [full, full]
+    run("sh", "-c", "git archive --prefix=vendored/ HEAD | tar -x", cwd=copy)
+    commit(copy, "2031-01-01T00:00:00Z")  # the repository around an archive is not its own
+    assert version_of(copy / "vendored") == Version(full.public)
+
+
+def test_the_wheels_built_from_sdists_have_the_trees_version(clone, built):
+    assert {wheel.name.split("-")[1] for wheel in built.glob("*.whl")} == {str(version_of(clone))}
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"], indirect=True)
+def test_a_new_family_is_one_folder(shell, tmp_path, copy, index, installer):
+    for old in (copy / "packages/voxtral").rglob("*"):
+        if old.is_file():
+            new = copy / old.relative_to(copy).as_posix().replace("voxtral", "lark")
+            new.parent.mkdir(parents=True, exist_ok=True)
+            new.write_text(old.read_text("utf-8").replace("voxtral", "lark"), "utf-8")
+    shell(f"{installer} '{copy}[lark]'")
+    assert (set(installed(tmp_path)), index.asked) == ({"suite", "core", "lark"}, [])
+    assert "package(lark)" in run(sys.executable, "-m", "nox", "-l", cwd=copy)
+
+
+def test_the_import_rules_hold_a_new_family(copy):
+    shutil.copytree(copy / "packages/voxtral", folder := copy / "packages/lark")
+    package = (folder / "src/voicehub_voxtral").rename(folder / "src/voicehub_lark")
+    (package / "one.py").write_text("import voicehub.internal, voicehub_lark.two, voicehub_piper")
+    (package / "two.py").write_text("import voicehub._model, voicehub_lark.one")
+    line = [sys.executable, ROOT / "tests/import_rules.py"]
+    done = subprocess.run(line, env={"PYTHONPATH": copy}, capture_output=True, text=True)
+    faults = [
+        "voicehub_lark is not allowed to import voicehub_piper",
+        "No cycles are allowed in voicehub_lark",
+        "voicehub_lark.one imports voicehub.internal",
+        "voicehub_lark.two imports voicehub._model",
+    ]
+    assert (done.returncode, [fault for fault in faults if fault not in done.stdout]) == (1, [])
 
 
 def speaks(path):
