@@ -49,12 +49,13 @@ OFFLINE = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
 def requirements(name: str, *, tests: bool = False, extras: bool = False) -> list[str]:
     """What a member depends on; on request also what its tests and its extras add.
 
-    A family's `native` extra never counts: the `native` session installs a lean form of it.
+    A family's `native` extra never counts: the `native` session installs a lean form of it. Nor
+    does the core's `tokens`, whose torch would keep the core out of the quick sessions.
     """
     file = pyproject(MEMBERS[name])
     group = file.get("dependency-groups", {}).get("test", []) if tests else []
     offered = file["project"].get("optional-dependencies", {}) if extras else {}
-    optional = [needs for extra, needs in offered.items() if extra != "native"]
+    optional = [needs for extra, needs in offered.items() if extra not in ("native", "tokens")]
     return [*file["project"]["dependencies"], *group, *chain(*optional)]
 
 

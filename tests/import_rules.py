@@ -53,6 +53,8 @@ UPWARD = [
 
 PACKAGES = {name: next(folder.glob("src/voicehub*/")).name for name, folder in MEMBERS.items()}
 FAMILIES = sorted(set(MEMBERS) - set(re.findall(r"\w+", str(ABOVE_FAMILIES + BELOW_FAMILIES))))
+#: These show that a vendor can do the same, so they import no `internal` module.
+VENDOR_LIKE = [*FAMILIES, "elevenlabs", "transformers", "wyoming"]
 PUBLIC = re.findall(r"^::: (\S+)", (ROOT / "docs/reference/api.md").read_text("utf-8"), re.M)
 
 
@@ -93,10 +95,10 @@ def contracts():
 
 
 def private_imports(graph):
-    """Of another package, a family imports only public modules. The rest also get `internal`."""
+    """Of another package, only the modules in the API reference and `internal` may be imported."""
     for name, package in PACKAGES.items():
         allowed = {*PACKAGES.values(), *PUBLIC}
-        if name not in FAMILIES:
+        if name not in VENDOR_LIKE:
             allowed |= {f"{other}.internal" for other in PACKAGES.values()}
         for module in sorted({package, *graph.find_descendants(package)}):
             for imported in sorted(graph.find_modules_directly_imported_by(module) - allowed):

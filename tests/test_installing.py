@@ -1,4 +1,4 @@
-"""The README's ways to install, each beside an index that offers decoys of our names."""
+"""The ways to install and to upgrade, each beside an index that offers decoys of our names."""
 
 import json
 import os
@@ -104,8 +104,9 @@ def built(clone):
 def build_tools(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tools")
     venv.create(folder, with_pip=True, symlinks=True)
-    run(folder / "bin/pip", "download", "-q", "-d", folder / "wheels", "hatchling", "pip")
-    run(folder / "bin/pip", "download", "-q", "-d", folder / "old", "pip==23.2.1")
+    run(folder / "bin/pip", "download", "-q", "-d", folder / "wheels", "hatchling")
+    for name, need in {"pip": "pip", "pip-23.2": "pip==23.2.1"}.items():
+        run(folder / "bin/pip", "install", "-q", "--target", folder / name, need)
     return folder / "wheels"
 
 
@@ -206,8 +207,8 @@ def installer(request, tmp_path, build_tools):
         others = [name for name in others if not name.startswith("voicehub")]
         (excluded := tmp_path / "excluded.txt").write_text("\n".join(others))
         return f"{find_uv_bin()} pip install --no-config --no-build-isolation --excludes {excluded}"
-    folder = build_tools if request.param == "pip" else build_tools.with_name("old")
-    return f"python {next(folder.glob('pip-*.whl'))}/pip install --no-build-isolation"
+    runner = build_tools.with_name(request.param) / "pip/__pip-runner__.py"
+    return f"python {runner} install --no-build-isolation --no-compile"
 
 
 def wheels_of(tree, *names):
@@ -286,6 +287,15 @@ def test_the_release_upgrades_whole_or_says_what_is_left(shell, tmp_path, clone,
     assert shell(f"python -c '{program}'").split() == ["voxtral"]
     assert (installed(tmp_path)["voxtral"], index.asked) == ("0.1.0", [])
     assert "voicehub" not in shell("pip check || true")
+
+
+@pytest.mark.parametrize("installer", ["pip"], indirect=True)
+def test_the_containers_context_installs_without_git(shell, tmp_path, clone, index, installer):
+    (context := tmp_path / "context").mkdir()
+    admitted = re.findall(r"(?m)^!(.+)", (ROOT / "deploy/Dockerfile.dockerignore").read_text())
+    run("cp", "-a", *admitted, context, cwd=clone)
+    shell(f"PATH={tmp_path}/bin {installer} '{context}[voxtral]'")
+    assert (set(installed(tmp_path).values()), index.asked) == ({str(version_of(context))}, [])
 
 
 def version_of(tree):

@@ -15,6 +15,7 @@ from . import manual
 NAMESAKES = {
     "voicehub_audio.books.Chapter",
     "voicehub_cli.clones",
+    "voicehub_cli.show",
     "voicehub_cli.subtitles.subtitles",
     *(f"voicehub_text.{name}" for name in ("Replacement", "say_as", "spoken_forms")),
 }
