@@ -90,6 +90,7 @@ def install_torch(session: nox.Session) -> None:
 
 def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) -> None:
     flags = ["-q", "-ra", "-Werror", "--timeout=900", "-p", "no:cacheprovider"]
+    flags += ["-Wignore:PluginImportFixer:ImportWarning"]  # pygal's import hook, on Python 3.11
     report = f"--junit-xml={REPORTS / session.name}.xml"
     command = [*within, "pytest", *flags, report, *arguments, *session.posargs]
     variables = {

@@ -73,7 +73,7 @@ def test_each_command_line_runs(line, folder, engine, monkeypatch):
         engine, "served", "IndexTeam/IndexTTS-2.5" if "Index" in line else CUSTOM_VOICE
     )
     if words[0] == "bench":  # it would listen for words in the fake's beeps
-        words += ["--no-check", "--calls", "1"]
+        words += ["--no-check", "--calls", "16"]
     assert main(words) == 0
     if (output := re.search(r"-o (\S+\.(wav|mp3))", line)) and "--dry-run" not in line:
         assert soundfile.read(output[1])[0].std() > 0.01

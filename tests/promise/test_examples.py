@@ -10,7 +10,7 @@ import httpx
 import pytest
 import soundfile
 
-from voicehub import TTSModel
+from voicehub import TTSModel, get_llm_backend_support
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine
 
@@ -51,7 +51,9 @@ def test_each_example_that_needs_weights_gives_options_that_its_model_takes(
     code, folder, engine, monkeypatch
 ):
     def stop(model, text=None, output_file=None, **options):
-        assert set(options) <= set(model.support.schema["properties"])
+        for name in options:
+            record, _ = get_llm_backend_support(model.model_type, model.llm_backend)
+            assert name in record.schema["properties"]
         raise ReachedTheModel
 
     Path("checkpoints").mkdir()
