@@ -11,12 +11,14 @@ _MOST_GATHERED = 2**23  # a pipe may never end
 
 
 def _detect(data: bytearray, name: str) -> str:
+    if data.isascii() and b"\0" not in data:  # nothing to guess, and chardet's models take 30 MB
+        return "utf-8"
     from chardet import EncodingEra, detect
 
     era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
     found = detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=False)
     encoding = found["encoding"] or "utf-8"  # None if it opens as a binary format does: "ID3 tags"
-    if found["confidence"] < 0.95 and encoding != "utf-8" and not data.isascii():
+    if found["confidence"] < 0.95 and encoding != "utf-8":
         warn(f"{name} was read as {encoding}, which is a guess. See --encoding.")
     # Pages that declare Latin-1 hold Windows-1252's quotation marks, and browsers read them so.
     return "cp1252" if encoding == "ISO-8859-1" else encoding
