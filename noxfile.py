@@ -36,7 +36,7 @@ RUFF = "ruff~=0.17.8"
 LINT_TOOLS = [RUFF, "import-linter"]
 GRIFFE = ["griffe", "griffe-inherited-docstrings", "griffe-sphinx"]
 SITE_TOOLS = ["zensical>=0.1.6,<0.2", "mkdocstrings-python", RUFF, *GRIFFE]
-OTHER_TOOLS = ["hatchling", "jiwer", "nox", "uv", *GRIFFE]
+OTHER_TOOLS = ["hatchling", "import-linter", "jiwer", "nox", "uv", *GRIFFE]
 TORCH = "torch==2.13.0"
 PINS = ROOT / "constraints.txt"
 #: Their libraries differ most between Pythons. `nox -s newer` also runs the other packages.
@@ -49,12 +49,13 @@ OFFLINE = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
 def requirements(name: str, *, tests: bool = False, extras: bool = False) -> list[str]:
     """What a member depends on; on request also what its tests and its extras add.
 
-    A family's `native` extra never counts: the `native` session installs a lean form of it.
+    A family's `native` extra never counts: the `native` session installs a lean form of it. Nor
+    does the core's `tokens`, whose torch would keep the core out of the quick sessions.
     """
     file = pyproject(MEMBERS[name])
     group = file.get("dependency-groups", {}).get("test", []) if tests else []
     offered = file["project"].get("optional-dependencies", {}) if extras else {}
-    optional = [needs for extra, needs in offered.items() if extra != "native"]
+    optional = [needs for extra, needs in offered.items() if extra not in ("native", "tokens")]
     return [*file["project"]["dependencies"], *group, *chain(*optional)]
 
 
@@ -89,6 +90,7 @@ def install_torch(session: nox.Session) -> None:
 
 def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) -> None:
     flags = ["-q", "-ra", "-Werror", "--timeout=900", "-p", "no:cacheprovider"]
+    flags += ["-Wignore:PluginImportFixer:ImportWarning"]  # pygal's import hook, on Python 3.11
     report = f"--junit-xml={REPORTS / session.name}.xml"
     command = [*within, "pytest", *flags, report, *arguments, *session.posargs]
     variables = {
