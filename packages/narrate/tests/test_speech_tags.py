@@ -13,7 +13,10 @@ from voicehub_text.internal import speech_tags
 SUB = '<sub alias="Research &amp; *Design*">R and D</sub>'
 SAY_AS = "<say-as interpret-as='characters'>SQL</say-as>"
 HONOURED = [SUB, SAY_AS, '<break time="1s"/>', '<voice name="ann_lee">so</voice>']
-REFUSED = ['<prosody rate="slow">so</prosody>', '<phoneme ph="lɛd">lead</phoneme>']
+REFUSED = [
+    '<prosody rate="slow">so</prosody>',
+    '<phoneme alphabet="ups" ph="L EH D">lead</phoneme>',
+]
 SSML = '<?xml version="1.0"?>\n<speak>\n<p><s>Tom &amp; _Ann_</s></p>\n\n<p>Chapter 2</p></speak>'
 
 

@@ -72,7 +72,7 @@ def test_without_the_package_a_tag_is_refused_and_never_sent(model, engine, monk
     ("tagged", "problem"),
     [
         ('<prosody rate="slow">so</prosody>', "<prosody> is not supported"),
-        ('<phoneme alphabet="ipa" ph="lɛd">lead</phoneme>', "<phoneme> is not supported"),
+        ('<phoneme alphabet="ups" ph="L EH D">lead</phoneme>', "'ups' is not supported"),
         ("<emphasis>so</emphasis>", "<emphasis> is not supported"),
         ("<emphasis> so </emphasis>", "<emphasis> is not supported"),
         ('<audio src="bell.wav"/>', "<audio> is not supported"),

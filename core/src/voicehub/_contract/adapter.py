@@ -120,6 +120,10 @@ class Adapter:
         """The runaway bound, when the options set the length. None: judge by the text."""
         return None
 
+    def as_written(self, text: str) -> str:
+        """The text with words for any phonemes in it, for the length checks and a checker."""
+        return text
+
     def words_and_pauses(self, text: str) -> tuple[str, float]:
         """The text less any directions to the model, and the seconds of silence that it orders."""
         return text, 0

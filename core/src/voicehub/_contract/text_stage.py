@@ -31,6 +31,7 @@ def voicehub_text_stage(
 ) -> Cutter | None:
     """The cutter for one call, whose pieces have their spoken text or are pauses.
 
-    `settings` has the text options that are set, `language`, `alphabet`, `piece_chars` and `text`.
-    That is None if it is to arrive, and `splitter` then finds its sentences. `split` cuts to size.
+    `settings` has the text options that are set, `language`, `alphabet`, `piece_chars`, `voice`
+    (the adapter's options) and `text`: None if it is to arrive, and `splitter` then finds its
+    sentences. `split` cuts to size.
     """

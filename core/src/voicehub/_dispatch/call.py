@@ -17,7 +17,7 @@ from voicehub._media.text.cutting import split
 from voicehub._media.text.languages import language_code
 from voicehub._media.text.measure import ENOUGH_TO_CLONE, is_speakable
 from voicehub._media.text.pieces import Piece
-from voicehub._media.text.tags import SPEECH_TAG
+from voicehub._media.text.tags import ANY_MARK, SPEECH_TAG
 from voicehub._plugins.hooks import plugin_manager
 from voicehub._schema.options import TEXT_OPTIONS
 from voicehub._schema.validate import checked_unicode
@@ -119,7 +119,7 @@ class CheckedCall:
         asked = next((name for name in options if options[name] not in _NEEDS_NO_STAGE), None)
         has_forms = options.setdefault("spoken_forms", not adapter.reads_figures)
         text = self.text if isinstance(self.text, str) else None
-        may_have_tags = self.text != NO_TEXT if text is None else SPEECH_TAG.search(text)
+        may_have_tags = self.text != NO_TEXT if text is None else ANY_MARK.search(text)
         tagged = may_have_tags and options.get("text_format") != "plain"
         annotated = text is not None and type(text) is not str  # a subclass tells the stage more
         wanted = asked or has_forms or self.turn_tag or tagged or annotated
@@ -127,6 +127,7 @@ class CheckedCall:
             return None
         options |= {"text": text, "language": self.language, "piece_chars": self.piece_chars}
         options |= {"alphabet": self._alphabet, "language_option": self._language_option}
+        options["voice"] = self.options
         splitter = self.new_splitter() if text is None else None
         stage: Cutter | None = plugin_manager().hook.voicehub_text_stage(
             settings=options, adapter=adapter, split=self.split, splitter=splitter

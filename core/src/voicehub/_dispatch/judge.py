@@ -32,8 +32,9 @@ class Judge:
         #: The engine's sign that it stopped early.
         self.truncated: str | None = None
         speed, set_length = job.options.get("speed", 1), call.backend.adapter.max_seconds(job)
-        words, pauses = call.backend.adapter.words_and_pauses(job.text)
-        bounds = (call.max_audio_seconds, set_length, runaway_seconds(job.text, speed, pauses))
+        self._written = text = call.backend.adapter.as_written(job.text)
+        words, pauses = call.backend.adapter.words_and_pauses(text)
+        bounds = (call.max_audio_seconds, set_length, runaway_seconds(text, speed, pauses))
         self._longest = next(bound for bound in bounds if bound is not None) or math.inf
         enough = least_seconds(words, speed) if call.needs_text else 0
         enough = enough or (0 if _ORDERS_SILENCE.search(job.text) else 0.001)
@@ -59,7 +60,7 @@ class Judge:
 
     async def conclude(self, take: list[Audio], *, needs_words: bool) -> Sequence[Word]:
         """Raise unless the take is good. With `needs_words`, time its words."""
-        call, text, least = self._call, self._job.text, self._call.min_audio_seconds
+        call, text, least = self._call, self._written, self._call.min_audio_seconds
         if self.truncated:
             has_budget = call.backend.validator.accepts("max_new_tokens")
             budget = ", or raise max_new_tokens if you set it" if has_budget else ""
@@ -87,4 +88,6 @@ class Judge:
 
     async def _listen(self, listen: Callable[[Audio, str, str | None], T], take: list[Audio]) -> T:
         text, language = self._job.text, self._job.options.get("language", self._call.language)
+        if not getattr(getattr(listen, "__self__", None), "reads_phonemes", False):
+            text = self._written
         return await in_thread(lambda: listen(join(take), text, language), exit_wait=UNTIL_DONE)

@@ -28,6 +28,8 @@ class AlignChecker:
 
     #: How many checks are of use at once.
     concurrency = 1
+    #: It takes `[word](/phonemes/)` for a name, whose spelling does not tell how it is said.
+    reads_phonemes = True
 
     def __init__(
         self, model: str | None = None, *, language: str | None = None, device: str = "auto"

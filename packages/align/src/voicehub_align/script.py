@@ -15,7 +15,9 @@ from voicehub_text.forms import spoken_forms
 from voicehub_text.internal import CHARACTER, RUN, TAG
 
 # A text may also open with a description of the voice, in brackets.
-_TAG = re.compile(rf"\[(?P<word>[^\[\]\n]+)\]\(/[^()\[\n]*/\)|{TAG}|\A\s*[(（][^)）]*[)）]")
+_TAG = re.compile(
+    rf"\[(?P<word>[^\[\]\n]*)\]\(/(?P<sounds>[^/\[\n]*)/\)|{TAG}|\A\s*[(（][^)）]*[)）]"
+)
 _ASIDE = re.compile(r"\s*[(（].*|\[[^\[\]]* [^\[\]]*\]", re.DOTALL)
 _TERM = regex.compile(
     rf"{CHARACTER}|{RUN}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){RUN})*|(?P<sign>[\p{{S}}%&@#*/§])", regex.V1
@@ -58,8 +60,12 @@ def _parts(
             rest[tag.start()] = rest[tag.end() - 1] = " "  # or spoken forms would pass over it
             continue
         rest[tag.start() : tag.end()] = " " * len(tag[0])
-        yield (tag.span("word"), "name", [tag["word"]]) if tag["word"] else (tag.span(), "tag", [])
-    for form in spoken_forms("".join(rest), language):
+        if tag["word"]:
+            yield tag.span("word"), "name", [tag["word"], tag["sounds"].replace("ˈ", "")]
+        else:
+            yield tag.span(), "tag", []
+    # A model may say "14:30" in several ways, and in other languages any of them will do.
+    for form in spoken_forms("".join(rest), language) if language in ("en", "zh", "ja") else ():
         start, end, words = with_its_month(text, form) if language == "en" else form
         if start < form.start and rest[start] == " ":  # another day has taken that month
             start, end, words = form

@@ -2,7 +2,7 @@
 
 from voicehub.plugin import Options, PhonemeAdapter
 from voicehub_phonemes.pronouncer import Pronouncer
-from voicehub_text.internal import given_in
+from voicehub_text.internal import given_in, without_phonemes
 
 
 class PronouncingAdapter(PhonemeAdapter):
@@ -20,3 +20,7 @@ class PronouncingAdapter(PhonemeAdapter):
         """Refuse phonemes that the voice lacks."""
         if any(given_in(text)):
             self.pronouncer(options).check(text)
+
+    def as_written(self, text: str) -> str:
+        """The text with the written word for each pronunciation."""
+        return without_phonemes(text)

@@ -11,6 +11,7 @@ from .maths.tex import read_tex as read_tex
 from .maths.words import FormulaError as FormulaError
 from .phonemes import Given as Given
 from .phonemes import given_in as given_in
+from .phonemes import inline as inline
 from .phonemes import without_phonemes as without_phonemes
 from .pictures import without_unspoken as without_unspoken
 from .subtitles import SUFFIXES as SUFFIXES

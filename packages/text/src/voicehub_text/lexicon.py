@@ -1,15 +1,18 @@
-"""Respellings, which work on every model because they change the text."""
+"""Respellings, which work on every model because they change the text; and phonemes for words."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import regex
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
 from voicehub_text.forms.normal import normalised
+from voicehub_text.phonemes import given_in, inline
+from voicehub_text.pls import is_pls, read_pls
 from voicehub_text.words import UNSPACED
 
 MAX_ENTRY = 100
@@ -20,6 +23,7 @@ _LETTER = rf"[\w--[{UNSPACED}\p{{Hangul}}]]"
 _INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
 _START = regex.compile(rf"(?P<tag><[^<>\s][^<>]{{0,30}}>)|{_LETTER}+|\S", regex.V1)
 _AS_IN_ENTRIES = str.maketrans("’\n\t", "'  ")
+_PHONEMES = regex.compile(r"/ ?([^/\[\] ][^/\[\]]*?) ?/")
 
 LexiconSource = Mapping[str, str] | str | os.PathLike[str] | None
 
@@ -27,24 +31,16 @@ LexiconSource = Mapping[str, str] | str | os.PathLike[str] | None
 class Lexicon:
     """An entry in lower case matches any case. One with a capital matches only as written.
 
-    An empty respelling drops the word.
+    An empty respelling drops the word, and one between slashes is its phonemes.
     """
 
     def __init__(self, source: LexiconSource) -> None:
         self._entries: dict[str, str] = {}
-        document = None if isinstance(source, Mapping | None) else Document(source)
-        entries = (document.data if document else source) or {}
-        if not isinstance(entries, Mapping):
-            raise InvalidInputError(f"{source}: write one entry a line, as Siobhán: Shivawn")
-        for written, spoken in entries.items():
+        for written, spoken, place in _entries(source):
             word = normalised(" ".join(str(written).split()))
             if problem := _problem(word, spoken):
-                raise (
-                    document.error((written,), problem)
-                    if document
-                    else InvalidInputError(f"{written!r:.120}: {problem}")
-                )
-            self._entries[word.translate(_AS_IN_ENTRIES)] = " ".join(spoken.split())
+                raise InvalidInputError(f"{place}: {problem}")
+            self._entries[word.translate(_AS_IN_ENTRIES)] = _with_slashes(" ".join(spoken.split()))
         self._lengths = sorted({len(word) for word in self._entries}, reverse=True)
         self._phrase_words = {
             word for entry in self._entries for word in entry.lower().split()[:-1]
@@ -58,7 +54,10 @@ class Lexicon:
         return word.lower().translate(_AS_IN_ENTRIES) in self._phrase_words
 
     def matches(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """Each (start, end, respelling) in a normalised text. The longest entry wins."""
+        """Each (start, end, respelling) in a normalised text. The longest entry wins.
+
+        Phonemes are given as `[word](/phonemes/)`.
+        """
         done, plain = 0, text.translate(_AS_IN_ENTRIES)
         for found in _START.finditer(text) if self._entries else ():
             if (start := found.start()) < done or found["tag"]:
@@ -68,7 +67,8 @@ class Lexicon:
                 spoken = self._entries.get(word, self._entries.get(word.lower()))
                 if spoken is not None and not _INSIDE_A_WORD.match(text, start + len(word)):
                     done = start + len(word)
-                    yield start, done, spoken
+                    phonemes = _PHONEMES.fullmatch(spoken)
+                    yield start, done, inline(text[start:done], phonemes[1]) if phonemes else spoken
                     break
 
 
@@ -85,6 +85,24 @@ def _of_file(path: Path, version: object) -> Lexicon:
     return Lexicon(path)
 
 
+def _entries(source: LexiconSource) -> Iterable[tuple[object, Any, str]]:
+    """Each as it is written, with its place."""
+    if isinstance(source, Mapping | None):
+        return ((word, said, f"{word!r:.120}") for word, said in (source or {}).items())
+    if is_pls(path := Path(source).expanduser()):
+        return read_pls(path)
+    document = Document(source)
+    if not isinstance(entries := document.data or {}, Mapping):
+        raise InvalidInputError(f"{source}: write one entry a line, as Siobhán: Shivawn")
+    return ((word, said, document.describe((word,))) for word, said in entries.items())
+
+
+def _with_slashes(spoken: str) -> str:
+    """Piper's `[[ phonemes ]]` are the entry's, so that it keeps its written word."""
+    form = next(given_in(spoken), None)
+    return f"/{form.phonemes}/" if form and form.end - form.start == len(spoken) else spoken
+
+
 def _problem(word: str, spoken: object) -> str | None:
     if not (0 < len(word) <= MAX_ENTRY and isinstance(spoken, str)):
         return (
@@ -93,4 +111,11 @@ def _problem(word: str, spoken: object) -> str | None:
         )
     if len(spoken) > MAX_RESPELLING:
         return f"a respelling is up to {MAX_RESPELLING} characters."
+    said = " ".join(spoken.split())
+    if (
+        said.startswith("/")
+        and (said == "//" or not said.isascii())
+        and not _PHONEMES.fullmatch(said)
+    ):
+        return "write one pronunciation between two slashes, as /ʃɪˈvɔːn/."
     return None

@@ -2,10 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
-from voicehub.plugin import Piece
+from voicehub.plugin import Options, Piece
 from voicehub_text.direction import DIRECTION, as_prose
+from voicehub_text.phonemes import given_in
+from voicehub_text.tags import COLOUR
+
+
+@dataclass(frozen=True)
+class Phonemizer:
+    """A call's voice, on a `voicehub_phonemes.PronouncingAdapter`. Pickled, it becomes None."""
+
+    adapter: Any
+    options: Options
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        return type(None), ()
 
 
 @dataclass(frozen=True)
@@ -16,11 +32,26 @@ class SpokenPiece(Piece):
     starts: Sequence[int] = field(default=(), compare=False, repr=False)
     ends: Sequence[int] = field(default=(), compare=False, repr=False)
     turn_tag: re.Pattern[str] | None = field(default=None, compare=False, repr=False)
+    phonemizer: Phonemizer | None = field(default=None, compare=False, repr=False)
 
     @property
     def spoken(self) -> str:
         """The text that the model is asked to say."""
         return self.said
+
+    @cached_property
+    def phonemes(self) -> str | None:
+        """What a family that speaks phonemes is given, in its own alphabet. None for any other."""
+        if not (voice := self.phonemizer):
+            return None
+        return str(
+            voice.adapter.phonemes(" ".join(re.sub(COLOUR, "", self.said).split()), voice.options)
+        )
+
+    @property
+    def pronouncer(self) -> Any:
+        """The voice's `voicehub_phonemes.Pronouncer`, or None."""
+        return (voice := self.phonemizer) and voice.adapter.pronouncer(voice.options)
 
     def source(self, start: int, end: int) -> tuple[int, int]:
         """The span of the caller's text that `spoken[start:end]`, which is not empty, came from."""
@@ -30,7 +61,7 @@ class SpokenPiece(Piece):
         """This piece, cut where `parts` cut its spoken text."""
         pieces: list[Piece] = []
         start, last = self.span
-        for part in self._with_whole_direction(parts):
+        for part in self._with_whole_forms(self._with_whole_direction(parts)):
             cut, end = part.span[1], last
             if cut < len(self.said):
                 # A space may open the next word's reading, as in " one" for the 1 of "#1".
@@ -42,9 +73,19 @@ class SpokenPiece(Piece):
             text = self.text[start - self.start : end - self.start]
             said = as_prose(self.turn_tag, part.text) if part.start else part.text
             starts, ends = self.starts[own], self.ends[own]
-            pieces.append(SpokenPiece(start, text, 0, said, starts, ends, self.turn_tag))
+            pieces.append(
+                replace(self, start=start, text=text, said=said, starts=starts, ends=ends)
+            )
             start = end
         return pieces
+
+    def _with_whole_forms(self, parts: list[Piece]) -> list[Piece]:
+        """Phonemes are not cut, nor parted from their word."""
+        forms = given_in(self.said) if self.phonemizer and parts[1:] else ()
+        if not (inside := {at for form in forms for at in range(form.start + 1, form.end)}):
+            return parts
+        starts = [part.start for part in parts if part.start not in inside]
+        return [Piece(a, self.said[a:b]) for a, b in pairwise([*starts, len(self.said)])]
 
     def _with_whole_direction(self, parts: list[Piece]) -> list[Piece]:
         """A direction is not cut, nor parted from the first words."""

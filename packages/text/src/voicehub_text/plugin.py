@@ -17,6 +17,8 @@ def voicehub_text_stage(
     from voicehub_text.excerpt import Excerpt
     from voicehub_text.forms.order import DateOrder
     from voicehub_text.markup import reader_for
+    from voicehub_text.piece import Phonemizer
+    from voicehub_text.pronounced import Pronunciations
     from voicehub_text.screen import Screen
     from voicehub_text.stage import Stage
     from voicehub_text.wording import Forms, Wording
@@ -25,6 +27,13 @@ def voicehub_text_stage(
     text_format = settings.get("text_format")
     has_forms = settings.get("spoken_forms", not adapter.reads_figures)
     reader = reader_for(text_format, text, language, adapter, warn)
+    phonemizer = Phonemizer(adapter, settings["voice"]) if hasattr(adapter, "pronouncer") else None
+    # The forms are such a voice's own, so it reads them in plain text too.
+    is_literal = text_format == "plain" and not phonemizer
+    if not is_literal and (text is None or "[" in text or "<" in text):
+        from voicehub_text.markup.notations import WholeNotations
+
+        reader = WholeNotations(reader)
     if has_forms and not language and adapter.reads_figures:  # so it was asked for
         warn("Figures are left to the model: spoken_forms needs a language, and none is known.")
     screen, forms = Screen(adapter, settings), None
@@ -38,6 +47,7 @@ def voicehub_text_stage(
         from voicehub_text.lexicon import lexicon_of
 
         lexicon = lexicon_of(source)
-    wording = Wording(excerpt.lexicon if excerpt else None, lexicon, forms, adapter)
+    given = Pronunciations(screen.add, warn, are_taken=bool(phonemizer), is_literal=is_literal)
+    wording = Wording(excerpt.lexicon if excerpt else None, lexicon, forms, adapter, given)
     cut = split if settings["piece_chars"] else None
-    return Stage(reader, wording, screen, cut, splitter, excerpt)
+    return Stage(reader, wording, screen, cut, splitter, excerpt, phonemizer)

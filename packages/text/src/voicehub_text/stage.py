@@ -14,7 +14,7 @@ from voicehub import InvalidInputError, LLMBackendCompatibilityError
 from voicehub.plugin import Cutter, Piece
 from voicehub_text.direction import DIRECTION, as_prose, direction_end
 from voicehub_text.excerpt import Excerpt
-from voicehub_text.piece import SpokenPiece
+from voicehub_text.piece import Phonemizer, SpokenPiece
 from voicehub_text.screen import Screen
 from voicehub_text.traced import Break, Event, Gap, Seam, Traced
 from voicehub_text.wording import Wording
@@ -44,6 +44,7 @@ class Stage:
         split: Cuts a whole spoken text into pieces that fit; None if it must not be cut.
         splitter: Finds each sentence's end as text arrives; None to wait for all of the text.
         excerpt: The whole text, if it is a part of a book or a table.
+        phonemizer: That of the voice, if it speaks phonemes.
     """
 
     def __init__(
@@ -54,7 +55,9 @@ class Stage:
         split: Callable[[str], list[Piece]] | None,
         splitter: Cutter | None,
         excerpt: Excerpt | None,
+        phonemizer: Phonemizer | None,
     ) -> None:
+        self._pronunciations, self._phonemizer = wording.pronunciations, phonemizer
         self._reader, self._wording, self._split, self._splitter = reader, wording, split, splitter
         self._screen, self._written = screen, screen.source
         #: Text without its markup that is in no piece yet, and how much of it the splitter has cut.
@@ -108,7 +111,7 @@ class Stage:
         texts: list[Traced] = []
         for event in events:
             if isinstance(event, Traced):
-                texts += self._parted(event)
+                texts += self._parted(self._pronunciations.covered(event))
             elif isinstance(event, Seam):
                 self._at_seam = True
             elif isinstance(event, Gap):
@@ -185,10 +188,11 @@ class Stage:
             if self._spoke and self._owed and not self._after_break:
                 self._pieces.append(SpokenPiece(start, "", pause=self._owed))
             self._spoke, self._after_break, self._owed = True, False, 0
-        piece = SpokenPiece(
-            start, written, 0, said.text, said.starts, said.ends, self._screen.turn_tag
-        )
-        self._pieces += piece.divided(self._split(said.text)) if self._split else [piece]
+        parts = self._split(said.text) if self._split else [Piece(0, said.text)]
+        said, parts = self._pronunciations.uncovered(said, parts)
+        voice = self._screen.turn_tag, self._phonemizer
+        piece = SpokenPiece(start, written, 0, said.text, said.starts, said.ends, *voice)
+        self._pieces += piece.divided(parts) if self._split else [piece]
 
     def _worded(self, text: Traced) -> Traced:
         if not text.text.strip():

@@ -13,8 +13,11 @@ from voicehub.plugin import Word, sentences
 SUFFIXES = (".srt", ".vtt", ".json")
 _JSON_VERSION = 1
 _LINE = 42
-_MARKUP = re.compile(r"<think>.*?</think>|\]\([^()]*\)|<[^<>]*>|[*_~`\[]", re.DOTALL)
-_CLOSING, _OPENING = re.compile(r"[.,;:!?…\"'”’»)。、，！？」]*"), re.compile(r"[\"'“‘«(¿¡「]*")
+_MARKUP = re.compile(
+    r"<think>.*?</think>|\]\((?:/[^/]*/|[^()]*)\)|<[^<>]*>|\[\[ ?| ?\]\]|[*_~`\[]", re.DOTALL
+)
+_CLOSING = re.compile(r"(?:['’]\w{1,2}\b)?[.,;:!?…\"'”’»)。、，！？」]*")
+_OPENING = re.compile(r"[\"'“‘«(¿¡「]*")
 
 #: Start and end in seconds, and the text.
 _Cue = tuple[float, float, str]

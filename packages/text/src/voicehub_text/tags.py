@@ -8,6 +8,7 @@ from itertools import pairwise
 from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
 from voicehub.plugin import Piece, sentences
+from voicehub_text.phonemes import given_in, without_phonemes
 
 #: Whatever may be a model's own tag, such as `<laugh>` or `[S1]`.
 TAG = "|".join(
@@ -20,15 +21,15 @@ TAG = "|".join(
         r"\$\{[^{}\n]*+\}",  # ${token:25}
     ]
 )
-# A terminal's colours are like tags: the core removes them, if they are still whole.
-_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
+#: A terminal's colours are like tags: the core removes them, if they are still whole.
+COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
 #: What is surely one, so that no word in it is respelt: `[breath]`, but not `[Ann said]`.
 SURE_TAG = (
     r"<[^<>\s\d=][^<>]{0,60}>|\[(?:[a-z_-]{2,30}|[A-Z]{1,10}\d{1,2}|pause [\d.]{1,6}m?s)\]"
-    rf"|\$\{{\w{{1,20}}:\w{{1,20}}\}}|{_COLOUR}"
+    rf"|\$\{{\w{{1,20}}:\w{{1,20}}\}}|{COLOUR}"
 )
 #: A voice that reads through espeak has no tags, but says these rightly: <laugh>, a note's [3].
-ESPEAK_TAG = rf"</?[a-z]{{2,30}}/?>|\[\d{{1,4}}\]|{_COLOUR}"
+ESPEAK_TAG = rf"</?[a-z]{{2,30}}/?>|\[\d{{1,4}}\]|{COLOUR}"
 
 #: The longest that one pause may be, in seconds.
 MAX_PAUSE = 60
@@ -45,6 +46,8 @@ CODE = r"(?<!\w)`[^`\n]{1,200}+`"
 ATTRIBUTE = re.compile(
     r"""([\w:-]++)\s*+=\s*+(?:"([^"]*)"|["“”]([^"“”]*)["“”]|['‘’]([^'‘’]*)['‘’]|([^\s/>]+))"""
 )
+#: The elements that hold a word, for which something else is said.
+_HOLDERS = ("sub", "say-as", "phoneme")
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|s)", re.IGNORECASE)
 
 
@@ -65,8 +68,8 @@ def tag_attributes(tag: str) -> dict[str, str]:
 def speech_tags(text: str) -> Iterator[re.Match[str]]:
     """Each tag that the stage acts on, with its `name`.
 
-    A `sub`, `say-as` or `speak` is one match with all that it holds. One that is never closed,
-    which the stage refuses, is the last.
+    A `sub`, `say-as`, `phoneme` or `speak` is one match with all that it holds. One that is never
+    closed, which the stage refuses, is the last.
     """
     element = re.compile(rf"(?is)(?:<\?[^<>]*>\s*)?{XML_TAG}")
     holder = re.compile(rf"{element.pattern}(?:(?<=/>)|.*?</(?P=name)\s*>|.*)")
@@ -74,7 +77,7 @@ def speech_tags(text: str) -> Iterator[re.Match[str]]:
     while found := re.compile(f"{SPEECH_TAG.pattern}|(?-x:{CODE})").search(text, position):
         position = found.end()
         if tag := element.match(text, found.start()):
-            if tag["name"].lower() in ("sub", "say-as", "speak") and not tag["closes"]:
+            if tag["name"].lower() in (*_HOLDERS, "speak") and not tag["closes"]:
                 tag = holder.match(text, found.start()) or tag
             position = tag.end()
             yield tag
@@ -87,21 +90,23 @@ def without_speech_tags(text: str) -> str:
         shown = re.sub(rf"(?s)<[?!][^<>]*>|{XML_TAG}", _space_for, tag[0])
         parts += text[done : tag.start()], unescape(shown)
         done = tag.end()
-    return "".join(parts) + text[done:]
+    return without_phonemes("".join(parts) + text[done:])
 
 
 def _space_for(tag: re.Match[str]) -> str:
-    return "" if (tag["name"] or "").lower() in ("sub", "say-as") else " "
+    return "" if (tag["name"] or "").lower() in _HOLDERS else " "
 
 
 def tagged_sentences(text: str, limit: int, language: str | None = None) -> list[Piece]:
-    """The core's `sentences`, which take each of `speech_tags` for one short word."""
+    """The core's `sentences`, which take a speech tag or a pronunciation for one short word."""
     parts, places, done = list[str](), list[int](), 0
-    for tag in speech_tags(text):
-        word = "Tag" if without_speech_tags(tag[0]).strip() else " "
-        parts += text[done : tag.start()], word
-        places += [*range(done, tag.start()), *[tag.start()] * len(word)]
-        done = tag.end()
+    spans = [*(tag.span() for tag in speech_tags(text)), *(form[:2] for form in given_in(text))]
+    for start, end in sorted(spans):
+        if start >= done:
+            word = "Tag" if without_speech_tags(text[start:end]).strip() else " "
+            parts += text[done:start], word
+            places += [*range(done, start), *[start] * len(word)]
+            done = end
     if not parts:
         return sentences(text, limit, language)
     places += range(done, len(text))

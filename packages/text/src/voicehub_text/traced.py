@@ -17,7 +17,7 @@ class Traced:
     text: str
     starts: array[int]
     ends: array[int]
-    #: 1 for each character that is to be said as it is, with no respelling or spoken form.
+    #: Not 0 for each character that is to be said as it is, with no respelling or spoken form.
     fixed: bytes
 
     @classmethod

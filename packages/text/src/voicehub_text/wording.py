@@ -19,6 +19,7 @@ from voicehub_text.words import parted
 if TYPE_CHECKING:
     from voicehub.plugin import Adapter
     from voicehub_text.lexicon import Lexicon
+    from voicehub_text.pronounced import Pronunciations
 
 
 class Forms:
@@ -84,10 +85,15 @@ class Wording:
     """
 
     def __init__(
-        self, first: Lexicon | None, lexicon: Lexicon | None, forms: Forms | None, adapter: Adapter
+        self,
+        first: Lexicon | None,
+        lexicon: Lexicon | None,
+        forms: Forms | None,
+        adapter: Adapter,
+        pronunciations: Pronunciations,
     ) -> None:
         self._lexicon, self._forms, self._for_espeak = lexicon, forms, not adapter.reads_figures
-        self._first = first
+        self._first, self.pronunciations = first, pronunciations
         self._tags = [re.compile(ESPEAK_TAG if self._for_espeak else SURE_TAG)]
         self._tags += [adapter.turn_tag] if adapter.turn_tag else []
 
@@ -108,9 +114,10 @@ class Wording:
 
     def of(self, written: Traced, *, heading: bool) -> Traced:
         """What is said for this text."""
+        covered = self.pronunciations.covered
         if self._first:
             written = _edited(written, normal.changes(written.text))
-            written = _edited(written, self._first.matches(written.text))
+            written = covered(_edited(written, self._first.matches(written.text)))
         if not (self._lexicon or self._forms):
             return written
         written = _edited(written, normal.changes(written.text))
@@ -123,9 +130,9 @@ class Wording:
             text = pattern.sub(lambda tag: " " * len(tag[0]), text)
         respelt = _claim(self._lexicon.matches(text), taken) if self._lexicon else []
         if not self._forms:
-            return written.edited(respelt)
+            return covered(written.edited(respelt))
         forms = _claim(self._forms.of(text, heading=heading, for_espeak=self._for_espeak), taken)
-        said = written.edited(sorted(respelt + forms), fixed=set(respelt))
+        said = covered(written.edited(sorted(respelt + forms), fixed=set(respelt)))
         return self._forms.kept(said) if self._for_espeak else said
 
 
@@ -137,7 +144,7 @@ def _claim(edits: Iterable[Edit], taken: bytearray) -> list[Edit]:
     """The edits that touch nothing that is taken. They take what they replace."""
     free = []
     for start, end, words in edits:
-        if start < end and taken.find(1, start, end) < 0:
+        if start < end and not any(taken[start:end]):
             taken[start:end] = b"\1" * (end - start)
             free.append((start, end, words))
     return free

@@ -14,3 +14,5 @@ SPEECH_TAG = re.compile(
     | audio\s(?:(?!controls|autoplay)[^<>]){1,500}+>
     | sub\ alias | say-as\s | !DOCTYPE\ speak | \?xml[^<>]{0,100}+>\s{0,100}+<(?:speak|!) )"""
 )
+#: That, or what may be `[word](/phonemes/)` or `[[ phonemes ]]`.
+ANY_MARK = re.compile(SPEECH_TAG.pattern + r" | \]\(/ | \[\[")

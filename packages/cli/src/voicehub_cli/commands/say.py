@@ -45,7 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the metadata")
     parser.add_argument("--check", action="store_true", help="listen, and redo what is wrong")
     parser.add_argument("--checker", metavar="NAME", help="auto, align, align:MODEL or whisper")
-    parser.add_argument("--lexicon", metavar="FILE", help="respellings, as YAML or JSON")
+    parser.add_argument(
+        "--lexicon", metavar="FILE", help="respellings and /phonemes/, as YAML, JSON or PLS"
+    )
     parser.add_argument(
         "--dry-run", action="store_true", help="list what is written and what would be said"
     )
@@ -84,7 +86,7 @@ def _voice(named: Voice, arguments: argparse.Namespace) -> Voice:
 
 def _show_plan(plan: voicehub.Plan, arguments: argparse.Namespace) -> None:
     if arguments.json:
-        fields = ("span", "text", "spoken", "pause")
+        fields = ("span", "text", "spoken", "phonemes", "pause")
         show_json([{name: getattr(piece, name) for name in fields} for piece in plan.pieces])
         return
     for piece in plan.pieces:
@@ -148,10 +150,11 @@ def _write_subtitles(
     file: plugin.AtomicFile, text: str, output: voicehub.TTSOutput, text_format: str | None
 ) -> None:
     from voicehub.internal import SPEECH_TAG
-    from voicehub_text.internal import Caption, subtitles
+    from voicehub_text.internal import Caption, given_in, subtitles
 
     passage = Caption(text, 0, output.metadata["audio_seconds"], output.words)
-    if text_format in ("markdown", "ssml") or (text_format != "plain" and SPEECH_TAG.search(text)):
+    has_tags = text_format != "plain" and SPEECH_TAG.search(text)
+    if text_format in ("markdown", "ssml") or has_tags or any(given_in(text)):
         passage = passage.without_markup()
     with file.open() as opened:
         opened.writelines(map(str.encode, subtitles([passage], Path(file.path).suffix.lower())))

@@ -26,7 +26,9 @@ _SHOWN, _SHOWN_CHARS = 10, 200
 
 def add_job_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags of the job, the check, the model and its options."""
-    parser.add_argument("--lexicon", metavar="FILE", help="respellings, as YAML or JSON")
+    parser.add_argument(
+        "--lexicon", metavar="FILE", help="respellings and /phonemes/, as YAML, JSON or PLS"
+    )
     parser.add_argument("--encoding", help="of the file, as cp1250; detected by default")
     parser.add_argument("--dry-run", action="store_true", help="show what would be spoken")
     parser.add_argument("--json", action="store_true", help="print the summary")

@@ -13,6 +13,7 @@ from voicehub_narrate.jobs.outages import OutageWaiter
 from voicehub_narrate.script.cast import for_takes
 from voicehub_narrate.script.lines import Line
 from voicehub_narrate.script.written import written
+from voicehub_text.internal import without_phonemes
 from voicehub_voices import Voice
 
 #: Whether a take must have its words' timings, or has them if something can give them.
@@ -159,9 +160,10 @@ def _other_pace(speed: float, rules: Mapping[str, Any]) -> float:
 
 
 def _judge(checker: Checker, line: Line, audio: Audio, takes: int) -> Judgement:
+    text = line.text if getattr(checker, "reads_phonemes", False) else without_phonemes(line.text)
     try:
-        verdict = checker.check(audio, line.text, line.voice.language)
-        if not verdict.ok and (usual := written(line)) != line.text:
+        verdict = checker.check(audio, text, line.voice.language)
+        if not verdict.ok and (usual := written(line)) != text:
             # A respelt word that is said well may be heard in its usual spelling.
             second = checker.check(audio, usual, line.voice.language)
             verdict = second if second.ok else verdict

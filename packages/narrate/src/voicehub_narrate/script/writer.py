@@ -160,7 +160,7 @@ class ScriptWriter:
         """There are none if the voice's lexicon or the text's markup leaves nothing."""
         voice, options = self.cast[part], _UNCUT if part.piece_chars else {}
         text_format = "plain"  # for which most voices skip the stage
-        if block.level or block.is_ssml or self._lexicon or "<" in text:
+        if block.level or block.is_ssml or self._lexicon or "<" in text or "[" in text:
             text = Excerpt(text, heading=bool(block.level), lexicon=self._lexicon)
             text_format = "ssml" if block.is_ssml else "tagged"
         place = block.place or f"the paragraph {block.text[:30]!r}"

@@ -9,6 +9,7 @@ from voicehub_text.markup import commonmark, links, values
 from voicehub_text.markup.context import Context, said_in
 from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.html import Html, struck
+from voicehub_text.markup.notations import notation
 from voicehub_text.pictures import PART_OF_A_PICTURE
 from voicehub_text.traced import Traced
 
@@ -106,6 +107,8 @@ class Inline:
         return formula(cursor, self._context)
 
     def _link(self, cursor: Cursor) -> bool:
+        if notation(cursor, self.read_all):
+            return True
         if found := cursor.peek(_EMBEDDED_IMAGE):
             self._in_image_data = True
             cursor.replace(len(found[0]), found["label"] if self._says_images else "")

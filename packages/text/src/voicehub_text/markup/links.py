@@ -6,6 +6,7 @@ import regex
 
 from voicehub_text.markup import commonmark
 from voicehub_text.markup.cursor import Cursor
+from voicehub_text.phonemes import given_in
 
 #: What a formula's * or a call's bracket follows. Not Chinese, where marks touch their neighbours.
 OPERAND = regex.compile(r"[\p{Latin}\p{Greek}\d)\]]")
@@ -38,6 +39,8 @@ def link(cursor: Cursor, read_label: Callable[[Cursor], object], *, is_value: bo
         if OPERAND.match(before) and rule == "image":  # "Done![Open it](/a)" has a link
             cursor.replace(1, "! ")
             return True
+        if rule == "image" and any(given_in(found[0])):  # "Stop![Ann](/æn/)" has no picture
+            return False
         is_a_call = OPERAND.match(before) and found["address"].isalnum()  # "f[0](x)"
         # The label is read below. Left in, one that holds a picture would be parsed twice.
         bare = f"{'![' if rule == 'image' else '['}x]({found['address']})"

@@ -11,6 +11,7 @@ from voicehub_text.markup import commonmark, tables
 from voicehub_text.markup.context import LINE_PAUSE, Context, said_in
 from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.inline import Inline
+from voicehub_text.markup.notations import has_begun
 from voicehub_text.traced import Break, Event
 
 HEADING_PAUSE = 0.5
@@ -107,7 +108,7 @@ class MarkdownReader:
         """Read what is held as if nothing followed. A fence, `<think>` or tag stays open."""
         html = self._inline.html
         is_open = self._fence or html.reasoning_from is not None or html.ssml.waits(self._cursor)
-        return [] if is_open else self._read_held()
+        return [] if is_open or has_begun(self._cursor) else self._read_held()
 
     def finish(self) -> list[Event]:
         """The rest."""

@@ -13,6 +13,7 @@ from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
 from voicehub_text.forms import say_as
 from voicehub_text.markup.cursor import Cursor
+from voicehub_text.phonemes import MAX_PHONEMES, MAX_WORD, given_in
 from voicehub_text.tags import ATTRIBUTE, MAX_TAG, XML_TAG, parse_duration, tag_attributes
 from voicehub_text.traced import Break, Seam, Traced
 
@@ -27,9 +28,10 @@ _ATTRIBUTES = {
     "break": {"time", "strength"},
     "sub": {"alias"},
     "say-as": {"interpret-as", "format", "detail"},
+    "phoneme": {"alphabet", "ph"},
 }
-#: Those for whose text `Ssml._words` gives other words, and the attribute that each needs.
-_REWORDED = {"sub": "alias", "say-as": "interpret-as"}
+#: Those for whose text something else is said, and the attribute that each needs.
+_REWORDED = {"sub": "alias", "say-as": "interpret-as", "phoneme": "ph"}
 _STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 2}
 _NUMBERS = {"cardinal", "number"}
 _ONE_BY_ONE = {"characters", "digits", "spell-out", "telephone", "verbatim"}
@@ -162,13 +164,17 @@ class Ssml:
         if self._content is not None:
             content, self._content = Traced.join(self._content), None
             span = (content.starts[0], content.ends[-1]) if content.text else (element.start, end)
-            words = self._words(element, content.text)
-            said = content if words is None else Traced.instead(words, *span, fixed=True)
+            if name == "phoneme":
+                said = _pronounced(element, content, span)
+            elif (words := self._words(element, content.text)) is None:
+                said = content
+            else:
+                said = Traced.instead(words, *span, fixed=True)
             cursor.events += [Seam(), said, Seam()] if name == "say-as" else [said]
         self._open.pop()
 
     def _words(self, element: _Element, text: str) -> str | None:
-        """What is said for one of `_REWORDED`; None if that is its own text."""
+        """What is said for a `sub` or a `say-as`; None if that is its own text."""
         if element.name == "sub":
             return element.attributes["alias"]
         kind, order = element.attributes["interpret-as"].lower(), element.attributes.get("format")
@@ -182,6 +188,19 @@ class Ssml:
             problem = f"{text[:40]!r} cannot be read as {kind[:20]!r} {reason}. Write it out."
             _refuse(element.start, problem)
         return " ".join("".join(text.split()))
+
+
+def _pronounced(element: _Element, content: Traced, span: tuple[int, int]) -> Traced:
+    """A `phoneme`, as the form that any text may have."""
+    if (alphabet := element.attributes.get("alphabet", "ipa")).lower() != "ipa":
+        _refuse(element.start, f"the alphabet {alphabet[:40]!r} is not supported. Write it in ipa.")
+    start, end = span
+    rest = f"](/ {element.attributes['ph'].strip().strip('/[]')} /)"
+    form = Traced.join([Traced.instead("[", start, start), content, Traced.instead(rest, end, end)])
+    if [given[:2] for given in given_in(form.text)] != [(0, len(form.text))]:
+        sizes = f"1 to {MAX_PHONEMES} signs, for up to {MAX_WORD} characters"
+        _refuse(element.start, f"a <phoneme> has {sizes}, and no square bracket or slash.")
+    return form if content.text else Traced.instead(form.text, start, end)
 
 
 def _attributes(name: str, tag: regex.Match[str], start: int) -> dict[str, str]:

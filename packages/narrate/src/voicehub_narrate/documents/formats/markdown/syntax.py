@@ -19,7 +19,7 @@ from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
 from voicehub_narrate.documents.tags import GIVEN
-from voicehub_text.internal import find_formulas, speech_tags, with_sites
+from voicehub_text.internal import Given, find_formulas, given_in, speech_tags, with_sites
 
 MAX_NESTING = 40
 TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
@@ -57,6 +57,7 @@ class Syntax:
         self._omissions = omissions
         self._formulas = lru_cache(MAX_NESTING)(_formulas)
         self._speech_tags = lru_cache(MAX_NESTING)(_speech_tags)
+        self._given = lru_cache(MAX_NESTING)(_given)
         self._ends: dict[str, int] = {}
         self._fence_ends: dict[str, int] | None = None
         options = {"maxNesting": MAX_NESTING, "store_labels": True}
@@ -72,6 +73,7 @@ class Syntax:
         parser.core.ruler.push("inline_marks", self._drop_inline_marks)
         parser.inline.ruler.before("escape", "formula", self._formula)
         parser.inline.ruler.before("emphasis", "speech_tag", self._speech_tag)
+        parser.inline.ruler.before("emphasis", "phonemes", self._phonemes)
         parser.inline.ruler.before("emphasis", "literal", _literal)
         for rule in (rules_inline.link, rules_inline.image, rules_inline.entity):
             parser.inline.ruler.at(rule.__name__, self._noted(rule))
@@ -171,6 +173,17 @@ class Syntax:
         state.pos = end
         return True
 
+    def _phonemes(self, state: StateInline, silent: bool) -> bool:
+        """`[word](/phonemes/)` is no link. It goes to the text stage, less its word's emphasis."""
+        form = self._given(state.src).get(state.pos) if state.src[state.pos] == "[" else None
+        if form is None or form.end > state.posMax:
+            return False
+        if not silent:
+            written = state.src[state.pos : form.end]
+            state.pending += written.replace(form.word, form.word.strip("*_"), 1)
+        state.pos = form.end
+        return True
+
     def _drop_dialect_marks(self, state: StateCore) -> None:
         for outer, (before, token) in zip(state.tokens, pairwise(state.tokens[1:]), strict=False):
             if outer.type == "list_item_open" and before.type == "paragraph_open":
@@ -233,6 +246,10 @@ def _formulas(text: str) -> dict[int, tuple[int, str]]:
 def _speech_tags(text: str) -> dict[int, int]:
     """The end of each, by its start."""
     return dict(tag.span() for tag in speech_tags(text.replace("\\<", "  ")))
+
+
+def _given(text: str) -> dict[int, Given]:
+    return {form.start: form for form in given_in(text)}
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
