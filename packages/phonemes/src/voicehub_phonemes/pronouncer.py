@@ -12,8 +12,8 @@ from voicehub_text.internal import Given, given_in
 
 _ENDING = re.compile(r"(?i)(?:['’](s|ll|d|ve|re)|(s))(?!\w)")
 # Voices have these among their signs, for a clause's end or as padding. No word has them.
-_NO_SOUND = '!"#$,;?^_—…“”'
-_MARKS = _NO_SOUND + ".:()"
+_NO_SOUND = "!$,;?_—…“”"
+_MARKS = _NO_SOUND + '.:()"'
 
 
 class Pronouncer:
@@ -87,7 +87,7 @@ class Pronouncer:
             taken = {at for start, end, _ in spans for at in range(start, end)}
             spans += [
                 (start, end, tied(unicodedata.normalize("NFD", sounds), self._language))
-                for start, end, sounds in english.readings(written, self._language)
+                for start, end, sounds in english.readings(written, self._language, self._phonemize)
                 if taken.isdisjoint(range(start, end))
             ]
         spans.sort()

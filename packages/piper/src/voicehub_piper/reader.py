@@ -59,7 +59,7 @@ class Reader:
 
     def phonemize(self, text: str) -> list[list[str]]:
         """The phonemes of each sentence of a spoken text."""
-        if self._kind == "pinyin":  # its phonemes are parts of syllables, and no IPA
+        if self._kind != "espeak" and "](/" not in text:  # a phoneme may have several letters
             return self._sentences(text)
         lines = self.pronouncer.phonemes(text).split("\n")
         return [self._phoneme.findall(line) for line in lines if line]
