@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from voicehub_phonemes.english.heteronyms import heteronyms, is_heteronym
-from voicehub_phonemes.english.informal import informal
+from voicehub_phonemes.english.heteronyms import heteronyms_in, is_heteronym
+from voicehub_phonemes.english.informal import informal_in
 from voicehub_phonemes.ipa import TIE, spelt_out
 
 __all__ = ["is_heteronym", "readings"]
@@ -22,7 +22,7 @@ def readings(
         return spelt_out(phonemize(word).strip()).replace(TIE, "")
 
     taken = bytearray(len(text))
-    for start, end, phonemes in chain(informal(text, accent, say), heteronyms(text, accent)):
+    for start, end, phonemes in chain(informal_in(text, accent, say), heteronyms_in(text, accent)):
         if phonemes and taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
             yield start, end, phonemes

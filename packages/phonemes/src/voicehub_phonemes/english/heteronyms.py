@@ -29,7 +29,7 @@ def is_heteronym(word: str) -> bool:
     return entry is not None and len(entry.readings) > 1 and _ESPEAK not in entry.readings
 
 
-def heteronyms(text: str, accent: str) -> Iterator[tuple[int, int, str]]:
+def heteronyms_in(text: str, accent: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and phonemes of each heteronym."""
     entries, tokens = _entries(), Tokens(text)
     for at, token in enumerate(tokens.found):

@@ -61,7 +61,7 @@ _LETTERED = re.compile(
     r"|(?i:b-b(?:all|oy)|c-c(?:lamp|lass|lef|orp)|d-day|e-e(?:dition|xam)|s-shape|t-t(?:est|op\b))"
 )
 _CUT_OFF = re.compile(rf"(?<![\w'.-])(?:{_ONSET}|[STW]h)(?=(?:—|--?)(?:[\"'?!]|\s*$))")
-_DROPPED_G = re.compile(rf"(?i){_START}(?=[a-z]*?[aeiouy][a-z]*?in')[a-z]++(?<!ain)'(?!\w)")
+_DROPPED_G = re.compile(rf"{_START}[A-Z]?[a-z]++(?<=in)(?<!ain)'(?!\w)")
 _QUOTE = re.compile(r"(?P<opens>(?<![\w,.!?])'(?=\w))|(?<=[,.!?—])'")
 _STRETCHED = re.compile(rf"(?i){_START}(?=[a-z]*?([a-z])\1\1)(?-i:[A-Z]?[a-z]++|[A-Z]++)(?!\w)")
 _RUN = re.compile(r"([a-z])\1{2,}")
@@ -76,7 +76,7 @@ _LETTERS = re.compile(
 )
 
 
-def informal(text: str, accent: str, say: Say) -> Iterator[tuple[int, int, str]]:
+def informal_in(text: str, accent: str, say: Say) -> Iterator[tuple[int, int, str]]:
     """The start, end and phonemes of each such word. `say` gives those of an ordinary one."""
     text = text.replace("’", "'").replace("‘", "'").replace("”", '"')
     for found in _KNOWN_WORD.finditer(text):
@@ -84,9 +84,9 @@ def informal(text: str, accent: str, say: Say) -> Iterator[tuple[int, int, str]]
             yield *found.span(), in_accent([*_KNOWN.values()][(found.lastindex or 1) - 1], accent)
     yield from _stammers(text, say)
     for found in _CUT_OFF.finditer(text):
-        yield *found.span(), _first_sound(say(f"{found[0]}at"))
+        yield *found.span(), _start_of(say(f"{found[0]}op"), found[0])
     for found in _DROPPED_G.finditer(text):
-        if not _ends_quotation(found):
+        if re.search("(?i)[aeiouy]", found[0][:-3]) and not _ends_quotation(found):
             yield *found.span(), re.sub("ŋ$", "n", say(f"{found[0][:-1]}g"))
     for found in _STRETCHED.finditer(text):
         if word := None if _is_initials(found) else _unstretched(found[0].lower()):
@@ -104,16 +104,16 @@ def _is_initials(found: re.Match[str]) -> bool:
 def _stammers(text: str, say: Say) -> Iterator[tuple[int, int, str]]:
     for found in _STAMMER.finditer(text):
         if not _LETTERED.match(text, found.start()):
-            sound = _first_sound(say(found["word"]))
+            sound = _start_of(say(found["word"]), found["sound"])
             for each in re.finditer(r"\w+", found[0]):
                 yield found.start() + each.start(), found.start() + each.end(), sound
 
 
-def _first_sound(phonemes: str) -> str:
-    """A word's first consonant, with the least of a vowel to carry it, or else its first vowel."""
-    found = re.match(f"([^{VOWELS}ˈˌ]*)[ˈˌ]?(.?[ːɪʊ]?)", phonemes)
-    assert found
-    return f"{found[1]}ə" if found[1] else found[2]
+def _start_of(phonemes: str, letters: str) -> str:
+    """What a word's first letters say. Consonants get the least of a vowel, to carry them."""
+    if consonants := re.match(f"(?:tʃ|dʒ|[^{VOWELS}ˈˌ]){{1,{len(letters)}}}", phonemes):
+        return f"{consonants[0]}ə"
+    return "".join(re.findall("^[ˈˌ]?(.[ːɪʊ]?)", phonemes))
 
 
 def _ends_quotation(found: re.Match[str]) -> bool:
