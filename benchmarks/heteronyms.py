@@ -5,15 +5,24 @@ How often Piper and Kokoro are given a heteronym's right reading, and what that 
 files of its `data/eval`. The method is in docs/guides/pronunciation.md.
 """
 
+import argparse
 import csv
 import re
+import subprocess
+import sys
+import time
+import warnings
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mean, quantiles
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 from rapidfuzz.distance import Levenshtein
 
+from voicehub import AutoModelForTextToSpeech, TTSModel
 from voicehub_phonemes.ipa import TIE, VOWELS, spelt_out
 
 #: Differences between accents and between alphabets, which tell no two readings apart.
@@ -30,6 +39,18 @@ _ALIKE = {
     "[ɐᵻᵊ]|(?<![ˈaeɔ])ɪ": "ə",
     "[ɾʔ]": "t",
 }
+
+_LOAD = """
+import resource, time
+from voicehub_phonemes.english import readings
+def used():
+    return time.process_time() * 1000, int(open("/proc/self/statm").read().split()[1])
+for text in ("A ferry left.", "Big shops close early."):
+    before = used()
+    list(readings(text, "en_US", str))
+    cpu, pages = (now - then for now, then in zip(used(), before))
+    print(f"First call, for {text!r}: {cpu:.0f} ms, {pages * resource.getpagesize() / 1e6:.0f} MB")
+"""
 
 
 class Case(NamedTuple):
@@ -77,3 +98,74 @@ def nearest(phonemes: str, readings: dict[str, str]) -> str | None:
         for name, sounds in readings.items()
     )
     return name if best < second else None
+
+
+def voices() -> Iterator[tuple[str, TTSModel, dict[str, Any]]]:
+    from packages.kokoro.tests.kokoro_folder import kokoro_folder
+
+    piper = AutoModelForTextToSpeech.from_pretrained(model_type="piper")
+    kokoro = AutoModelForTextToSpeech.from_pretrained(str(kokoro_folder()), model_type="kokoro")
+    for voice in ("en_US-john-medium", "en_GB-cori-high"):
+        yield f"Piper, {voice}", piper, {"voice": voice, "unreadable": "skip"}
+    for voice in ("af_heart", "bf_emma"):
+        yield f"Kokoro, {voice}", kokoro, {"voice": voice, "unreadable": "skip"}
+
+
+def given(model: TTSModel, text: str, options: dict[str, Any]) -> str:
+    return " ".join(piece.phonemes or "" for piece in model.plan(text, **options).pieces)
+
+
+def heard(model: TTSModel, case: Case, options: dict[str, Any]) -> str:
+    """The phonemes that the model is given for the sentence, from about where the word is."""
+    before = case.sentence[: case.start]
+    start = len(given(model, before, options)) if re.search("[A-Za-z0-9]", before) else 0
+    return given(model, case.sentence, options)[max(0, start - 4) : start + len(case.word) + 8]
+
+
+def espeak_alone() -> AbstractContextManager[Any]:
+    return patch("voicehub_phonemes.english.readings", lambda *_: ())
+
+
+def share_right(
+    model: TTSModel, options: dict[str, Any], every: list[Case], words: dict[str, dict[str, str]]
+) -> float:
+    return mean(
+        nearest(heard(model, case, options), words[case.word.lower()]) == case.reading
+        for case in every
+    )
+
+
+def milliseconds(model: TTSModel, text: str, options: dict[str, Any]) -> float:
+    start = time.process_time()
+    given(model, text, options)
+    return (time.process_time() - start) * 1000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("wordids", type=Path)
+    parser.add_argument("cases", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    words = dictionary(arguments.wordids)
+    every = [case for path in arguments.cases for case in cases(path)]
+    warnings.simplefilter("ignore")  # some sentences quote another alphabet
+    print(f"{len(every)} sentences\n")
+    print("| Voice | espeak alone | VoiceHub | CPU added: mean | 95th percentile |")
+    print("|---" * 5 + "|")
+    for name, model, options in voices():
+        given(model, "Big shops close early.", options)
+        ours = [milliseconds(model, case.sentence, options) for case in every]
+        with espeak_alone():
+            plain = [milliseconds(model, case.sentence, options) for case in every]
+            before = share_right(model, options, every, words)
+        added = [one - other for one, other in zip(ours, plain, strict=True)]
+        print(
+            f"| {name} | {before:.1%} | {share_right(model, options, every, words):.1%} "
+            f"| {mean(added):.1f} ms | {quantiles(added, n=20)[-1]:.1f} ms |",
+            flush=True,
+        )
+    subprocess.run([sys.executable, "-c", _LOAD], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -103,7 +103,7 @@ LEFT_TO_ESPEAK = """A T-shirt and an X-ray. | B-ball is on D-Day. | Run a t-test
     | Give it in mm. | Run sh on run.sh. | The HMM at IEEE. | See www and page xxiii. | A man came.
     | Once Upon A Time | THIS IS A TEST | He said: A dog barked. | It's a plus, and a to-do list.
     | He is a being of light. | The word 'begin' is short. | Say the letter 'n' again. | As I said.
-    | 'Cause and effect,' he said. | They re-rent it to co-conspirators. | It is 5 o'clock.
+    | 'Cause and effect,' he said. | They re-rent the co-condo. | It is 5 o'clock.
     | Mr. B— came. | It is used to cut wood. | Good job, for August's sake. | 'Tis all A's."""
 
 

@@ -35,8 +35,8 @@ def tagged(words: Sequence[str], at: int) -> Tagged:
 @cache
 def _model() -> tuple[Any, bytes]:
     """The model, and its bytes, which must outlive it."""
-    import gruut_lang_en
-    import pycrfsuite
+    import gruut_lang_en  # type: ignore[import-untyped]
+    import pycrfsuite  # type: ignore[import-untyped]
 
     # On Windows, crfsuite cannot open a path that has letters outside ASCII.
     data = (gruut_lang_en.get_lang_dir() / "pos" / "model.crf").read_bytes()
