@@ -105,8 +105,7 @@ def voices() -> Iterator[tuple[str, TTSModel, dict[str, Any]]]:
 
     piper = AutoModelForTextToSpeech.from_pretrained(model_type="piper")
     kokoro = AutoModelForTextToSpeech.from_pretrained(str(kokoro_folder()), model_type="kokoro")
-    for voice in ("en_US-john-medium", "en_GB-cori-high"):
-        yield f"Piper, {voice}", piper, {"voice": voice, "unreadable": "skip"}
+    yield "Piper's default", piper, {"unreadable": "skip"}
     for voice in ("af_heart", "bf_emma"):
         yield f"Kokoro, {voice}", kokoro, {"voice": voice, "unreadable": "skip"}
 

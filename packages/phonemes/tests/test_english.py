@@ -99,7 +99,7 @@ WRITTEN = {
     "ˈeɪz": "He got straight [As].",
     "bˈiːz": "She got two [Bs].",
 }
-LEFT_TO_ESPEAK = """A T-shirt and an X-ray. | B-ball is on D-Day. | Run a t-test on the S-shaped one.
+LEFT_TO_ESPEAK = """A T-shirt and an X-ray. | B-ball is on D-Day. | Run a t-test on the S-shape.
     | Give it in mm. | Run sh on run.sh. | The HMM at IEEE. | See www and page xxiii. | A man came.
     | Once Upon A Time | THIS IS A TEST | He said: A dog barked. | It's a plus, and a to-do list.
     | He is a being of light. | The word 'begin' is short. | Say the letter 'n' again. | As I said.
