@@ -70,9 +70,9 @@ SPOKEN = {
     "ɛkskjˈuːzd": "You are [excused].",
 }
 WRITTEN = {
-    "ˈʌmm": "[Mmm], lovely. | [Mm]. | Oh, [mmmmm].",
-    "hˈʌmm": "[Hmm]. | [Hm]? | [HMM]!",
-    "əmhˈʌm": "[Mm-hmm]. | [Mhm].",
+    "ˈmmm": "[Mmm], lovely. | [Mm]. | Oh, [mmmmm].",
+    "hmmm": "[Hmm]. | [Hm]? | [HMM]!",
+    "mmhˈʌm": "[Mm-hmm]. | [Mhm].",
     "ʃʃʃ": "[Shh]! | [Sh]! | “[Shhhh],” she said.",
     "psst": "[Psst], over here.",
     "tˈɪsk": "[Tsk].",
@@ -80,6 +80,7 @@ WRITTEN = {
     "ʌhˈʌ": "[Uh-huh].",
     "nˈoʊ": "[Nooo]! | [NOOOOO]",
     "ɡˈʊd": "That's [goooood].",
+    "wˈɛl": "[Weeell]. | [Welllll].",
     "plˈiːz": "[Pleeease]?",
     "hˈɛlp": "[Heeelp]! | [Helllp]!",
     "aɪ": "[I]-I can't. | But [I]-I'm not.",

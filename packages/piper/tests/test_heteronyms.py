@@ -22,7 +22,7 @@ def model():
         ("Yesterday she read it, twice.", "ʃiː ɹˈɛd ɪt"),
         ("When you go out tonight, close the door.", "klˈəʊz ðə"),
         ("When the letter came, I read it.", "ɹˈɛd ɪt"),
-        ("Mmm, b-but we're makin' Plan A work.", "ˈʌmm, bə bˌʌt wiə mˈeɪkɪn plˈan ˈeɪ wˈɜːk"),
+        ("Mmm, b-but we're makin' Plan A work.", "ˈmmm, bə bˌʌt wiə mˈeɪkɪn plˈan ˈeɪ wˈɜːk"),
     ],
 )
 def test_whole_and_arriving_text_is_read_by_context(model, monkeypatch, text, phonemes, arrives):

@@ -8,11 +8,12 @@ from voicehub_phonemes.ipa import VOWELS
 
 Say = Callable[[str], str]
 
-# "Mm" is a murmur and "mm" a unit; "Sh!" is a hush and "sh" a program.
+# "Mm" is a murmur and "mm" a unit; "Sh!" is a hush and "sh" a program. A voice holds a consonant
+# that is repeated, where a length mark would make it add a vowel.
 _INTERJECTIONS = {
-    "m+-?h+m+": "əmhˈʌm",
-    "m{3,}|(?-i:Mm)(?! [A-Z])": "ˈʌmm",
-    "h+m+": "hˈʌmm",
+    "m+-?h+m+": "mmhˈʌm",
+    "m{3,}|(?-i:Mm)(?! [A-Z])": "ˈmmm",
+    "h+m+": "hmmm",
     "h+m+p[hf]+": "hˈʌmf",
     "s+h{2,}|s{2,}h(?=!)|sh(?=!)|(?-i:Sh)(?=,)": "ʃʃʃ",
     "ps{2,}t+": "psst",
@@ -52,7 +53,7 @@ _KNOWN_WORD = re.compile(f"(?i){_START}(?:{'|'.join(f'({each})' for each in _KNO
 
 _ONSET = "[b-df-hj-np-tv-z]|[cpstw]h|[bcdfgpt]r|[bcfgps]l|s[ckmnptw]|s[cpt]r|thr|tw|wr|kn"
 _STAMMER = re.compile(
-    rf"(?i)(?<![\w-])(?<!\w')(?P<sound>{_ONSET}|[aeiou])(?P<again>(?:[-—](?P=sound)){{0,8}})"
+    rf"(?i)(?<![\w-])(?<!\w')(?P<sound>{_ONSET}|[aeiou])(?:[-—](?P=sound)){{0,8}}"
     r"(?=[-—](?P<word>(?P=sound)[a-z']+|(?<=I.)I(?:'[a-z]+)?)(?!\w))"
 )
 # A letter's name begins these: a capital that its place does not explain, initials, and some words.
@@ -68,7 +69,7 @@ _RUN = re.compile(r"([a-z])\1{2,}")
 # Words with two of the letter that is stretched. Others have one.
 _DOUBLED = re.compile(
     r"(?:t|b|w|z|m)oo|g?ood|[cfpt]ool|(?:s|m|n|sp)oon|[lbtc]ook|(?:b|d|r|z)oom|[fm]ood|(?:wh)?oops"
-    r"|[dp]oor|\w*ee(?:[dkmnpt]|ze|se|l|t\w+)?|\w+(?:ll|ss|ff|zz)|\w*(?:ll|rr|pp|tt)[oy]"
+    r"|[dp]oor|\w*ee(?:[dkmnpt]|ze|se|l|t\w+)?|[^aeiou]*[aeiou](?:ll|ss|ff|zz|rr|pp|tt)[oy]?"
 )
 _LETTERS = re.compile(
     r"\b(?:(?i:the|your|two|three|four|five|all|straight|and) |(?=\ws and [A-Z]s\b))"
