@@ -13,7 +13,7 @@ from voicehub._dispatch.text_source import _Cutter
 NOWHERE = "http://127.0.0.1:1"
 SENTENCE = "- Pay **$12.50** at [the shop](https://example.org/a) by 3:30 p.m. on `Friday` 🎉\n"
 ANSWER = f"## Your order\n\n{TEXT}\n\n{SENTENCE * 3}\n| Item | Price |\n|--|--|\n| Tea | $3 |\n\n"
-PLAIN = {"voice": "ryan", "language": "English"}
+PLAIN = {"voice": "ryan", "language": "English", "text_format": "plain"}
 STAGED = {**PLAIN, "text_format": "markdown", "spoken_forms": True, "lexicon": {"shop": "store"}}
 #: Each is repeated to the full length: the usual text, then marks that never close.
 SHAPES = [ANSWER, "*a ", "[a](x ", "<a ", "> ", "| a | b |\n"]

@@ -13,10 +13,11 @@ import regex
 from voicehub.plugin import Audio
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.summary import Outcome
+from voicehub_text import internal
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# A word with what follows it, so that the parts add up to the text.
-WORD = regex.compile(rf"\W*([{_UNSPACED}]\p{{M}}*|[\w--[{_UNSPACED}]]+)\W*", regex.V1)
+# A word with the marks around it, so that the parts add up to the text.
+_NO_WORD = r"[^\p{L}\p{M}\p{N}]*"
+WORD = regex.compile(f"{_NO_WORD}({internal.WORD}){_NO_WORD}", regex.V1)
 #: A fault's own player has this many seconds before it, and after it.
 _BEFORE, _AFTER = 0.6, 2
 _MOST_EXCERPTS = 5
@@ -42,10 +43,10 @@ class Finding:
         """The text and what was heard, with the words that differ marked."""
         texts = self.text, self.heard or ""
         left, right = (list(WORD.finditer(text)) for text in texts)
-        spellings = ([word[1].casefold() for word in side] for side in (left, right))
+        first, second = ([word[1].casefold() for word in side] for side in (left, right))
         written: Marked = []
         heard: Marked = []
-        for kind, a, b, c, d in SequenceMatcher(None, *spellings, autojunk=False).get_opcodes():
+        for kind, a, b, c, d in SequenceMatcher(None, first, second, autojunk=False).get_opcodes():
             for parts, words in ((written, left[a:b]), (heard, right[c:d])):
                 if words:
                     parts.append(("".join(word[0] for word in words), kind != "equal"))
