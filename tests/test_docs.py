@@ -113,3 +113,11 @@ def test_each_file_that_the_architecture_page_names_exists():
             else docs.ROOT / folder
         )
         assert (source / path).exists()
+
+
+def test_the_pronunciation_example_prints_what_its_comments_say(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    example = docs.blocks("docs/guides/pronunciation.md")[0]
+    docs.run(example)
+    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.+)", example)
+    assert soundfile.read("play.wav")[0].std() > 0.03

@@ -108,3 +108,15 @@ def test_a_cut_end_noise_and_an_empty_take_are_faults(speak):
 def test_a_checkpoint_that_is_not_ctc_is_refused(tmp_path):
     with pytest.raises(InvalidInputError, match="as a CTC model"):
         AlignChecker(str(tmp_path)).check(Audio(np.zeros(100, np.float32), 16000), "Hello.")
+
+
+def test_a_corrected_name_is_heard_and_passes_the_check_but_not_if_it_is_left_out(speak):
+    text, checker = (
+        "We ran [nginx](/ˈɛndʒɪn ˈɛks/) for [Siobhan](/ʃɪˈvɔːn/) at noon.",
+        AlignChecker(),
+    )
+    verdict = checker.check(speak(text), text)
+    assert verdict.ok, verdict.reason
+    assert "engine" in verdict.heard.lower()
+    assert [word.text for word in verdict.words][2:5] == ["nginx", "for", "Siobhan"]
+    assert "Siobhan" in checker.check(speak("We ran engine X for at noon."), text).reason

@@ -167,3 +167,9 @@ def test_a_listed_voice_of_a_later_model_speaks_by_its_id_alone(http, speak, pac
 )
 def test_a_wrong_key_is_refused(http, method, path):
     assert http.request(method, path, headers={"xi-api-key": "wrong"}).status_code == 401
+
+
+def test_a_phoneme_tag_is_its_written_word_on_a_family_without_phonemes(speak, engine):
+    reply = speak(text='It is <phoneme alphabet="ipa" ph="ˈæktʃuəli">actually</phoneme> here.')
+    assert np.array_equal(samples(reply.content), engine.speech("It is actually here."))
+    assert "takes no phonemes" in warnings(reply)[0]

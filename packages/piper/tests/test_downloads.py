@@ -7,7 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from voicehub import AutoModelForTextToSpeech, LLMBackendCompatibilityError, LLMBackendRequestError
+from voicehub import (
+    AutoModelForTextToSpeech,
+    InvalidInputError,
+    LLMBackendCompatibilityError,
+    LLMBackendRequestError,
+)
 from voicehub.plugin import Supervisor
 from voicehub_piper.downloads import AT_ONCE, FOR_CALLERS, Downloads
 from voicehub_piper.voices import DEFAULT_VOICE, REPOSITORY, voices_of
@@ -104,3 +109,20 @@ def test_a_failed_download_does_not_count(hub, model):
     for name in NAMES:
         with pytest.raises(LLMBackendRequestError, match="no route to host"):
             ask(model, name, **CALLER)
+
+
+def test_a_pieces_phonemes_need_only_the_voices_settings(model, hub):
+    hub.open.set()
+    assert model.plan("[Ma](/mɑː/)", voice=NAMES[0]).pieces[0].phonemes == "mˈɑː"
+    assert [file.rpartition("/")[2] for file in hub.begun] == [f"{NAMES[0]}.onnx.json"]
+
+
+def test_phonemes_are_checked_before_speech_with_no_download_on_the_event_loop(model, hub):
+    async def call():
+        stream = model.astream("Hello there. " * 30 + "[Ma](/maʬ/)", voice=NAMES[0], **CALLER)
+        assert hub.begun == []
+        await anext(stream)
+
+    hub.open.set()
+    with pytest.raises(InvalidInputError, match="no phoneme 'ʬ'"):
+        asyncio.run(call())

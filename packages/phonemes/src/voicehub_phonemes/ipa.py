@@ -111,7 +111,7 @@ def tied(phonemes: str, language: str) -> str:
 
 
 def _stressed(word: str, language: str) -> str:
-    syllables = re.finditer(rf"{_V}(?:[ː\u0300-\u036f]*+[ɪʊə])?", word)
+    syllables = re.finditer(rf"{_V}[ː\u0300-\u036f]*+[ɪʊə]?", word)
     full = [found.start() for found in syllables if found[0] not in _WEAK]
     if not full:
         return word

@@ -15,6 +15,9 @@ _ENDING = re.compile(r"(?i)(?:['’](s|ll|d|ve|re)|(s))(?!\w)")
 _NO_SOUND = "!$,;?_—…“”"
 _MARKS = _NO_SOUND + '.:()"'
 
+#: A start, an end, and the sounds for what lies between them.
+_Span = tuple[int, int, str]
+
 
 class Pronouncer:
     """Gives one voice's phonemes. A word has the user's, or else its English reading, if any.
@@ -45,8 +48,8 @@ class Pronouncer:
 
     def phonemes(self, text: str) -> str:
         """Those of a spoken text, in which a word may be `[word](/phonemes/)`."""
-        written, words = self._words(text)
-        return self._splice(written, words) if words else self._phonemize(text)
+        written, spans = self._given(text)
+        return self._said(written, spans + self._readings(written, spans))
 
     def check(self, text: str) -> None:
         """Refuse phonemes in a spoken text that have a sign which the voice lacks."""
@@ -55,15 +58,11 @@ class Pronouncer:
 
     def word(self, text: str, start: int, end: int) -> str:
         """The phonemes of the word `text[start:end]` in that spoken text, less any linking."""
-        before = len(self._words(text[:start], readings=False)[0])
-        length = len(self._words(text[start:end], readings=False)[0])
-        written, words = self._words(text)
-        inside = [word for word in words if word.start < before + length and before < word.end]
-        if not inside:
-            return self._phonemize(text[start:end]).strip(f"{_MARKS} \n")
-        first, last = min(before, inside[0].start), max(before + length, inside[-1].end)
-        inside = [word._replace(start=word.start - first, end=word.end - first) for word in inside]
-        return self._splice(written[first:last], inside).strip(f"{_MARKS} \n")
+        written, spans = self._given(text)
+        start, end = (len(self._given(text[:edge])[0]) for edge in (start, end))
+        spans += self._readings(written, spans)
+        inside = [(a - start, b - start, sounds) for a, b, sounds in spans if start <= a < b <= end]
+        return self._said(written[start:end], inside).strip(f"{_MARKS} \n")
 
     def ipa(self, phonemes: str) -> str:
         """A word's phonemes in the IPA's own letters, which a lexicon takes between slashes."""
@@ -74,30 +73,34 @@ class Pronouncer:
         apart = phonemes if self._spell(apart) == phonemes else apart.replace(TIE, ".")
         return unicodedata.normalize("NFC", spelt_out(apart).replace(TIE, ""))
 
-    def _words(self, text: str, *, readings: bool = True) -> tuple[str, list[Word]]:
-        """The text as written, and its words that the phonemiser is not to read, in order."""
-        parts, spans, length, done = list[str](), list[tuple[int, int, str]](), 0, 0
+    def _given(self, text: str) -> tuple[str, list[_Span]]:
+        """The text as it is written, and the user's phonemes in that."""
+        parts, spans, length, done = list[str](), list[_Span](), 0, 0
         for form in given_in(text):
             start = length + form.start - done
             parts += text[done : form.start], form.word or "Name"
             length, done = start + len(parts[-1]), form.end
             spans.append((start, length, self._sounds(form)))
-        written = "".join(parts) + text[done:]
-        if readings and self._is_english:
-            taken = {at for start, end, _ in spans for at in range(start, end)}
-            spans += [
-                (start, end, tied(unicodedata.normalize("NFD", sounds), self._language))
-                for start, end, sounds in english.readings(written, self._language, self._phonemize)
-                if taken.isdisjoint(range(start, end))
-            ]
-        spans.sort()
-        words = []
-        for index, (start, end, sounds) in enumerate(spans, 1):
+        return "".join(parts) + text[done:], spans
+
+    def _readings(self, written: str, given: list[_Span]) -> list[_Span]:
+        if not self._is_english:
+            return []
+        taken = {at for start, end, _ in given for at in range(start, end)}
+        return [
+            (start, end, tied(unicodedata.normalize("NFD", sounds), self._language))
+            for start, end, sounds in english.readings(written, self._language, self._phonemize)
+            if taken.isdisjoint(range(start, end))
+        ]
+
+    def _said(self, written: str, spans: list[_Span]) -> str:
+        words, starts = [], {start for start, *_ in spans}
+        for start, end, sounds in sorted(spans):
             ending = _ENDING.match(written, end) if self._is_english else None
-            if ending and (index == len(spans) or ending.end() <= spans[index][0]):
+            if ending and starts.isdisjoint(range(*ending.span())):
                 end, sounds = ending.end(), self._with_ending(sounds, ending[1] or ending[2])
             words.append(Word(start, end, sounds, self._spell(sounds)))
-        return written, words
+        return self._splice(written, words) if words else self._phonemize(written)
 
     def _sounds(self, form: Given) -> str:
         sounds = (as_espeak if self._is_espeak else tidied)(form.phonemes, self._language)

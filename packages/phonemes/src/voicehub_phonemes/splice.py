@@ -80,8 +80,8 @@ class Splicer:
         """A phonemiser would drop or name the marks that open it."""
         marks = re.match(r"\s*+([,.;:!?]*)", text)
         assert marks
-        rest = text[marks.end() :]
-        return f"{marks[1]} {self._phonemize(rest) if rest.strip() else ''}".strip()
+        rest = text[marks.end() :].strip()
+        return f"{marks[1]} {self._phonemize(rest) if rest else ''}".strip()
 
     def _stand_in(self, sounds: str) -> str:
         letters = re.findall(_LETTER, sounds) or ["p"]

@@ -14,7 +14,7 @@ from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import language_code
 from voicehub.plugin import Audio, Job, Options, Target, Word
 from voicehub_phonemes import Pronouncer, PronouncingAdapter, word_timer
-from voicehub_piper.downloads import is_for_a_caller
+from voicehub_piper.downloads import is_on_a_loop
 from voicehub_piper.reader import Reader, usual_alphabet
 from voicehub_piper.voice import LoadedVoice
 from voicehub_piper.voices import voices_of
@@ -86,8 +86,9 @@ class Piper(PronouncingAdapter):
             super().check_text(text, options)
 
     def _waits_for_voice(self, options: Options) -> bool:
-        """A server checks text on its event loop, which must not wait for a download."""
-        return _name(options) not in self._loaded and is_for_a_caller()
+        """An event loop must not wait for a download, so its text is checked after the load."""
+        name = _name(options)
+        return name not in self._loaded and is_on_a_loop() and not self._voices.has_settings(name)
 
     def _resident(self, name: str | None) -> LoadedVoice | None:
         with self._lock:

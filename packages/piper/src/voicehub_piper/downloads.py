@@ -1,5 +1,6 @@
 """The limits on downloading voices, so that a server's callers cannot fill its disk or its line."""
 
+import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,14 @@ FOR_CALLERS = 10
 def is_for_a_caller() -> bool:
     """Whether a server makes the call in progress for one of its callers."""
     return Supervisor.current().request_id is not None
+
+
+def is_on_a_loop() -> bool:
+    """Whether this thread runs an event loop."""
+    try:
+        return bool(asyncio.get_running_loop())
+    except RuntimeError:
+        return False
 
 
 class Downloads:

@@ -43,6 +43,9 @@ class LocalVoices:
     def settings(self, voice: str | None) -> Path:
         return self.find(voice)[1]
 
+    def has_settings(self, voice: str | None) -> bool:
+        return True
+
     def language(self, voice: str | None) -> str | None:
         """From the voice's settings. A voice that has none is reported when it is loaded."""
         try:
@@ -100,6 +103,10 @@ class HubVoices:
             with suppress(LLMBackendRequestError):  # `find` knows what may be wrong with the name
                 return self._download(f"{_name_and_graph(parts)[1]}.json")
         return self.find(voice)[1]
+
+    def has_settings(self, voice: str | None) -> bool:
+        parts = _NAME.fullmatch(voice or self._default)
+        return bool(parts and self._cached(f"{_name_and_graph(parts)[1]}.json"))
 
     def language(self, voice: str | None) -> str | None:
         """From the voice's name, so that nothing is downloaded."""

@@ -18,7 +18,7 @@ NOTATION = (
 _NOTATION = re.compile(NOTATION)
 # Some languages are spelt with these letters of the IPA, so they prove less than its other signs.
 _VOWELS, _LETTERS = "əɛɔ", "æðŋθøœçβχ"
-_SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02afˈˌːᵊᵻ\u0361\u035c]")
+_SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02b7ˈˌːᵊᵻ\u0361\u035c]")
 _LIKELY_SIGN = re.compile(rf"[{_VOWELS}{_LETTERS}]|c\u0327|'\w\w|[aeiou]:")
 _ONLY_SOUNDS = re.compile(rf"[A-Za-z{_VOWELS}{_LETTERS}\u0300-\u036f\s.,:'()]+")
 

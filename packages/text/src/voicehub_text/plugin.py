@@ -29,8 +29,8 @@ def voicehub_text_stage(
     reader = reader_for(text_format, text, language, adapter, warn)
     phonemizer = Phonemizer(adapter, settings["voice"]) if hasattr(adapter, "pronouncer") else None
     # The forms are such a voice's own, so it reads them in plain text too.
-    is_literal = text_format == "plain" and not phonemizer
-    if not is_literal and (text is None or "[" in text or "<" in text):
+    is_plain = text_format == "plain"
+    if (phonemizer or not is_plain) and (text is None or "[" in text or "<" in text):
         from voicehub_text.markup.notations import WholeNotations
 
         reader = WholeNotations(reader)
@@ -47,7 +47,7 @@ def voicehub_text_stage(
         from voicehub_text.lexicon import lexicon_of
 
         lexicon = lexicon_of(source)
-    given = Pronunciations(screen.add, warn, are_taken=bool(phonemizer), is_literal=is_literal)
+    given = Pronunciations(screen.add, warn, are_taken=bool(phonemizer), is_plain=is_plain)
     wording = Wording(excerpt.lexicon if excerpt else None, lexicon, forms, adapter, given)
     cut = split if settings["piece_chars"] else None
     return Stage(reader, wording, screen, cut, splitter, excerpt, phonemizer)

@@ -29,7 +29,8 @@ class Pronunciations:
     Args:
         are_taken: Whether the family takes phonemes.
         report: Is told of phonemes for which nothing can be said.
-        is_literal: Whether the text's own forms are left as they are, and only a lexicon's count.
+        is_plain: Whether the text is `plain`, as a take's is, which has been through the stage.
+            A family that takes no phonemes then gets the text's own forms as they are.
     """
 
     def __init__(
@@ -38,10 +39,10 @@ class Pronunciations:
         warn: Callable[[str], object],
         *,
         are_taken: bool,
-        is_literal: bool,
+        is_plain: bool,
     ) -> None:
         self._report, self._warn = report, warn
-        self._are_taken, self._is_literal = are_taken, is_literal
+        self._are_taken, self._is_plain = are_taken, is_plain
         self._warned = False
         #: The forms that are covered, by where they were written. One alias may hold several.
         self._forms: defaultdict[int, deque[str]] = defaultdict(deque)
@@ -50,7 +51,8 @@ class Pronunciations:
         """The text, with a word in place of each form."""
         parts, done = list[Traced](), 0
         for form in given_in(text.text):
-            if not self._is_literal or text.starts[form.start] == text.starts[form.end - 1]:
+            is_an_entry = text.starts[form.start] == text.starts[form.end - 1]
+            if self._are_taken or not self._is_plain or is_an_entry:
                 parts += text[done : form.start], self._word_for(form, text[form.start : form.end])
                 done = form.end
         return Traced.join([*parts, text[done:]]) if parts else text
@@ -91,7 +93,8 @@ class Pronunciations:
             parts.append(said[done : cover.start()])
             done = cover.end()
             # Or the written word of "[Ann](/æn/)'s" would take in the markup before its "'s".
-            if (ending := _ENDING.match(said.text, done)) and said.starts[done] > end:
+            ending = None if self._is_plain else _ENDING.match(said.text, done)
+            if ending and said.starts[done] > end:
                 form, done = form + ending[0], ending.end()
             parts.append(Traced.instead(form, start, end))
         return Traced.join([*parts, said[done:]])

@@ -177,6 +177,8 @@ class Stage:
         """Make pieces of this text, and of what is written up to `end`."""
         self._cut = self._waits = 0
         said = self._worded(text) if self._opening is None else self._opened(self._opening, text)
+        parts = self._split(said.text) if self._split else [Piece(0, said.text)]
+        said, parts = self._pronunciations.uncovered(said, parts)
         if not said.text.strip():
             return  # what was written for it joins the next piece
         if self._spoke and not self._split:
@@ -188,8 +190,6 @@ class Stage:
             if self._spoke and self._owed and not self._after_break:
                 self._pieces.append(SpokenPiece(start, "", pause=self._owed))
             self._spoke, self._after_break, self._owed = True, False, 0
-        parts = self._split(said.text) if self._split else [Piece(0, said.text)]
-        said, parts = self._pronunciations.uncovered(said, parts)
         voice = self._screen.turn_tag, self._phonemizer
         piece = SpokenPiece(start, written, 0, said.text, said.starts, said.ends, *voice)
         self._pieces += piece.divided(parts) if self._split else [piece]
