@@ -1,9 +1,12 @@
 from .direction import as_prose as as_prose
 from .direction import direction_end as direction_end
+from .draft import draft_end as draft_end
+from .draft import draft_entry as draft_entry
 from .excerpt import Excerpt as Excerpt
 from .languages import word_for as word_for
 from .lexicon import Lexicon as Lexicon
 from .lexicon import LexiconSource as LexiconSource
+from .lexicon import lexicon_of as lexicon_of
 from .markup.links import with_sites as with_sites
 from .maths.finding import find_formulas as find_formulas
 from .maths.mathml import read_mathml as read_mathml
@@ -20,6 +23,7 @@ from .subtitles import subtitles as subtitles
 from .survey import Survey as Survey
 from .survey import as_one_text as as_one_text
 from .tags import MAX_PAUSE as MAX_PAUSE
+from .tags import SURE_TAG as SURE_TAG
 from .tags import TAG as TAG
 from .tags import parse_duration as parse_duration
 from .tags import speech_tags as speech_tags

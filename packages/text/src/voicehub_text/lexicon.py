@@ -10,6 +10,7 @@ import regex
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
+from voicehub_text.draft import edited
 from voicehub_text.forms.normal import normalised
 from voicehub_text.phonemes import given_in, inline
 from voicehub_text.pls import is_pls, read_pls
@@ -35,19 +36,17 @@ class Lexicon:
     """
 
     def __init__(self, source: LexiconSource) -> None:
-        self._entries: dict[str, str] = {}
+        self.entries: dict[str, str] = {}
         for written, spoken, place in _entries(source):
             word = normalised(" ".join(str(written).split()))
             if problem := _problem(word, spoken):
                 raise InvalidInputError(f"{place}: {problem}")
-            self._entries[word.translate(_AS_IN_ENTRIES)] = _with_slashes(" ".join(spoken.split()))
-        self._lengths = sorted({len(word) for word in self._entries}, reverse=True)
-        self._phrase_words = {
-            word for entry in self._entries for word in entry.lower().split()[:-1]
-        }
+            self.entries[word.translate(_AS_IN_ENTRIES)] = _with_slashes(" ".join(spoken.split()))
+        self._lengths = sorted({len(word) for word in self.entries}, reverse=True)
+        self._phrase_words = {word for entry in self.entries for word in entry.lower().split()[:-1]}
 
     def __bool__(self) -> bool:
-        return bool(self._entries)
+        return bool(self.entries)
 
     def may_continue(self, word: str) -> bool:
         """Whether an entry of several words goes on after this one."""
@@ -59,12 +58,12 @@ class Lexicon:
         Phonemes are given as `[word](/phonemes/)`.
         """
         done, plain = 0, text.translate(_AS_IN_ENTRIES)
-        for found in _START.finditer(text) if self._entries else ():
+        for found in _START.finditer(text) if self.entries else ():
             if (start := found.start()) < done or found["tag"]:
                 continue
             for length in self._lengths:
                 word = plain[start : start + length]
-                spoken = self._entries.get(word, self._entries.get(word.lower()))
+                spoken = self.entries.get(word, self.entries.get(word.lower()))
                 if spoken is not None and not _INSIDE_A_WORD.match(text, start + len(word)):
                     done = start + len(word)
                     phonemes = _PHONEMES.fullmatch(spoken)
@@ -94,7 +93,7 @@ def _entries(source: LexiconSource) -> Iterable[tuple[object, Any, str]]:
     document = Document(source)
     if not isinstance(entries := document.data or {}, Mapping):
         raise InvalidInputError(f"{source}: write one entry a line, as Siobhán: Shivawn")
-    return ((word, said, document.describe((word,))) for word, said in entries.items())
+    return ((word, said, document.describe((word,))) for word, said in edited(entries).items())
 
 
 def _with_slashes(spoken: str) -> str:

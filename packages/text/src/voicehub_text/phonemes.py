@@ -36,18 +36,19 @@ class Given(NamedTuple):
 def given(found: re.Match[str]) -> Given | None:
     """What a match of `NOTATION` gives; None if it is a link."""
     word, written = found["word"], found["phonemes"] or found["bare"]
-    phonemes, is_padded = " ".join(written.split()), written[0] == written[-1] == " "
-    is_likely = _LIKELY_SIGN.search(phonemes) and _ONLY_SOUNDS.fullmatch(phonemes)
-    if word is None:
-        is_unlike_a_title = phonemes[1:] and (is_padded or set(_VOWELS) & set(phonemes))
-        is_likely = (
-            is_likely and is_unlike_a_title and not (phonemes.isascii() or phonemes.istitle())
-        )
-    else:  # no address has spaces at its ends
-        is_likely = is_padded or (is_likely and phonemes.lower() != word.lower())
-    if phonemes and (is_likely or _SURE_SIGN.search(phonemes)):
+    phonemes = " ".join(written.split())
+    if phonemes and (_SURE_SIGN.search(phonemes) or _is_likely(word, phonemes, written)):
         return Given(*found.span(), word or "", phonemes)
     return None
+
+
+def _is_likely(word: str | None, phonemes: str, written: str) -> bool:
+    is_padded = written[0] == written[-1] == " "
+    has_signs = bool(_LIKELY_SIGN.search(phonemes) and _ONLY_SOUNDS.fullmatch(phonemes))
+    if word is not None:  # no address has spaces at its ends
+        return is_padded or (has_signs and phonemes.lower() != word.lower())
+    may_be_a_title = phonemes.isascii() or phonemes.istitle() or len(phonemes) == 1
+    return has_signs and not may_be_a_title and (is_padded or bool(set(_VOWELS) & set(phonemes)))
 
 
 def given_in(text: str) -> Iterator[Given]:
