@@ -40,7 +40,8 @@ LAYERS = {
         *("journal", "models", "access | hangup | settings | tasks", "errors"),
     ],
     "voicehub_narrate": [
-        *("internal", "commands", "book | tables", "publishing", "jobs", "script", "documents"),
+        *("internal", "commands", "book | tables", "publishing | words"),
+        *("jobs", "script", "documents"),
     ],
 }
 #: What may import the command's package, in the packages that are libraries too.

@@ -11,3 +11,4 @@ from .script.cast import Voice as Voice
 from .script.chapters import Chapter as Chapter
 from .script.writer import Pauses as Pauses
 from .tables.table import Table as Table
+from .words.listing import Word as Word

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal
 
 from voicehub import InvalidInputError, VoiceHubError
@@ -26,10 +28,14 @@ from voicehub_narrate.jobs.takes import Timings
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.script.cast import unreadable_option
 from voicehub_narrate.script.chapters import chapters_of, pick
+from voicehub_narrate.script.lines import Part
 from voicehub_narrate.script.writer import Pauses, ScriptWriter
 from voicehub_narrate.script.written import without_tags
+from voicehub_narrate.words.audition import audition_script
+from voicehub_narrate.words.draft import draft
+from voicehub_narrate.words.listing import Word, list_words
 from voicehub_text import Unreadable
-from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
+from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text, lexicon_of
 from voicehub_voices import Voice
 
 if TYPE_CHECKING:
@@ -100,11 +106,11 @@ class Book:
             chapter_pattern=chapter_pattern,
         )
         self.title = title or without_tags(document.title) or self._path.stem
-        respellings = Lexicon(lexicon)
+        self._lexicon = Lexicon(lexicon)
 
         def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
             survey.add(document.unreadable)
-            writer = ScriptWriter(voice, cast or {}, respellings, pauses or Pauses(), survey)
+            writer = ScriptWriter(voice, cast or {}, self._lexicon, pauses or Pauses(), survey)
             for block in document.blocks:
                 writer.add(block)
             return writer, survey.places
@@ -123,7 +129,9 @@ class Book:
         #: The chapters that are narrated.
         self.chapters = tuple(every if chapters is None else pick(every, chapters))
         self._every = every
-        self._inputs = Inputs(self._path, cover, None if isinstance(lexicon, Mapping) else lexicon)
+        lexicon_file = None if isinstance(lexicon, Mapping) else lexicon
+        #: The files that it reads, which no output may replace.
+        self.inputs = Inputs(self._path, cover, lexicon_file, self._cast.inputs)
         self._lines = [line for chapter in self.chapters for line in chapter.lines]
         first = self._lines[0].voice
         asked = "language" in self._cast[first].options and first.language_code
@@ -148,6 +156,28 @@ class Book:
             }
             for line in self._lines
         ]
+
+    def words(self) -> list[Word]:
+        """Its names, unknown words and heteronyms, and what a lexicon sets; the commonest first."""
+        return list_words(self._lines, self._lexicons, self._credits.language)
+
+    def draft_lexicon(self, words: Sequence[Word]) -> bytes:
+        """A YAML file with the book's lexicon, and entries for `words` that count once edited."""
+        return draft(words, self._lexicon)
+
+    def audition(
+        self, words: Sequence[Word], output: FilePath, job: JobSettings | None = None
+    ) -> Summary:
+        """Speak each reading of these words into an audio file, in order. No takes are kept."""
+        script = audition_script(words)
+        if not script.lines:
+            raise InvalidInputError("There is no word to say.")
+        sample = copy(self)
+        sample._script, sample._lines, sample.left_out = script, script.lines, ()
+        sample._every = chapters_of(script.lines, self.title)
+        sample.chapters = tuple(sample._every)
+        with TemporaryDirectory() as folder:
+            return sample.narrate(output, replace(job or JobSettings(), folder=folder))
 
     def narrate(
         self,
@@ -176,7 +206,7 @@ class Book:
         names = [subtitles] if isinstance(subtitles, str | os.PathLike) else subtitles
         publisher = Publisher(output, names, loudness, edition or Edition())
         folder = JobFolder(Path(job.folder or self._job_folder(publisher.beside)).expanduser())
-        inputs = Inputs(self._inputs, job.inputs, self._cast.inputs)
+        inputs = Inputs(self.inputs, job.inputs)
         outputs = Outputs(folder, self._path, inputs, job.overwrite)
         publisher.name(outputs)
         report_path = publisher.beside.with_suffix(".report.html")
@@ -204,6 +234,11 @@ class Book:
             seconds = sum(file.seconds for file in files)
             summary = runner.summary(publisher.path, report, seconds, outcomes)
             return replace(summary, files=tuple(files), left_out=self.left_out)
+
+    def _lexicons(self, part: Part) -> list[Lexicon]:
+        """The book's, and then the voice's own."""
+        own = self._cast[part].plan().options.get("lexicon")
+        return [self._lexicon, lexicon_of(own)] if own else [self._lexicon]
 
     def _confirm(self, folder: JobFolder, *, by_word: bool) -> None:
         """Refuse now what would fail later. A job whose takes are all there needs no engine."""

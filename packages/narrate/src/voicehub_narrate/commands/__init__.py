@@ -1,4 +1,4 @@
-"""`voicehub narrate` and `batch`, added through the hook."""
+"""`voicehub narrate`, `words` and `batch`, added through the hook."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 @hookimpl
 def voicehub_commands(commands: _SubParsersAction[Any]) -> None:
-    """Add `narrate` and `batch` to the command line."""
-    from voicehub_narrate.commands import batch, narrate
+    """Add `narrate`, `words` and `batch` to the command line."""
+    from voicehub_narrate.commands import batch, narrate, words
 
-    for name, module in {"narrate": narrate, "batch": batch}.items():
+    for name, module in {"narrate": narrate, "words": words, "batch": batch}.items():
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

@@ -24,12 +24,17 @@ if TYPE_CHECKING:
 _SHOWN, _SHOWN_CHARS = 10, 200
 
 
-def add_job_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the flags of the job, the check, the model and its options."""
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the flags that hold for a book and a table alike."""
     parser.add_argument(
         "--lexicon", metavar="FILE", help="respellings and /phonemes/, as YAML, JSON or PLS"
     )
     parser.add_argument("--encoding", help="of the file, as cp1250; detected by default")
+
+
+def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the flags of the job, the check, the model and its options."""
+    add_source_arguments(parser)
     parser.add_argument("--dry-run", action="store_true", help="show what would be spoken")
     parser.add_argument("--json", action="store_true", help="print the summary")
     job = parser.add_argument_group("job", "Run the same command again to resume.")
@@ -107,7 +112,7 @@ def run_job(
     """Call `work` with the settings that the flags give, and print its progress and summary."""
     from voicehub_narrate import JobSettings, UnfinishedJobError
 
-    bar = _ProgressBar()
+    bar = ProgressBar()
     settings = JobSettings(
         jobs=arguments.jobs,
         retakes=arguments.retakes,
@@ -169,7 +174,7 @@ def _tell_warnings(summary: Summary) -> None:
         tell(f"... and {len(names) - _SHOWN} more warnings, which --json lists.")
 
 
-class _ProgressBar:
+class ProgressBar:
     """Redrawn ten times a second on a terminal, and every ten seconds in a log."""
 
     def __init__(self) -> None:

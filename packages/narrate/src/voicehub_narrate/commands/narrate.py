@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import argparse
 import re
-import warnings
-from collections import ChainMap
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub import InvalidInputError
 from voicehub_cli.internal import read_library, show, show_json, show_table
+from voicehub_narrate.commands.book import add_book_arguments, read_book
 from voicehub_narrate.commands.job import (
     add_job_arguments,
     clock,
-    read_voices,
     require_output,
     run_job,
     tell_left_out,
@@ -26,14 +24,10 @@ if TYPE_CHECKING:
 
 _PAUSES = ("sentence", "paragraph", "heading")
 _TAGS = ("title", "author", "narrator", "date", "cover")
-_READING = ("raw", "encoding", "notes", "chapters", "chapter_level", "chapter_pattern")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags of `voicehub narrate`."""
-    parser.add_argument(
-        "file", metavar="FILE", help="text, .md, .ssml, .html, .epub, .pdf or .docx"
-    )
     parser.add_argument(
         "-o",
         "--output",
@@ -47,24 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=".srt, .vtt, or .json by word",
     )
-    parser.add_argument(
-        "--cast", action="append", default=[], metavar="PART=VOICE", help="who speaks a part"
-    )
     for name in _PAUSES:
         parser.add_argument(f"--{name}-pause", metavar="TIME", help=f"after a {name}, as 500ms")
     parser.add_argument(
         "--loudness", default="-20", metavar="DB", help="of every piece; -20 by default, or off"
     )
-    parser.add_argument("--raw", action="store_true", help="keep Markdown's marks and emoji")
-    text = parser.add_argument_group("chapters and matter")
+    text = add_book_arguments(parser)
     text.add_argument("--list-chapters", action="store_true", help="with their words and lengths")
-    text.add_argument("--chapters", metavar="LIST", help="narrate only these, as 2-4,7")
-    text.add_argument(
-        "--chapter-level", type=int, metavar="N", help="the deepest heading to start one"
-    )
-    text.add_argument("--chapter-pattern", metavar="REGEX", help="the lines that start one")
-    text.add_argument("--keep", choices=["all"], help="also read contents, licences and indexes")
-    text.add_argument("--notes", choices=["inline", "end", "skip"], help="where footnotes are read")
     files = parser.add_argument_group(
         "publishing", "Tags come from the file, unless they are given."
     )
@@ -80,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Run `voicehub narrate`, and return its exit status."""
-    from voicehub_narrate import Book, Edition
+    from voicehub_narrate import Edition
 
     if not arguments.list_chapters:
         require_output(arguments, "book.m4b")
@@ -93,23 +76,8 @@ def run(arguments: argparse.Namespace) -> int:
     )
     loudness = _loudness(arguments.loudness)
     with read_library(arguments) as library:
-        narrator, voices = read_voices(arguments, library)
-        parts: Any = {part: voices.get(voice, voice) for part, voice in map(_part, arguments.cast)}
-        book = Book(
-            arguments.file,
-            narrator.model,
-            narrator.options,
-            cast=ChainMap(parts, voices),  # type: ignore[arg-type]  # it is never written to
-            lexicon=arguments.lexicon,
-            pauses=_pauses(arguments),
-            keep_all=arguments.keep == "all",
-            **{name: getattr(arguments, name) for name in (*_READING, *_TAGS)},
-        )
-        if parts and not arguments.chapters:
-            heard = {(line["voice"] or "").casefold() for line in book.preview()}
-            if unheard := [part for part in parts if part.casefold() not in heard]:
-                message = f"The text has no line for {', '.join(unheard)}. Check --cast."
-                warnings.warn(message, VoiceHubWarning, stacklevel=1)
+        tags = {name: getattr(arguments, name) for name in _TAGS}
+        book = read_book(arguments, library, pauses=_pauses(arguments), **tags)
         if arguments.list_chapters:
             fields = ("number", "title", "words", "seconds")
             chapters = [{name: getattr(c, name) for name in fields} for c in book.chapters]
@@ -124,13 +92,6 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         settings = {"subtitles": arguments.subtitles, "loudness": loudness, "edition": edition}
         return run_job(arguments, library, partial(book.narrate, arguments.output, **settings))
-
-
-def _part(flag: str) -> tuple[str, str]:
-    part, _, voice = (side.strip() for side in flag.partition("="))
-    if not (part and voice):
-        raise InvalidInputError(f"--cast takes PART=VOICE, not {flag!r}.")
-    return part, voice
 
 
 def _pauses(arguments: argparse.Namespace) -> Pauses:

@@ -1,0 +1,67 @@
+"""What narrate and words share: the flags that say how a book is read, and by whom."""
+
+from __future__ import annotations
+
+import argparse
+import warnings
+from collections import ChainMap
+from typing import TYPE_CHECKING, Any
+
+from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub_narrate.commands.job import read_voices
+
+if TYPE_CHECKING:
+    from voicehub_narrate import Book
+    from voicehub_voices import VoiceLibrary
+
+_READING = ("lexicon", "raw", "encoding", "notes", "chapters", "chapter_level", "chapter_pattern")
+
+
+def add_book_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Declare the flags that `read_book` reads, and return the group of those for chapters."""
+    parser.add_argument(
+        "file", metavar="FILE", help="text, .md, .ssml, .html, .epub, .pdf or .docx"
+    )
+    parser.add_argument(
+        "--cast", action="append", default=[], metavar="PART=VOICE", help="who speaks a part"
+    )
+    parser.add_argument("--raw", action="store_true", help="keep Markdown's marks and emoji")
+    text = parser.add_argument_group("chapters and matter")
+    text.add_argument("--chapters", metavar="LIST", help="only these, as 2-4,7")
+    text.add_argument(
+        "--chapter-level", type=int, metavar="N", help="the deepest heading to start one"
+    )
+    text.add_argument("--chapter-pattern", metavar="REGEX", help="the lines that start one")
+    text.add_argument("--keep", choices=["all"], help="also read contents, licences and indexes")
+    text.add_argument("--notes", choices=["inline", "end", "skip"], help="where footnotes are read")
+    return text
+
+
+def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: Any) -> Book:
+    """The book that the flags describe. `settings` are further arguments of `Book`."""
+    from voicehub_narrate import Book
+
+    narrator, voices = read_voices(arguments, library)
+    parts: Any = {part: voices.get(voice, voice) for part, voice in map(_part, arguments.cast)}
+    book = Book(
+        arguments.file,
+        narrator.model,
+        narrator.options,
+        cast=ChainMap(parts, voices),  # type: ignore[arg-type]  # it is never written to
+        keep_all=arguments.keep == "all",
+        **{name: getattr(arguments, name) for name in _READING},
+        **settings,
+    )
+    if parts and not arguments.chapters:
+        heard = {(line["voice"] or "").casefold() for line in book.preview()}
+        if unheard := [part for part in parts if part.casefold() not in heard]:
+            message = f"The text has no line for {', '.join(unheard)}. Check --cast."
+            warnings.warn(message, VoiceHubWarning, stacklevel=1)
+    return book
+
+
+def _part(flag: str) -> tuple[str, str]:
+    part, _, voice = (side.strip() for side in flag.partition("="))
+    if not (part and voice):
+        raise InvalidInputError(f"--cast takes PART=VOICE, not {flag!r}.")
+    return part, voice
