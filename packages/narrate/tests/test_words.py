@@ -85,6 +85,17 @@ def test_words_that_either_lexicon_sets_are_shown_as_set(piper, write):
     ]
 
 
+def test_correcting_a_word_keeps_its_place_in_the_list(model, write):
+    book = Book(write("a.txt", STORY), model, lexicon={"bloofer": "bloofa", "Rose": "Roze"})
+    assert [w.word for w in book.words()] == [w.word for w in Book("a.txt", model).words()]
+
+
+@pytest.mark.parametrize("pasted", ["ˈsʌðək", "[ˈsʌðək]", "\\ˈsʌðək\\", "//ˈsʌðək//"])
+def test_ipa_that_is_pasted_without_its_two_slashes_is_refused(write, pasted):
+    with pytest.raises(InvalidInputError, match=r"line 1 \(Southwark\).*two slashes"):
+        Lexicon(write("words.yaml", f"Southwark: {pasted}"))
+
+
 def test_a_family_without_phonemes_gets_the_words_and_not_its_tags(voicehub, write):
     words = voicehub("words", write("a.txt", f"[S1] {STORY} [hmpf] <tsktsk>"), "--json")
     assert [word["word"] for word in words] == ["Siobhan", "read", "Southwark", "bloofer", "Rose"]
@@ -150,10 +161,10 @@ def test_a_respelling_sends_requests_only_for_the_sentences_with_that_word(voice
 
 def test_editing_a_heteronym_changes_only_its_phrase(voicehub, write, piper):
     voicehub("words", write("a.txt", STORY), "-o", "words.yaml", flags=PIPER)
-    edit("words.yaml", "/ɹˈɛd/", "/ɹˈiːd/")
+    edit("words.yaml", "/ɹˈɛd/", "/rid/")
     plain, edited = (Book("a.txt", piper, lexicon=one).preview() for one in (None, "words.yaml"))
     changed = [line["text"] for line in edited if line not in plain]
-    assert changed == ["Yesterday she [read](/ɹˈiːd/) it twice."]
+    assert changed == ["Yesterday she [read](/ rid /) it twice."]
 
 
 def test_a_new_file_keeps_every_entry_of_the_given_lexicon(voicehub, write):

@@ -12,7 +12,7 @@ from voicehub import InvalidInputError
 from voicehub.plugin import Document
 from voicehub_text.draft import edited
 from voicehub_text.forms.normal import normalised
-from voicehub_text.phonemes import given_in, inline
+from voicehub_text.phonemes import given_in, inline, replaced
 from voicehub_text.pls import is_pls, read_pls
 from voicehub_text.words import UNSPACED
 
@@ -25,6 +25,8 @@ _INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.V1)
 _START = regex.compile(rf"(?P<tag><[^<>\s][^<>]{{0,30}}>)|{_LETTER}+|\S", regex.V1)
 _AS_IN_ENTRIES = str.maketrans("’\n\t", "'  ")
 _PHONEMES = regex.compile(r"/ ?([^/\[\] ][^/\[\]]*?) ?/")
+_INLINE = regex.compile(r"\[([^\[\]]*+)\]\(/([^/\[\]]++)/\)")
+_ONLY_IN_IPA = regex.compile("[ˈˌː]")
 
 LexiconSource = Mapping[str, str] | str | os.PathLike[str] | None
 
@@ -98,11 +100,14 @@ def _entries(source: LexiconSource) -> Iterable[tuple[object, Any, str]]:
 
 def _with_slashes(spoken: str) -> str:
     """Piper's `[[ phonemes ]]` are the entry's, so that it keeps its written word."""
+    spoken = _INLINE.sub(lambda form: inline(form[1], form[2]), spoken)  # a lexicon has no links
     form = next(given_in(spoken), None)
     return f"/{form.phonemes}/" if form and form.end - form.start == len(spoken) else spoken
 
 
 def _problem(word: str, spoken: object) -> str | None:
+    if _lacks_slashes(spoken):
+        return "write one pronunciation between two slashes, as /ʃɪˈvɔːn/."
     if not (0 < len(word) <= MAX_ENTRY and isinstance(spoken, str)):
         return (
             f"an entry is up to {MAX_ENTRY} characters, and its respelling is text. "
@@ -110,11 +115,14 @@ def _problem(word: str, spoken: object) -> str | None:
         )
     if len(spoken) > MAX_RESPELLING:
         return f"a respelling is up to {MAX_RESPELLING} characters."
-    said = " ".join(spoken.split())
-    if (
-        said.startswith("/")
-        and (said == "//" or not said.isascii())
-        and not _PHONEMES.fullmatch(said)
-    ):
-        return "write one pronunciation between two slashes, as /ʃɪˈvɔːn/."
     return None
+
+
+def _lacks_slashes(spoken: object) -> bool:
+    """Whether it is IPA that would be spelled aloud. To YAML, [ʃɪˈvɔːn] is a list."""
+    if not isinstance(spoken, str):
+        return isinstance(spoken, list) and not str(spoken).isascii()
+    if _PHONEMES.fullmatch(said := " ".join(spoken.split())):
+        return False
+    is_unclosed = said.startswith("/") and (said == "//" or not said.isascii())
+    return is_unclosed or bool(_ONLY_IN_IPA.search(replaced(said, lambda _: "")))

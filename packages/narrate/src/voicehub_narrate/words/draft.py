@@ -15,6 +15,8 @@ _HEADER = """\
 """
 _BEFORE = regex.compile(r"(?r)(?<![\w'’])\p{L}+(?:['’]\p{L}+)? \Z")
 _AFTER = regex.compile(r" \p{L}+(?![\w'’])")
+#: That of a neighbour, so that the phrase fits in an entry.
+_LONGEST = 30
 #: That of a lexicon's file, less room for the edits.
 _MAX_BYTES = 1_000_000
 
@@ -55,7 +57,7 @@ def _phrases(reading: Reading, listed: set[str]) -> Iterator[tuple[str, str]]:
     """Entries for a heteronym with its neighbours, but none whose own entry that would hide."""
     for use in reading.uses:
         sides = (
-            _BEFORE.search(use.sentence.text, 0, use.start),
+            _BEFORE.search(use.sentence.text, max(0, use.start - _LONGEST), use.start),
             _AFTER.match(use.sentence.text, use.end),
         )
         before, after = (
@@ -68,7 +70,7 @@ def _phrases(reading: Reading, listed: set[str]) -> Iterator[tuple[str, str]]:
 
 
 def _is_free(word: str, listed: set[str]) -> bool:
-    return len(word) < 30 and regex.split("['’]", word.lower())[0] not in listed
+    return len(word) < _LONGEST and regex.split("['’]", word.lower())[0] not in listed
 
 
 def _printable(comment: str) -> str:

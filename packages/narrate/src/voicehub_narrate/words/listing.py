@@ -57,7 +57,7 @@ class Word:
 def list_words(
     lines: Sequence[Line], lexicons: Callable[[Part], Sequence[Lexicon]], language: str
 ) -> list[Word]:
-    """The most frequent first. `language` is for the voices that have none, and may be empty."""
+    """By count, and then by first use. `language` is for voices that have none, if it is known."""
     language = language or _guess(lines)
     parts = {
         part: (lexicons(part), (part.language_code or language).lower()[:3].rstrip("-_"))
@@ -68,7 +68,7 @@ def list_words(
         warn(f"There is no dictionary {which}, so only names with a capital are listed.")
     uses: dict[tuple[str, bool], list[Use]] = defaultdict(list)
     for line in lines:
-        for use in uses_in(line, *parts[line.voice]):
+        for use in sorted(uses_in(line, *parts[line.voice]), key=lambda use: use.start):
             uses[use.word.lower(), use.entry is not None].append(use)
     words = [
         _word(same, kind)

@@ -13,10 +13,11 @@ from voicehub_text.internal import RUN, SURE_TAG, Lexicon
 
 _WORD = regex.compile(rf"{RUN}(?:['’]{RUN})*", regex.V1)
 # A lexicon's entry for a word also matches it with these, as in "Ann's" and "l'Étoile".
-_ENDINGS = regex.compile(r"(?i)(?P<word>.+?)(?:['’](?:s|ll|d|ve|re))*")
-_ELISIONS = regex.compile(r"(?i)(?:(?:[cdjlmnst]|\w*(?:qu|ll)|un|quest)['’])?(?P<word>.+)")
+_ENDINGS = regex.compile(r"(?i)(?P<word>\p{L}.*?)(?:['’](?:s|ll|d|ve|re))*")
+_ELISIONS = regex.compile(r"(?i)(?:(?:[cdjlmnst]|\w*(?:qu|ll)|un|quest)['’])?(?P<word>\p{L}.*)")
 _ELIDING = ("ca", "fr", "it")
 _TAG = regex.compile(SURE_TAG)
+#: That of a lexicon's entry.
 _LONGEST = 100
 
 
@@ -87,10 +88,9 @@ def uses_in(line: Line, lexicons: Sequence[Lexicon], language: str) -> Iterator[
                 yield Use(sentence, start, end, entry)
     clitics = _ELISIONS if language in _ELIDING else _ENDINGS
     for found in _WORD.finditer(text):
-        start, end = found.span()
-        if end - start > _LONGEST or not found[0][0].isalpha():
+        if len(found[0]) > _LONGEST or not (bare := clitics.fullmatch(text, *found.span())):
             continue
-        start, end = clitics.fullmatch(text, start, end).span("word")
+        start, end = bare.span("word")
         use = Use(sentence, start, end)
         if end - start > 1 and not any(taken[start:end]) and _is_same(use.word, use.spoken):
             yield use
