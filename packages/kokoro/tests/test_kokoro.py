@@ -18,28 +18,9 @@ from voicehub import (
 )
 from voicehub.plugin import OnnxSession
 from voicehub_kokoro.files import REPOSITORY
-from voicehub_kokoro.graph import Graph
 from voicehub_text import UnreadableTextError
 
 load = AutoModelForTextToSpeech.from_pretrained
-
-
-@pytest.fixture(scope="module")
-def model():
-    return load(kokoro_folder())
-
-
-@pytest.fixture
-def asked(monkeypatch):
-    """What the graph is asked for. It answers with a frame of a tone for each phoneme."""
-
-    def speak(_, ids, styles, speed, end):
-        calls.append((ids, styles))
-        return range(0, 1200 * len(ids) + 1, 1200), np.sin(np.arange(1200 * len(ids), dtype="f"))
-
-    calls = []
-    monkeypatch.setattr(Graph, "speak", speak)
-    return calls
 
 
 def test_a_stream_is_the_same_a_sentence_at_a_time_and_its_words_lie_on_the_sound(model):
@@ -92,7 +73,6 @@ def test_a_blend_is_the_weighted_mean_of_its_voices(model, asked):
         ({"voice": "af_heart(0)"}, "weights above 0"),
         ({"voice": "af_heart(-1)+af_sky"}, "not a blend"),
         ({"voice": "af_heart+"}, "not a blend"),
-        ({"voice": "jf_alpha"}, "no phonemiser for ja"),
         ({"language": "de"}, "language"),
         ({"speed": 3}, "speed"),
     ],

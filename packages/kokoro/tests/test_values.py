@@ -13,6 +13,7 @@ from voicehub_kokoro.phonemes import Reader
 
 VOICES = {"en_US": "af_heart", "en_GB": "bf_emma", "es": "ef_dora", "fr": "ff_siwis"}
 VOICES |= {"hi": "hf_alpha", "it": "if_sara", "pt_BR": "pf_dora"}
+VOICES |= {"ja": "jf_alpha", "zh": "zf_xiaobei"}
 
 #: The choices for each part of a figure. No two of them mean the same.
 PARTS = [
@@ -41,7 +42,7 @@ def sounds(text, language, **options):
     """Without stress, spaces and pauses, which a listener cannot rely on."""
     pieces = model().plan(text, voice=VOICES[language], **options).pieces
     phonemes = "".join(p for piece in pieces for p in reader(language).utterances(piece.spoken))
-    return "".join(p for p in phonemes if p.isalpha() and p not in "ˈˌ")
+    return "".join(p for p in phonemes if (p.isalpha() or p in "→↗↓↘") and p not in "ˈˌ")
 
 
 @pytest.mark.parametrize("language", VOICES)

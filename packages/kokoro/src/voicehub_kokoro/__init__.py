@@ -5,6 +5,17 @@ from voicehub import options as o
 from voicehub.plugin import Family
 from voicehub_kokoro.files import REPOSITORY
 
+_LANGUAGES = (
+    "Chinese",
+    "English",
+    "French",
+    "Hindi",
+    "Italian",
+    "Japanese",
+    "Portuguese",
+    "Spanish",
+)
+
 FAMILY = Family(
     api=1,
     model_type="kokoro",
@@ -24,9 +35,7 @@ FAMILY = Family(
                     "A voice, af_heart by default, or a blend such as af_heart(2)+af_bella(1).",
                     maxLength=1000,
                 ),
-                language=o.language(
-                    ("English", "French", "Hindi", "Italian", "Portuguese", "Spanish")
-                ),
+                language=o.language(_LANGUAGES),
                 speed=o.number("The pace; 1 is normal.", minimum=0.5, maximum=2),
                 quantized=o.flag("Use the 8-bit graph, of 92 MB, and not the full one, of 326."),
             ),

@@ -3,36 +3,34 @@
 import json
 import threading
 from collections.abc import Container, Generator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import language_code
-from voicehub.plugin import Audio, Job, Options, PhonemeAdapter, Samples, Target, Word, WordTimer
+from voicehub.plugin import Audio, Job, Options, Samples, Target, Word
 from voicehub_kokoro.files import Files
 from voicehub_kokoro.graph import SAMPLE_RATE, Graph
-from voicehub_kokoro.phonemes import LANGUAGES, Reader, alphabet_of
+from voicehub_kokoro.phonemes import LANGUAGES, Reader, phonemizer
 from voicehub_kokoro.voices import blend, language_of, read_styles
+from voicehub_phonemes import Pronouncer, PronouncingAdapter
 
 
-class Kokoro(PhonemeAdapter):
+class Kokoro(PronouncingAdapter):
     concurrency = 1  # one sentence already uses every core
     sample_rate = SAMPLE_RATE
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._files = Files(target.location)
-        self._symbols: dict[str, int] = {}
+        self._readers: dict[str, Reader] = {}
         self._graphs: dict[str, Graph] = {}
         self._lock = threading.Lock()
 
     def check(self, options: dict[str, Any]) -> None:
-        if (language := self.voice_language(options)) not in LANGUAGES:
-            self.refuse(
-                f"has no phonemiser for {language}, the language of this voice. "
-                "Choose another voice, or set language for this one to speak."
-            )
+        phonemizer(self.voice_language(options))  # it may need an extra
 
     def voice_language(self, options: Options) -> str:
         own = language_of(next(iter(self._blend(options))))
@@ -40,11 +38,16 @@ class Kokoro(PhonemeAdapter):
         return next((name for name in (own, *LANGUAGES) if name.startswith(code)), code)
 
     def alphabet(self, options: Options) -> Container[str]:
-        return alphabet_of(self.voice_language(options))
+        return phonemizer(self.voice_language(options)).alphabet
+
+    def pronouncer(self, options: Options) -> Pronouncer:
+        return self._reader(options).pronouncer
+
+    def phonemes(self, text: str, options: Options) -> str:
+        return " ".join(self._reader(options).utterances(text))
 
     def load(self, options: Options) -> None:
-        tokenizer = json.loads(self._files.find("tokenizer.json").read_bytes())
-        self._symbols = tokenizer["model"]["vocab"]
+        self._reader(options)
         if not options:  # every call waits for this, so what one of them names is left to it
             self.confirm(options)
 
@@ -55,8 +58,8 @@ class Kokoro(PhonemeAdapter):
     def start(self, job: Job) -> Generator[Audio | Word, None, None]:
         options, position = job.options, 0
         graph, styles = self._graph(options), self._styles(options)
-        reader = Reader(self.voice_language(options), self._symbols)
-        timer = WordTimer(job.text, reader.utterances) if job.word_timings else None
+        reader = self._reader(options)
+        timer = reader.timer(job.text) if job.word_timings else None
         for phonemes in reader.utterances(job.text):
             ids = [self._symbols[phoneme] for phoneme in phonemes]
             edges, samples = graph.speak(ids, styles, options.get("speed", 1), job.end)
@@ -67,6 +70,16 @@ class Kokoro(PhonemeAdapter):
 
     def list_voices(self) -> list[str]:
         return self._files.voices()
+
+    @cached_property
+    def _symbols(self) -> dict[str, int]:
+        tokenizer = json.loads(self._files.find("tokenizer.json").read_bytes())
+        return dict(tokenizer["model"]["vocab"])
+
+    def _reader(self, options: Options) -> Reader:
+        if (language := self.voice_language(options)) not in self._readers:
+            self._readers[language] = Reader(language, self._symbols)
+        return self._readers[language]
 
     def _blend(self, options: Options) -> dict[str, float]:
         return blend(options.get("voice", "default"), self._files.voices())

@@ -3,70 +3,59 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterator
-from functools import cache, partial
+from functools import cache
 
-from voicehub.plugin import sentences
-from voicehub_phonemes import for_espeak
-from voicehub_text import EspeakAlphabet
+from voicehub.plugin import WordTimer, sentences
+from voicehub_kokoro import espeak
+from voicehub_kokoro.chinese import Chinese
+from voicehub_kokoro.espeak import Espeak
+from voicehub_kokoro.japanese import Japanese
+from voicehub_phonemes import Pronouncer, word_timer
 
 #: The model has 512 positions, and a mark takes each end.
 MOST_PHONEMES = 510
 
-# Kokoro was trained with one symbol for each diphthong and affricate, where espeak writes two.
-_JOINED = {"aɪ": "I", "aʊ": "W", "eɪ": "A", "oʊ": "O", "əʊ": "Q", "ɔɪ": "Y", "dʒ": "ʤ", "tʃ": "ʧ"}
-_OTHER = _JOINED | {"c\u0327": "ç", "dz": "ʣ", "ts": "ʦ", "ɬ": "l"}
-# Its English has a smaller set of sounds, too.
-_ENGLISH = _JOINED | {"ʔn\u0329": "tᵊn", "n\u0329": "ᵊn", "ʔ": "t", "ɾ": "T", "ɐ": "ə", "ɚ": "əɹ"}
-_ENGLISH |= {"ɚɹ": "əɹ", "r": "ɹ", "x": "k", "c\u0327": "k", "ɬ": "l", "ʲ": "", "\u0303": ""}
-_AMERICAN = _ENGLISH | {"ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɪə": "iə", "ː": "", "o": "ɔ", "e": "A"}
-_BRITISH = _ENGLISH | {"eə": "ɛː", "iə": "ɪə", "o": "ɔ"}
-#: For each language, espeak's name for it and the changes to its symbols.
-LANGUAGES = {
-    "en_US": ("en-us", _AMERICAN),
-    "en_GB": ("en", _BRITISH),
-    "pt_BR": ("pt-br", _OTHER),
-    **{code: (code, _OTHER) for code in ("es", "fr", "hi", "it")},
-}
-# espeak drops these pauses, which Kokoro has symbols for. Only between spaces is a hyphen one.
-_PAUSE = re.compile(r"(—+|--+|(?<=\D )[-–](?= \D)|…+|\.{3,})")
-
-
-def _espeak(language: str, text: str) -> str:
-    from piper import PhonemeType, PiperConfig, PiperVoice
-
-    # espeak has one state for the whole process, and PiperVoice holds the lock on it.
-    voice = PiperVoice(None, PiperConfig(0, 1, 0, LANGUAGES[language][0], {}, PhonemeType.ESPEAK))
-    return " ".join(map("".join, voice.phonemize(for_espeak(text))))
+_UNSPACED: dict[str, type[Chinese | Japanese]] = {"ja": Japanese, "zh": Chinese}
+LANGUAGES = (*espeak.LANGUAGES, *_UNSPACED)
+# The timer knows that a comma is no part of a word.
+_AS_COMMAS = str.maketrans(dict.fromkeys('"“”()', ","))
 
 
 @cache
-def alphabet_of(language: str) -> Container[str]:
-    """The characters that a voice for this language reads."""
-    return EspeakAlphabet(language, partial(_espeak, language))
+def phonemizer(language: str) -> Espeak | Chinese | Japanese:
+    """It has the `alphabet` that it reads, can `phonemize` a sentence, and `spell` a word's IPA."""
+    return _UNSPACED[language](Espeak("en_US")) if language in _UNSPACED else Espeak(language)
 
 
 class Reader:
     """`symbols` are the phonemes that the model has."""
 
     def __init__(self, language: str, symbols: Container[str]) -> None:
-        self._changes = LANGUAGES[language][1]
-        self._changed = re.compile("|".join(sorted(self._changes, key=len, reverse=True)))
         self._language, self._symbols = language, symbols
+        self._phonemizer = phonemizer(language)
+        self.pronouncer = Pronouncer(
+            self.phonemize,
+            language,
+            symbols,
+            self._phonemizer.spell,
+            is_espeak=language not in _UNSPACED,
+        )
 
     def utterances(self, text: str) -> list[str]:
         """The phonemes of each sentence, in several parts if they are too many."""
-        spoken = (self._sentence(piece.text) for piece in sentences(text, 4096, self._language))
+        spoken = (" ".join(line.split()) for line in self.pronouncer.phonemes(text).split("\n"))
         return [part for one in spoken for part in cut(one) if any(map(str.isalpha, part))]
 
-    def _sentence(self, text: str) -> str:
-        phonemes = ""
-        for index, part in enumerate(_PAUSE.split(text)):
-            if index % 2:
-                phonemes = phonemes.rstrip() + ("… " if part[0] in ".…" else " — ")
-            else:
-                phonemes += _espeak(self._language, part)
-        phonemes = self._changed.sub(lambda found: self._changes[found[0]], phonemes)
-        return " ".join("".join(map(self._symbol, phonemes)).split())
+    def timer(self, text: str) -> WordTimer:
+        return word_timer(
+            text, lambda part: (u.translate(_AS_COMMAS) for u in self.utterances(part))
+        )
+
+    def phonemize(self, text: str) -> str:
+        """A line for each sentence, as the phonemiser alone reads it."""
+        pieces = sentences(text, 4096, self._language)
+        lines = (self._phonemizer.phonemize(piece.text) for piece in pieces)
+        return "\n".join(" ".join("".join(map(self._symbol, line)).split()) for line in lines)
 
     def _symbol(self, sound: str) -> str:
         """A sound that the model lacks becomes the plain letter that is nearest. Accents go."""
@@ -85,7 +74,7 @@ def cut(phonemes: str) -> Iterator[str]:
     while len(phonemes) > MOST_PHONEMES:
         even = len(phonemes) // -(-len(phonemes) // MOST_PHONEMES)
         start, fits = even // 2, phonemes[: MOST_PHONEMES + 1]
-        ends = [found.end() for found in re.compile("[,;:.!?—…](?= )").finditer(fits, start)]
+        ends = [found.end() for found in re.compile('[,;:.!?—…]["”)]*(?= )').finditer(fits, start)]
         ends = ends or [found.start() for found in re.compile(" ").finditer(fits, start)]
         _, end = min((abs(end - even), end) for end in ends or [even])
         yield phonemes[:end]
