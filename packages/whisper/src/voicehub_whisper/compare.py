@@ -6,6 +6,7 @@ from itertools import chain
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, Levenshtein
 
+from voicehub_text.forms import spoken_forms
 from voicehub_whisper.words import Reading, Token, tokens
 
 
@@ -35,6 +36,21 @@ class Difference:
 
 
 def differences(text: str, transcript: str, language: str | None) -> list[Difference]:
+    """Outside English, `12,50 €` has few readings as a token, so its spoken form is tried too."""
+    pairs = [(text, transcript)]
+    if language != "en":
+        pairs.append((_spoken(text, language), _spoken(transcript, language)))
+    found = (_differences(*pair, language) for pair in dict.fromkeys(pairs))
+    return min(found, key=lambda each: sum(difference.distance for difference in each))
+
+
+def _spoken(text: str, language: str | None) -> str:
+    for start, end, words in reversed(spoken_forms(text, language)):
+        text = text[:start] + words + text[end:]
+    return text
+
+
+def _differences(text: str, transcript: str, language: str | None) -> list[Difference]:
     expected, heard = _closest(tokens(text, language), tokens(transcript, language))
     runs: list[list[int]] = []
     for step in Indel.opcodes(expected, heard):
