@@ -47,6 +47,11 @@ _OPENERS = (
     "|Take|Continue|Follow|Head|Stay|Merge|Make|Use|Call|Please|Your|Our|My|His|Her|Their|After"
     "|For|From|To|So|Now|Next|Do|What|How|Why|Where|Who|These|Those|Is|Are|No|Yes|Walk|Drive|Exit"
 )
+#: After these, "no." is no answer.
+_NUMBER_CUE = (
+    r"(?i:\b(the|at|to|of|in|on|for|from|his|her|my|our|their|your|ranked|wore|wears|world|room|bus"
+    r"|item|order|account|invoice|serial|part|model|case|track|symphony|issue|flight|platform)) "
+)
 _SAINTS = (
     "Paul|Peter|John|James|Mary|Louis|George|Patrick|Andrew|Thomas|Francis|Joseph|Michael|Mark|Luke"
     "|Matthew|Anne?|Helen|Lawrence|Nicholas|Martin|Augustine|Anthony|Catherine|Petersburg|Lucia"
@@ -112,7 +117,10 @@ def reference(found: Match, style: Style) -> Reading:
     is_cited = before(found, r"(?i:\(|see |, )") or after(
         found, r" ?\d+(?:[.,;:)]|$| (?:is|in|of) )"
     )
-    if (is_word and not is_cited) or (key == "no" and _may_be_an_answer(found, style)):
+    is_numbered = key == "no" and before(found, _NUMBER_CUE)
+    if (is_word and not (is_cited or is_numbered)) or (
+        key == "no" and _may_be_an_answer(found, style)
+    ):
         return None
     if key in ("c", "ca") and not (found[0].islower() and after(found, r" ?\d{3,4}\b")):
         return None

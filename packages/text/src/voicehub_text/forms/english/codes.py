@@ -9,14 +9,17 @@ from voicehub_text.forms.english.words import COUNTED, END, START
 from voicehub_text.forms.rules import LITERAL, Match, Reading, Style, after, before, rule
 
 _CALL = r"(?i:\b(call|dial|text|phone|telephone|tel|fax|mobile)\b)[^\d.!?]{0,16}\.? ?"
-_LABELLED = r"(?i:\b(room|suite|route|highway|error|status|port|flight \w\w|boeing|http|[rg]tx)) "
+_LABELLED = (
+    r"(?i:\b(room|suite|route|highway|port|flight \w\w|boeing|[rg]tx"
+    r"|(error|status|http)( code| number)?:?)) #?"
+)
 _ADDRESS = rf"(?:[NSEW]\.? )?(?:(?:[A-Z][a-z]+|\d+[a-z]{{2}}) ){{1,2}}{STREET}"
 _NAMED = (
     r"(?i:\b(code|pin|zip|otp|id|order|account|invoice|ticket|serial|tracking|confirmation"
     r"|ending (in|with)|ext\.?|extension|flight|isbn)( (number|no\.))?( is)?):? #?"
 )
 _BY_CHAPTER = r"figure|fig\.?|table|exhibit|listing|equation|eq\.|example|exercise|illustration"
-_NUMBERED = (
+NUMBERED = (
     r"section|chapter|rule|form|model|part|item|room|suite|unit|apt\.?|gate|case|ticket|problem"
     r"|question|article|lot|code|id|flight|route|no\.|number|version|build|policy|chart|diagram"
 )
@@ -100,18 +103,25 @@ def numbered(found: Match, style: Style) -> Reading:
     first, second = (words.cardinal(number, style) for number in found.groups())
     if before(found, rf"(?i:\b(?:{_BY_CHAPTER})) ?"):
         return f"{first}, {second}"
-    is_doubtful = "-" in found[0] and before(found, rf"(?i:\b(?:{_NUMBERED})):? ?#?")
+    is_doubtful = "-" in found[0] and before(found, rf"(?i:\b(?:{NUMBERED})):? ?#?")
     return f"{first} dash {second}" if is_doubtful and not after(found, COUNTED) else None
 
 
 @rule(rf"{START}[1-9]\d{{2,3}}{END}")
 def label(found: Match, style: Style) -> Reading:
     """`221 Baker Street` and `room 404` are read in pairs: "two twenty-one", "four oh four"."""
-    if not (before(found, _LABELLED) or after(found, rf" {_ADDRESS}|\(k\)")):
+    if not (before(found, _LABELLED) or after(found, rf" {_ADDRESS}|\(k\)| (?i:error|status)\b")):
         return None
     if len(found[0]) == 4 or found[0].endswith("00"):
         return words.year(found[0], style)
     return f"{words.digits(found[0][0])} {words.year(found[0][1:], style)}"
+
+
+@rule(rf"{START}\d{{3}}{END}")
+def extension(found: Match, style: Style) -> Reading:
+    """`ext. 204` is dialled digit by digit, as a longer one is."""
+    is_dialled = before(found, r"(?i:\b(ext\.?|extension)( number)?:?) ?")
+    return words.digits(found[0]) if is_dialled and not after(found, COUNTED) else None
 
 
 @rule(rf"{START}\d{{4,}}+{END}")

@@ -15,6 +15,8 @@ _NAMES = {name.lower(): month for month in MONTHS for name in (month, month[:3])
 _NAMES["sept"] = "September"
 _MONTH = rf"(?ai:{any_of(_NAMES)})\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?i:st|nd|rd|th)?"
+#: Between two days. In "May 5 - 10 died" it is a pause.
+_SPACED_DASH = r" [-–] (?=\d\d?(?:[.,;)]|\Z| \d{4}))"
 DAY_CUE = r"(?i:\b(on|due|until|since|dated?|(mon|tues|wednes|thurs|fri|satur|sun)day,?)):? "
 _YEAR = r"[12]\d{3}"
 #: A year needs one of these before it if it is early, or if a plural follows it.
@@ -74,7 +76,7 @@ def hyphenated(found: Match, style: Style) -> Reading:
 
 
 @rule(
-    rf"{START}(?P<day>{_DAY})(?:(?P<dash>[-–])(?P<last>{_DAY}))?(?P<of> of)? "
+    rf"{START}(?P<day>{_DAY})(?:(?P<dash>[-–]|(?<=\d\d) [-–] )(?P<last>{_DAY}))?(?P<of> of)? "
     rf"(?P<month>{_MONTH}(?:(?<=\b...)|(?<=(?i:sept))){DOT}|{_MONTH})"
     rf"(?:,? (?P<year>{_YEAR}){END}|(?! {_DAY}{END}))"
 )
@@ -91,7 +93,7 @@ def day_first(found: Match, style: Style) -> Reading:
 
 @rule(
     rf"\b(?P<month>{_MONTH}(?:(?<=\b...)\.|(?<=(?i:sept))\.)?)(?=,? \d)"
-    rf"(?: (?P<day>{_DAY})(?:(?P<dash>[-–])(?P<last>{_DAY}))?{END}(?![%°]))?"
+    rf"(?: (?P<day>{_DAY})(?:(?P<dash>[-–]|{_SPACED_DASH})(?P<last>{_DAY}))?{END}(?![%°]))?"
     rf"(?:,? (?P<year>{_YEAR}){END})?"
 )
 def month_first(found: Match, style: Style) -> Reading:

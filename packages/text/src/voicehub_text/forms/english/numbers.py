@@ -3,11 +3,17 @@
 import re
 
 from voicehub_text.forms.english import words
-from voicehub_text.forms.english.words import DECIMAL, END, INTEGER, NUMBER, START
+from voicehub_text.forms.english.codes import NUMBERED
+from voicehub_text.forms.english.dates import MONTHS
+from voicehub_text.forms.english.units import UNIT
+from voicehub_text.forms.english.words import COUNTED, DECIMAL, END, INTEGER, NUMBER, START
 from voicehub_text.forms.rules import LITERAL, Match, Reading, Style, after, before, rule
 
 #: What may follow the first number of a range.
 _SUFFIX = r"%|°[CF]?|st?|[nr]d|th|[½¼¾]|/[2348]| ?[aApP]\.?[mM]\.?"
+#: What shows a range before its first number, and what shows that the number is a label.
+_SPAN = r"(?i:\b(from|pages|ages|aged|pp\.|about|around|roughly|between))"
+_LABEL = rf"(?i:\b({NUMBERED}|step|day|week|page|level|round|lesson|episode|{'|'.join(MONTHS)}))"
 #: What asks for a calculation, and its first terms.
 _SUM = (
     r"(?i:\b(?:solve|calculate|compute|evaluate|simplify|work out|how much is|what(?: i|['’])s))"
@@ -83,7 +89,7 @@ def range_dash(found: Match, style: Style) -> Reading:
         is_year = left[1][2:] >= "90"  # `2024-01` is a month
     is_sure = found[0] == "–" or left[2] or ":" in left[1] or is_year
     # `3 - 5` may be a difference, and `9-5` a score or a code.
-    is_likely = len(found[0]) == 1 or before(found, r"(?i:\b(from|pages|ages|pp\.)) \S+")
+    is_likely = len(found[0]) == 1 or _is_a_spaced_range(found, left[1], right[1])
     has_unit = after(found, r"[\d:]+ ?[aApP]\.?[mM]\b")
     is_score = before(found, r"(?i:\b(won|lost|score[d:]?|led|voted?|beat \w+)( \w+)?) \d+")
     if is_sure or has_unit or is_score or (is_likely and _rises(left[1], right[1])):
@@ -95,6 +101,16 @@ def range_dash(found: Match, style: Style) -> Reading:
 def other_dash(found: Match, style: Style) -> Reading:
     """A hyphen that no rule explains. Left in place, it would make "twenty-one" of `20-1`."""
     return "dash"
+
+
+def _is_a_spaced_range(found: Match, low: str, high: str) -> bool:
+    """`28 - 30` has near ends, and `2 - 9 days` counts. "Step 2 - 5 tips" has a pause."""
+    if before(found, rf"{_LABEL} \S+"):
+        return False
+    is_near = len(low) == len(high) > 1 and not before(found, r"[-+*/×÷(] ?[\d.,]+")
+    is_near = is_near and not after(found, r"[\d.,]+ ?[-+*/×÷]")
+    counts = after(found, rf"[\d.,]+(?:{COUNTED}| ?[%°]| {UNIT})")
+    return bool(is_near or counts or before(found, rf"{_SPAN} \S+"))
 
 
 def _rises(low: str, high: str) -> bool:

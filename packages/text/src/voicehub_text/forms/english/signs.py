@@ -64,6 +64,18 @@ def step(found: Match, style: Style) -> Reading:
     return found[0] if before(found, rf"(?:{menu}|{way})[\w >]* ") else None
 
 
+@rule(r"(?<![^\s(\"“])[*#](?![*#]|[^\W\d])")
+def key(found: Match, style: Style) -> Reading:
+    """A telephone's keys: "press *", "the # key"."""
+    verb = r"(?i:\b(?:press|dial|enter|hit|tap|push|followed by)(?:e[sd]|ing|s)?)"
+    is_pressed = before(found, rf"{verb}(?: (?:the|[\d*#]+,?|then|and|or))* [\"“]?")
+    if not (is_pressed or after(found, r"[\"”]? (?:key|button)\b")):
+        return None
+    if found[0] == "#" and after(found, r"\d"):  # "hit #1"
+        return None
+    return "star" if found[0] == "*" else "hash" if words.is_british(style) else "pound"
+
+
 def _is_in_a_formula(found: Match) -> bool:
     return bool(after(found, rf"{_TERMS} =|[xyzn]\b") or before(found, rf"= {_TERMS}|\b[xyzn]"))
 

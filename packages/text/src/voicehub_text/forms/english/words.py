@@ -25,7 +25,8 @@ SCALE = r"(?:thousand|[mb]illion|trillion|[MB]illion|Trillion|lakh|crore)\b"
 #: A plural, which shows that the number before it is an amount.
 COUNTED = (
     r" (people|men|women|children|feet|of th(em|ese|ose)"
-    r"|(?!(was|has|does|as|his|its|this)\b)[a-z]+[^\Wisu]s)\b"
+    r"|(?!(was|has|does|as|his|its|this|(?!a|re|ste)[a-z]+wards|afterwards|always|perhaps"
+    r"|sometimes|besides|whereas)\b)[a-z]+[^\Wisu]s)\b"
 )
 
 _MOST_DIGITS = 15

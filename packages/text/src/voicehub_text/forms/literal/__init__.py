@@ -12,7 +12,7 @@ from voicehub_text.forms.rules import Rule, Style
 
 #: Most text needs none of the rules, so each group has a pattern without which it is idle.
 _RULES = {
-    r"\d": [figures.date_or_time, figures.neighbours, figures.figure],
+    r"\d": [figures.date_or_time, figures.neighbours, figures.price, figures.figure],
     "[¼-¾⅐-↉①-⓿❶-➓㉑-㊿]": [figures.fraction, figures.numeral],
     r"[−–—-](?!(?<=[a-z]{2}.)[a-z]{2})": [
         dashes.plus_or_minus,

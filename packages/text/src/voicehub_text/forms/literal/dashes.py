@@ -7,7 +7,7 @@ from voicehub_text.forms.literal.vocabulary import vocabulary
 from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
 
 #: Before a hyphen, these make it a minus although they end in a letter or a stop.
-_BEFORE_A_MINUS = r"UTC|GMT|\de|\.\."
+_BEFORE_A_MINUS = r"(?i:UTC|GMT)|\de|\.\."
 
 
 @rule(r"\+/[-−]")

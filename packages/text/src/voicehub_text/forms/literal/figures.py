@@ -5,8 +5,8 @@ import unicodedata
 
 from voicehub_text.forms.groups import FIGURE, VULGAR, grouped
 from voicehub_text.forms.literal import misread
-from voicehub_text.forms.literal.vocabulary import vocabulary
-from voicehub_text.forms.rules import Match, Reading, Style, before, rule
+from voicehub_text.forms.literal.vocabulary import CURRENCIES, vocabulary
+from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
 #: Beyond these, espeak loses digits in some languages.
 _MOST_DIGITS, _MOST_IN_ENGLISH, _MOST_DECIMALS = 14, 24, 4
@@ -30,6 +30,18 @@ def neighbours(found: Match, style: Style) -> Reading:
     """`20 5` must not be heard as twenty-five."""
     fits = len(found["next"]) <= len(found["zeros"])
     return {"gap": ","} if fits and style.language not in ("en", "zh", "ja") else None
+
+
+@rule(rf"(?<![^\s\0(])({any_of(CURRENCIES)}) ?({FIGURE})(?![.,]?[^\s\0.,;:!?)।])")
+def price(found: Match, style: Style) -> Reading:
+    """`₹500`. The currency's name follows the figure, unless "million" or the like does."""
+    words, amount = vocabulary(style), figure.pattern.match(found.string, found.start(2))
+    following = after(found, r"\s(\S+)")
+    if words.keeps(found[1]) or not amount or (following and words.may_be_a_scale(following[1])):
+        return None
+    has_decimals = re.search(r"[.,]\d\d?\Z", found[2])
+    count = 1.5 if has_decimals else int(re.sub(r"\D", "", found[2])[-9:])
+    return f"{figure.read(amount, style) or amount[0]} {words.currency(found[1], count)}"
 
 
 @rule(FIGURE)

@@ -43,9 +43,9 @@ class Vocabulary:
         """CLDR's name for a unit, in the form that follows `count`."""
         from babel.units import format_unit, get_unit_name
 
-        counted = re.sub(r"[\d.,]+", "", format_unit(count, unit, "long", "0", self._locale))
+        counted = re.sub(r"[\d.,]+", "", format_unit(count, unit, "long", "0", self.locale))
         # After a number, some languages have only a sign for it.
-        names = (counted.strip(), get_unit_name(unit, "long", self._locale) or "")
+        names = (counted.strip(), get_unit_name(unit, "long", self.locale) or "")
         words = (name for name in names if any(map(str.isalpha, name)) and "°" not in name)
         return next(words, None) or str(get_unit_name(unit, "long", "en"))
 
@@ -53,7 +53,14 @@ class Vocabulary:
         """CLDR's name for one of `CURRENCIES`, in the form that follows `count`."""
         from babel.numbers import get_currency_name
 
-        return get_currency_name(CURRENCIES[sign], count, self._locale)
+        return get_currency_name(CURRENCIES[sign], count, self.locale)
+
+    def may_be_a_scale(self, word: str) -> bool:
+        """Whether it begins as one of CLDR's words for thousands, millions and so on does."""
+        lengths = [self.locale.compact_decimal_formats[length] for length in ("long", "short")]
+        forms = (form for length in lengths for sizes in length.values() for form in sizes.values())
+        scales = (scale for form in forms for scale in re.findall(r"[^\s\d'.;-]+", form.pattern))
+        return any(word.lower().startswith(scale[:3].lower()) for scale in scales)
 
     @property
     def group_mark(self) -> str:
@@ -62,10 +69,11 @@ class Vocabulary:
             return ","
         from babel.numbers import get_group_symbol
 
-        return get_group_symbol(self._locale)
+        return get_group_symbol(self.locale)
 
     @cached_property
-    def _locale(self) -> "Locale":
+    def locale(self) -> "Locale":
+        """CLDR's data for the region, or else for the language."""
         from babel import Locale, localedata
 
         names = (f"{self._code}_{self._region}", self._code, "en")
