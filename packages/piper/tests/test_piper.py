@@ -182,7 +182,7 @@ def test_a_cached_voice_needs_no_network_and_a_failed_download_says_what_to_do(m
     [
         ({}, "It is twelve dollars."),
         ({"voice": "en_GB-alan-low"}, "It is twelve dollars."),
-        ({"voice": "de_DE-thorsten-low"}, "It is $12."),
+        ({"voice": "de_DE-thorsten-low"}, "It is zwölf Dollar."),
         ({"spoken_forms": False}, "It is $12."),
     ],
 )

@@ -150,7 +150,7 @@ def test_the_region_orders_a_date_and_none_is_guessed(language, spoken):
     assert said("on 12/03/1985, 101", language) == spoken
 
 
-@pytest.mark.parametrize("language", [None, "", "de", "enm", "fr-CA"])
+@pytest.mark.parametrize("language", [None, "", "nl", "enm", "sv-FI"])
 def test_another_language_is_not_read_as_english(language):
     assert spoken_forms("Dr. Lee: 21 € １", language) == []
     assert say_as("21", "cardinal", None, language) is None

@@ -45,6 +45,15 @@ Visit St. Paul at Mount St. Helens | Visit Saint Paul at Mount Saint Helens
 Hurt? No. 3 cars were damaged. | Hurt? No. Three cars were damaged.
 Well, no. 3 cars were damaged. | Well, no. Three cars were damaged.
 No. 5 is the No. 1 fan | Number five is the Number one fan
+it is 28 - 30, or 2 - 9 days | it is twenty-eight to thirty, or two to nine days
+on 28 - 30 May | on the twenty-eighth to thirtieth of May
+so May 15 - 20 people died | so May fifteenth dash twenty people died
+from 1990 upwards | from nineteen ninety upwards
+has 1990 awards | has one thousand nine hundred ninety awards
+at no. 10 Downing Street, the no. 10 bus | at number ten Downing Street, the number ten bus
+call ext. 204 | call extension two zero four
+then press *, dial *67 or press # | then press star, dial star sixty-seven or press pound
+gave error 404, error code 404, a 404 error | gave error four oh four, error code four oh four, a four oh four error
 see Figure 7-26 | see Figure seven, twenty-six
 see Section 7-26, pages 7-26 | see Section seven dash twenty-six, pages seven to twenty-six
 𝐒𝐚𝐥𝐞, ＦＵＬＬ, ﬁne of\u200bfi\xadce cafe\u0301 | Sale, FULL, fine office café
@@ -55,23 +64,27 @@ so \\(\\frac{3}{4} \\leq x\\) holds | so three quarters is less than or equal to
 """  # noqa: E501
 
 OTHERS = """
-es | habrá -4 grados | habrá menos 4 grados
-fr | il fait -4 °C | il fait moins 4 °C
+ca | fa -4 graus | fa menys 4 graus
+hi | कीमत ₹500 है | कीमत 500 भारतीय रुपए है
+hi | कीमत ₹5 लाख है | कीमत भारतीय रुपए 5 लाख है
+ru_RU | по €21 в день | по 21 евро в день
 hi | तापमान -4°C, धारा-370 | तापमान ऋण 4 डिग्री सेल्सियस, धारा-370
 pl_PL | jest -4 i 2.5 za 7 € | jest minus 4 i 2 kropka 5 za 7 euro
 ru_RU | будет -4 °C или 21° | будет минус 4 градуса Цельсия или 21 градус
 ru_RU | днём -3…-5, ночью -7...-9 | днём минус 3…минус 5, ночью минус 7...минус 9
 ru_RU | это 1,05 и 10 500 ₽ | это 1 запятая 05 и 10500 российских рублей
-es | son 10 000, 5-10 o 1914–1918 | son 10000, 5 guion 10 o 1914 a 1918
-es | si 3 < 5 y 2×10⁻³ | si 3 menor que 5 y 2 por 10 elevado a menos 3
+es | son 5-10 o 18–14 | son 5 guion 10 o 18 guion 14
+ru_RU | это 10 000 или 1914–1918 | это 10000 или 1914 тире 1918
+es | si 3 < 5 y 2×10⁻³ | si tres menor que cinco y 2 por 10 elevado a menos 3
 es | son 5€-10€ o 1e-5 | son 5€ guion 10€ o 1e menos 5
-es | son 2½ o 16" | son 2 más 1 dividido por 2 o 16 pulgadas
-fr | le 03/04/2025, 3/4 et 20 5 | le 03, 04, 2025, 3 sur 4 et 20, 5
-de_DE | mit 3:2 und 1'000 | mit 3 zu 2 und 1000
+es | son 2½ o 16" | son 2 más 1 dividido por 2 o dieciséis pulgadas
+fr | le 33/44/2025, 3/4 et 20 5 | le 33, 44, 2025, 3 sur 4 et vingt, cinq
+de_DE | mit 3:2 und 1'000 | mit 3 zu 2 und ein tausend
 hi | यह १२,५ है | यह 12 कॉमा 5 है
 uk_UA | це 1000000 | це один мільйон
 lb_LU | et sinn 13 | et sinn dräizéng
 zh_CN | 3<5 | 三小于五
+es | en gmt-3 | en gmt menos 3
 hr_HR | je -4 | je minus 4
 """
 
@@ -99,9 +112,9 @@ def test_another_language_has_words_for_what_espeak_would_drop(line):
 @pytest.mark.parametrize(
     ("language", "text"),
     [
-        ("es", "—Son 1.500 € —dijo—, un 3,5% más, a las 7:30."),
-        ("de_DE", "Am 13.04.2025 sind es -4 Grad, sagen 5-10 EU- und US-Bürger."),
-        ("fr", "A-t-il le n° 5 ? Prix : 12,50 € pour 10 000 km/h."),
+        ("nl_NL", "Het is 1.500 € of 3,5% meer, om 7:30."),
+        ("de_DE", "Es sind 5-10 EU- und US-Bürger."),
+        ("fr", "A-t-il le 007 ? Prix : à voir."),
         ("ru_RU", "Это 5-й раз, кто-то сказал: «1,5»."),
         ("fa_IR", "می\u200cخواهم"),
         ("zh_CN", "你好，世界！"),

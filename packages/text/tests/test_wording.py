@@ -91,7 +91,7 @@ def test_a_tex_formula_is_no_price(text, expected):
 
 
 def test_a_language_without_rules_is_left_to_the_model():
-    assert said("Es sind 12.", spoken_forms=True, language="de") == ["Es sind 12."]
+    assert said("Het zijn 12.", spoken_forms=True, language="nl") == ["Het zijn 12."]
 
 
 def test_spoken_forms_leave_out_stress_marks_and_no_part_of_an_address():

@@ -24,7 +24,7 @@ MAX_TOTAL_PAUSE = 600
 # Text is read this much at a time, so that no step's cost grows with the text's length.
 _BLOCK = 2048
 # How often in a row a piece may wait for the next, to be worded with it.
-_MAX_WAITS = 2
+_MAX_WAITS = 4
 _JOINED = re.compile(r"[0-9A-Za-zÀ-ÖØ-öø-ɏ]{2}")
 _NOTHING = Traced.copy("", 0)
 

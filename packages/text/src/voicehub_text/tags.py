@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
-from voicehub.plugin import Piece, sentences
+from voicehub.plugin import Piece
 from voicehub_text.phonemes import given_in, without_phonemes
 
 #: Whatever may be a model's own tag, such as `<laugh>` or `[S1]`.
@@ -99,6 +99,9 @@ def _space_for(tag: re.Match[str]) -> str:
 
 def tagged_sentences(text: str, limit: int, language: str | None = None) -> list[Piece]:
     """The core's `sentences`, which take a speech tag or a pronunciation for one short word."""
+    # Spoken forms need this module's patterns.
+    from voicehub_text.forms.sentences import whole_sentences as sentences
+
     parts, places, done = list[str](), list[int](), 0
     spans = [*(tag.span() for tag in speech_tags(text)), *(form[:2] for form in given_in(text))]
     for start, end in sorted(spans):

@@ -12,6 +12,7 @@ from voicehub_text.forms.order import DateOrder
 from voicehub_text.forms.quotes import REACH
 from voicehub_text.forms.reading import literally, read, without_tags
 from voicehub_text.forms.rules import style_of
+from voicehub_text.forms.sentences import may_continue
 from voicehub_text.tags import ESPEAK_TAG, SURE_TAG
 from voicehub_text.traced import Edit, Gap, Traced
 from voicehub_text.words import parted
@@ -69,6 +70,10 @@ class Forms:
         self._style = style._replace(earlier=(style.earlier + text[-REACH:])[-REACH:])
         return [*read(text if for_espeak else without_tags(text), style, for_espeak=for_espeak)]
 
+    def may_continue(self, text: str) -> bool:
+        """Whether its last full stop may be an abbreviation's."""
+        return may_continue(text, self._language)
+
     def kept(self, said: Traced) -> Traced:
         """An alias or a respelling is said as it is, but espeak would drop the sign of its -4."""
         edits = []
@@ -104,6 +109,8 @@ class Wording:
             return True
         if not self._forms:
             return False
+        if self._forms.may_continue(text):
+            return True
         if text.rfind("\\(") > text.rfind("\\)") or text.rfind("\\[") > text.rfind("\\]"):
             return True
         if "\n" in text[len(text.rstrip()) :]:

@@ -15,6 +15,7 @@ _SILENT_GAP = re.compile(r"0[-\s–—|·•_\"“”‘’()\[\]]{1,9}(?=[$£�
 def join(text: str, replacements: list[Replacement]) -> Iterator[Replacement]:
     """Add the spaces, commas and capitals that the words need where they stand."""
     starts = {each.start for each in replacements}
+    pauses = {each.start for each in replacements if each.words == ","}
     previous_end = 0
     for start, end, words in replacements:
         if not words.isdigit():
@@ -24,7 +25,7 @@ def join(text: str, replacements: list[Replacement]) -> Iterator[Replacement]:
                 words = words[0].upper() + words[1:]
             # "In 2020 5 left" must not become "twenty twenty five".
             gap = _SILENT_GAP.match(text, end - 1)
-            if _TWO_FIGURES.match(text, end - 1) or (
+            if (_TWO_FIGURES.match(text, end - 1) and end not in pauses) or (
                 gap and starts.isdisjoint(range(end, gap.end()))
             ):
                 words += "," if text[end].isspace() else ", "

@@ -4,10 +4,10 @@ import re
 
 from voicehub_text.forms.joins import join
 from voicehub_text.forms.normal import fold
-from voicehub_text.forms.rules import Replacement, Rule, Style, apply
+from voicehub_text.forms.rules import EUROPEAN, Replacement, Rule, Style, apply
 from voicehub_text.tags import TAG
 
-HAVE_RULES = ("en", "zh", "ja")
+HAVE_RULES = ("en", "zh", "ja", *EUROPEAN)
 _ANY_SIGN = re.compile(r"[^A-Za-z\s.,;!?()]")
 
 
@@ -25,6 +25,11 @@ def read(text: str, style: Style, *, for_espeak: bool) -> list[Replacement]:
 
         view = english.regrouped(view)
         found = list(join(view, apply(english.rules(view), last, view, style)))
+    elif style.language in EUROPEAN:
+        from voicehub_text.forms import european
+
+        rules = european.rules(view, style._replace(for_espeak=for_espeak))
+        found = list(join(view, apply(rules, last, view, style)))
     elif style.language in HAVE_RULES:
         from voicehub_text.forms import cjk
 

@@ -14,6 +14,8 @@ Match = re.Match[str]
 #: written; or None, which leaves the match to later rules.
 Reading = str | dict[str, str] | None
 
+#: The languages that share the rules in `european/`.
+EUROPEAN = ("es", "fr", "de", "it", "pt")
 #: The reading of a doubtful form. No later rule of its language reads a part of it.
 LITERAL: dict[str, str] = {}
 #: How many characters a rule sees on each side of its match. A bound keeps the time linear.
@@ -38,6 +40,8 @@ class Style(NamedTuple):
     language: str = "en"
     region: str = ""
     heading: bool = False
+    #: Whether the words go to espeak, which says some numbers better from their digits.
+    for_espeak: bool = False
     #: The marks, of `/`, `-` and `.`, with which a date is known to be written in each order.
     day_first: str = ""
     month_first: str = ""
