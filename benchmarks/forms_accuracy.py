@@ -14,7 +14,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from piper.phonemize_espeak import EspeakPhonemizer
-from wetext import Normalizer
 
 from voicehub_text.forms import spoken_forms
 from voicehub_text.forms.rules import rewrite
@@ -70,6 +69,8 @@ def verdict(written: str, spoken: str, readings: set[str], labels: dict[str, str
 
 
 def systems(language: str) -> dict[str, Callable[[str], str]]:
+    from wetext import Normalizer
+
     normalizer = Normalizer(lang=language[:2], operator="tn")
 
     def wetext(text: str) -> str:
