@@ -8,7 +8,7 @@ import pytest
 
 from voicehub import InvalidInputError
 from voicehub_audio import books
-from voicehub_narrate import Book, JobSettings
+from voicehub_narrate import Book, Edition, JobSettings, Table
 from voicehub_narrate.publishing.levels import levelled, speech_level
 from voicehub_testing import Reply, tone_wav
 
@@ -139,9 +139,28 @@ def test_a_data_sets_own_list_and_recordings_are_not_replaced(voicehub, write):
     assert contents() == before | {"t.csv": b"text\nHi"}
 
 
-def test_a_clip_that_the_user_changed_is_no_longer_the_jobs(voicehub, write):
+def test_a_clip_that_the_user_changes_during_a_run_is_not_replaced(model, write):
+    Table(write("t.csv", "id,text\na,One"), model).speak("out")
+    job = JobSettings(on_progress=lambda _: write("out/a.wav", b"mine"))
+    with pytest.raises(FileExistsError, match=r"a\.wav"):
+        Table(write("t.csv", "id,text\na,Another"), model).speak("out", job)
+    assert Path("out/a.wav").read_bytes() == b"mine"
+
+
+def test_a_stale_chapter_that_the_user_changes_during_a_run_is_not_deleted(model, write):
+    edition = Edition(split_chapters=True)
+    Book(write("book.md", BOOK), model).narrate("out", edition=edition)
+    job = JobSettings(on_progress=lambda _: write("out/02 Two.mp3", b"mine"))
+    Book(write("book.md", "# One\n\nAll of it."), model).narrate("out", job, edition=edition)
+    assert Path("out/02 Two.mp3").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize("has_job_folder", [True, False])
+def test_a_clip_that_the_user_changed_is_no_longer_the_jobs(voicehub, write, has_job_folder):
     command = ("batch", write("t.csv", "id,text\na,One"), "-o", "out")
     voicehub(*command)
+    if not has_job_folder:
+        shutil.rmtree("out/.job")
     write("out/a.wav", edited := Path("out/a.wav").read_bytes()[:-2] + b"\1\1")
     assert "out/a.wav" in voicehub(*command, status=2)
     assert Path("out/a.wav").read_bytes() == edited

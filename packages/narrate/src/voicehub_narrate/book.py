@@ -195,9 +195,7 @@ class Book:
                 seconds = sum(folder.seconds(line.key) for line in self._lines)
                 raise UnfinishedJobError(runner.summary(None, report, seconds, outcomes), "piece")
             lead = self._script.lead if self.chapters[0].number == 1 else 0
-            files = publisher.write(
-                folder, outputs, self.chapters, self._credits, lead=lead, count=len(self._every)
-            )
+            files = publisher.write(outputs, self.chapters, self._credits, lead, len(self._every))
             stems = {Path(file.path).stem for file in files}
             for stale in (path for path in earlier if path.stem not in stems):
                 outputs.remove(stale)

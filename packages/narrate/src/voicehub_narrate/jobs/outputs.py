@@ -26,25 +26,22 @@ _Stamp = tuple[int, int]
 class Outputs:
     """Replaces or deletes a file only if the job wrote it as it now is, or the caller said so.
 
-    Claim the files before any work. The record is `written.jsonl` in the job folder: a line for
-    each file ever written, with its path from that folder, its size, its checksum and the name of
-    its `source`.
+    Claim the files before any work. Each is looked at again when it is replaced or deleted, which
+    may be hours later. The record is `written.jsonl` in the job folder: a line for each file ever
+    written, with its path from that folder, its size, its checksum and the name of its `source`.
     """
 
     def __init__(self, folder: JobFolder, source: Path, inputs: Inputs, overwrite: bool) -> None:
-        self._folder, self._inputs, self._overwrite = folder, inputs, overwrite
+        self.folder, self._inputs, self._overwrite = folder, inputs, overwrite
         self._record_path, self._source = folder.path / "written.jsonl", source.name
         self._lock = threading.Lock()
-        #: Of the files that are there, those that may be replaced; and those that the job wrote.
-        self._free: set[Path] = set()
-        self._own: set[Path] = set()
         self._named: set[Path] = set()
         self._unrecorded: list[tuple[Path, _Stamp]] = []
 
     def name(self, path: Path) -> None:
         """Claim a file that the caller named. It is replaced, unless it is an input."""
         AtomicFile(path, self._inputs)
-        folder = self._folder.path
+        folder = self.folder.path
         if (folder / "job.json").exists() and folder.resolve() in path.resolve().parents:
             raise InvalidInputError(f"{path} is inside the job folder. Name another file.")
         self._named.add(path)
@@ -56,9 +53,7 @@ class Outputs:
             self._inputs.refuse(path)
             if path.is_dir():
                 raise InvalidInputError(f"{path} is a folder, where a file is to be written.")
-            if self.recognise(path, looks_own) or self._overwrite:
-                self._free.add(path)
-            else:
+            if not (self.recognise(path, looks_own) or self._overwrite):
                 foreign.append(str(path))
         if foreign:
             more = f" and {len(foreign) - _SHOWN} more" if len(foreign) > _SHOWN else ""
@@ -72,15 +67,11 @@ class Outputs:
 
         Folders from before the record have none, and users may delete a finished job's folder.
         """
-        if path not in self._own and path.is_file() and not path.is_symlink():
-            with path.open("rb") as file:
-                stamp = _stamp(file)
-            if known := self._record.get(self._key(path)):
-                self._own.update([path] if stamp in known else [])
-            elif looks_own(path):
-                self._own.add(path)
-                self._unrecorded.append((path, stamp))
-        return path in self._own
+        key = self._key(path)
+        if key not in self._record and (stamp := _stamp_at(path)) and looks_own(path):
+            self._record[key][stamp] = ""
+            self._unrecorded.append((path, stamp))
+        return self._is_own(path)
 
     def is_from_source(self, path: Path) -> bool:
         """Whether the record says that the file was made from this run's source."""
@@ -89,7 +80,7 @@ class Outputs:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Lock the job folder, once all is claimed. Write only inside this."""
-        with self._folder.locked():
+        with self.folder.locked():
             for path, stamp in self._unrecorded:
                 self._note(path, stamp)
             yield
@@ -98,20 +89,24 @@ class Outputs:
     def writing(self, path: Path) -> Iterator[BinaryIO]:
         """A new file, which takes the path's place if the block ends well."""
         if path not in self._named and os.path.lexists(path):
-            if not (path in self._free or self._overwrite):
-                raise FileExistsError(errno.EEXIST, "Another file has appeared as", str(path))
+            if not (self._overwrite or self._is_own(path)):
+                raise FileExistsError(errno.EEXIST, "A file appeared or changed mid-run", str(path))
             if path.is_symlink():  # what it leads to was not claimed
                 path.unlink()
-        with self._folder.writing(path) as file:
+        with self.folder.writing(path) as file:
             yield file
             self._note(path, _stamp(file))  # first, so that no kill leaves a file unrecorded
 
     def remove(self, path: Path) -> None:
-        """Delete a file that the job was found to have written. Any other stays."""
-        if path in self._own:
+        """Delete a file that is as the job wrote it. Any other stays."""
+        if self._is_own(path):
             with suppress(InvalidInputError):
                 self._inputs.refuse(path)
                 path.unlink(missing_ok=True)
+
+    def _is_own(self, path: Path) -> bool:
+        known = self._record.get(self._key(path))
+        return bool(known and _stamp_at(path) in known)
 
     @cached_property
     def _record(self) -> dict[str, dict[_Stamp, str]]:
@@ -124,11 +119,18 @@ class Outputs:
         return record
 
     def _key(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self._folder.path)).as_posix()
+        return Path(os.path.relpath(path, self.folder.path)).as_posix()
 
     def _note(self, path: Path, stamp: _Stamp) -> None:
         with self._lock, self._record_path.open("a") as record:
             record.write("\n" + json.dumps([self._key(path), *stamp, self._source]))
+
+
+def _stamp_at(path: Path) -> _Stamp | None:
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return _stamp(file)
 
 
 def _stamp(file: BinaryIO) -> _Stamp:

@@ -130,15 +130,14 @@ class Publisher:
 
     def write(
         self,
-        folder: JobFolder,
         outputs: Outputs,
         chapters: Sequence[Chapter],
         credits: books.Credits,
-        *,
         lead: float,
         count: int,
     ) -> list[BookFile]:
         """Write these chapters, of the book's `count`. `lead` is the silence before the first."""
+        folder = outputs.folder
         if not self._edition.split_chapters:
             lines: Sequence[Line] = [line for chapter in chapters for line in chapter.lines]
             mix = self._mix(folder, lines, lead)
@@ -149,17 +148,16 @@ class Publisher:
                 for chapter, (start, end) in zip(chapters, pairwise(edges), strict=True)
                 if count > 1 or lines[0].chapter
             ]
-            return [self._file(folder, outputs, self.path, mix, credits.album, credits, marks)]
+            return [self._file(outputs, self.path, mix, credits.album, credits, marks)]
         files: list[BookFile] = []
         for chapter in chapters:
             parts = list(self._parts(folder, chapter.lines))
             for part, lines in enumerate(parts, 1):
-                title = chapter.title + f" ({part})" * (len(parts) > 1)
-                name = chapter_stem(chapter, count) + title[len(chapter.title) :]
-                path = self.path / (name + self._suffix)
+                ending = f" ({part})" if len(parts) > 1 else ""
+                path = self.path / (chapter_stem(chapter, count) + ending + self._suffix)
                 mix = self._mix(folder, lines, 0 if files else lead)
                 own = replace(credits, track=(chapter.number, count))
-                files.append(self._file(folder, outputs, path, mix, title, own))
+                files.append(self._file(outputs, path, mix, chapter.title + ending, own))
         return files
 
     def _parts(self, folder: JobFolder, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
@@ -181,7 +179,6 @@ class Publisher:
 
     def _file(
         self,
-        folder: JobFolder,
         outputs: Outputs,
         path: Path,
         mix: Mix,
@@ -189,7 +186,7 @@ class Publisher:
         credits: books.Credits,
         marks: Sequence[books.ChapterMark] = (),
     ) -> BookFile:
-        edition = self._edition
+        edition, folder = self._edition, outputs.folder
         # All are written before any is renamed, and the stack renames the audio first.
         with ExitStack() as stack:
             for name in self._captions:

@@ -2,6 +2,7 @@
 
 import threading
 import wave
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ import numpy as np
 import soxr
 
 from voicehub.plugin import pcm16, wav_header
-from voicehub_narrate.jobs.folder import JobFolder, as_json, read_json
+from voicehub_narrate.jobs.folder import as_json, read_json
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.summary import Outcome
@@ -49,21 +50,17 @@ class Clips:
     """
 
     def __init__(
-        self,
-        directory: Path,
-        rows: Sequence[Row],
-        metadata: Mapping[str, str],
-        folder: JobFolder,
-        outputs: Outputs,
+        self, directory: Path, rows: Sequence[Row], metadata: Mapping[str, str], outputs: Outputs
     ) -> None:
         self._directory, self._metadata_lines = directory, metadata
-        self._folder, self._outputs = folder, outputs
+        self._folder, self._outputs = outputs.folder, outputs
         self._prefix = f"{ljspeech.CLIPS}/" if metadata else ""
         self._rows = {directory / self._name(row): row for row in rows}
         self._manifest, self._metadata = directory / MANIFEST, directory / ljspeech.METADATA
         self._lists = [self._manifest, self._metadata] if metadata else [self._manifest]
         #: The rows of an earlier run's manifest that have a file.
         self._listed: dict[Path, Mapping[str, Any]] = {}
+        self._checksums: dict[str, int] = {}
 
     def _name(self, row: Row) -> str:
         return f"{self._prefix}{row.id}.wav"
@@ -92,6 +89,8 @@ class Clips:
         row, entry = self._rows.get(path), self._listed.get(path)
         if row and all(self._folder.length(line.key) for line in row.script.lines):
             return _holds(path, self._wav(row)[0])
+        if entry and "crc32" in entry:
+            return bool(entry["crc32"] == zlib.crc32(path.read_bytes()))
         return bool(entry and _lasts(path, entry["seconds"]))
 
     def write(self, runner: Runner) -> list[Outcome]:
@@ -135,6 +134,7 @@ class Clips:
             worst = max(problems, key=lambda outcome: outcome.status == "failed")
             return Outcome(row.id, row.text, worst.status, 0, worst.problem, worst.heard, warned)
         data, seconds = self._wav(row)
+        self._checksums[row.id] = zlib.crc32(data)
         if not _holds(path, data):
             with self._outputs.writing(path) as file:
                 file.write(data)
@@ -149,7 +149,7 @@ class Clips:
         return wav_header(rate, 2 * len(samples)) + pcm16(samples), mix.length / mix.rate
 
     def _entry(self, row: Row, outcome: Outcome) -> dict[str, Any]:
-        fields = asdict(outcome)
+        fields = asdict(outcome) | {"crc32": self._checksums.get(row.id)}
         file = self._name(row) if outcome.status == "done" else None
         return {"id": fields.pop("name"), "line": row.line, "file": file, **fields}
 
@@ -164,7 +164,7 @@ def _entries(manifest: Path) -> list[dict[str, Any]]:
 
 
 def _lasts(path: Path, seconds: float) -> bool:
-    """Whether it is a plain WAV file of this length, to the sample."""
+    """Whether it is a plain WAV file of this length, to the sample. Older manifests tell no more."""
     with suppress(wave.Error, EOFError, TypeError), wave.open(str(path)) as file:
         samples, rate = file.getnframes(), file.getframerate()
         plain = path.stat().st_size == len(wav_header(rate, 0)) + 2 * samples

@@ -203,7 +203,7 @@ class Table:
         folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
         inputs = Inputs(self._inputs, job.inputs, self._cast.inputs)
         outputs = Outputs(folder, self._path, inputs, job.overwrite)
-        clips = Clips(directory, self._rows, metadata, folder, outputs)
+        clips = Clips(directory, self._rows, metadata, outputs)
         clips.claim()
         report_path = directory / "report.html"
         outputs.claim([report_path] if job.check else [], is_report)
