@@ -1,13 +1,12 @@
 """A few kilobytes of ZIP can stand for gigabytes of work, and are refused before it."""
 
-import base64
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from word_files import docx, p, tag, zipped
+from word_files import docx, p, zipped
 
 from voicehub import InvalidInputError
 from voicehub_narrate.documents.read import read_document
@@ -44,17 +43,6 @@ def epub(page, uses=1, manifest=""):
     return zipped({"META-INF/container.xml": container, "p.opf": package, "a.html": page})
 
 
-def inserted(times):
-    links = [("aFChunk", "in.docx", inserted(times - 1))] if times else []
-    return docx(tag("altChunk", id="in.docx"), links=links)
-
-
-def mailed(page):
-    head = b"Content-Type: text/html\nContent-Transfer-Encoding: base64\n\n"
-    links = [("aFChunk", "in.mht", head + base64.encodebytes(page))]
-    return docx(tag("altChunk", id="in.mht"), links=links)
-
-
 def styled(definition):
     return docx(**{"word/styles.xml": f"<!DOCTYPE a [{definition}]><a/>".encode("utf-16")})
 
@@ -86,8 +74,6 @@ CASES = {
     "names.docx": (lambda: docx(*(f"<a{n}/>" for n in range(30_000))), "different XML names"),
     "entity.docx": (lambda: styled('<!ENTITY a "a">'), "never expanded"),
     "default.docx": (lambda: styled('<!ATTLIST a b CDATA "c">'), "never expanded"),
-    "inserted.docx": (lambda: inserted(6), "nested more than 5 deep"),
-    "mailed.docx": (lambda: mailed(b"<p>" * 2_000_000), "1,500,000 XML elements"),
     "files.docx": (lambda: docx(**{f"{n}{'a' * 60_000}": "" for n in range(80)}), "list of files"),
     "elems.epub": (lambda: epub("<p>a" * 5_000_000), "1,000,000 XML elements"),
     "manifest.epub": (lambda: epub("", manifest="<item/>" * 500_000), "200,000 XML elements"),

@@ -116,7 +116,6 @@ SHOWN = {
     + p("hides nothing"),
     "Drink milk": p("Drink ", field("FORMDROPDOWN", data=tag("ffData", tag("ddList", CHOICES)))),
     "Sign Your name here": p("Sign ", field("MACROBUTTON NoMacro Your name here")),
-    "1. One|2. Two": p(field("AUTONUM"), "One") + p(field("AUTONUM"), "Two"),
     "Give 5 μg daily.": p("Give 5 ", run("m", font("Symbol")), "g daily."),
     "5 μg, 5 μg, 5 μg": p(
         "5 ",
@@ -136,7 +135,7 @@ SHOWN = {
         run(" one", tag("strike", val=0)),
         " pill.",
     ),
-    "Ruby: base base": p("Ruby: ", RUBY, " ", field(r"EQ \* jc2 \o\ad(\s\up 9(reading),base)")),
+    "Ruby: base": p("Ruby: ", RUBY),
     "Store at \u201120 degrees.": p(
         "Store at ", tag("r", tag("noBreakHyphen"), tag("t", "20 degrees."))
     ),
@@ -263,47 +262,22 @@ def test_smartart_is_read_from_the_top_down(read):
     assert document.said == ["Steps:", "Mix", "Flour", "Bake"]
 
 
-@pytest.mark.parametrize(
-    ("labelled", "said", "left"),
-    [(1, ["May, 25%", "June, 7.5%"], []), (0, ["May, June"], [["25% 7.5%"]])],
-)
-def test_a_chart_gives_what_it_prints(read, labelled, said, left):
+def test_a_chart_gives_its_title_and_states_its_data(read):
     def points(*each):
         return "".join(tag("c:pt", tag("c:v", one), idx=n) for n, one in enumerate(each))
 
     series = tag(
         "c:ser",
         tag("c:tx", points("Rye")),
-        tag("c:dLbls", tag("c:showVal", val=labelled)),
         tag("c:cat", points("May", "June")),
-        tag("c:val", tag("c:formatCode", "0.0%"), points("0.25", "7.4999999999999997E-2")),
+        tag("c:val", tag("c:formatCode", "0.0%"), points("0.25", "0.075")),
     )
     title = tag("c:title", tag("c:rich", tag("a:p", tag("a:r", tag("a:t", "Sales")))))
     chart = part("chartSpace", title, tag("c:plotArea", tag("c:barChart", series)))
     body = p(tag("r", tag("drawing", tag("c:chart", id="c.xml"))), MARK)
     document = read(docx(body, links=[("chart", "c.xml", chart)]), notes="end")
-    assert document.said == ["Sales", "Rye", *said, "1. Oak."]
-    assert [texts for what, texts in document.left.items() if "chart" in what] == left
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("in.txt", "Café one\r\nTwo"),
-        ("in.html", "<p>Caf&eacute; <b>one</b><p>Two"),
-        (
-            "in.mht",
-            "Content-Type: text/html; charset=utf-8\n"
-            "Content-Transfer-Encoding: quoted-printable\n\n<p>Caf=C3=A9 one<p>Two",
-        ),
-        ("in.docx", docx(p("Café one"), p("Two"))),
-    ],
-    ids=["text", "html", "mht", "docx"],
-)
-def test_an_inserted_file_is_read_in_its_place(read, name, content):
-    body = p("Before"), tag("altChunk", id=name), p("After")
-    document = read(docx(*body, links=[("aFChunk", name, content)]))
-    assert (document.said, document.unreadable) == (["Before", "Café one", "Two", "After"], [])
+    assert document.said == ["Sales", "1. Oak."]
+    assert document.left["the data of charts"] == ["Rye May June 0.25 0.075"]
 
 
 @pytest.mark.parametrize(
@@ -313,10 +287,11 @@ def test_an_inserted_file_is_read_in_its_place(read, name, content):
         (p(picture(place="x:anchor"), settings=DROPPED) + p("NOW"), "first letter is a picture"),
         (p(symbol("MT Extra", "F06C")), "only the font 'MT Extra'"),
         (p(field(r"EQ \f(1,2)")), "the field EQ"),
+        (p(field("AUTONUM"), "One"), "the field AUTONUM"),
         (p("Today is ", field("DATE")), "the field DATE"),
         (p(maths("x☃y")), "a formula"),
         (p(tag("r", tag("object", tag("o:OLEObject", ProgID="Equation.3")))), "another program"),
-        (p(tag("altChunk", id="in.rtf")), "inserted .rtf"),
+        (p(tag("altChunk", id="in.rtf")), "an inserted file"),
         (p(tag("subDoc", id="elsewhere")), "in another file"),
     ],
     ids=lambda one: one if one[0] != "<" else "",

@@ -164,7 +164,7 @@ def _entries(manifest: Path) -> list[dict[str, Any]]:
 
 
 def _lasts(path: Path, seconds: float) -> bool:
-    """Whether it is a plain WAV file of this length, to the sample. Older manifests tell no more."""
+    """Whether it is a plain WAV file of this length, to the sample. Old manifests tell no more."""
     with suppress(wave.Error, EOFError, TypeError), wave.open(str(path)) as file:
         samples, rate = file.getnframes(), file.getframerate()
         plain = path.stat().st_size == len(wav_header(rate, 0)) + 2 * samples

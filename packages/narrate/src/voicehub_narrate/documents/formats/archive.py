@@ -132,15 +132,7 @@ class Archive:
         links = self.links("").values()
         return next((link.member for link in links if link.kind == "officeDocument"), default)
 
-    def inner(self, member: str) -> "Archive | None":
-        """The file as an archive under the same limits, if it is one."""
-        if self._read(self._files[member.casefold()], 4) != b"PK\3\4":
-            return None
-        data = self._unpack(member, is_markup=False)
-        return Archive(_listed(io.BytesIO(data), self.name), self.name, self._budget)
-
-    def count_markup(self, data: bytes) -> None:
-        """Pay for its tags."""
+    def _count_markup(self, data: bytes) -> None:
         self._budget.spend("XML elements", safe_xml.count_elements(data))
         self._budget.spend("XML attributes", data.count(b"="))
 
@@ -151,16 +143,15 @@ class Archive:
         member = posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))).lstrip("/")
         return member if member in self else unquote(member)
 
-    def _unpack(self, member: str, is_markup: bool = True) -> bytes:
+    def _unpack(self, member: str) -> bytes:
         if (info := self._files.get(member.casefold())) is None:
             raise BadFileError(f"{self.name}: it has no {member or 'package file'}.")
         self._budget.spend("bytes", info.file_size)
         self._budget.spend("files of text", 1)
         data = self._read(info, info.file_size)  # the stated size may be a lie
-        if is_markup:
-            self.count_markup(data)
-            if b"<!ENTITY" in data:
-                raise self.error(f"{member} defines XML entities, which are never expanded")
+        self._count_markup(data)
+        if b"<!ENTITY" in data:
+            raise self.error(f"{member} defines XML entities, which are never expanded")
         return data
 
     @contextmanager
@@ -186,7 +177,7 @@ class Archive:
     def _decode(self, data: bytes, member: str) -> str:
         text = "".join(decode_text([data], f"{self.name}: {member}"))
         if text.count("<") > data.count(b"<"):  # an encoding such as UTF-7 hid its tags
-            self.count_markup(text.encode(errors="replace"))
+            self._count_markup(text.encode(errors="replace"))
         return text
 
 

@@ -1,12 +1,11 @@
-"""The words of pictures, SmartArt and charts."""
+"""The words of pictures and SmartArt."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from xml.etree.ElementTree import Element
 
-from voicehub_narrate.documents.formats.docx.elements import is_on, number, value
+from voicehub_narrate.documents.formats.docx.elements import number, value
 from voicehub_narrate.documents.spelling import initial, with_initial
 
 #: From two lines of type to two and a half inches, in the units of a drawing.
@@ -55,48 +54,3 @@ def diagram_texts(data: Element) -> Iterator[Element]:
         if (point := points.pop(name := waiting.pop(), None)) is not None:
             yield from point.findall("t")
             waiting += reversed(below[name])
-
-
-def chart_lines(chart: Element) -> tuple[list[str], list[str]]:
-    """The names and figures that a chart prints besides its titles, and those it only plots."""
-    printed = ["".join(one.itertext()) for one in chart.iterfind(".//title/tx/strRef//v")]
-    printed += (one.text or "" for one in chart.iterfind(".//txData/v"))
-    printed += (", ".join(_points(one).values()) for one in chart.iterfind(".//strDim/lvl"))
-    plotted = [" ".join(_points(one).values()) for one in chart.iterfind(".//numDim/lvl")]
-    for plot in chart.iterfind(".//plotArea/*"):
-        all_labelled = is_on(plot.find("dLbls/showVal"))
-        for series in plot.findall("ser"):
-            name = " ".join(one.text or "" for one in series.iterfind("tx//v"))
-            categories, values = (_points(series.find(tag)) for tag in ("cat", "val"))
-            values = values or _points(series.find("yVal"))
-            own = series.find("dLbls/showVal")
-            if all_labelled if own is None else is_on(own):
-                pairs = (f"{categories.get(at, '')}, {text}" for at, text in values.items())
-                printed += (name, *(pair.removeprefix(", ") for pair in pairs))
-            else:
-                line = ", ".join(categories.values())
-                printed += (name, "" if line in printed[-2:] or line in printed[:3] else line)
-                plotted.append(" ".join(values.values()))
-    return printed, plotted
-
-
-def _points(data: Element | None) -> dict[str, str]:
-    if data is None:
-        return {}
-    form = data.findtext(".//formatCode")
-    points = defaultdict(list)  # a category may have several levels
-    for point in data.iter("pt"):
-        text = point.findtext("v") or point.text or ""
-        points[point.get("idx", "")].append(text if form is None else _figure(text, form[:255]))
-    return {at: " ".join(texts) for at, texts in points.items()}
-
-
-def _figure(stored: str, form: str) -> str:
-    from openpyxl.styles.numbers import is_date_format
-    from openpyxl.utils.datetime import from_excel
-
-    with suppress(ValueError, OverflowError):
-        if is_date_format(form):
-            return str(from_excel(float(stored))).removesuffix(" 00:00:00")
-        return f"{float(stored) * 100:.12g}%" if "%" in form else f"{float(stored):.12g}"
-    return stored

@@ -12,8 +12,6 @@ _SYMBOL = re.compile(r"(0x[0-9a-f]{1,6}|\d{1,7})\b", re.IGNORECASE)
 _FONT = re.compile(r'\\f\s*(?:"([^"]*)"|(\w+))')
 # A second mark for a note. Without the switch it is a number in the sentence: "see note 3".
 _NOTE_MARK = re.compile(r"NOTEREF .*\\f\b.*", re.IGNORECASE)
-# Before it had ruby, Word set a reading over its word with an equation.
-_RUBY = re.compile(r"\\o(?:\\a[dlrc])?\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)\s*$")
 
 
 @dataclass
@@ -62,36 +60,25 @@ def scan(root: Element) -> tuple[dict[Element, str], dict[Element, Field]]:
     return unspoken, ends
 
 
-class Results:
-    """Works out what Word shows for the fields that store no result."""
-
-    def __init__(self) -> None:
-        self._paragraphs = 0
-
-    def shown(self, found: Field) -> str | None:
-        """`None` if only Word can tell."""
-        name, _, rest = found.code.partition(" ")
-        rest = rest.strip()
-        match name.upper():
-            case "MACROBUTTON" | "GOTOBUTTON":
-                return rest.partition(" ")[2]
-            case "FORMCHECKBOX":
-                paths = (".//checkBox/checked", ".//checkBox/default")
-                states = (state for path in paths for state in found.opening.iterfind(path))
-                return "☑" if is_on(next(states, None)) else "☐"
-            case "FORMDROPDOWN":
-                entries = [entry.get("val", "") for entry in found.opening.iter("listEntry")]
-                chosen = value(found.opening, ".//result") or value(found.opening, ".//default")
-                return dict(enumerate(entries)).get(number(chosen, 0), "")
-            case "SYMBOL" if code := _SYMBOL.match(rest):
-                font = _FONT.search(rest)
-                base = 16 if code[1].lower().startswith("0x") else 10
-                return inserted(code[1], (font[1] or font[2] or "") if font else "", base)
-            case "EQ":
-                return ruby[1] if (ruby := _RUBY.search(rest)) else None
-            case "AUTONUM":
-                self._paragraphs += 1
-                return f"{self._paragraphs}. "
-            case "LISTNUM" | "AUTONUMLGL" | "AUTONUMOUT" | "DATE" | "TIME":
-                return None
-        return ""
+def shown(found: Field) -> str | None:
+    """What Word shows for a field that stores no result; `None` if only Word can tell."""
+    name, _, rest = found.code.partition(" ")
+    rest = rest.strip()
+    match name.upper():
+        case "MACROBUTTON" | "GOTOBUTTON":
+            return rest.partition(" ")[2]
+        case "FORMCHECKBOX":
+            paths = (".//checkBox/checked", ".//checkBox/default")
+            states = (state for path in paths for state in found.opening.iterfind(path))
+            return "☑" if is_on(next(states, None)) else "☐"
+        case "FORMDROPDOWN":
+            entries = [entry.get("val", "") for entry in found.opening.iter("listEntry")]
+            chosen = value(found.opening, ".//result") or value(found.opening, ".//default")
+            return dict(enumerate(entries)).get(number(chosen, 0), "")
+        case "SYMBOL" if code := _SYMBOL.match(rest):
+            font = _FONT.search(rest)
+            base = 16 if code[1].lower().startswith("0x") else 10
+            return inserted(code[1], (font[1] or font[2] or "") if font else "", base)
+        case "EQ" | "LISTNUM" | "AUTONUM" | "AUTONUMLGL" | "AUTONUMOUT" | "DATE" | "TIME":
+            return None
+    return ""

@@ -1,9 +1,7 @@
-"""The files of a DOCX: its body, its notes, and what is inserted in it."""
+"""The files of a DOCX: its body, its notes, and its charts."""
 
-import email
 from collections.abc import Iterator
 from contextlib import suppress
-from email.policy import SMTP
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,14 +13,12 @@ from voicehub_narrate.documents.formats.docx import drawings
 from voicehub_narrate.documents.formats.docx.elements import all_text, outermost
 from voicehub_narrate.documents.formats.docx.numbering import Numbering
 from voicehub_narrate.documents.formats.docx.styles import Styles
-from voicehub_narrate.documents.formats.docx.walk import Context, Walk
-from voicehub_narrate.documents.omissions import COMMENTS, Omissions, Passage
+from voicehub_narrate.documents.formats.docx.walk import Context, Walk, anchor_of
+from voicehub_narrate.documents.omissions import COMMENTS, Omissions
 
 #: Of its XML, unpacked. Word spends about 10 kB on a page.
 MAX_UNPACKED = 32 * MIB
 MAX_ELEMENTS = 1_500_000
-#: Of documents that are inserted whole, each in the last.
-MAX_INSERTIONS = 5
 
 _PARTS = ("styles", "numbering", "footnotes", "endnotes", "comments")
 
@@ -33,10 +29,8 @@ def read_docx(path: Path, omissions: Omissions) -> Manuscript:
 
 
 class _Docx:
-    def __init__(self, archive: Archive, omissions: Omissions, depth: int = 0) -> None:
-        if depth > MAX_INSERTIONS:
-            raise archive.error(f"its documents are nested more than {MAX_INSERTIONS} deep")
-        self._archive, self._omissions, self._depth = archive, omissions, depth
+    def __init__(self, archive: Archive, omissions: Omissions) -> None:
+        self._archive, self._omissions = archive, omissions
         self._main = archive.main("word/document.xml")
         self._links = archive.links(self._main)
         self._parts = {kind: f"word/{kind}.xml" for kind in _PARTS}
@@ -77,11 +71,7 @@ class _Docx:
         """In the order of their marks. Word does not show a note that has none."""
         kinds = ("footnotes", "endnotes")
         links = {kind: self._archive.links(self._parts[kind]) for kind in kinds}
-        notes = {
-            self._context.anchor(note.tag, note): (kind, note)
-            for kind in kinds
-            for note in self._part(kind)
-        }
+        notes = {anchor_of(note): (kind, note) for kind in kinds for note in self._part(kind)}
         for count, anchor in enumerate(self._context.cited, 1):  # which a note may add to
             if anchor not in notes:
                 continue
@@ -103,56 +93,23 @@ class _Docx:
         link = self._links.get(element.get("dm") or element.get("id", ""))
         if link is None or link.member not in self._archive:
             reason = "what is shown here is in another file. Paste it into this one"
-            self._omissions.refuse(place, "", reason)
-            return []
-        if element.tag == "chart":
+        elif element.tag == "chart":
             return self._chart(link.member, place)
-        if element.tag == "relIds":
+        elif element.tag == "relIds":
             shapes = drawings.diagram_texts(self._archive.tree(link.member))
             return [block for one in shapes for block in Walk(self._context).read(one, place)]
-        blocks = self._inserted(link.member, place)
-        for block in blocks:
-            block.place = place
-        return blocks
+        else:
+            reason = "an inserted file is not read. Open the DOCX in Word, and save it"
+        self._omissions.refuse(place, "", reason)
+        return []
 
     def _chart(self, member: str, place: str) -> list[Block]:
+        """Its titles and text boxes."""
         chart = self._archive.tree(member)
         links = self._archive.links(member).values()
         shapes = [self._archive.tree(one.member) for one in links if one.kind == "chartUserShapes"]
         texts = Element("texts")
         texts.extend([*outermost(chart, "rich"), *shapes])
-        printed, plotted = drawings.chart_lines(chart)
-        self._omissions.source += (Passage(place, line) for line in printed)
-        self._omissions.add_unwritten("figures that a chart only plots", " ".join(plotted), place)
-        lines = [Block(line, place=place) for line in printed if line.strip()]
-        return Walk(self._context).read(texts, place) + lines
-
-    def _inserted(self, member: str, place: str) -> list[Block]:
-        """Word converts such a file when it opens the document."""
-        suffix = member.rpartition(".")[2].lower()
-        if (inner := self._archive.inner(member)) is not None:
-            return _Docx(inner, self._omissions, self._depth + 1).read().blocks
-        if suffix == "txt":
-            self._omissions.source.append(Passage(place, text := self._archive.text(member)))
-            return [Block(line.strip()) for line in text.splitlines() if line.strip()]
-        if suffix in ("htm", "html", "xhtml"):
-            return self._page(self._archive.text(member), member)
-        if suffix in ("mht", "mhtml"):
-            with suppress(LookupError):
-                mail = email.message_from_bytes(self._archive.unpack(member), policy=SMTP)
-                if (page := mail.get_body(("html",))) is not None:
-                    html = page.get_content()
-                    self._archive.count_markup(html.encode(errors="replace"))
-                    return self._page(html, member)
-        reason = f"an inserted .{suffix[:10]} file is not read. Open the DOCX in Word, and save it"
-        self._omissions.refuse(place, "", reason)
-        return []
-
-    def _page(self, html: str, member: str) -> list[Block]:
-        from voicehub_narrate.documents.html.text import PageReader
-        from voicehub_narrate.documents.html.tree import own_text, parse
-
-        name = f"{self._archive.name}: {member}"
-        root = parse(html, name)
-        self._omissions.source += own_text(root, f"{member}, ")
-        return PageReader(name, self._omissions, self._document.language).read(root, member)
+        data = (one.text for one in chart.iter() if one.tag in ("v", "pt") and not len(one))
+        self._omissions.add_unwritten("the data of charts", " ".join(filter(None, data)), place)
+        return Walk(self._context).read(texts, place)

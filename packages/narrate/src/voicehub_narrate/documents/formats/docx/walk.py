@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from uuid import uuid4
 from xml.etree.ElementTree import Element
 
 from voicehub_narrate.documents.blocks import Block
@@ -44,11 +43,11 @@ class Context:
     title: str = ""
     #: The anchors of the notes, in the order of their marks.
     cited: list[str] = field(default_factory=list)
-    _name: str = field(default_factory=lambda: uuid4().hex)
 
-    def anchor(self, kind: str, element: Element) -> str:
-        """Of a note or its mark. An inserted document has notes of its own."""
-        return f"{self._name} {kind} {element.get('id')}"
+
+def anchor_of(note: Element) -> str:
+    """A note and its mark have the same."""
+    return f"{note.tag.removesuffix('Reference')} {note.get('id')}"
 
 
 class Walk:
@@ -68,7 +67,6 @@ class Walk:
         self._lone_initial: Block | None = None
         self._gaps: set[Element] = set()
         self._fields: dict[Element, fields.Field] = {}
-        self._results = fields.Results()
         self._readers: dict[str, Callable[[Element, Look], None]] = {
             "p": self._paragraph,
             "r": self._run,
@@ -207,7 +205,7 @@ class Walk:
             found = fields.Field(element, [element.get("instr", "")], holds(element, "t", "sym"))
         if found and not found.has_result:
             reason = f"only Word can work out the field {found.code.partition(' ')[0][:20]}"
-            self._say(self._results.shown(found), look, f"{reason}. Type it as text")
+            self._say(fields.shown(found), look, f"{reason}. Type it as text")
 
     def _equation(self, element: Element, _look: Look) -> None:
         def is_left_out(part: Element) -> bool:
@@ -269,7 +267,7 @@ class Walk:
             self._finish("")
 
     def _note_mark(self, mark: Element, _look: Look) -> None:
-        anchor = self._context.anchor(mark.tag.removesuffix("Reference"), mark)
+        anchor = anchor_of(mark)
         self._draft.cites.append(anchor)
         self._context.cited.append(anchor)
         self._awaits_mark = mark.get("customMarkFollows") in ("1", "true", "on")
