@@ -19,8 +19,10 @@ def voicehub_checkers() -> dict[str, Callable[..., Checker]]:
 def voicehub_checker_fitness(text: str, language: str | None) -> dict[str, float]:
     if code := code_of(language):
         return {"align": 2 if code in checkpoints() else 0}
+    if is_english(text):
+        return {"align": 2}
     # In doubt, a checker that detects the language is better.
-    return {"align": 2 if is_english(text) else 0.5 * may_be_english(text)}
+    return {"align": 0.5 if may_be_english(text) else 0}
 
 
 @hookimpl

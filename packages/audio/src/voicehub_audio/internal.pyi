@@ -1,4 +1,5 @@
 from . import books as books
 from .encoder import Encoder as Encoder
 from .formats import FORMATS as FORMATS
+from .resampler import Resampler as Resampler
 from .tempo import Tempo as Tempo

@@ -45,10 +45,8 @@ class Cover:
         }
         try:
             with av.open(io.BytesIO(data), "r", options=limits) as file:
-                self._codec, frame = (
-                    file.streams.video[0].codec_context.name,
-                    next(file.decode(video=0)),
-                )
+                self._codec = file.streams.video[0].codec_context.name
+                frame = next(file.decode(video=0))
         except (av.FFmpegError, IndexError, StopIteration):
             raise InvalidInputError(
                 "The cover is not a JPEG, PNG, WebP, GIF, BMP or TIFF image of up to 64 megapixels."
@@ -66,10 +64,8 @@ class Cover:
     def _encode(self, frame: av.VideoFrame, codec: str) -> None:
         encoder: Any = av.CodecContext.create(codec, "w")
         (encoder.width, encoder.height), encoder.pix_fmt = self._size, _PIXELS[codec]
-        encoder.time_base, encoder.qmax = (
-            Fraction(1),
-            4,
-        )  # JPEG's quality: 2 is the best, 31 the worst
+        encoder.time_base = Fraction(1)
+        encoder.qmax = 4  # JPEG's quality: 2 is the best, 31 the worst
         packets = encoder.encode(frame.reformat(format=_PIXELS[codec])) + encoder.encode(None)
         self._codec, self._data = codec, bytes(packets[0])
 

@@ -51,18 +51,20 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("voicehub-cli"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in _BUILT_IN.items():
-        _add_command(commands, name, module, help=module.__doc__)
+        add_command(commands, name, module)
     if wanted not in _BUILT_IN or wanted == "doctor":  # the others need not load every plugin
         call_hook(voicehub_commands, commands=commands)
         for name, module in _OMNIRT.items():
-            _add_command(commands, name, module)
+            add_command(commands, name, module, is_listed=False)
         parser.epilog = _epilog(commands)
     return parser
 
 
-def _add_command(
-    commands: argparse._SubParsersAction[Any], name: str, module: ModuleType, **listing: Any
+def add_command(
+    commands: argparse._SubParsersAction[Any], name: str, module: ModuleType, is_listed: bool = True
 ) -> None:
+    """Add the command that a module's docstring, `add_arguments` and `run` make."""
+    listing: dict[str, Any] = {"help": module.__doc__} if is_listed else {}
     command = commands.add_parser(name, description=module.__doc__, allow_abbrev=False, **listing)
     module.add_arguments(command)
     command.set_defaults(run=module.run)

@@ -1,7 +1,5 @@
 """The client of OmniRT's PCM service."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from functools import partial

@@ -1,15 +1,13 @@
 """A document, narrated."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from voicehub import InvalidInputError, VoiceHubError
+from voicehub import InvalidInputError, TTSModel, VoiceHubError
 from voicehub.internal import Inputs
 from voicehub.plugin import warn
 from voicehub_audio.internal import books
@@ -31,9 +29,6 @@ from voicehub_narrate.script.written import without_tags
 from voicehub_text import Unreadable
 from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
 from voicehub_voices import Voice
-
-if TYPE_CHECKING:
-    from voicehub import TTSModel
 
 
 class Book:

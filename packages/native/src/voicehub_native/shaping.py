@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from voicehub.plugin import Audio, Report
+from voicehub_audio.internal import Resampler
 
 
 def at_speed(events: Iterable[Audio | Report], speed: float) -> Iterator[Audio | Report]:
@@ -24,13 +23,7 @@ def at_speed(events: Iterable[Audio | Report], speed: float) -> Iterator[Audio |
 
 def at_rate(events: Iterable[Audio | Report], rate: int) -> Iterator[Audio | Report]:
     """The same events, with their audio resampled."""
-    import soxr
-
-    stream = None
+    resampler = Resampler(rate)
     for event in events:
-        if isinstance(event, Audio):
-            stream = stream or soxr.ResampleStream(event.sample_rate, rate, 1)
-            event = Audio(stream.resample_chunk(event.samples), rate)
-        yield event
-    if stream:
-        yield Audio(stream.resample_chunk(np.empty(0, np.float32), last=True), rate)
+        yield Audio(resampler.feed(event), rate) if isinstance(event, Audio) else event
+    yield Audio(resampler.finish(), rate)

@@ -1,7 +1,5 @@
 """`FakeEngine`: a speech server for tests, which needs no model."""
 
-from __future__ import annotations
-
 import math
 import re
 import threading

@@ -1,7 +1,5 @@
 """A loopback HTTP server that notices when its client hangs up."""
 
-from __future__ import annotations
-
 import json
 import selectors
 import socket

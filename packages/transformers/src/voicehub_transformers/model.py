@@ -1,7 +1,5 @@
 """A causal language model in this process. torch is imported only when it loads."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Generator
 from contextlib import suppress

@@ -6,8 +6,6 @@ voice.json   version, name, consent, transcript, description and created_at
 clip.wav     mono, 16-bit
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

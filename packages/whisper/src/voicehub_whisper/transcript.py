@@ -1,7 +1,7 @@
 """What a transcriber takes and gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from voicehub.plugin import Samples
 
@@ -15,6 +15,5 @@ class Transcript:
     end: float | None = None
 
 
-class Transcriber(Protocol):
-    def __call__(self, samples: Samples, language: str | None, /) -> Transcript:
-        """`samples` are at `RATE`, and `language` is an ISO 639 code."""
+#: Takes samples at `RATE`, and an ISO 639 code.
+Transcriber = Callable[[Samples, str | None], Transcript]

@@ -1,7 +1,5 @@
 """`generate(text2audio(...))`: OmniRT's Python calls for speech, with no request file."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A request that comes from flags or from Python, in place of a file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

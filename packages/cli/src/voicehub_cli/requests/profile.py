@@ -1,7 +1,5 @@
 """OmniRT's service profiles: which services run where, and with what settings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import voicehub

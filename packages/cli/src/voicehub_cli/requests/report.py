@@ -1,7 +1,5 @@
 """The run report: JSON that holds no secret."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Keeps the model resident, and gives it one request at a time."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Container, Generator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Drives `IndexTTS2` through one piece of text, on the calling thread."""
 
-from __future__ import annotations
-
 import hashlib
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """What each of OmniRT's variables means here. The defaults are those of OmniRT's service."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from pathlib import Path

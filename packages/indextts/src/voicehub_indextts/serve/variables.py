@@ -1,7 +1,5 @@
 """Reads the `OMNIRT_INDEXTTS_*` variables, and names each one in its own errors and warnings."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

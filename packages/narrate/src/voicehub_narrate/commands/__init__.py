@@ -1,23 +1,15 @@
 """`voicehub narrate` and `batch`, added through the hook."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from voicehub.plugin import hookimpl
 
-if TYPE_CHECKING:
-    from argparse import _SubParsersAction
-
 
 @hookimpl
-def voicehub_commands(commands: _SubParsersAction[Any]) -> None:
+def voicehub_commands(commands: Any) -> None:
     """Add `narrate` and `batch` to the command line."""
+    from voicehub_cli.internal import add_command
     from voicehub_narrate.commands import batch, narrate
 
-    for name, module in {"narrate": narrate, "batch": batch}.items():
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    add_command(commands, "narrate", narrate)
+    add_command(commands, "batch", batch)

@@ -146,7 +146,7 @@ def run_job(
 def tell_left_out(parts: Iterable[LeftOut], *, whole: bool = False) -> None:
     """List what a book's file holds that is not spoken: all of it, or how each kind begins."""
     for part in parts:
-        tell(f"left out: {part.what} ({part.words:,} word{'s' * (part.words != 1)})")
+        tell(f"left out: {part.what} ({part.words:,} {'word' if part.words == 1 else 'words'})")
         for passage in part.passages if whole else part.passages[:_SHOWN]:
             is_cut = not whole and len(passage.text) > _SHOWN_CHARS
             text = passage.text[:_SHOWN_CHARS] + "…" if is_cut else passage.text

@@ -1,7 +1,5 @@
 """A table, spoken into a folder of `<id>.wav`."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -10,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
+from voicehub import InvalidInputError, LLMBackendRequestError, TTSModel, VoiceHubError
 from voicehub.internal import Inputs, canonical, merge
 from voicehub.plugin import AtomicFile
 from voicehub_narrate.jobs.folder import JobFolder
@@ -24,15 +22,12 @@ from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
 from voicehub_narrate.script.cast import Cast, unreadable_option
 from voicehub_narrate.script.lines import Line, Part, Script
 from voicehub_narrate.tables import ljspeech
-from voicehub_narrate.tables.cells import Cells
+from voicehub_narrate.tables.cells import row_options
 from voicehub_narrate.tables.clips import MANIFEST, Clips, Row
 from voicehub_narrate.tables.rows import Shape, read_rows
 from voicehub_text import Unreadable, UnreadableTextError
 from voicehub_text.internal import Excerpt, Lexicon, LexiconSource, settle
 from voicehub_voices import StoredVoice, Voice
-
-if TYPE_CHECKING:
-    from voicehub import TTSModel
 
 _SHOWN = 10
 #: In seconds, as for one call. A row's clip is made in memory.
@@ -81,7 +76,7 @@ class Table:
     ) -> None:
         self._path = Path(path).expanduser()
         self._default, self._voices = Voice(model, options or {}), voices or {}
-        self._lexicon, self._cells = Lexicon(lexicon), Cells(self._path.parent)
+        self._lexicon = Lexicon(lexicon)
         self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
         self._cast = Cast()
         self._parts: dict[str, Part] = {}
@@ -158,7 +153,7 @@ class Table:
             voice = self._default
             if is_named := isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
                 voice = self._voices[cells.pop("voice")]
-            own = self._cells.options(cells, voice.model.support)
+            own = row_options(cells, voice.model.support, self._path.parent)
             has_clip = "reference_audio" in canonical(voice.options)
             if has_clip and (is_named or own.keys().isdisjoint(_SPEAKERS)):
                 StoredVoice.check_beside(own)
