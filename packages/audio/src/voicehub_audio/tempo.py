@@ -64,3 +64,9 @@ class Tempo:
         due, self._held = self._held[:count], self._held[count:]
         self._given += len(due)
         return due
+
+
+def stretched(audio: Samples, sample_rate: int, speed: float) -> Samples:
+    """All of some audio at this speed."""
+    tempo = Tempo(speed, sample_rate)
+    return np.concatenate([tempo.feed(audio), tempo.finish()])

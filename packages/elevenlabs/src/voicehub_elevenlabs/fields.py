@@ -117,5 +117,5 @@ def _ignored(extra: Mapping[str, Any]) -> Iterator[str]:
         and value not in (None, "", "false", [], {}, _SENT_BY_DEFAULT.get(name))
     ]
     if names:
-        more = ", ..." * (len(names) > _MOST_NAMED)
+        more = ", ..." if len(names) > _MOST_NAMED else ""
         yield f"These settings have no effect here: {', '.join(names[:_MOST_NAMED])}{more}."

@@ -1,5 +1,6 @@
 """The adapter that a family's native one extends."""
 
+import re
 from collections.abc import Container, Generator, Hashable, Iterable, Iterator
 from copy import deepcopy
 from functools import lru_cache, partial
@@ -23,11 +24,12 @@ from voicehub.plugin import (
 )
 from voicehub_native.loading import import_makers, random_weights, version_clash
 from voicehub_native.shaping import at_rate, at_speed
-from voicehub_native.text import CONTROL_TOKEN, has_token_for, own_tokens
 from voicehub_native.turns import TURN, run_ahead, seeded_turn
 from voicehub_text import Alphabet
 
 _CACHED_PROMPTS = 16
+#: The form of the tokens that divide these models' prompts, such as `<|im_end|>`.
+_CONTROL_TOKEN = re.compile(r"<\|\w+\|>")
 
 
 class _CancelledError(Exception):
@@ -113,7 +115,7 @@ class NativeAdapter(SpeechAdapter):
 
     def _refuse_control_token(self, text: str) -> None:
         own = (token for token in self._own_tokens if token in text)
-        if token := next(chain(CONTROL_TOKEN.findall(text), own), None):
+        if token := next(chain(_CONTROL_TOKEN.findall(text), own), None):
             self.refuse(f"would take {token[:60]} for a mark of its own prompt. Remove it.")
 
     def alphabet(self, options: Options) -> Container[str] | None:
@@ -131,8 +133,9 @@ class NativeAdapter(SpeechAdapter):
         if reports:
             self.refuse_missing_weights()
         # A copy, since texts are screened while a take uses the tokenizer on another thread.
-        self._alphabet = Alphabet(partial(has_token_for, deepcopy(self.tokenizer)))
-        self._own_tokens = own_tokens(self.tokenizer)
+        self._alphabet = Alphabet(partial(_has_token_for, deepcopy(self.tokenizer)))
+        added = self.tokenizer.added_tokens_decoder.values()
+        self._own_tokens = [t.content for t in added if t.special and t.content.startswith("<")]
 
     def refuse_missing_weights(self) -> NoReturn:
         """Raise for a checkpoint that lacks some weights, which would be left random."""
@@ -175,3 +178,9 @@ class NativeAdapter(SpeechAdapter):
         clash = version_clash(self.target.support, self.transformers_versions)
         problems = (clash,) if clash else ()
         return EngineInfo(self.target.support.engine, (self.target.checkpoint,), problems)
+
+
+def _has_token_for(tokenizer: Any, character: str) -> bool:
+    """Whether a transformers tokenizer passes the character on."""
+    ids = tokenizer.encode(character, add_special_tokens=False)
+    return tokenizer.unk_token_id not in ids and bool(tokenizer.decode(ids).strip())

@@ -6,17 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from voicehub import AsyncSpeechStream, AudioChunk, LLMBackendRequestError, TTSOutput, Word
-from voicehub.plugin import Samples
-from voicehub_audio.internal import Tempo
-
-
-def stretched(audio: Samples, sample_rate: int, speed: float) -> Samples:
-    """All of some audio at this speed."""
-    tempo = Tempo(speed, sample_rate)
-    return np.concatenate([tempo.feed(audio), tempo.finish()])
+from voicehub_audio.internal import Tempo, stretched
 
 
 def stretch(output: TTSOutput, speed: float, path: str | None) -> TTSOutput:

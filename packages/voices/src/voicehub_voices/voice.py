@@ -164,7 +164,8 @@ class Voice:
         if tempo == 1:
             yield lambda output: output
             return
-        from voicehub_voices.stretch import stretch, stretched
+        from voicehub_audio.internal import stretched
+        from voicehub_voices.stretch import stretch
 
         if (path := call["generation_config"].pop("output_file", None)) is not None:
             self.plan(**call["generation_config"], output_file=path)

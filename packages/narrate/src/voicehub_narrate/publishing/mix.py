@@ -61,10 +61,9 @@ class Mix:
         if audio.sample_rate != self.rate:
             samples = soxr.resample(samples, audio.sample_rate, self.rate)
         if line.voice.tempo != 1:
-            from voicehub_audio.internal import Tempo
+            from voicehub_audio.internal import stretched
 
-            tempo = Tempo(line.voice.tempo, self.rate)
-            samples = np.concatenate([tempo.feed(samples), tempo.finish()])
+            samples = stretched(samples, self.rate, line.voice.tempo)
         return samples if self._loudness is None else self._levelled(line, samples, self._loudness)
 
     def _levelled(self, line: Line, samples: Samples, loudness: float) -> Samples:
