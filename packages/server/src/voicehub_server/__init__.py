@@ -15,10 +15,12 @@ __getattr__, _, __all__ = attach_stub(__name__, __file__)
 @hookimpl
 def voicehub_commands(commands: Any) -> None:
     """Add `voicehub serve`."""
-    from voicehub_cli.internal import add_command
     from voicehub_server import command
 
-    add_command(commands, "serve", command)
+    about = command.__doc__
+    parser = commands.add_parser("serve", help=about, description=about, allow_abbrev=False)
+    command.add_arguments(parser)
+    parser.set_defaults(run=command.run)
 
 
 @hookimpl
