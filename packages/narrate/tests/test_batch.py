@@ -131,7 +131,7 @@ def test_a_failed_row_does_not_stop_the_rest_and_is_all_that_is_repeated(
         "--json",
     ]
     command += ["--ignore-column", "Note"]
-    voicehub("batch", write("earlier.csv", "id,text\n0002,Stale"), "-o", "out")
+    voicehub("batch", write("old/t.csv", "id,text\n0002,Stale"), "-o", "out")
     engine.fail(Reply.error(400, "no thanks"), times=1, when=lambda text: text == "Two")
     assert [problem["name"] for problem in voicehub(*command, status=1)["problems"]] == ["0002"]
     assert [(row["line"], row["status"], row["file"]) for row in manifest()] == [

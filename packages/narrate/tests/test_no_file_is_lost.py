@@ -228,6 +228,26 @@ def test_some_chapters_or_another_book_leave_the_other_files(voicehub, write):
     assert names() == ["01 Else.mp3", "01 One.mp3", "02 Two.mp3"]
 
 
+@pytest.mark.parametrize(
+    ("command", "suffix", "form"),
+    [
+        (["batch"], "csv", "text\n{}"),
+        (["batch", "--layout", "ljspeech"], "csv", "id,text\n{0},{0}"),
+        (["narrate", "--split-chapters"], "md", "# One\n\n{}"),
+    ],
+)
+def test_what_another_source_gave_is_replaced_only_with_overwrite(
+    voicehub, write, command, suffix, form
+):
+    first, second = (write(f"{name}.{suffix}", form.format(name)) for name in ("May", "June"))
+    voicehub(*command, first, "-o", "out")
+    before = contents("out")
+    assert f"from June.{suffix}" in voicehub(*command, second, "-o", "out", status=2)
+    assert contents("out") == before
+    voicehub(*command, second, "-o", "out", "--overwrite")
+    voicehub(*command, second, "-o", "out")
+
+
 def test_a_recording_under_a_chapters_name_is_refused(voicehub, engine, write):
     write("book.md", BOOK), write("out/02 Two.mp3", tone_wav())
     assert "02 Two.mp3" in voicehub(*SPLIT, status=2)

@@ -58,8 +58,9 @@ class Outputs:
         if foreign:
             more = f" and {len(foreign) - _SHOWN} more" if len(foreign) > _SHOWN else ""
             raise InvalidInputError(
-                f"This job did not write {', '.join(foreign[:_SHOWN])}{more}, or they have changed "
-                "since. Use another folder, move them away, or replace them with --overwrite."
+                f"This job did not write {', '.join(foreign[:_SHOWN])}{more} from {self._source}, "
+                "or they have changed since. Use another folder, move them away, or replace them "
+                "with --overwrite."
             )
 
     def recognise(self, path: Path, looks_own: Callable[[Path], bool]) -> bool:
@@ -69,13 +70,9 @@ class Outputs:
         """
         key = self._key(path)
         if key not in self._record and (stamp := _stamp_at(path)) and looks_own(path):
-            self._record[key][stamp] = ""
+            self._record[key].add(stamp)
             self._unrecorded.append((path, stamp))
         return self._is_own(path)
-
-    def is_from_source(self, path: Path) -> bool:
-        """Whether the record says that the file was made from this run's source."""
-        return self._source in self._record.get(self._key(path), {}).values()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -109,13 +106,14 @@ class Outputs:
         return bool(known and _stamp_at(path) in known)
 
     @cached_property
-    def _record(self) -> dict[str, dict[_Stamp, str]]:
-        record: dict[str, dict[_Stamp, str]] = defaultdict(dict)
+    def _record(self) -> dict[str, set[_Stamp]]:
+        """What another source gave is listed with no stamp, since it is not this job's."""
+        record: dict[str, set[_Stamp]] = defaultdict(set)
         with suppress(FileNotFoundError, NotADirectoryError), self._record_path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError, TypeError):  # a kill or a full disk cut the line
                     key, size, checksum, source = json.loads(line)
-                    record[key][size, checksum] = source
+                    record[key].update([(size, checksum)] if source == self._source else [])
         return record
 
     def _key(self, path: Path) -> str:

@@ -125,8 +125,7 @@ class Publisher:
         outputs.claim(filter(is_wanted, there), looks_own)
         if len(chapters) < len(every):
             return []
-        own = (path for path in there if outputs.recognise(path, looks_own))
-        return [path for path in own if outputs.is_from_source(path) or looks_own(path)]
+        return [path for path in there if outputs.recognise(path, looks_own)]
 
     def write(
         self,
