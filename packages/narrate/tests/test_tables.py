@@ -226,6 +226,33 @@ def test_an_ods_formula_with_no_result_is_refused(rows):
         rows(path)
 
 
+def test_a_cells_struck_words_go_and_its_raised_figures_stay_raised(rows):
+    runs = (
+        "<r><rPr><strike/></rPr><t>50 </t></r><r><rPr><strike val='0'/></rPr><t>10</t></r>"
+        "<r><rPr><vertAlign val='superscript'/></rPr><t>3</t></r>"
+    )
+    book = edited(xlsx([["text"], ["X"]]), SHEET, lambda s: s.replace("<t>X</t>", runs))
+    assert rows(book) == [("0001", "10³")]
+    looks = {"a": 'text-line-through-style="solid"', "b": 'text-position="super 58%"'}
+    styles = "".join(
+        f'<style:style style:name="{name}"><style:text-properties style:{look}/></style:style>'
+        for name, look in looks.items()
+    )
+    span = '<text:span text:style-name="{}">{}</text:span>'.format
+    book = ods_of((1, (f"{span('a', '50 ')}10{span('b', 3)}",)))
+    edited(book, "content.xml", lambda s: s.replace("<office:body>", f"{styles}<office:body>"))
+    assert rows(book) == [("0001", "10³")]
+
+
+def test_the_zero_that_stands_in_for_a_formulas_result_is_refused(rows):
+    path = xlsx([["text"], [0], ["=1"]])
+    edited(path, SHEET, lambda s: re.sub("<f>1</f><v ?/?>(</v>)?", "<f>1</f><v>0</v>", s))
+    with pytest.raises(InvalidInputError, match=r"line 3: .*formula with no result"):
+        rows(path)
+    edited(path, "xl/workbook.xml", lambda s: s.replace('fullCalcOnLoad="1"', ""))
+    assert rows(path) == [("0001", "0"), ("0002", "0")]
+
+
 def test_an_xlsx_cell_is_read_as_it_is_shown(rows):
     path = xlsx([["id", "text"], [7, "One_x000D_\ntwo"], ["b", "=1"]], formats={"A2": "0000"})
     edited(path, SHEET, lambda s: re.sub("<f>1</f><v ?/?>(</v>)?", "<f>1</f><v>0.1</v>", s))

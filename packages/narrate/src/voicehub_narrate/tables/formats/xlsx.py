@@ -11,6 +11,7 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from voicehub_narrate.documents.formats.archive import Archive
+from voicehub_narrate.documents.numerals import raised
 from voicehub_narrate.tables.formats.records import Record, check
 from voicehub_narrate.tables.formats.sheets import MAX_COLUMNS, Sheet, Unclear, Uncomputed
 
@@ -31,7 +32,8 @@ def xlsx_sheets(archive: Archive) -> Iterator[Sheet]:
     is_1904 = any(one.get("date1904") in ("1", "true") for one in book.iterfind("workbookPr"))
     formats = _formats(archive, styles) if styles else []
     texts = [_text(item) for item in archive.records(strings, {"si"})] if strings else []
-    cells = _Cells(texts, formats, is_1904)
+    is_stale = any(one.get("fullCalcOnLoad") in ("1", "true") for one in book.iterfind("calcPr"))
+    cells = _Cells(texts, formats, is_1904, is_stale)
     for sheet, link in sheets:
         records = _records(archive.records(link.member, {"row"}), cells)
         is_hidden = sheet.get("state", "visible") != "visible"
@@ -65,13 +67,23 @@ def _formats(archive: Archive, styles: str) -> list[str]:
 
 
 def _text(item: Element) -> str:
-    """Without the readings that Japanese text carries."""
-    text = "".join(one.text or "" for part in item if part.tag != "rPh" for one in part.iter("t"))
+    """Without the readings that Japanese text carries, or struck words."""
+    text = ""
+    for run in item:
+        strike = run.find("rPr/strike")
+        if run.tag != "rPh" and (strike is None or strike.get("val") in ("0", "false")):
+            words = "".join(one.text or "" for one in run.iter("t"))
+            is_raised = run.find("rPr/vertAlign[@val='superscript']") is not None
+            text += raised(words, "") if is_raised else words
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
 
 
 class _Cells:
-    def __init__(self, strings: list[str], formats: list[str], is_1904: bool) -> None:
+    def __init__(
+        self, strings: list[str], formats: list[str], is_1904: bool, is_stale: bool
+    ) -> None:
+        # XlsxWriter, which pandas uses, stores 0 for each formula and asks for them to be redone.
+        self._no_results = (None, "", "0") if is_stale else (None, "")
         self._strings, self._formats = strings, formats or ["General"]
         self._epoch = MAC_EPOCH if is_1904 else WINDOWS_EPOCH
 
@@ -79,9 +91,10 @@ class _Cells:
         kind, value = cell.get("t", "n"), cell.findtext("v")
         if (inline := cell.find("is")) is not None:
             return _text(inline)
+        if value in self._no_results and cell.find("f") is not None:
+            return "" if (kind, value) == ("str", "") else Uncomputed("=")
         if not value:
-            is_empty_text = kind == "str" and value is not None
-            return "" if is_empty_text or cell.find("f") is None else Uncomputed("=")
+            return ""
         if kind == "s":
             return self._strings[int(value)]
         if kind == "b":
