@@ -198,3 +198,17 @@ def test_a_redone_take_that_another_seed_leaves_the_same_gets_a_warning(model, w
     assert not book.narrate("a.wav").warnings
     (outcome,) = book.narrate("a.wav", JobSettings(redo=[book.preview()[0]["name"]])).warnings
     assert "came out the same" in outcome.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.txt", "Fee $10\t500", "Fee ten dollars, five hundred"),
+        ("a.md", "```\nFee $10    500\n```", "Fee ten dollars, five hundred"),
+        ("a.html", "<pre>Fee $10    500</pre>", "Fee ten dollars, five hundred"),
+        ("a.html", "<p>Fee $10\n    500</p>", "Fee ten thousand five hundred dollars"),
+    ],
+)
+def test_figures_in_two_columns_stay_two(model, write, name, content, said):
+    book = Book(write(name, content), model, ENGLISH | {"spoken_forms": True})
+    assert [piece["text"] for piece in book.preview()] == [said]

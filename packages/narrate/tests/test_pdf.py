@@ -586,3 +586,8 @@ def test_a_small_pdf_is_given_little_time(read_apart, monkeypatch):
     page = zlib.compress(b"0 0 m 612 792 l 0 792 l f " * 300_000 + lines(FULL).encode())
     with pytest.raises(InvalidInputError, match="1 s that its size allows"):
         read_apart("a.pdf", packed(page))
+
+
+def test_the_gap_between_two_columns_is_not_a_numbers_space(read):
+    page = text("Fee $10 000", 600) + text("500", 600, x=200)
+    assert [block.text for block in read("a.pdf", pdf([page])).blocks] == ["Fee $10 000\t500"]

@@ -27,6 +27,8 @@ from voicehub_text.internal import (
 )
 from voicehub_voices import Voice
 
+#: With one space between them, "$10" and "500" in two columns would be one number.
+_COLUMN_END = re.compile(r"(?<=\d)(?=(?:\t| [ \t])[ \t]*+[-−+]?\d)")
 #: A sentence shorter than this sounds clipped alone, so it joins a neighbour.
 _TINY = 12
 # A sentence is one take, also where its spoken forms make it too long for one request.
@@ -119,6 +121,7 @@ class ScriptWriter:
         elif block.is_ssml:
             self._say(text, part, block)
         else:
+            text = _COLUMN_END.sub(",", text)
             for sentence in self._in_turns(" ".join(text.split()), part):
                 self._say(sentence, part, block)
 

@@ -250,8 +250,7 @@ class PageReader:
                 word = text.split(maxsplit=1)[0]
                 self._omissions.refuse(self._unnamed, f"…{word}", _NO_LETTER)
             self._unnamed = ""
-        is_as_written = within.keeps_lines or "\n" not in text
-        said = text if is_as_written else re.sub(r"\n(?<![-\xad]\n)", " ", text)
+        said = text if within.keeps_lines else re.sub(r"(?:[ \t]|\n(?<![-\xad]\n))++", " ", text)
         if within.raised and GIVEN not in said:
             self._say(text, raised(said, self._language))
         else:

@@ -101,7 +101,7 @@ def _take_unnamed(page: list[Line], omissions: Omissions) -> None:
         start = max(first.text.index(UNNAMED) - 15, 0)
         omissions.refuse(first.place, first.text[start:][:40], _NO_NAME)
     for line in page:
-        line.text = " ".join(line.text.replace(UNNAMED, " ").split())
+        line.text = re.sub(f"[ {UNNAMED}]+", " ", line.text).strip()
     page[:] = [line for line in page if line.text]
 
 
