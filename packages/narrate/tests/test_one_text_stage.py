@@ -212,3 +212,22 @@ def test_a_redone_take_that_another_seed_leaves_the_same_gets_a_warning(model, w
 def test_figures_in_two_columns_stay_two(model, write, name, content, said):
     book = Book(write(name, content), model, ENGLISH | {"spoken_forms": True})
     assert [piece["text"] for piece in book.preview()] == [said]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (">5 mg a day", "More than five milligrams a day"),
+        ("- >50% agree", "More than fifty percent agree"),
+        ("Dose:\n> 5 mg", "Dose: greater than five milligrams"),
+        ("He wrote:\n> 5 people came.", "He wrote: Five people came."),
+    ],
+)
+def test_a_limit_in_markdown_is_not_a_quotation(model, write, text, said):
+    book = Book(write("a.md", text), model, ENGLISH | {"spoken_forms": True})
+    assert " ".join(piece["text"] for piece in book.preview()) == said
+
+
+def test_a_page_does_not_drop_an_emphasis_tag(model, write):
+    with pytest.raises(InvalidInputError, match="<emphasis> is not supported"):
+        Book(write("a.html", "<p>Say <emphasis>this</emphasis> now.</p>"), model).preview()

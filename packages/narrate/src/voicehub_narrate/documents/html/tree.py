@@ -25,7 +25,7 @@ _SWALLOWING = {*MACHINERY, *UNSHOWN, "dialog", "math", "nav", "select", "textare
 _FOREIGN = set(re.findall(r"\w+", "desc foreignobject math metadata style svg text title tspan"))
 _FORMATTING = set(re.findall(r"\w+", "b big code em font i nobr s small strike strong tt u"))
 #: Of SSML's tags, those that a page has no other use for.
-_SPOKEN = {"break", "phoneme", "prosody", "say-as", "voice"}
+_SPOKEN = {"break", "emphasis", "phoneme", "prosody", "say-as", "voice"}
 _VALUE = re.compile(r""""[^"]*"|'[^']*'""")
 _HIDES = re.compile(r"\shidden\b|display\s*:\s*none|line-through")
 _NEEDS_NO_END = set(re.findall(r"\w+", "body dd dt head html li option p rp rt td th tr")) | VOID

@@ -46,6 +46,8 @@ _LITERAL = re.compile(
     r"(?:(?<=\d)|(?<=\b[a-z]))\*\*?(?=\d|[a-rt-z]\b)|<\w{1,20}:\w{1,20}>"
     r"|(?<=[A-Za-z\d)\]])\[\w{1,20}\]\(\w{1,20}\)|\[[\w ]{1,40}\]\([$€£]?\d[\d ,.%-]{0,20}\)"
 )
+# ">5 mg", and "> 5 mg" under a label, are limits and not quotations.
+_LIMIT = re.compile(r">[\d=$£€]|(?<=:\n)> [$£€]?\d[\d.,]{0,30}+ ?[^\s.!?]{0,20}+ *+$", re.M)
 
 _InlineRule = Callable[[StateInline, bool], bool]
 
@@ -68,6 +70,7 @@ class Syntax:
         parser.block.ruler.at("reference", self._definition)
         parser.block.ruler.at("html_block", self._html_block, {"alt": interrupts})
         parser.block.ruler.at("fence", self._fence, {"alt": [*interrupts, "list"]})
+        parser.block.ruler.at("blockquote", _quotation, {"alt": [*interrupts, "list"]})
         parser.core.ruler.before("inline", "dialects", self._drop_dialect_marks)
         parser.core.ruler.push("inline_marks", self._drop_inline_marks)
         parser.inline.ruler.before("escape", "formula", self._formula)
@@ -233,6 +236,11 @@ def _formulas(text: str) -> dict[int, tuple[int, str]]:
 def _speech_tags(text: str) -> dict[int, int]:
     """The end of each, by its start."""
     return dict(tag.span() for tag in speech_tags(text.replace("\\<", "  ")))
+
+
+def _quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    is_limit = _LIMIT.match(state.src, state.bMarks[start] + state.tShift[start])
+    return not is_limit and rules_block.blockquote(state, start, end, silent)
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
