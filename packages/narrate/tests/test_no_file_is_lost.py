@@ -8,7 +8,7 @@ import pytest
 
 from voicehub import InvalidInputError
 from voicehub_audio import books
-from voicehub_narrate import Book, JobSettings
+from voicehub_narrate import Book, Edition, JobSettings, Table
 from voicehub_narrate.publishing.levels import levelled, speech_level
 from voicehub_testing import Reply, tone_wav
 
@@ -139,9 +139,28 @@ def test_a_data_sets_own_list_and_recordings_are_not_replaced(voicehub, write):
     assert contents() == before | {"t.csv": b"text\nHi"}
 
 
-def test_a_clip_that_the_user_changed_is_no_longer_the_jobs(voicehub, write):
+def test_a_clip_that_the_user_changes_during_a_run_is_not_replaced(model, write):
+    Table(write("t.csv", "id,text\na,One"), model).speak("out")
+    job = JobSettings(on_progress=lambda _: write("out/a.wav", b"mine"))
+    with pytest.raises(FileExistsError, match=r"a\.wav"):
+        Table(write("t.csv", "id,text\na,Another"), model).speak("out", job)
+    assert Path("out/a.wav").read_bytes() == b"mine"
+
+
+def test_a_stale_chapter_that_the_user_changes_during_a_run_is_not_deleted(model, write):
+    edition = Edition(split_chapters=True)
+    Book(write("book.md", BOOK), model).narrate("out", edition=edition)
+    job = JobSettings(on_progress=lambda _: write("out/02 Two.mp3", b"mine"))
+    Book(write("book.md", "# One\n\nAll of it."), model).narrate("out", job, edition=edition)
+    assert Path("out/02 Two.mp3").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize("has_job_folder", [True, False])
+def test_a_clip_that_the_user_changed_is_no_longer_the_jobs(voicehub, write, has_job_folder):
     command = ("batch", write("t.csv", "id,text\na,One"), "-o", "out")
     voicehub(*command)
+    if not has_job_folder:
+        shutil.rmtree("out/.job")
     write("out/a.wav", edited := Path("out/a.wav").read_bytes()[:-2] + b"\1\1")
     assert "out/a.wav" in voicehub(*command, status=2)
     assert Path("out/a.wav").read_bytes() == edited
@@ -207,6 +226,26 @@ def test_some_chapters_or_another_book_leave_the_other_files(voicehub, write):
     voicehub(*SPLIT, "--chapters", "2")
     voicehub("narrate", write("other.md", "# Else\n\nAnother tale."), *SPLIT[2:])
     assert names() == ["01 Else.mp3", "01 One.mp3", "02 Two.mp3"]
+
+
+@pytest.mark.parametrize(
+    ("command", "suffix", "form"),
+    [
+        (["batch"], "csv", "text\n{}"),
+        (["batch", "--layout", "ljspeech"], "csv", "id,text\n{0},{0}"),
+        (["narrate", "--split-chapters"], "md", "# One\n\n{}"),
+    ],
+)
+def test_what_another_source_gave_is_replaced_only_with_overwrite(
+    voicehub, write, command, suffix, form
+):
+    first, second = (write(f"{name}.{suffix}", form.format(name)) for name in ("May", "June"))
+    voicehub(*command, first, "-o", "out")
+    before = contents("out")
+    assert f"from June.{suffix}" in voicehub(*command, second, "-o", "out", status=2)
+    assert contents("out") == before
+    voicehub(*command, second, "-o", "out", "--overwrite")
+    voicehub(*command, second, "-o", "out")
 
 
 def test_a_recording_under_a_chapters_name_is_refused(voicehub, engine, write):

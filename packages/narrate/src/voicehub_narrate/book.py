@@ -1,7 +1,5 @@
 """A document, narrated."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -9,9 +7,9 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from voicehub import InvalidInputError, VoiceHubError
+from voicehub import InvalidInputError, TTSModel, VoiceHubError
 from voicehub.internal import Inputs
 from voicehub.plugin import warn
 from voicehub_audio.internal import books
@@ -37,9 +35,6 @@ from voicehub_narrate.words.listing import Word, list_words
 from voicehub_text import Unreadable
 from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text, lexicon_of
 from voicehub_voices import Voice
-
-if TYPE_CHECKING:
-    from voicehub import TTSModel
 
 
 class Book:
@@ -225,9 +220,7 @@ class Book:
                 seconds = sum(folder.seconds(line.key) for line in self._lines)
                 raise UnfinishedJobError(runner.summary(None, report, seconds, outcomes), "piece")
             lead = self._script.lead if self.chapters[0].number == 1 else 0
-            files = publisher.write(
-                folder, outputs, self.chapters, self._credits, lead=lead, count=len(self._every)
-            )
+            files = publisher.write(outputs, self.chapters, self._credits, lead, len(self._every))
             stems = {Path(file.path).stem for file in files}
             for stale in (path for path in earlier if path.stem not in stems):
                 outputs.remove(stale)
