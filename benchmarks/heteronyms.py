@@ -27,6 +27,7 @@ from voicehub_phonemes.ipa import TIE, VOWELS, spelt_out
 
 #: Differences between accents and between alphabets, which tell no two readings apart.
 _ALIKE = {
+    "ɛː": "eə",
     f"[{TIE}ːˌʲ01]": "",
     "'": "ˈ",
     f"ˈ([^{VOWELS}]+)": r"\1ˈ",
@@ -34,7 +35,7 @@ _ALIKE = {
     "a(?![ɪʊ])": "æ",
     "[ɒɔ](?!ɪ)": "ɑ",
     "eə": "ɛɹ",
-    "(?<=ˈ)iə|ɪɹ": "iɹ",
+    "(?<=ˈ)[iɪ]ə|ɪɹ": "iɹ",
     "[ɜɚ]ɹ?|əɹ": "ɚ",
     "[ɐᵻᵊ]|(?<![ˈaeɔ])ɪ": "ə",
     "[ɾʔ]": "t",
