@@ -31,7 +31,8 @@ SPOKEN = {
         We [close] at six. | Could you [close] it? | Shops [close] early on Sunday. |
         Don't [close] that! | It drew to a [close]. | PLEASE [CLOSE] THE DOOR.""",
     "klˈoʊs": """That was [close]! | Stay [close] to me. | How [close] are we? | Hold me [close]. |
-        She is a [close] friend. | Don't stand so [close]. | It isn't [close] enough.""",
+        She is a [close] friend. | Don't stand so [close]. | It isn't [close] enough. |
+        There are shops [close] at hand.""",
     "lˈɪv": """Where do you [live]? | I [live] here. | Long [live] the king! | Let him [live]. |
         My parents [live] in Leeds.""",
     "lˈaɪv": "We're [live] in five. | Is that a [live] wire? | I saw them play [live].",
