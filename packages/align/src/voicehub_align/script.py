@@ -12,7 +12,7 @@ from anyascii import anyascii
 from voicehub_align.english import COMMON, SHORT
 from voicehub_align.readings import readings, with_its_month
 from voicehub_text.forms import spoken_forms
-from voicehub_text.internal import CHARACTER, RUN, TAG
+from voicehub_text.internal import CHARACTER, RUN, TAG, spelling_of
 
 # A text may also open with a description of the voice, in brackets.
 _TAG = re.compile(
@@ -61,7 +61,7 @@ def _parts(
             continue
         rest[tag.start() : tag.end()] = " " * len(tag[0])
         if tag["word"]:
-            yield tag.span("word"), "name", [tag["word"], tag["sounds"].replace("ˈ", "")]
+            yield tag.span("word"), "name", [tag["word"], spelling_of(tag["sounds"])]
         else:
             yield tag.span(), "tag", []
     # A model may say "14:30" in several ways, and in other languages any of them will do.

@@ -15,6 +15,7 @@ from .maths.words import FormulaError as FormulaError
 from .phonemes import Given as Given
 from .phonemes import given_in as given_in
 from .phonemes import inline as inline
+from .phonemes import spelling_of as spelling_of
 from .phonemes import without_phonemes as without_phonemes
 from .pictures import without_unspoken as without_unspoken
 from .subtitles import SUFFIXES as SUFFIXES

@@ -21,6 +21,10 @@ _VOWELS, _LETTERS = "əɛɔ", "æðŋθøœçβχ"
 _SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02b7ˈˌːᵊᵻ\u0361\u035c]")
 _LIKELY_SIGN = re.compile(rf"[{_VOWELS}{_LETTERS}]|c\u0327|'\w\w|[aeiou]:")
 _ONLY_SOUNDS = re.compile(rf"[A-Za-z{_VOWELS}{_LETTERS}\u0300-\u036f\s.,:'()]+")
+# The Latin letters that are nearest to a sign. Any other is left to a transliterator.
+_NEAREST = {"ʃ": "sh", "ʒ": "zh", "ʧ": "ch", "ʤ": "j", "θ": "th", "ð": "th", "ŋ": "ng", "j": "y"}
+_NEAREST |= dict(zip("æɑɐəᵊɒɔɛɜɪᵻʊʌɹɾʁɡ", "aaaaeooeeiiuurrrg", strict=True))
+_NEAREST |= {"ɚ": "er", "ɝ": "er", "tʃ": "ch", "dʒ": "j", "iː": "ee", "uː": "oo"}
 
 
 class Given(NamedTuple):
@@ -73,3 +77,11 @@ def replaced(text: str, instead: Callable[[Given], str]) -> str:
 def without_phonemes(text: str) -> str:
     """With the written word for each form, or else its phonemes."""
     return replaced(text, lambda form: form.word or form.phonemes)
+
+
+def spelling_of(phonemes: str) -> str:
+    """Roughly what a listener who does not know the word would write."""
+    sounds = re.sub(r"[ˈˌ'.()\u0361]", "", phonemes)
+    return re.sub(
+        "tʃ|dʒ|[iu]ː|.", lambda sound: _NEAREST.get(sound[0], sound[0].strip("ː")), sounds
+    )

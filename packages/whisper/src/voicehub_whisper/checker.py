@@ -19,6 +19,9 @@ class WhisperChecker:
     serves for calls that have no such option; with neither, Whisper detects it.
     """
 
+    #: It takes `[word](/phonemes/)` for a word that may be heard either way.
+    reads_phonemes = True
+
     def __init__(
         self,
         model: str | None = None,

@@ -74,7 +74,8 @@ def _closest(*sides: list[Token]) -> list[Reading]:
         own, other = chosen[index], _letters(chosen[1 - index])
         for place, token in enumerate(side):
             # A reading that nobody said must not be chosen for being short.
-            said = [r for r in token.readings[1:] if not r or _occurs("".join(r), other)]
+            rest = token.readings[1:]
+            said = [r for r in rest if token.is_given or not r or _occurs("".join(r), other)]
             if said:
                 readings = [token.readings[0], *said]
                 before, after = _letters(own[:place]), _letters(own[place + 1 :])

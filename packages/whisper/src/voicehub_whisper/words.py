@@ -9,7 +9,7 @@ import regex
 from anyascii import anyascii
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
-from voicehub_text.internal import UNSPACED, roman_value
+from voicehub_text.internal import UNSPACED, given_in, roman_value, spelling_of
 
 #: Words, as they might be said.
 Reading = tuple[str, ...]
@@ -77,9 +77,24 @@ class Token:
     written: str
     #: The likeliest first.
     readings: tuple[Reading, ...]
+    #: Whether it has phonemes. It is then a name, which is seldom heard as any of its readings.
+    is_given: bool = False
 
 
 def tokens(text: str, language: str | None) -> list[Token]:
+    """A word that has phonemes may be heard as it is written, or as it sounds."""
+    found, done = list[Token](), 0
+    for start, end, word, phonemes in given_in(text):
+        ending = regex.match(r"(?:['’]\p{L}{1,2}\b)?", text, pos=end)
+        assert ending
+        ways = [way + ending[0] for way in (word, spelling_of(phonemes)) if way]
+        given = Token(ways[0], tuple(map(_plain, ways)), is_given=True)
+        found += [*_tokens(text[done:start], language), given]
+        done = ending.end()
+    return found + _tokens(text[done:], language)
+
+
+def _tokens(text: str, language: str | None) -> list[Token]:
     found = _TOKEN.finditer(unicodedata.normalize("NFKC", text))
     return [Token(match[0], tuple(dict.fromkeys(_readings(match, language)))) for match in found]
 
