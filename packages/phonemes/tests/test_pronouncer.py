@@ -112,6 +112,7 @@ def test_a_word_that_is_like_the_stand_in_is_still_said():
         ("en", "ˈwɔː.təʳ", "wˈɔːtə"),
         ("en", "ˈbæθˌroʊb", "bˈaθɹˌəʊb"),
         ("en", "ˈnʌɪtmɛː", "nˈaɪtmeə"),
+        ("en", "mɑː(r)ˈkeɪ.zəz", "mɑːkˈeɪzəz"),
         ("en", "bəːd", "bˈɜːd"),
         ("fr", "taʁ.tyf", "taʁtˈyf"),
         ("de", "ˈmɪlç", "mˈɪlc\u0327"),

@@ -42,6 +42,8 @@ NOTATIONS = [
         ('<phoneme ph="lɛd"/>', "[](/lɛd/)"),
         ('<phoneme ph="red">read</phoneme>', "[read](/ red /)"),
         ("[Kokoro](/kˈOkəɹO/)", "[Kokoro](/kˈOkəɹO/)"),
+        ("[行](/xa˧˥ŋ/)", "[行](/xa˧˥ŋ/)"),
+        ("[妈](/ma→/)", "[妈](/ma→/)"),
         ("[Ann](/'an/)", "[Ann](/'an/)"),
         ("[water](/ˈwɔː.tə(r)/)", "[water](/ˈwɔː.tə(r)/)"),
         ("[Dr.\nNo 2](/ˈdɒktə\nˈnəʊ/)", "[Dr. No 2](/ˈdɒktə ˈnəʊ/)"),
@@ -61,7 +63,7 @@ def test_each_notation_has_one_form_whole_or_arriving(written, spoken, text_form
         *("[docs](/docs/)", "[the API](/api/v2/)", "[brød](/brød/)", "[new](/what's-new/)"),
         *("[menu](/café/)", "[dil](/azərbaycan-dili/)", "[IPA](/wiki/ˈ/)"),
         *("[[Page]]", "[[ Main Page ]]", "[[Azərbaycan]]", "[[brød]]", "[[ʃ|esh]]", "[[ θ ]]"),
-        *("[[ -f x ]]", "[[1, 2]]", "[[ it's here ]]"),
+        *("[[ -f x ]]", "[[1, 2]]", "[[a→b]]", "[[ it's here ]]"),
     ],
 )
 def test_links_and_wiki_links_are_no_phonemes(text):

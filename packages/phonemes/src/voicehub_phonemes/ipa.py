@@ -81,8 +81,10 @@ _WEAK = "əɚɐᵊᵻ"
 def tidied(phonemes: str, language: str) -> str:
     """With one sign for each that has several, and no brackets around optional sounds."""
     phonemes = re.sub(r",(?=\w)", "ˌ", unicodedata.normalize("NFD", phonemes))
-    if language == "en_GB":  # it is heard only before a vowel, which the sentence decides
-        phonemes = re.sub(r"(?:\([rɹ]\)|ʳ)(?!\S)", "", phonemes)
+    if (
+        language == "en_GB"
+    ):  # it is heard only before a vowel; at a word's end, the sentence decides
+        phonemes = re.sub(rf"(?:\([rɹ]\)|ʳ)(?![.ˈˌ']*{_V})", "", phonemes)
     return re.sub("[()⁽⁾]", "", phonemes).translate(_TYPED)
 
 

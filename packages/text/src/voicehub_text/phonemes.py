@@ -18,9 +18,11 @@ NOTATION = (
 _NOTATION = re.compile(NOTATION)
 # Some languages are spelt with these letters of the IPA, so they prove less than its other signs.
 _VOWELS, _LETTERS = "əɛɔ", "æðŋθøœçβχ"
-_SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02b7ˈˌːᵊᵻ\u0361\u035c]")
-_LIKELY_SIGN = re.compile(rf"[{_VOWELS}{_LETTERS}]|c\u0327|'\w\w|[aeiou]:")
-_ONLY_SOUNDS = re.compile(rf"[A-Za-z{_VOWELS}{_LETTERS}\u0300-\u036f\s.,:'()]+")
+# Kokoro's Chinese has arrows for its tones, and so may a title.
+_TONES = "→↗↓↘"
+_SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02b7ˈˌːᵊᵻ˥-˩ꭧ\u0361\u035c]")
+_LIKELY_SIGN = re.compile(rf"[{_VOWELS}{_LETTERS}]|c\u0327|'\w\w|[aeiou]:|[a-z][{_TONES}]")
+_ONLY_SOUNDS = re.compile(rf"[A-Za-z{_VOWELS}{_LETTERS}{_TONES}\u0300-\u036f\s.,:'()]+")
 # The Latin letters that are nearest to a sign. Any other is left to a transliterator.
 _NEAREST = {"ʃ": "sh", "ʒ": "zh", "ʧ": "ch", "ʤ": "j", "θ": "th", "ð": "th", "ŋ": "ng", "j": "y"}
 _NEAREST |= dict(zip("æɑɐəᵊɒɔɛɜɪᵻʊʌɹɾʁɡ", "aaaaeooeeiiuurrrg", strict=True))
