@@ -25,6 +25,7 @@ def test_a_dry_run_shows_what_is_written_and_what_is_said(voicehub, engine):
         *["8-30  Use **sql** 12 times.", "    says Use sql 12 times."],
     ]
     pieces = json.loads(voicehub(*command, "--json")[0])
+    assert pieces[0].pop("phonemes") is None
     assert pieces[0] == {"span": [0, 8], "text": "# Order\n", "spoken": "Order\n", "pause": 0}
     assert (engine.spoken, list(voicehub.folder.iterdir())) == ([], [])
 

@@ -105,6 +105,8 @@ def test_a_word_that_is_like_the_stand_in_is_still_said():
         ("en-us", "ˈhɒtˌdəʊ", "hˈɑːtdˌoʊ"),
         ("en-us", "kˈOkəɹO", "kˈoʊkəɹoʊ"),
         ("en-us", "ʤˈAsᵊn", "dʒˈeɪsən"),
+        ("en-us", "nɪə(r)", "nˈɪɹ"),
+        ("en-us", "ˈwɔːrɪər", "wˈɔːɹɪɚ"),
         ("en-us", "lɛd", "lˈɛd"),
         ("en-us", "ðə", "ðə"),
         ("en-us", " red ", "ɹˈɛd"),
