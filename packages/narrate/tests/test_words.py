@@ -114,9 +114,16 @@ def test_another_language_has_its_own_dictionary(model, write, language, text, w
     assert [word.word for word in book.words()] == wanted.split()
 
 
-@pytest.mark.parametrize("options", [{"language": "Spanish"}, {}])
-def test_with_no_dictionary_only_names_are_listed_with_a_warning(model, write, options):
-    book = Book(write("a.txt", "Las mujeres caminaban con Ximena despacio."), model, options)
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Las mujeres caminaban con Ximena despacio.", {"language": "Spanish"}),
+        ("Las mujeres caminaban con Ximena despacio.", {}),
+        ("私は東京でXimenaに会いました。", {"language": "Japanese"}),
+    ],
+)
+def test_with_no_dictionary_only_names_are_listed_with_a_warning(model, write, text, options):
+    book = Book(write("a.txt", text), model, options)
     with pytest.warns(VoiceHubWarning, match="no dictionary"):
         assert listed(book) == [("Ximena", "name", 1)]
 

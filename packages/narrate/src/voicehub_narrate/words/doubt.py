@@ -18,7 +18,7 @@ HAS_DICTIONARY = ("de", "en", "fr", "it", "nl", "pt")
 _CAPITAL_NOUNS = ("de", "lb")
 _TITLE = r"Mrs?|Ms|Dr|St|Mme|Mlle|Messrs|Prof|Rev|Capt|Sra?"
 _MID_SENTENCE = regex.compile(
-    rf"(?<=\p{{L}}[,;]? |\p{{L}}[-'’]|\b(?:{_TITLE}|\p{{Lu}})\. )\p{{Lu}}"
+    rf"(?<=\p{{L}}[,;]? |\p{{L}}[-'’]|\p{{Lo}}|\b(?:{_TITLE}|\p{{Lu}})\. )\p{{Lu}}"
 )
 # Every voice knows these, which would pass for names.
 _NO_NAME = regex.compile(
