@@ -7,14 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import voicehub
 from voicehub import InvalidInputError, UnknownModelError, plugin
 from voicehub.internal import get_family
-
-if TYPE_CHECKING:
-    from voicehub import ConfigFile, TTSModel
 
 _DEFAULT_MODEL_TYPES = ("piper", "kokoro")  # the first that is installed
 
@@ -44,7 +41,7 @@ class ModelChoice:
     api_key_env: str = "VOICEHUB_API_KEY"
     ask: bool = True
 
-    def load(self, config: ConfigFile | None = None) -> TTSModel:
+    def load(self, config: voicehub.ConfigFile | None = None) -> voicehub.TTSModel:
         """The model, whose weights load on first use. `config` is the file, already read."""
         config = config or (voicehub.ConfigFile(self.config) if self.config else None)
         if config and (entry := self.entry_in(config)):
@@ -61,7 +58,7 @@ class ModelChoice:
                 raise UnknownModelError(f"{error} {config.path} names: {names}.") from None
             raise
 
-    def entry_in(self, config: ConfigFile) -> str | None:
+    def entry_in(self, config: voicehub.ConfigFile) -> str | None:
         """The name of the config's model or voice that this means, if it means one."""
         if self.name or self.model_type:
             return self.name if self.name in (*config.models, *config.voices) else None
@@ -77,7 +74,7 @@ class ModelChoice:
         settings = {"endpoint": self.endpoint, "timeout": self.timeout, "api_key": key}
         return {name: value for name, value in settings.items() if value is not None}
 
-    def _pretrained(self) -> TTSModel:
+    def _pretrained(self) -> voicehub.TTSModel:
         name, model_type, backend = self.name, self.model_type, self.backend
         if not (name or model_type):
             if self.endpoint:

@@ -8,19 +8,17 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import voicehub
 from voicehub.internal import CONTROLS
 from voicehub.plugin import Clip
-
-if TYPE_CHECKING:
-    from voicehub import TTSModel
 
 _NOT_THE_SOUND = (*CONTROLS, "stream_format")
 _WEIGHTS = (".onnx", ".safetensors", ".bin", ".pt", ".pth", ".gguf")
 
 
-def sound_key(model: TTSModel, options: Mapping[str, Any]) -> str:
+def sound_key(model: voicehub.TTSModel, options: Mapping[str, Any]) -> str:
     """The key of a model with a plan's options. It has no endpoint, so that an engine may move."""
     config = model.llm_backend_config
     served = [config.model, _plain(config.extra_body)] if config else []

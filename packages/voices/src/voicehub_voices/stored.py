@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import voicehub
 from voicehub import InvalidInputError, LLMBackendCompatibilityError, internal, plugin
 from voicehub.internal import canonical
-
-if TYPE_CHECKING:
-    import os
-
-    from voicehub import TTSModel
 
 _CLIP_LIMITS = plugin.ClipLimits(min_seconds=1, max_seconds=30, urls=False)
 _MOST_CHARACTERS = {"name": 64, "consent": 1000, "reference_text": 2000, "description": 1000}
@@ -72,7 +69,7 @@ class StoredVoice:
             raise
         return cls(name, consent, transcript, description, int(time.time()), lambda: wav)
 
-    def options(self, model: TTSModel) -> dict[str, Any]:
+    def options(self, model: voicehub.TTSModel) -> dict[str, Any]:
         """The options with which `model` speaks in this voice.
 
         Raises:
@@ -99,7 +96,7 @@ class StoredVoice:
             raise refusal(rival, f"{problem} Leave out its name, or {rival}.")
 
 
-def clones(model: TTSModel, *, transcript: bool = True) -> bool:
+def clones(model: voicehub.TTSModel, *, transcript: bool = True) -> bool:
     """Whether `model` can speak with a stored voice that has a transcript, or that has none."""
     try:
         _cloning(model, "any words" if transcript else None)
@@ -108,7 +105,7 @@ def clones(model: TTSModel, *, transcript: bool = True) -> bool:
     return True
 
 
-def _cloning(model: TTSModel, transcript: str | None) -> dict[str, Any]:
+def _cloning(model: voicehub.TTSModel, transcript: str | None) -> dict[str, Any]:
     """The options that must go with a clip, found by asking the adapter.
 
     A schema cannot tell: one family's checkpoints differ in whether they take a clip or its words.

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from voicehub import InvalidInputError, plugin
+from voicehub.plugin import RequestAlias
 from voicehub_cli.commands.run import add_overwrite_argument, speak
 from voicehub_cli.console import show, show_json, shown_warnings
 from voicehub_cli.flags import flag_of, parse_value
 from voicehub_cli.requests import omnirt
 from voicehub_cli.requests.file import RequestFile
-
-if TYPE_CHECKING:
-    from voicehub.plugin import Document, RequestAlias
 
 _REQUIRED = ("task", "model", "prompt")
 _INPUTS = {
@@ -84,14 +82,14 @@ def _keys(alias: RequestAlias) -> list[str]:
     return [key for key in omnirt.config_schema(alias)["properties"] if key not in _NO_FLAG]
 
 
-def _from_file(arguments: argparse.Namespace) -> Document:
+def _from_file(arguments: argparse.Namespace) -> plugin.Document:
     given = [key for key in ("task", "model", *_INPUTS) if getattr(arguments, key) is not None]
     if flags := ", ".join(map(flag_of, [*given, *arguments.settings])):
         raise InvalidInputError(f"--config holds the whole request, so {flags} would be ignored.")
     return omnirt.with_accelerator(plugin.Document(arguments.config), arguments.backend)
 
 
-def _from_flags(arguments: argparse.Namespace) -> Document:
+def _from_flags(arguments: argparse.Namespace) -> plugin.Document:
     from voicehub_cli.requests.inline import InlineDocument
 
     if missing := [flag_of(key) for key in _REQUIRED if getattr(arguments, key) is None]:

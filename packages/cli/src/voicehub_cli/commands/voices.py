@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from typing import TYPE_CHECKING
 
+import voicehub
 from voicehub import InvalidInputError
 from voicehub_cli.console import show, show_json, tell
 from voicehub_cli.flags import add_model_arguments, read_library
 from voicehub_voices import StoredVoice, VoiceLibrary
-
-if TYPE_CHECKING:
-    from voicehub import TTSModel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +53,7 @@ def _details(arguments: argparse.Namespace) -> dict[str, str]:
     return {key: getattr(arguments, key) for key in ("consent", "reference_text", "description")}
 
 
-def _change_engine(model: TTSModel, arguments: argparse.Namespace) -> None:
+def _change_engine(model: voicehub.TTSModel, arguments: argparse.Namespace) -> None:
     if arguments.action == "upload":
         clip, details = arguments.reference_audio, _details(arguments)
         model.upload_voice(arguments.name, clip, **details, overwrite=arguments.overwrite)

@@ -8,18 +8,16 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import unquote
 
 import voicehub
+from voicehub import plugin
 from voicehub.internal import get_family
 from voicehub.plugin import RequestAlias
 from voicehub_cli.requests.problems import MAPPING, PORT, SECONDS, TEXT, Place, Source, closed
 from voicehub_cli.requests.request import Origin, Request
 from voicehub_voices import Voice
-
-if TYPE_CHECKING:
-    from voicehub.plugin import Document
 
 TASK = "text2audio"
 ACCELERATORS = {"enum": ["auto", "cuda", "ascend", "cpu-stub"]}
@@ -100,7 +98,7 @@ def is_request(data: object) -> bool:
     return isinstance(data, dict) and not {"task", "inputs"}.isdisjoint(data)
 
 
-def with_accelerator(document: Document, accelerator: str | None) -> Document:
+def with_accelerator(document: plugin.Document, accelerator: str | None) -> plugin.Document:
     """Replace a request's `backend`, which in OmniRT's format names the accelerator."""
     if accelerator:
         if not is_request(document.data):

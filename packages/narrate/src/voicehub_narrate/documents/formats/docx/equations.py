@@ -17,6 +17,7 @@ _FORMS = {
     "sSub": ("msub", "e", "sub"),
     "sSup": ("msup", "e", "sup"),
     "sSubSup": ("msubsup", "e", "sub", "sup"),
+    "func": ("mrow", "fName", "e"),
     "limLow": ("munder", "e", "lim"),
     "limUpp": ("mover", "e", "lim"),
 }
@@ -104,8 +105,6 @@ class _Converter:
             case "sPre":
                 scripts = _scripted(Element("mrow"), part("sub"), part("sup"))
                 return _node("mrow", scripts, part("e"))
-            case "func":
-                return _node("mrow", part("fName"), part("e"))
             case "d":
                 row = _node("mrow", *_tokens(_setting(element, "begChr", "(")))
                 for index, inside in enumerate(parts(element, "mrow")):
