@@ -92,7 +92,7 @@ def _device(variables: Variables) -> str:
 def _check(model: TTSModel, name: str, value: Any) -> None:
     """Check one option alone. Errors that name no option come from rules about the others."""
     try:
-        model.plan("Hello.", generation_config={name: value})
+        model.plan(generation_config={name: value})
     except VoiceHubError as error:
         if error.option or name == "reference_audio":
             raise
