@@ -46,6 +46,15 @@ def test_a_markdown_book_tells_phonemes_from_links(piper, write):
     assert line.text == "See docs, [Kokoro](/kˈOkəɹO/) and [](/bˈætmæn/)."
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.md", "Say `[a](/ˈeɪ/)`."), ("a.md", "```\n[a](/ˈeɪ/)\n```"), ("a.txt", "`[a](/ˈeɪ/)`")],
+)
+def test_a_books_code_gives_no_phonemes(piper, write, name, text):
+    (line,) = Book(write(name, text), piper)._script.lines
+    assert "[a] (/ˈeɪ/)" in line.text
+
+
 def test_a_table_speaks_its_rows_phonemes_and_its_lexicons(piper, write):
     table = Table(
         write("a.csv", "id,text\na,Ann met [Niamh](/niːv/).\n"), piper, lexicon={"Ann": "/ɑn/"}

@@ -71,6 +71,17 @@ def test_links_and_wiki_links_are_no_phonemes(text):
     assert said(text, text_format="tagged", **TAKES | {"spoken_forms": False}) == [text]
 
 
+@pytest.mark.parametrize("text_format", ["tagged", "markdown"])
+@pytest.mark.parametrize("settings", [TAKES | {"spoken_forms": False}, {}])
+def test_code_only_shows_a_form(text_format, settings):
+    text = f"Write `{LEAD} or [[ bˈæt ]]` here."
+    shown = "Write `[lead] (/lɛd/) or [[ bˈæt ] ]` here."
+    spoken = shown if text_format == "tagged" else shown.replace("`", "")
+    assert said(text, text_format=text_format, **settings) == [spoken]
+    assert " ".join(heard(arriving(text, text_format=text_format, **settings))) == spoken
+    assert without_speech_tags(text) == shown
+
+
 def test_markdown_is_read_around_a_form_and_in_its_word():
     text = "See **[*lead*](/lɛd/)** in [docs](/docs/)![Ann](/æn/)"
     assert said(text, **TAKES) == [f"See {LEAD} in docs! [Ann](/æn/)"]

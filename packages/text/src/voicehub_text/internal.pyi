@@ -15,6 +15,7 @@ from .maths.words import FormulaError as FormulaError
 from .phonemes import Given as Given
 from .phonemes import given_in as given_in
 from .phonemes import inline as inline
+from .phonemes import only_shown as only_shown
 from .phonemes import spelling_of as spelling_of
 from .phonemes import without_phonemes as without_phonemes
 from .pictures import without_unspoken as without_unspoken
@@ -26,6 +27,7 @@ from .survey import as_one_text as as_one_text
 from .tags import MAX_PAUSE as MAX_PAUSE
 from .tags import SURE_TAG as SURE_TAG
 from .tags import TAG as TAG
+from .tags import given_outside_code as given_outside_code
 from .tags import parse_duration as parse_duration
 from .tags import speech_tags as speech_tags
 from .tags import tag_attributes as tag_attributes

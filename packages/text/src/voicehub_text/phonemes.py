@@ -6,6 +6,7 @@ look the same, so phonemes are known by their signs.
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 MAX_WORD, MAX_PHONEMES = 200, 500
@@ -74,6 +75,12 @@ def replaced(text: str, instead: Callable[[Given], str]) -> str:
     if "[" not in text:
         return text
     return _NOTATION.sub(lambda found: instead(form) if (form := given(found)) else found[0], text)
+
+
+def only_shown(code: str) -> list[str]:
+    """Code in parts. With spaces between them, no later step takes any of it for a form."""
+    cuts = [code.index("]", form.start) + 1 for form in given_in(code)]
+    return [code[start:end] for start, end in pairwise([0, *cuts, len(code)])]
 
 
 def without_phonemes(text: str) -> str:

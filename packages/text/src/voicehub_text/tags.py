@@ -8,7 +8,7 @@ from itertools import pairwise
 from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
 from voicehub.plugin import Piece
-from voicehub_text.phonemes import given_in, without_phonemes
+from voicehub_text.phonemes import Given, given_in, only_shown, without_phonemes
 
 #: Whatever may be a model's own tag, such as `<laugh>` or `[S1]`.
 TAG = "|".join(
@@ -90,7 +90,13 @@ def without_speech_tags(text: str) -> str:
         shown = re.sub(rf"(?s)<[?!][^<>]*>|{XML_TAG}", _space_for, tag[0])
         parts += text[done : tag.start()], unescape(shown)
         done = tag.end()
-    return without_phonemes("".join(parts) + text[done:])
+    text = "".join(parts) + text[done:]
+    return without_phonemes(re.sub(CODE, lambda code: " ".join(only_shown(code[0])), text))
+
+
+def given_outside_code(text: str) -> Iterator[Given]:
+    """Each pronunciation that a written text gives."""
+    return given_in(re.sub(CODE, lambda code: re.sub("[][]", " ", code[0]), text))
 
 
 def _space_for(tag: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from voicehub.plugin import Piece
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.script.lines import Line
-from voicehub_text.internal import TAG, given_in, without_speech_tags
+from voicehub_text.internal import TAG, given_outside_code, without_speech_tags
 
 _MAY_BE_MARKUP = re.compile(
     r"""(?s)<!--.*?-->|<!\[CDATA\[|\]\]>|<(?:[^<>"]|"[^<"]*")*>|&#?\w+;|\\(?=<)"""
@@ -60,7 +60,7 @@ def _characters(piece: Piece) -> list[str]:
         if spoken.isdisjoint(range(start + 1, end) or [start]):
             characters[start:end] = [""] * (end - start)
             characters[start] = html.unescape(mark[0]) if mark[0][0] == "&" else ""
-    for start, end, word, _ in given_in(piece.text):
+    for start, end, word, _ in given_outside_code(piece.text):
         shown = word or piece.text[start:end].strip("[]()/ ")
         kept = range(first := piece.text.index(shown, start), first + len(shown))
         characters[start:end] = [characters[at] if at in kept else "" for at in range(start, end)]

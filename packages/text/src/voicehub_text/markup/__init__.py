@@ -26,7 +26,8 @@ def reader_for(
         from voicehub_text.markup.markdown import MarkdownReader
 
         return MarkdownReader(adapter.html_like_tags, language, warn)
-    if text_format == "ssml" or (text_format != "plain" and (text is None or "<" in text)):
+    may_be_tagged = text is None or "<" in text or "`" in text
+    if text_format == "ssml" or (text_format != "plain" and may_be_tagged):
         from voicehub_text.markup.tagged import TaggedReader
 
         return TaggedReader(adapter.html_like_tags, language, is_ssml=text_format == "ssml")

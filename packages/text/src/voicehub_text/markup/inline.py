@@ -9,7 +9,7 @@ from voicehub_text.markup import commonmark, links, values
 from voicehub_text.markup.context import Context, said_in
 from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.html import Html, struck
-from voicehub_text.markup.notations import notation
+from voicehub_text.markup.notations import keep_code, notation
 from voicehub_text.pictures import PART_OF_A_PICTURE
 from voicehub_text.traced import Traced
 
@@ -164,7 +164,7 @@ class Inline:
         """Code is said as it is written, without its backticks."""
         if found := cursor.peek(_CODE):
             cursor.drop(len(found[1]))
-            cursor.keep(len(found[2]))
+            keep_code(cursor, found[2])
             cursor.drop(len(found[1]))
         elif found := cursor.peek(_TICKS):
             self.in_spoken_code ^= bool(cursor.peek(_STRAY_FENCE))

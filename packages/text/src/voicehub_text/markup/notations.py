@@ -6,7 +6,7 @@ from collections.abc import Callable
 import regex
 
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.phonemes import NOTATION, given_in
+from voicehub_text.phonemes import NOTATION, given_in, only_shown
 from voicehub_text.stage import Reader
 from voicehub_text.traced import Event, Traced
 
@@ -59,6 +59,14 @@ def notation(cursor: Cursor, read_word: Callable[[Cursor], object]) -> bool:
         cursor.drop(len(found["word"]))
     cursor.keep(end - cursor.index)
     return True
+
+
+def keep_code(cursor: Cursor, code: str) -> None:
+    """Say the code that is next as it is written, even if it looks like a form."""
+    for index, part in enumerate(only_shown(code)):
+        if index:
+            cursor.replace(0, " ")
+        cursor.keep(len(part))
 
 
 def has_begun(cursor: Cursor) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import regex
 
 from voicehub_text.markup.cursor import Cursor
+from voicehub_text.markup.notations import keep_code
 from voicehub_text.markup.ssml import Ssml
 from voicehub_text.tags import CODE
 from voicehub_text.traced import Event
@@ -40,4 +41,5 @@ class TaggedReader:
         elif plain := cursor.distance(_SPECIAL):
             cursor.keep(plain)
         elif not self._ssml.read_tag(cursor):
-            cursor.keep(len(code[0]) if (code := cursor.peek(_CODE)) else 1)
+            code = cursor.peek(_CODE)
+            keep_code(cursor, code[0] if code else cursor.text[cursor.index])

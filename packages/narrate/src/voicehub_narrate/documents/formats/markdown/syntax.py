@@ -19,7 +19,14 @@ from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.html.elements import ELEMENTS
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
 from voicehub_narrate.documents.tags import GIVEN
-from voicehub_text.internal import Given, find_formulas, given_in, speech_tags, with_sites
+from voicehub_text.internal import (
+    Given,
+    find_formulas,
+    given_in,
+    only_shown,
+    speech_tags,
+    with_sites,
+)
 
 MAX_NESTING = 40
 TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
@@ -70,6 +77,7 @@ class Syntax:
         interrupts = ["paragraph", "reference", "blockquote"]
         parser.block.ruler.at("reference", self._definition)
         parser.block.ruler.at("html_block", self._html_block, {"alt": interrupts})
+        parser.core.ruler.push("shown_code", _shown_code)
         parser.block.ruler.at("fence", self._fence, {"alt": [*interrupts, "list"]})
         parser.block.ruler.at("blockquote", _quotation, {"alt": [*interrupts, "list"]})
         parser.core.ruler.before("inline", "dialects", self._drop_dialect_marks)
@@ -253,6 +261,14 @@ def _speech_tags(text: str) -> dict[int, int]:
 
 def _given(text: str) -> dict[int, Given]:
     return {form.start: form for form in given_in(text)}
+
+
+def _shown_code(state: StateCore) -> None:
+    """Code gives no phonemes, whatever it looks like."""
+    for block in state.tokens:
+        for token in block.children or [block]:
+            if token.type in ("code_inline", "code_block", "fence"):
+                token.content = " ".join(only_shown(token.content))
 
 
 def _quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
