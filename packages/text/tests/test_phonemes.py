@@ -44,6 +44,8 @@ NOTATIONS = [
         ("[Kokoro](/kˈOkəɹO/)", "[Kokoro](/kˈOkəɹO/)"),
         ("[行](/xa˧˥ŋ/)", "[行](/xa˧˥ŋ/)"),
         ("[妈](/ma→/)", "[妈](/ma→/)"),
+        ("[Batman](/bætmæn/)", "[Batman](/bætmæn/)"),
+        ('<phoneme ph="tæf">ghoti</phoneme>', "[ghoti](/ tæf /)"),
         ("[Ann](/'an/)", "[Ann](/'an/)"),
         ("[water](/ˈwɔː.tə(r)/)", "[water](/ˈwɔː.tə(r)/)"),
         ("[Dr.\nNo 2](/ˈdɒktə\nˈnəʊ/)", "[Dr. No 2](/ˈdɒktə ˈnəʊ/)"),
@@ -62,6 +64,8 @@ def test_each_notation_has_one_form_whole_or_arriving(written, spoken, text_form
     [
         *("[docs](/docs/)", "[the API](/api/v2/)", "[brød](/brød/)", "[new](/what's-new/)"),
         *("[menu](/café/)", "[dil](/azərbaycan-dili/)", "[IPA](/wiki/ˈ/)"),
+        *("[FAQ](/o'brien/)", "[Find](/søk/)", "[Version française](/français/)", "[x](/file:a/)"),
+        *("[[Voiced ʒ sound]]", "[[Letter ʃ]]"),
         *("[[Page]]", "[[ Main Page ]]", "[[Azərbaycan]]", "[[brød]]", "[[ʃ|esh]]", "[[ θ ]]"),
         *("[[ -f x ]]", "[[1, 2]]", "[[a→b]]", "[[ it's here ]]"),
     ],

@@ -24,6 +24,8 @@ _TONES = "→↗↓↘"
 _SURE_SIGN = re.compile(f"(?![{_VOWELS}])[\u0250-\u02b7ˈˌːᵊᵻ˥-˩ꭧ\u0361\u035c]")
 _LIKELY_SIGN = re.compile(rf"[{_VOWELS}{_LETTERS}]|c\u0327|'\w\w|[aeiou]:|[a-z][{_TONES}]")
 _ONLY_SOUNDS = re.compile(rf"[A-Za-z{_VOWELS}{_LETTERS}{_TONES}\u0300-\u036f\s.,:'()]+")
+# It has no stress mark, and a word with a capital that is none of misaki's letters for sounds.
+_TITLE = re.compile(r"(?=.*\b[B-HJ-NPRUVXZ][a-z]{2})[^ˈˌ]*")
 # The Latin letters that are nearest to a sign. Any other is left to a transliterator.
 _NEAREST = {"ʃ": "sh", "ʒ": "zh", "ʧ": "ch", "ʤ": "j", "θ": "th", "ð": "th", "ŋ": "ng", "j": "y"}
 _NEAREST |= dict(zip("æɑɐəᵊɒɔɛɜɪᵻʊʌɹɾʁɡ", "aaaaeooeeiiuurrrg", strict=True))
@@ -44,6 +46,8 @@ def given(found: re.Match[str]) -> Given | None:
     """What a match of `NOTATION` gives; None if it is a link."""
     word, written = found["word"], found["phonemes"] or found["bare"]
     phonemes = " ".join(written.split())
+    if word is None and _TITLE.fullmatch(phonemes):
+        return None
     if phonemes and (_SURE_SIGN.search(phonemes) or _is_likely(word, phonemes, written)):
         return Given(*found.span(), word or "", phonemes)
     return None
@@ -53,9 +57,22 @@ def _is_likely(word: str | None, phonemes: str, written: str) -> bool:
     is_padded = written[0] == written[-1] == " "
     has_signs = bool(_LIKELY_SIGN.search(phonemes) and _ONLY_SOUNDS.fullmatch(phonemes))
     if word is not None:  # no address has spaces at its ends
-        return is_padded or (has_signs and phonemes.lower() != word.lower())
+        return is_padded or (has_signs and _may_say(phonemes, word))
     may_be_a_title = phonemes.isascii() or phonemes.istitle() or len(phonemes) == 1
     return has_signs and not may_be_a_title and (is_padded or bool(set(_VOWELS) & set(phonemes)))
+
+
+def _may_say(phonemes: str, word: str) -> bool:
+    """Whether they may be the word's sounds, as /kæt/ for "cat" but not /søk/ for "Find"."""
+    from difflib import SequenceMatcher
+
+    letters = re.sub("[^a-z]", "", word.lower())
+    if phonemes.lower() == word.lower():
+        return False
+    if not letters or set(_VOWELS + _TONES) & set(phonemes):
+        return True
+    is_alike = SequenceMatcher(None, letters, spelling_of(phonemes).lower()).ratio() >= 0.5
+    return is_alike and len(phonemes.split()) == len(word.split())
 
 
 def given_in(text: str) -> Iterator[Given]:
