@@ -146,10 +146,18 @@ def test_a_figure_is_still_read_by_the_name_before_it():
     assert said("[Henry](/ɑ̃ʁi/) VIII", **TAKES)[0].lower().endswith("the eighth")
 
 
-@pytest.mark.parametrize("entry", ["/ʃɪˈvɔːn", "/ʃɪˈvɔːn/, /ʃəˈvɔːn/", "//"])
+@pytest.mark.parametrize("entry", ["/ʃɪˈvɔːn", "/ʃɪˈvɔːn/, /ʃəˈvɔːn/", "//", "ʃɪvɔn"])
 def test_an_entry_with_broken_slashes_is_refused(entry):
     with pytest.raises(InvalidInputError, match="'Siobhan': write one pronunciation"):
         Lexicon({"Siobhan": entry})
+
+
+@pytest.mark.parametrize(
+    ("entry", "spoken"),
+    [("[kʰæt]", "[Cat](/kʰæt/)"), ("\\ʃa\\", "[Cat](/ʃa/)"), ("[meow]", "[meow]")],
+)
+def test_an_entry_may_have_a_dictionarys_brackets_or_backslashes(entry, spoken):
+    assert said("Cat", lexicon={"Cat": entry}, **TAKES) == [spoken]
 
 
 def test_no_cut_falls_in_a_form_however_the_text_arrives():

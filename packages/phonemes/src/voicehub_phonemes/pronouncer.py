@@ -6,7 +6,8 @@ from collections.abc import Callable, Container
 
 from voicehub import InvalidInputError
 from voicehub_phonemes import english
-from voicehub_phonemes.ipa import TIE, VOWELS, accent_of, as_espeak, spelt_out, tidied, tied
+from voicehub_phonemes.english.accents import ending_after, in_accent
+from voicehub_phonemes.ipa import TIE, accent_of, as_espeak, spelt_out, tidied, tied
 from voicehub_phonemes.splice import Splicer, Word
 from voicehub_text.internal import Given, given_in
 
@@ -98,12 +99,14 @@ class Pronouncer:
         for start, end, sounds in sorted(spans):
             ending = _ENDING.match(written, end) if self._is_english else None
             if ending and starts.isdisjoint(range(*ending.span())):
-                end, sounds = ending.end(), self._with_ending(sounds, ending[1] or ending[2])
+                added = ending_after(sounds, (ending[1] or ending[2]).lower())
+                end, sounds = ending.end(), sounds + in_accent(added, self._language)
             words.append(Word(start, end, sounds, self._spell(sounds)))
         return self._splice(written, words) if words else self._phonemize(written)
 
     def _sounds(self, form: Given) -> str:
-        sounds = (as_espeak if self._is_espeak else tidied)(form.phonemes, self._language)
+        given = form.phonemes
+        sounds = as_espeak(given, self._language) if self._is_espeak else tidied(given)
         own, whose = self._spell(sounds), f" of {form.word!r}" if form.word else ""
         lacking = [sign for sign in own if sign in _NO_SOUND or sign not in self._signs]
         if lacking := [sign for sign in dict.fromkeys(lacking) if sign != " "]:
@@ -114,19 +117,6 @@ class Pronouncer:
         if not re.search("[^\\Wˈˌː]", own):
             raise InvalidInputError(f"The pronunciation /{form.phonemes}/{whose} has no sound.")
         return sounds
-
-    def _with_ending(self, sounds: str, ending: str) -> str:
-        """With the sound of 's, 'll, 'd, 've or 're."""
-        last, is_american = sounds.rstrip("ː")[-1:], self._language == "en_US"
-        weak, linking = "ᵻ" if is_american else "ɪ", "" if last in VOWELS else "ə"
-        endings = {
-            "s": f"{weak}z" if last in "szʃʒ" else "s" if last in "ptkfθx" else "z",
-            "ll": f"{linking}l",
-            "d": f"{weak}d" if last in "td" else "d",
-            "ve": f"{linking}v",
-            "re": "ɚ" if is_american else "ə",
-        }
-        return sounds + endings[ending.lower()]
 
 
 def _named(sign: str) -> str:

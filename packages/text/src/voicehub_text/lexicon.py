@@ -12,7 +12,7 @@ from voicehub import InvalidInputError
 from voicehub.plugin import Document
 from voicehub_text.draft import edited
 from voicehub_text.forms.normal import normalised
-from voicehub_text.phonemes import given_in, inline, replaced
+from voicehub_text.phonemes import given_in, has_ipa, inline, replaced
 from voicehub_text.pls import is_pls, read_pls
 from voicehub_text.words import UNSPACED
 
@@ -26,7 +26,9 @@ _START = regex.compile(rf"(?P<tag><[^<>\s][^<>]{{0,30}}>)|{_LETTER}+|\S", regex.
 _AS_IN_ENTRIES = str.maketrans("’\n\t", "'  ")
 _PHONEMES = regex.compile(r"/ ?([^/\[\] ][^/\[\]]*?) ?/")
 _INLINE = regex.compile(r"\[([^\[\]]*+)\]\(/([^/\[\]]++)/\)")
-_ONLY_IN_IPA = regex.compile("[ˈˌː]")
+_ONLY_IN_IPA = regex.compile("[ˈˌːʰʃɪʊʌɒɜɹʁ]")
+# Dictionaries put a narrow transcription in brackets, and French ones any between backslashes.
+_OTHER_MARKS = regex.compile(r"(?|\[([^/\[\]]++)\]|\\([^/\[\]\\]++)\\)")
 
 LexiconSource = Mapping[str, str] | str | os.PathLike[str] | None
 
@@ -41,9 +43,10 @@ class Lexicon:
         self.entries: dict[str, str] = {}
         for written, spoken, place in _entries(source):
             word = normalised(" ".join(str(written).split()))
+            spoken = _with_slashes(spoken) if isinstance(spoken, str) else spoken
             if problem := _problem(word, spoken):
                 raise InvalidInputError(f"{place}: {problem}")
-            self.entries[word.translate(_AS_IN_ENTRIES)] = _with_slashes(" ".join(spoken.split()))
+            self.entries[word.translate(_AS_IN_ENTRIES)] = spoken
         self._lengths = sorted({len(word) for word in self.entries}, reverse=True)
         self._phrase_words = {word for entry in self.entries for word in entry.lower().split()[:-1]}
 
@@ -99,7 +102,10 @@ def _entries(source: LexiconSource) -> Iterable[tuple[object, Any, str]]:
 
 
 def _with_slashes(spoken: str) -> str:
-    """Piper's `[[ phonemes ]]` are the entry's, so that it keeps its written word."""
+    """An entry that is all phonemes, in any notation, as `/phonemes/`."""
+    spoken = " ".join(spoken.split())
+    if (other := _OTHER_MARKS.fullmatch(spoken)) and has_ipa(other[1]):
+        return f"/{other[1]}/"
     spoken = _INLINE.sub(lambda form: inline(form[1], form[2]), spoken)  # a lexicon has no links
     form = next(given_in(spoken), None)
     return f"/{form.phonemes}/" if form and form.end - form.start == len(spoken) else spoken
@@ -122,7 +128,7 @@ def _lacks_slashes(spoken: object) -> bool:
     """Whether it is IPA that would be spelled aloud. To YAML, [ʃɪˈvɔːn] is a list."""
     if not isinstance(spoken, str):
         return isinstance(spoken, list) and not str(spoken).isascii()
-    if _PHONEMES.fullmatch(said := " ".join(spoken.split())):
+    if _PHONEMES.fullmatch(spoken):
         return False
-    is_unclosed = said.startswith("/") and (said == "//" or not said.isascii())
-    return is_unclosed or bool(_ONLY_IN_IPA.search(replaced(said, lambda _: "")))
+    is_unclosed = spoken.startswith("/") and (spoken == "//" or not spoken.isascii())
+    return is_unclosed or bool(_ONLY_IN_IPA.search(replaced(spoken, lambda _: "")))

@@ -75,6 +75,11 @@ def _may_say(phonemes: str, word: str) -> bool:
     return is_alike and len(phonemes.split()) == len(word.split())
 
 
+def has_ipa(text: str) -> bool:
+    """Whether it has a sign of the IPA's that English is not spelt with."""
+    return bool(_SURE_SIGN.search(text) or set(_VOWELS + _LETTERS) & set(text))
+
+
 def given_in(text: str) -> Iterator[Given]:
     """Each form in a text, in order."""
     return filter(None, map(given, _NOTATION.finditer(text) if "[" in text else ()))
