@@ -34,7 +34,7 @@ SPOKEN = {
         She is a [close] friend. | Don't stand so [close]. | It isn't [close] enough. |
         There are shops [close] at hand.""",
     "lˈɪv": """Where do you [live]? | I [live] here. | Long [live] the king! | Let him [live]. |
-        My parents [live] in Leeds.""",
+        My parents [live] in Leeds. | She is the [live]-in maid.""",
     "lˈaɪv": "We're [live] in five. | Is that a [live] wire? | I saw them play [live].",
     "lˈɪvz": "Who [lives] here? | My aunt [lives] alone. | Tom [lives] in Paris.",
     "lˈaɪvz": "It saves [lives]. | Run for your [lives]! | Cats have nine [lives].",
@@ -43,7 +43,8 @@ SPOKEN = {
     "bˈaʊ": """Take a [bow]! | [Bow] to the queen. | He gave a little [bow]. | I will not [bow]. |
         She stood in the [bow] of the boat.""",
     "bˈoʊ": "He drew his [bow]. | Tie it in a [bow]. | Is my [bow] tie straight?",
-    "wˈaɪnd": "[Wind] the clock. | Did you [wind] it? | Don't [wind] me up. | Time to [wind] down.",
+    "wˈaɪnd": """[Wind] the clock. | Did you [wind] it? | Don't [wind] me up. |
+        Time to [wind] down. | It is a [wind]-up toy.""",
     "wˈɪnd": "The [wind] is up. | Listen to that [wind]! | [Wind] and rain are coming.",
     "wˈaʊnd": "She [wound] the scarf round her neck. | He's all [wound] up.",
     "wˈuːnd": "Show me the [wound]. | You [wound] me, sir. | Is the [wound] deep?",
@@ -106,6 +107,7 @@ LEFT_TO_ESPEAK = """A T-shirt and an X-ray. | B-ball is on D-Day. | Run a t-test
     | Once Upon A Time | THIS IS A TEST | He said: A dog barked. | It's a plus, and a to-do list.
     | He is a being of light. | The word 'begin' is short. | Say the letter 'n' again. | As I said.
     | 'Cause and effect,' he said. | They re-rent the co-condo. | It is 5 o'clock.
+    | Test for iron, D-dimer and salt.
     | Mr. B— came. | It is used to cut wood. | Good job, for August's sake. | 'Tis all A's."""
 
 
