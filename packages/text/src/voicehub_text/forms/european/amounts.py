@@ -48,6 +48,9 @@ _UNITS = UNITS | table("""
 #: `5,-` is a price with no cents.
 _NO_CENTS = r"(?:[.,][-–—]{1,2})?"
 
+#: A price may be for each unit, as `5 €/kg`.
+_PRICE_END = rf"(?:{END}|(?=/[^\W\d]))"
+
 
 def _signs(words: Words, signs: dict[str, str]) -> dict[str, str]:
     return signs | _SWISS if words.style.region in ("CH", "LI") else signs
@@ -71,7 +74,7 @@ def _scale(words: Words) -> str:
 @form(
     lambda words: (
         rf"{START}{MINUS}(?P<sign>{any_of(_signs(words, _SIGNS))}){GAP}?{AMOUNT}{_NO_CENTS}"
-        rf"(?:{_scale(words)})?(?:{GAP}(?P<code>{any_of(_AFTER)}))?{END}"
+        rf"(?:{_scale(words)})?(?:{GAP}(?P<code>{any_of(_AFTER)}))?{_PRICE_END}"
     )
 )
 def sign_first(found: Match, words: Words) -> Reading:
@@ -91,7 +94,7 @@ def sign_first(found: Match, words: Words) -> Reading:
 @form(
     lambda words: (
         rf"{START}{MINUS}{AMOUNT}{_NO_CENTS}(?:{_scale(words)})?"
-        rf"{GAP}?(?P<sign>{any_of(_signs(words, _AFTER))})(?:{END}|(?=/[^\W\d]))"
+        rf"{GAP}?(?P<sign>{any_of(_signs(words, _AFTER))}){_PRICE_END}"
     )
 )
 def sign_last(found: Match, words: Words) -> Reading:

@@ -22,7 +22,7 @@ _HOUR = r"[01]?\d|2[0-4]"
 @form(
     lambda words: (
         rf"{START}(?:(?P<from_hour>{_HOUR})[:.](?P<from_minute>[0-5]\d){GAP}?[-–]{GAP}?)?"
-        rf"(?P<hour>{_HOUR})(?:(?P<mark>[:.])(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?"
+        rf"(?P<hour>{_HOUR})(?:(?P<mark>[:.,])(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?"
         rf"(?:{GAP}?(?:{_HALF}|(?P<suffix>{words.language.after_time})))?{END}"
     )
 )
@@ -32,7 +32,9 @@ def clock(found: Match, words: Words) -> Reading:
     is_cued = found["half"] or follows(found, language.before_time)
     if not found["minute"] and (found["from_hour"] or not found["half"]):
         return None
-    if found["mark"] == "." and not _is_dotted_time(found, words):
+    if found["mark"] == "," and not follows(found, language.before_comma_time):
+        return None
+    if found["mark"] in (".", ",") and not _is_dotted_time(found, words):
         return None
     is_sure = is_cued or found["suffix"] or found["second"]
     if not is_sure and after(found, rf"{GAP}(?i:min)"):

@@ -54,6 +54,8 @@ class Language:
     before_time: str
     after_time: str
     scores: str
+    #: A pattern for what shows that `20,30` is a time, where newspapers write one so.
+    before_comma_time: str = "(?!)"
 
     #: The everyday names of currencies, each perhaps with that of its hundredth after a comma.
     currencies: dict[str, str]

@@ -43,6 +43,7 @@ LANGUAGE = Language(
     """),
     and_minutes="e",
     before_time=one_of("alle dalle le ore"),
+    before_comma_time=one_of("alle dalle ore"),
     after_time=r"h\b",
     scores=one_of("scala rapporto punteggio versett[oi] genesi salm[oi] corinzi"),
     currencies=table("""
