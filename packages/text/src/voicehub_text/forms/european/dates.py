@@ -1,9 +1,9 @@
-"""Dates. The names of the months, and the words between the fields, are CLDR's."""
+"""Dates. The names of the months are CLDR's."""
 
 import re
 from functools import lru_cache
 
-from voicehub_text.forms.european.words import END, GAP, START, Words, follows, form
+from voicehub_text.forms.european.words import END, GAP, START, Words, follows, form, phrase
 from voicehub_text.forms.rules import LITERAL, Match, Reading, any_of, before
 
 _YEAR = r"[12]\d{3}"
@@ -36,7 +36,7 @@ def short(found: Match, words: Words) -> Reading:
     """`le 15/03`, `am 3.5.`. `8/10` may be a mark, and `3.5.` a decimal that ends a sentence."""
     day, month = int(found["day"]), int(found["month"] or found["dotted"])
     if found["dotted"]:
-        is_sure = "d." in words.locale.date_formats["long"].pattern and not follows(found, "ab|bis")
+        is_sure = words.language.has_dotted_ordinals and not follows(found, "ab|bis")
     else:
         is_sure = (day > 12 or found["month"][0] == "0") and words.style.region not in _EITHER_ORDER
     if not (is_sure and follows(found, words.language.before_day)):
@@ -69,8 +69,8 @@ def named(found: Match, words: Words) -> Reading:
     day, name, language = int(found["digits"]), found["month"].lower().rstrip("."), words.language
     if not (month := _months(words).get(name)) or not 1 <= day <= 31:
         return None
-    pattern, full = words.locale.date_formats["long"].pattern, _name(month, words)
-    if (found["suffix"] == ".") != ("d." in pattern):
+    full = _name(month, words)
+    if (found["suffix"] == ".") != language.has_dotted_ordinals:
         return None
     is_cued = found["suffix"] or follows(found, language.before_day)
     if name != full.lower() and not (found["year"] or (is_cued and "." in found["month"])):
@@ -81,11 +81,11 @@ def named(found: Match, words: Words) -> Reading:
         said |= {"first": words.day(found, int(found["first"])), "dash": words.vocabulary("to")}
     if name != full.lower():
         said["month"] = full + words.stop(found)
-    if "'de'" in pattern and not found["of"]:
-        said["day"] += " de"
+    if not found["of"]:
+        said["day"] = phrase(said["day"], language.date_link)
     if found["year"]:
-        lacks_of = "'de'" in pattern and not found["in"] and "," not in found["gap"]
-        said["year"] = "de " * lacks_of + year(found["year"], words)
+        is_linked = found["in"] or "," in found["gap"]
+        said["year"] = phrase("" if is_linked else language.date_link, year(found["year"], words))
     return said
 
 
@@ -111,7 +111,9 @@ def year_of_month(found: Match, words: Words) -> Reading:
 
 def ends_in_a_month(text: str, words: Words) -> bool:
     """Whether it ends in a day and a month's abbreviation. German may be cut between the two."""
-    day = rf"\d[^\s\d]{{0,2}}{GAP}(?:de )?" + (r"|\A\s*" if words.style.language == "de" else "")
+    day = rf"\d[^\s\d]{{0,2}}{GAP}(?:de )?"
+    if words.language.has_dotted_ordinals:
+        day += r"|\A\s*"
     last = re.search(rf"(?:{day})(\w{{3,4}})\.\Z", text)
     if not last or not (month := _months(words).get(last[1].lower())):
         return False
@@ -122,9 +124,9 @@ def say(found: Match, day: int, month: int, written_year: str, words: Words) -> 
     """A date in the order of the language, or None if there is no such date."""
     if not (1 <= day <= 31 and 1 <= month <= 12):
         return None
-    link = " de " if "'de'" in words.locale.date_formats["long"].pattern else " "
-    fields = [words.day(found, day), _name(month, words)]
-    return link.join([*fields, year(written_year, words)] if written_year else fields)
+    link = words.language.date_link
+    said = phrase(words.day(found, day), link, _name(month, words))
+    return phrase(said, link, year(written_year, words)) if written_year else said
 
 
 def year(written: str, words: Words) -> str:

@@ -27,9 +27,9 @@ def numeral(found: Match, words: Words) -> Reading:
     written = found["numeral"] or found["small"]
     if not (said := _reading(found, written, words)):
         return None
-    # German writes a dot after an ordinal. Elsewhere it is the sentence's.
-    is_ordinal = words.style.language == "de" and said != words.spell(roman_value(written) or 0)
-    return said + (words.stop(found) if is_ordinal else found["dot"] or "")
+    is_ordinal = said != words.spell(roman_value(written) or 0)
+    owns_the_dot = is_ordinal and words.language.has_dotted_ordinals
+    return said + (words.stop(found) if owns_the_dot else found["dot"] or "")
 
 
 def _reading(found: Match, written: str, words: Words) -> str | None:
@@ -49,7 +49,7 @@ def _reading(found: Match, written: str, words: Words) -> str | None:
     is_sequel = previous.istitle() and not is_lone and not re.fullmatch("VI|XXX?|.*L.*", written)
     is_ordinal = is_ranked or (has_article and noun and not is_lone and "L" not in written)
     # Outside German, a dot after such an ordinal would end the sentence.
-    is_ordinal = is_ordinal and bool(found["dot"]) == (words.style.language == "de")
+    is_ordinal = is_ordinal and bool(found["dot"]) == language.has_dotted_ordinals
     if not (is_ruler or is_part or is_heading or is_ordinal or is_sequel):
         return None
     if not (value := roman_value(written)):

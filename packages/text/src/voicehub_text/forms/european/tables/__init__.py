@@ -44,6 +44,10 @@ class Language:
     ranked: str
     #: A pattern for words near which `30º` is a temperature or an angle.
     degrees: str = "(?!)"
+    #: Whether a full stop after a figure or a numeral makes it an ordinal, as in `3. Mai`.
+    has_dotted_ordinals: bool = False
+    #: What stands between a date's fields, as "de" does in "3 de mayo de 2020".
+    date_link: str = ""
     #: Whether the first of a month is an ordinal.
     has_ordinal_first: bool = True
 

@@ -8,6 +8,7 @@ from voicehub_text.forms.names import table
 _NOT_FEMININE = one_of("ende auge gebäude name junge kunde kollege käse interesse sprung \\w*byte")
 LANGUAGE = Language(
     spelling="de",
+    has_dotted_ordinals=True,
     misspoken="vierz",  # with a long vowel
     seam=" ",
     ordinals=("ordinal-r", "ordinal", "ordinal-n", "ordinal-s", "ordinal-m"),

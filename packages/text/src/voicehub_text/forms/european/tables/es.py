@@ -42,6 +42,7 @@ LANGUAGE = Language(
         habitación canal nivel paso fase tipo grupo versión figura tabla opción fórmula día año
     """),
     before_year=one_of("en desde hasta hacia año"),
+    date_link="de",
     before_day=one_of("el del al día"),
     ordinal_suffix=r"\.?(?:[ºª°]|ᵉʳ|er|[ᵒᵃ]ˢ)|\.[oa]s?|(?:e?r|[dtmvn])[oa]s?",
     ranked=one_of("""

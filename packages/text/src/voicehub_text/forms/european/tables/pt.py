@@ -33,6 +33,7 @@ LANGUAGE = Language(
         canal nível passo fase tipo grupo versão figura tabela opção fórmula dia ano
     """),
     before_year=one_of("em desde até ano"),
+    date_link="de",
     before_day=one_of("em dia até desde"),
     ordinal_suffix=r"\.?[ºª°]|\.[oa]",
     ranked=one_of("""
