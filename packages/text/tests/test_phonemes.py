@@ -20,7 +20,7 @@ from voicehub_text.internal import (
 )
 from voicehub_text.pronounced import IGNORED
 
-TAKER = SimpleNamespace(**vars(PHONEMIC), pronouncer=None, phonemes=lambda text, _: text.upper())
+TAKER = SimpleNamespace(**vars(PHONEMIC), pronouncer=dict, phonemes=lambda text, _: text.upper())
 TAKES = {"adapter": TAKER, "voice": {}, "spoken_forms": True}
 FORMATS = ["tagged", "markdown", "ssml"]
 LEAD = "[lead](/lɛd/)"

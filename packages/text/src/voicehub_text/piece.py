@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from voicehub.plugin import Options, Piece
 from voicehub_text.direction import DIRECTION, as_prose
@@ -13,11 +13,19 @@ from voicehub_text.phonemes import given_in
 from voicehub_text.tags import COLOUR
 
 
-@dataclass(frozen=True)
-class Phonemizer:
-    """A call's voice, on a `voicehub_phonemes.PronouncingAdapter`. Pickled, it becomes None."""
+@runtime_checkable
+class Pronouncing(Protocol):
+    """A `voicehub_phonemes.PronouncingAdapter`, whose package depends on this one."""
 
-    adapter: Any
+    def pronouncer(self, options: Options) -> Any: ...
+    def phonemes(self, text: str, options: Options) -> str: ...
+
+
+@dataclass(frozen=True)
+class PhonemeVoice:
+    """A call's voice, on a family that takes phonemes. Pickled, it becomes None."""
+
+    adapter: Pronouncing
     options: Options
 
     def __reduce__(self) -> tuple[type[None], tuple[()]]:
@@ -32,7 +40,7 @@ class SpokenPiece(Piece):
     starts: Sequence[int] = field(default=(), compare=False, repr=False)
     ends: Sequence[int] = field(default=(), compare=False, repr=False)
     turn_tag: re.Pattern[str] | None = field(default=None, compare=False, repr=False)
-    phonemizer: Phonemizer | None = field(default=None, compare=False, repr=False)
+    voice: PhonemeVoice | None = field(default=None, compare=False, repr=False)
 
     @property
     def spoken(self) -> str:
@@ -42,16 +50,15 @@ class SpokenPiece(Piece):
     @cached_property
     def phonemes(self) -> str | None:
         """What a family that speaks phonemes is given, in its own alphabet. None for any other."""
-        if not (voice := self.phonemizer):
+        if not (voice := self.voice):
             return None
-        return str(
-            voice.adapter.phonemes(" ".join(re.sub(COLOUR, "", self.said).split()), voice.options)
-        )
+        text = " ".join(re.sub(COLOUR, "", self.said).split())
+        return voice.adapter.phonemes(text, voice.options)
 
     @property
     def pronouncer(self) -> Any:
         """The voice's `voicehub_phonemes.Pronouncer`, or None."""
-        return (voice := self.phonemizer) and voice.adapter.pronouncer(voice.options)
+        return (voice := self.voice) and voice.adapter.pronouncer(voice.options)
 
     def source(self, start: int, end: int) -> tuple[int, int]:
         """The span of the caller's text that `spoken[start:end]`, which is not empty, came from."""
@@ -81,7 +88,7 @@ class SpokenPiece(Piece):
 
     def _with_whole_forms(self, parts: list[Piece]) -> list[Piece]:
         """Phonemes are not cut, nor parted from their word."""
-        forms = given_in(self.said) if self.phonemizer and parts[1:] else ()
+        forms = given_in(self.said) if self.voice and parts[1:] else ()
         if not (inside := {at for form in forms for at in range(form.start + 1, form.end)}):
             return parts
         starts = [part.start for part in parts if part.start not in inside]

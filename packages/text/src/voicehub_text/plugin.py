@@ -17,7 +17,7 @@ def voicehub_text_stage(
     from voicehub_text.excerpt import Excerpt
     from voicehub_text.forms.order import DateOrder
     from voicehub_text.markup import reader_for
-    from voicehub_text.piece import Phonemizer
+    from voicehub_text.piece import PhonemeVoice, Pronouncing
     from voicehub_text.pronounced import Pronunciations
     from voicehub_text.screen import Screen
     from voicehub_text.stage import Stage
@@ -27,10 +27,10 @@ def voicehub_text_stage(
     text_format = settings.get("text_format")
     has_forms = settings.get("spoken_forms", not adapter.reads_figures)
     reader = reader_for(text_format, text, language, adapter, warn)
-    phonemizer = Phonemizer(adapter, settings["voice"]) if hasattr(adapter, "pronouncer") else None
+    voice = PhonemeVoice(adapter, settings["voice"]) if isinstance(adapter, Pronouncing) else None
     # The forms are such a voice's own, so it reads them in plain text too.
     is_plain = text_format == "plain"
-    if (phonemizer or not is_plain) and (text is None or "[" in text or "<" in text):
+    if (voice or not is_plain) and (text is None or "[" in text or "<" in text):
         from voicehub_text.markup.notations import WholeNotations
 
         reader = WholeNotations(reader)
@@ -47,7 +47,7 @@ def voicehub_text_stage(
         from voicehub_text.lexicon import lexicon_of
 
         lexicon = lexicon_of(source)
-    given = Pronunciations(screen.add, warn, are_taken=bool(phonemizer), is_plain=is_plain)
+    given = Pronunciations(screen.add, warn, are_taken=bool(voice), is_plain=is_plain)
     wording = Wording(excerpt.lexicon if excerpt else None, lexicon, forms, adapter, given)
     cut = split if settings["piece_chars"] else None
-    return Stage(reader, wording, screen, cut, splitter, excerpt, phonemizer)
+    return Stage(reader, wording, screen, cut, splitter, excerpt, voice)

@@ -14,7 +14,7 @@ from voicehub import InvalidInputError, LLMBackendCompatibilityError
 from voicehub.plugin import Cutter, Piece
 from voicehub_text.direction import DIRECTION, as_prose, direction_end
 from voicehub_text.excerpt import Excerpt
-from voicehub_text.piece import Phonemizer, SpokenPiece
+from voicehub_text.piece import PhonemeVoice, SpokenPiece
 from voicehub_text.screen import Screen
 from voicehub_text.traced import Break, Event, Gap, Seam, Traced
 from voicehub_text.wording import Wording
@@ -44,7 +44,7 @@ class Stage:
         split: Cuts a whole spoken text into pieces that fit; None if it must not be cut.
         splitter: Finds each sentence's end as text arrives; None to wait for all of the text.
         excerpt: The whole text, if it is a part of a book or a table.
-        phonemizer: That of the voice, if it speaks phonemes.
+        voice: The call's, if it takes phonemes.
     """
 
     def __init__(
@@ -55,9 +55,9 @@ class Stage:
         split: Callable[[str], list[Piece]] | None,
         splitter: Cutter | None,
         excerpt: Excerpt | None,
-        phonemizer: Phonemizer | None,
+        voice: PhonemeVoice | None,
     ) -> None:
-        self._pronunciations, self._phonemizer = wording.pronunciations, phonemizer
+        self._pronunciations, self._voice = wording.pronunciations, voice
         self._reader, self._wording, self._split, self._splitter = reader, wording, split, splitter
         self._screen, self._written = screen, screen.source
         #: Text without its markup that is in no piece yet, and how much of it the splitter has cut.
@@ -190,8 +190,9 @@ class Stage:
             if self._spoke and self._owed and not self._after_break:
                 self._pieces.append(SpokenPiece(start, "", pause=self._owed))
             self._spoke, self._after_break, self._owed = True, False, 0
-        voice = self._screen.turn_tag, self._phonemizer
-        piece = SpokenPiece(start, written, 0, said.text, said.starts, said.ends, *voice)
+        piece = SpokenPiece(
+            start, written, 0, said.text, said.starts, said.ends, self._screen.turn_tag, self._voice
+        )
         self._pieces += piece.divided(parts) if self._split else [piece]
 
     def _worded(self, text: Traced) -> Traced:
