@@ -58,6 +58,7 @@ def with_own_phonemes(text, language):
                 "{Tom}'s hat, {Jack}'s coat and {Alice}’s {big} {old} {house}.",
             )
         ),
+        ("en-us", "A well-{known}, {blue}-eyed man."),
         ("fr", "Les {amis} de l'{hôtel} ont un {chat}."),
         ("es", "Un {perro} y un {gato} bajan."),
         ("de", "Die {Katze} und der {Affe} schlafen."),
@@ -78,7 +79,8 @@ def test_the_words_around_given_ones_keep_their_stress_linking_and_marks(languag
         ("[Jorge](/dʒɔrdʒ/)'s", "dʒˈɔːɹdʒᵻz"),
         ("[Niamh](/niːv/)'ll go", "nˈiːvəl ɡˈoʊ"),
         ("two [Niamh](/niːv/)s", "tˈuː nˈiːvz"),
-        ("anti-[Niamh](/niːv/)-like", "ˈænti nˈiːv lˈaɪk"),
+        ("anti-[Niamh](/niːv/)-like", "ˈæntinˈiːvlˈaɪk"),
+        ("[b](/bə/)-[b](/bə/)-bad", "bə bə bˈæd"),
         ("[a](/eɪ/)[b](/biː/)", "ˈeɪ bˈiː"),
         ("[](/bˈætmæn/)!", "bˈætmæn!"),
         ("[Dr. No](/ˈdɑktɚ ˈnoʊ/) won.", "dˈɑːktɚ nˈoʊ wˈʌn."),

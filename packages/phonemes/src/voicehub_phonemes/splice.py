@@ -28,6 +28,8 @@ _HEADS = {
 # How it ends. English links these last sounds to a vowel that follows.
 _ENGLISH_TAILS = {"er": "ɚɜ", "a": "əɐɑɔ", "ee": "i"}
 _ELIDED = re.compile(r"\w['’]")
+# espeak says "middle-aged" as one word, so a stand-in's space is taken out again. "b-but" keeps it.
+_COMPOUND = re.compile(r"(?i)\b(?!([aeiou]|[^\Waeiou]++)[-‐‑]\1)[^\W\d]++[-‐‑](?=[^\W\d])")
 
 
 class Word(NamedTuple):
@@ -60,11 +62,13 @@ class Splicer:
         bodies = list(re.finditer(_BODY_SOUNDS, phonemes))
         if len(bodies) != len(words):  # the text has such a word itself, or the language no p
             return self.joined(text, words)
+        hyphens = {found.end() - 1 for found in _COMPOUND.finditer(text)}
         parts, done = [], 0
         for word, stand_in, body in zip(words, stand_ins, bodies, strict=True):
             found = self._pattern(stand_in).search(phonemes, max(done, body.start() - 20)) or body
-            parts += phonemes[done : found.start()], word.own
-            done = found.end()
+            before = phonemes[done : found.start()]
+            parts += before.removesuffix(" ") if word.start - 1 in hyphens else before, word.own
+            done = found.end() + (word.end in hyphens and phonemes.startswith(" ", found.end()))
         return "".join(parts) + phonemes[done:]
 
     def joined(self, text: str, words: Sequence[Word]) -> str:
