@@ -87,7 +87,7 @@ WRITTEN = {
     "hˈɛlp": "[Heeelp]! | [Helllp]!",
     "aɪ": "[I]-I can't. | But [I]-I'm not.",
     "bə": "Yes, [b]-but why? | [B]-but why? | b-[b]-but why?",
-    "wə": "[W]-what? | [Wh]-where? | [W]-WHAT!",
+    "wə": "[W]-what? | [Wh]-where? | [W]-WHAT! | Oh, [W]-w-what?",
     "ðə": "[Th]-the door!",
     "sə": "In the [c]-city. | [S]-stop!",
     "mə": "Is it [M]-Mary?",

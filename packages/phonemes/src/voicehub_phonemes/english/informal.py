@@ -58,7 +58,7 @@ _STAMMER = re.compile(
 )
 # A letter's name begins these: a capital that its place does not explain, initials, and some words.
 _LETTERED = re.compile(
-    r"(?<=[\w,;] )[A-HJ-Z]-[a-z]|[A-Z]-[A-Z]{2,4}\b(?![!?])"
+    r"(?<=[\w,;] )[A-HJ-Z]-[a-z]{2}|[A-Z]-[A-Z]{2,4}\b(?![!?])"
     r"|(?i:b-b(?:all|oy)|c-c(?:lamp|lass|lef|orp)|d-day|e-e(?:dition|xam)|s-shape|t-t(?:est|op\b))"
 )
 _CUT_OFF = re.compile(rf"(?<![\w'.-])(?:{_ONSET}|[STW]h)(?=(?:—|--?)(?:[\"'?!]|\s*$))")
