@@ -86,7 +86,7 @@ def main() -> None:
     whisper, simplified = WhisperForConditionalGeneration.from_pretrained(WHISPER), OpenCC("t2s")
 
     def heard(text: str, language: str, voice: str) -> str:
-        audio = soxr.resample(kokoro.generate(text, voice=voice, check=False).audio, 24000, 16000)
+        audio = soxr.resample(kokoro.generate(text, voice=voice).audio, 24000, 16000)
         features = processor(audio, sampling_rate=16000, return_tensors="pt")
         tokens = whisper.generate(**features, language=language)
         written = processor.batch_decode(tokens, skip_special_tokens=True)[0]

@@ -22,7 +22,7 @@ def phonemes(model, text, **options):
         ("if_sara", "[x](/ˈmossa/)", "mˈoSa"),
         ("fr", "[x](/bɔ̃/)", "bˈɔ̃"),
         ("jf_alpha", "[日向](/çiɯːɡa/)は町。", "çiɯːɡa βa maʨi."),
-        ("zf_xiaobei", "姓[曾](/ tsə˥ŋ /)。", "ɕi↘ŋ ʦə→ŋ."),
+        ("zf_xiaobei", "姓[曾](/tsə˥ŋ/)。", "ɕi↘ŋ ʦə→ŋ."),
     ],
 )
 def test_given_phonemes_are_put_in_the_alphabet_of_the_model(model, voice, text, wanted):
