@@ -70,7 +70,9 @@ it | dalle 9,30 alle 12,45, con le 10,25 tonnellate | dalle nove e trenta alle d
 it | fino alle 10,25 tonnellate | fino alle dieci virgola venticinque tonnellate
 fr | à 0h30, par 0 °C | à zéro heure trente, par zéro degré Celsius
 es | a 0 °C | a cero grados Celsius
-pt | por R$ 5/kg | por cinco reais/kg
+pt | por R$ 5/kg ou R$ 20/mês | por cinco reais por quilograma ou vinte reais por mês
+de | für 12 €/m² oder 3 €/Tag | für zwölf Euro pro Quadratmeter oder drei Euro pro Tag
+es | por 2 €/l, y/o no | por dos euros por litro, y/o no
 it | nel XIX secolo, Pio IX, parte II | nel diciannovesimo secolo, Pio nono, parte seconda
 it | alla sig.ra Neri 3,20 € o 5 mln di euro | alla signora Neri tre euro e venti centesimi o cinque milioni di euro
 pt | por R$ 200 ou R$ 2,5 bi | por duzentos reais ou dois vírgula cinco bilhões de reais

@@ -30,6 +30,7 @@ _FIGURES = [
     amounts.sign_first,
     amounts.sign_last,
     amounts.name_last,
+    amounts.for_each,
     numbers.ordinal,
     amounts.measure,
     amounts.scaled,

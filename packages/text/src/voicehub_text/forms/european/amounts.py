@@ -102,6 +102,17 @@ def sign_last(found: Match, words: Words) -> Reading:
     return _money(found, _signs(words, _AFTER)[found["sign"]], words)
 
 
+@form(rf"/(?<=[\w$€£¥]/)(?P<unit>[^\W\d]++[23]?){END}")
+def for_each(found: Match, words: Words) -> Reading:
+    """The end of `5 €/kg` or `R$ 5/mês`. espeak would drop the stroke."""
+    sign, figure = any_of(_signs(words, _AFTER)), r"\d[\d.,]*"
+    if not before(found, rf"(?:{sign}){GAP}?{figure}|\d{GAP}?(?:{sign}|{any_of(_names(words))})"):
+        return None
+    unit = _units(words).get(found["unit"])
+    noun = unit_noun(unit, words).split("/")[0] if unit else found["unit"]
+    return f" {words.language.per} {noun}"
+
+
 def _names(words: Words) -> dict[str, str]:
     """The code for each name of a currency. Pounds may be a weight."""
     names = {code: name for code, name in words.language.currencies.items() if code != "GBP"}

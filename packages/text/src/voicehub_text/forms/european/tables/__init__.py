@@ -64,6 +64,8 @@ class Language:
     #: The everyday names of currencies, each perhaps with that of its hundredth after a comma.
     currencies: dict[str, str]
     and_cents: str
+    #: What joins a price to the unit that it buys.
+    per: str
     #: What joins "million" to its noun, and its form before a vowel if that differs.
     of: str
     #: The nouns for which `M`, `Mio.` and the like stand.

@@ -55,6 +55,7 @@ LANGUAGE = Language(
         CHF=Schweizer Franken, Rappen; DEM=Mark, Pfennig; kr=Krone/Kronen
     """),
     and_cents="",
+    per="pro",
     of="",
     scales=table("""
         Tsd. Tausend=tausend; Million Millionen Mio. Mio Mill.=Million/Millionen

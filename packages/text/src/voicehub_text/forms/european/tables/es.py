@@ -65,6 +65,7 @@ LANGUAGE = Language(
         MXN=peso mexicano/pesos mexicanos, centavo/centavos; PEN=sol/soles, céntimo/céntimos
     """),
     and_cents="con",
+    per="por",
     of="de",
     scales=table(
         "mil k=mil; millón millones M mill.=millón/millones; billón billones=billón/billones"

@@ -53,6 +53,7 @@ LANGUAGE = Language(
         INR=roupie/roupies; kr=couronne/couronnes
     """),
     and_cents="et",
+    per="par",
     of="de/d'",
     scales=table("""
         mille k=mille; million millions M=million/millions

@@ -52,6 +52,7 @@ LANGUAGE = Language(
         CHF=franco svizzero/franchi svizzeri, centesimo/centesimi
     """),
     and_cents="e",
+    per="per",
     of="di",
     scales=table("""
         mila=mila; milione milioni mln M=milione/milioni; miliardo miliardi mld=miliardo/miliardi

@@ -55,6 +55,7 @@ LANGUAGE = Language(
         kr=coroa/coroas
     """),
     and_cents="e",
+    per="por",
     of="de",
     scales=table("""
         mil k=mil; milhão milhões mi M=milhão/milhões; bilhão bilhões bi=bilhão/bilhões
