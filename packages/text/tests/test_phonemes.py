@@ -160,6 +160,11 @@ def test_an_entry_may_have_a_dictionarys_brackets_or_backslashes(entry, spoken):
     assert said("Cat", lexicon={"Cat": entry}, **TAKES) == [spoken]
 
 
+def test_long_phonemes_count_towards_a_pieces_limit():
+    form = f"[a](/{'ˈta' * 160}/)"
+    assert said(f"{form} " * 8, **TAKES) == [form] * 8
+
+
 def test_no_cut_falls_in_a_form_however_the_text_arrives():
     chance = random.Random(0)
     forms = ["[St. John. Yes](/ˈsɪn. dʒən, jɛs/)", "[](/bˈæt mæn/)", "[東京。](/toːkʲoː/)", LEAD]

@@ -63,7 +63,8 @@ class Pronunciations:
         start, end = shown.starts[0], shown.ends[-1]
         if self._are_taken:
             self._forms[start].append(inline(form.word, form.phonemes))
-            cover = _cover(form.word)
+            # Long phonemes count towards a piece's limit, which bounds a voice's memory.
+            cover = _cover(form.word).ljust(len(form.phonemes) // 2, "a")
             return replace(Traced.instead(cover, start, end), fixed=_FIRST.ljust(len(cover), _REST))
         if has_word:
             if not self._warned:
