@@ -87,8 +87,8 @@ def test_what_it_cannot_do_is_refused_in_a_dry_run(options, reason):
     [
         ({}, "It is twelve dollars."),
         ({"voice": "jf_alpha", "language": "en"}, "It is twelve dollars."),
-        ({"voice": "ef_dora"}, "It is $12."),
-        ({"language": "French"}, "It is $12."),
+        ({"voice": "ef_dora"}, "It is doce dólares."),
+        ({"language": "French"}, "It is douze dollars."),
     ],
 )
 def test_the_language_is_that_of_the_voice_unless_it_is_set(model, options, spoken):
