@@ -37,6 +37,7 @@ es_MX | son $21 USD o $5 millones de dólares | son veintiún dólares o cinco m
 fr | voici M. Dupont et M. le maire | voici monsieur Dupont et monsieur le maire
 fr | à 14h30, de 9h-12h ou à 21:00 | à quatorze heures trente, de neuf heures à douze heures ou à vingt-et-une heures
 fr | le 3e, la 1re et le 91e | le troisième, la première et le quatre-vingt-onzième
+fr | au XVIII ème siècle | au dix-huitième siècle
 fr | sous Louis XIV et François Ier | sous Louis quatorze et François premier
 fr | au XIXe siècle, en 52 av. J.-C. déjà | au dix-neuvième siècle, en cinquante-deux avant Jésus-Christ déjà
 fr | a 2 500 habitants, 21 femmes et 1 musée | a deux mille cinq cents habitants, vingt-et-une femmes et un musée

@@ -12,7 +12,10 @@ _NUMERAL = r"(?<![\w.-])(?P<numeral>[IVXL]{2,8}|[IVX])"
 
 
 @form(
-    lambda words: rf"{_NUMERAL}(?=[eèr.º°ªᵉʳ])(?P<suffix>{words.language.ordinal_suffix})(?![\w'’])"
+    lambda words: (
+        rf"{_NUMERAL}(?:{GAP}(?=ème))?(?=[eèr.º°ªᵉʳ])"
+        rf"(?P<suffix>{words.language.ordinal_suffix})(?![\w'’])"
+    )
 )
 def with_suffix(found: Match, words: Words) -> Reading:
     """`XIXe`, `Ier`, `IIª`. But `Ira` and `Ire` are words."""
