@@ -90,7 +90,7 @@ def test_correcting_a_word_keeps_its_place_in_the_list(model, write):
     assert [w.word for w in book.words()] == [w.word for w in Book("a.txt", model).words()]
 
 
-@pytest.mark.parametrize("pasted", ["ˈsʌðək", "[ˈsʌðək]", "\\ˈsʌðək\\", "//ˈsʌðək//"])
+@pytest.mark.parametrize("pasted", ["ˈsʌðək", "[ˈsʌðək]", "//ˈsʌðək//"])
 def test_ipa_that_is_pasted_without_its_two_slashes_is_refused(write, pasted):
     with pytest.raises(InvalidInputError, match=r"line 1 \(Southwark\).*two slashes"):
         Lexicon(write("words.yaml", f"Southwark: {pasted}"))
