@@ -70,7 +70,7 @@ it | l'8 marzo, alle 9.30 o all'1:00 | l'otto marzo, alle nove e trenta o all'un
 it | dalle 9,30 alle 12,45, con le 10,25 tonnellate | dalle nove e trenta alle dodici e quarantacinque, con le dieci virgola venticinque tonnellate
 it | fino alle 10,25 tonnellate | fino alle dieci virgola venticinque tonnellate
 fr | à 0h30, par 0 °C | à zéro heure trente, par zéro degré Celsius
-es | a 0 °C | a cero grados Celsius
+pt | a 0 °C | a zero graus Celsius
 pt | por R$ 5/kg ou R$ 20/mês | por cinco reais por quilograma ou vinte reais por mês
 de | für 12 €/m² oder 3 €/Tag | für zwölf Euro pro Quadratmeter oder drei Euro pro Tag
 es | por 2 €/l, y/o no | por dos euros por litro, y/o no

@@ -146,9 +146,9 @@ class Words:
     def inflected(self, noun: str, number: Number) -> str:
         """The form of a table's `singular/plural` that follows this number."""
         forms = noun.split("/")
-        if self.locale.plural_form(1.5) == "one":  # French and Brazilian Portuguese, up to two
-            return forms[0 if number.whole < 2 else -1]
-        return forms[0 if number == Number(1) else -1]
+        if number.decimals:  # French and Brazilian Portuguese have the singular up to two
+            return forms[0 if number.whole < 2 and self.locale.plural_form(1.5) == "one" else -1]
+        return forms[0 if number.whole in self.language.singulars else -1]
 
     def counted(self, found: Match, number: int, noun: str) -> str:
         """A whole number with a table's noun."""

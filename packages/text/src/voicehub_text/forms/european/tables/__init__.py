@@ -29,6 +29,8 @@ class Language:
     plural: str
     #: A pattern for the nouns before which "one" has the form that it has by itself.
     unshortened: str = ""
+    #: The whole numbers whose noun is singular.
+    singulars: tuple[int, ...] = (1,)
     #: Whether 21 and 200 agree with their noun, as 1 does.
     compounds_agree: bool = True
     #: Patterns for singular determiners, which make an ordinal likely and show its gender.

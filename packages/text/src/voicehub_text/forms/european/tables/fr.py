@@ -30,6 +30,7 @@ LANGUAGE = Language(
         (?:victime|question|raison|saison|main|fleur|dose|boîte|tranche|goutte|étoile|note|rue)s?
         (?:\\w+[ae]nte|seule|grande|petite|milliseconde)s?
     """),
+    singulars=(0, 1),
     plural="[sx]",
     the_masculine=one_of("le du au un ce son mon ton notre votre leur"),
     the_feminine=one_of("la une cette sa ma ta"),
