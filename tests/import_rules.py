@@ -45,7 +45,10 @@ LAYERS = {
     ],
 }
 #: What may import the command's package, in the packages that are libraries too.
-COMMAND_USERS = {"voicehub_server": ["command"], "voicehub_narrate": ["commands.**", "internal"]}
+COMMAND_USERS = {
+    "voicehub_server": ["command"],
+    "voicehub_narrate": ["commands", "commands.**", "internal"],
+}
 #: IndexTTS adds routes and a command through hooks, which run only where the gateway is installed.
 UPWARD = [
     "voicehub_indextts.routes -> voicehub_server",

@@ -19,6 +19,7 @@ from .phonemes import only_shown as only_shown
 from .phonemes import spelling_of as spelling_of
 from .phonemes import without_phonemes as without_phonemes
 from .pictures import without_unspoken as without_unspoken
+from .sentences import tagged_sentences as tagged_sentences
 from .subtitles import SUFFIXES as SUFFIXES
 from .subtitles import Caption as Caption
 from .subtitles import subtitles as subtitles
@@ -31,7 +32,6 @@ from .tags import given_outside_code as given_outside_code
 from .tags import parse_duration as parse_duration
 from .tags import speech_tags as speech_tags
 from .tags import tag_attributes as tag_attributes
-from .tags import tagged_sentences as tagged_sentences
 from .tags import without_speech_tags as without_speech_tags
 from .unreadable import settle as settle
 from .words import CHARACTER as CHARACTER

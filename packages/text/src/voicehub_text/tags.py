@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator
 from html import unescape
-from itertools import pairwise
 
 from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
-from voicehub.plugin import Piece
 from voicehub_text.phonemes import Given, given_in, only_shown, without_phonemes
 
 #: Whatever may be a model's own tag, such as `<laugh>` or `[S1]`.
@@ -101,25 +99,3 @@ def given_outside_code(text: str) -> Iterator[Given]:
 
 def _space_for(tag: re.Match[str]) -> str:
     return "" if (tag["name"] or "").lower() in _HOLDERS else " "
-
-
-def tagged_sentences(text: str, limit: int, language: str | None = None) -> list[Piece]:
-    """The core's `sentences`, which take a speech tag or a pronunciation for one short word."""
-    # Spoken forms need this module's patterns.
-    from voicehub_text.forms.sentences import whole_sentences as sentences
-
-    parts, places, done = list[str](), list[int](), 0
-    spans = [*(tag.span() for tag in speech_tags(text)), *(form[:2] for form in given_in(text))]
-    for start, end in sorted(spans):
-        if start >= done:
-            word = "Tag" if without_speech_tags(text[start:end]).strip() else " "
-            parts += text[done:start], word
-            places += [*range(done, start), *[start] * len(word)]
-            done = end
-    if not parts:
-        return sentences(text, limit, language)
-    places += range(done, len(text))
-    starts = {
-        places[each.start] for each in sentences("".join(parts) + text[done:], limit, language)
-    }
-    return [Piece(start, text[start:end]) for start, end in pairwise([*sorted(starts), len(text)])]

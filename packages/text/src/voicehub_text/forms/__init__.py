@@ -7,7 +7,7 @@ A language is an ordered list of rules (`rules.py`), and the words for its numbe
 from voicehub_text.forms.normal import fold
 from voicehub_text.forms.order import DateOrder
 from voicehub_text.forms.reading import HAVE_RULES, read, without_tags
-from voicehub_text.forms.rules import EUROPEAN, Replacement, style_of
+from voicehub_text.forms.rules import EUROPEAN, Replacement, rewrite, style_of
 
 __all__ = ["Replacement", "say_as", "spoken_forms"]
 
@@ -52,7 +52,10 @@ def say_as(text: str, interpret_as: str, format: str | None, language: str | Non
     if style.language in EUROPEAN:
         from voicehub_text.forms.european import kinds as european
 
-        return european.say_as(text, kind, format, style) or None
+        def in_words(text: str) -> str:
+            return rewrite(text, read(text, style, for_espeak=False))
+
+        return european.say_as(text, kind, format, style, in_words) or None
     if style.language in HAVE_RULES:
         from voicehub_text.forms import cjk
 

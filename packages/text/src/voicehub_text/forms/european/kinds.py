@@ -1,16 +1,18 @@
 """SSML's `say-as`, in which the writer names the kind of a form."""
 
 import re
+from collections.abc import Callable
 
 from voicehub_text.forms.european import dates, words_of
 from voicehub_text.forms.european.words import AMOUNT, MINUS, Words
-from voicehub_text.forms.reading import read
-from voicehub_text.forms.rules import Match, Style, rewrite
+from voicehub_text.forms.rules import Match, Style
 from voicehub_text.words import roman_value
 
 
-def say_as(text: str, kind: str, format: str | None, style: Style) -> str | None:
-    """The words, or None if `text` is not of that kind."""
+def say_as(
+    text: str, kind: str, format: str | None, style: Style, in_words: Callable[[str], str]
+) -> str | None:
+    """The words, or None if `text` is not of that kind. `in_words` reads ordinary text."""
     words = words_of(style)
     if kind in ("digits", "telephone", "characters") and re.fullmatch(r"[\d(][\d\s()-]*", text):
         return ", ".join(map(words.digits, re.findall("[0-9]+", text)))
@@ -27,7 +29,7 @@ def say_as(text: str, kind: str, format: str | None, style: Style) -> str | None
     if kind not in ("ordinal", "date", "time", "currency", "unit", "measure"):
         return None
     text = f": {text}"  # as inside a sentence, so that it gets no capital
-    said = rewrite(text, read(text, style, for_espeak=False))
+    said = in_words(text)
     return None if said == text or re.search(r"\d", said) else said[2:]
 
 
