@@ -32,6 +32,17 @@ cut 6"-8" deep | cut six inches dash eight inches deep
 so $5-$3 = $2 | so five minus three dollars equals two dollars
 call +34 612 345 678 | call plus three four, six one two, three four five, six seven eight
 It cost $5.Then we left. | It cost five dollars. Then we left.
+at 40°42′46″N 74° 0' 22'' W | at forty degrees forty-two minutes forty-six seconds north seventy-four degrees zero minutes twenty-two seconds west
+at N40º42'46" | at N forty degrees forty-two minutes forty-six seconds
+is $29⁹⁹, $1,200⁵⁰ or 3⁹⁵ € | is twenty-nine dollars ninety-nine cents, one thousand two hundred dollars fifty cents or three point nine five euros
+in 2019³ it³ cost $29² (see below)² | in twenty nineteen superscript three it superscript three cost twenty-nine dollars superscript two (see below) superscript two
+is 1024³, (a+b)² or $10¹² | is one thousand twenty-four cubed, (a plus b)squared or ten dollars to the power of twelve
+tea and/or. #1 pick, etc. #2 is not | tea and or. Number one pick, et cetera. Number two is not
+a 3/4 split | a 3/4 split
+in Q3'24 | in Q3, twenty-four
+add 2 x 400g | add two times four hundred grams
+I <3 you | I less than three you
+a Map<K, V> or if a<b, c>d | a Map<K, V> or if a is less than b, c is greater than d
 Oslo - 5 °C | Oslo dash five degrees Celsius
 is 3·5 or 2**8 | is three point five or two to the power of eight
 has 16" wheels and a 6' fence | has sixteen inch wheels and a six foot fence
@@ -85,6 +96,9 @@ uk_UA | це 1000000 | це один мільйон
 lb_LU | et sinn 13 | et sinn dräizéng
 zh_CN | 3<5 | 三小于五
 es | en gmt-3 | en gmt menos 3
+es | son 2'5 kg | son 2 coma 5 kg
+es | son 29⁹⁹ € | son veintinueve euros con noventa y nueve céntimos
+pl_PL | w 2019³ i Q3'24 | w 2019, 3 i Q3, 24
 hr_HR | je -4 | je minus 4
 """
 
@@ -173,3 +187,9 @@ def test_the_lexicon_matches_any_typeface():
 def test_a_formula_that_cannot_be_read_is_refused():
     with pytest.raises(UnreadableTextError, match="nosuch"):
         whole("So $\\nosuch{x}$ holds.", **VOICE)
+
+
+@pytest.mark.parametrize("text_format", ["plain", "markdown"])
+@pytest.mark.parametrize("wrap", ["-\n", "–\r\n"])
+def test_a_minus_that_a_line_end_parts_from_its_figure_is_named(wrap, text_format):
+    assert spoken(f"it is {wrap}5 outside", text_format=text_format) == "it is dash five outside"

@@ -1,9 +1,11 @@
 """What only follows from how a text was typed or wrapped, and is not to be heard."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from voicehub.plugin import sentences
+from voicehub_text.forms.groups import CURRENCY
 from voicehub_text.traced import Edit
 
 # In plain text too, a reader does not say the marks of *stress*.
@@ -21,6 +23,11 @@ _COMPOUNDS = re.compile(
 #: Before one of these, it stands for the rest of a word: "pre- and post-war".
 _CONJUNCTIONS = ("and", "or", "und", "oder", "bzw", "och", "eller", "og", "ou")
 _GLUED = re.compile(r"(?<=[\w)%])[.!?](?=[^\W\d_a-z])")
+# A shop raises the cents of a price. In $10¹², they are a power.
+_CENTS = re.compile(
+    rf"(?<![\d.,])(?P<first>{CURRENCY} ?)?(?!10¹)\d{{1,9}}(?:,\d{{3}}){{0,3}}"
+    rf"(?P<cents>\.?(?P<digits>[⁰¹²³⁴-⁹]{{2}}))(?![⁰¹²³⁴-⁹])(?(first)|(?= ?{CURRENCY}))"
+)
 _NEAR = 60
 
 
@@ -29,6 +36,8 @@ def changes(text: str, language: str) -> Iterator[Edit]:
     for found in _STRESS.finditer(text):
         yield from ((*found.span(mark), "") for mark in (1, 2))
     yield from ((*found.span(), " ") for found in _GAP.finditer(text))
+    for found in () if text.isascii() else _CENTS.finditer(text):
+        yield *found.span("cents"), "." + unicodedata.normalize("NFKC", found["digits"])
     for found in _HYPHENATED.finditer(text) if "\n" in text else ():
         if found["next"] not in _CONJUNCTIONS:
             yield found.start("wrap" if _is_compound(found) else "hyphen"), found.end("wrap"), ""

@@ -114,7 +114,7 @@ class Wording:
         if text.rfind("\\(") > text.rfind("\\)") or text.rfind("\\[") > text.rfind("\\]"):
             return True
         if "\n" in text[len(text.rstrip()) :]:
-            return word.endswith("-") and word[-2:-1].islower()
+            return word in ("-", "–") or (word.endswith("-") and word[-2:-1].islower())
         if word[-1:].isalnum():  # the sentence was too long, and was cut at a space
             return word[0].isupper() or any(map(str.isdigit, word))
         return word[-1:] == "," and word[-2:-1].isdigit()  # "March 3," and then the year

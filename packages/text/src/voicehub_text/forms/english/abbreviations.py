@@ -142,7 +142,9 @@ def weekday(found: Match, style: Style) -> Reading:
     return {**days, "dash": "to"}
 
 
-@rule(rf"(?<![\w./-]){any_of({*_COMMON, *map(str.capitalize, _COMMON)})}(?![\w/]|\.\w)\.?")
+@rule(
+    rf"(?<![\w./-])(?P<word>{any_of({*_COMMON, *map(str.capitalize, _COMMON)})})(?![\w/]|\.\w)\.?"
+)
 def common(found: Match, style: Style) -> Reading:
     """`e.g.`, `etc.`, `Jr.`. One that can end a sentence keeps its full stop there."""
     key = found[0].rstrip(".")
@@ -152,8 +154,10 @@ def common(found: Match, style: Style) -> Reading:
     if key == "Sr" and not before(found, r"[A-Z][a-z]+,? ") and after(found, " [A-Z]"):
         return "S R"  # senior, señor or sister
     leads_on = key.lower() in ("e.g", "i.e", "vs", "viz", "cf", "approx", "incl")
-    is_last = after(found, r"[\"”’')\]]*(?:[\s\0]*$|\n\n|\s+[\"“‘(]?[A-Z])")
-    return f"{said}." if key != found[0] and is_last and not leads_on else said
+    ends = after(found, r"[\"”’')\]]*(?:[\s\0]*$|\n\n|\s+[\"“‘(]?[A-Z])")
+    # "and/or" has no dot of its own, and "etc." leads to no number.
+    is_last = ends or "/" in key or (key == "etc" and after(found, r"\s+[#\d]"))
+    return {"word": said} if is_last and not leads_on else said
 
 
 def _may_be_an_answer(found: Match, style: Style) -> bool:

@@ -8,7 +8,7 @@ from voicehub_text.forms.english import words
 from voicehub_text.forms.english.dates import DAY_CUE
 from voicehub_text.forms.english.words import END, MINUS, START
 from voicehub_text.forms.names import table
-from voicehub_text.forms.rules import Match, Reading, Style, after, before, rule
+from voicehub_text.forms.rules import LITERAL, Match, Reading, Style, after, before, rule
 
 _SIGN = "[¼-¾⅐-⅞]"
 #: `1/2`, `2 1/2`, `2-1/2`, `½` or `2½`.
@@ -45,8 +45,10 @@ def parts(top: int, bottom: int, style: Style) -> str:
 
 @rule(rf"(?P<fraction>{FRACTION})(?i:ths?|rds?)?{END}")
 def fraction(found: Match, style: Style) -> Reading:
-    """`3/4`, but not where it may be a date or a mark out of ten."""
+    """`3/4`, but not where it may be a date, a ratio or a mark out of ten."""
     if re.fullmatch(r"\d+/\d+", found[0]) and not after(found, r" of\b"):
+        if after(found, r" (?:split|ratio|time signature)\b"):
+            return LITERAL
         is_score = before(found, r"(?i:\b(scored?|rated|rating)):? ") or after(found, " stars")
         is_mark = found[0].endswith(("/10", "/100")) or is_score
         if is_mark or before(found, DAY_CUE) or re.search(r"/(19|20)\d\d$", found[0]):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from voicehub_text.forms.english import words
+from voicehub_text.forms.groups import NO_BASE
 from voicehub_text.forms.names import OPERATORS, SIGNS, table
 from voicehub_text.forms.rules import Match, Reading, Style, after, any_of, before, rule
 
@@ -43,6 +44,8 @@ def operator(found: Match, style: Style) -> Reading:
     operand = r"\d" if sign in ("x", "/") else r"\d|(?<![A-Za-z])[A-Za-z]\b|[()%²³]"
     if not (before(found, operand) and after(found, rf"[-−$£€√.]?(?:{operand})")):
         return None
+    if found[0] == " <" and after(found, r"3(?![\d.,]*\d)"):  # it may be a heart: "I <3 you"
+        return None
     if sign == "-" and not (is_spaced and _is_in_a_formula(found)):
         return None
     if sign in ("x", "/", "*") and bool(found["left"]) != bool(found["right"]):
@@ -51,6 +54,8 @@ def operator(found: Match, style: Style) -> Reading:
         return None
     if sign in ("x", "/") and after(found, r"[\d.,]+ ?="):
         return {"sign": "divided by" if sign == "/" else "times"}
+    if sign == "x" and after(found, r"[\d.,]+ ?(?:[kmc]?[glL]|oz|lbs?)\b"):  # "2 x 400g"
+        return {"sign": "times"}
     if sign == "/":  # it may only part two things
         return None
     return {"sign": _OPERATORS[sign]}
@@ -113,6 +118,8 @@ def power(found: Match, style: Style) -> Reading:
         return None
     plain = unicodedata.normalize("NFKC", found[0])
     said = plain if plain == "n" else words.cardinal(plain, style)
+    if before(found, NO_BASE):
+        return f" superscript {said}"
     return {"2": "squared", "3": "cubed"}.get(plain, f"to the power of {said}")
 
 

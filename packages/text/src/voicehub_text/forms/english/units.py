@@ -124,14 +124,16 @@ def short_height(found: Match, style: Style) -> Reading:
 
 
 @rule(
-    rf"(?P<degree>{NUMBER}°) ?(?P<minute>\d\d?(?:\.\d+)?['’′])"
-    rf"(?: ?(?P<second>\d\d?(?:\.\d+)?[\"”″]))?(?: ?(?P<side>[NSEW]){END})?"
+    rf"(?P<degree>(?:{NUMBER}|(?<=\b[NSEW])\d{{1,3}})"
+    r" ?(?:[°º˚]|deg(?:rees|\.)?(?= \d\d?['’′] ?\d)))"
+    r" ?(?P<minute>\d\d?(?:\.\d+)?['’′])(?: ?(?P<second>\d\d?(?:\.\d+)?(?:[\"”″]|['’′]{2})))?"
+    rf"(?: ?(?P<side>[NSEW]){END})?"
 )
 def angle(found: Match, style: Style) -> Reading:
     """`40°26′46″N`."""
     reading = {"side": COMPASS.get(found["side"], "")}
     for unit in ("degree", "minute", "second"):
-        if count := (found[unit] or "")[:-1]:
+        if count := re.sub(r"\D+$", "", found[unit] or ""):
             reading[unit] = words.counted(count, unit, style)
     return reading
 

@@ -12,6 +12,7 @@ from voicehub_text.forms.rules import Rule, Style
 
 #: Most text needs none of the rules, so each group has a pattern without which it is idle.
 _RULES = {
+    "['’]": [figures.short_year],
     r"\d": [figures.date_or_time, figures.neighbours, figures.price, figures.figure],
     "[¼-¾⅐-↉①-⓿❶-➓㉑-㊿]": [figures.fraction, figures.numeral],
     r"[−–—-](?!(?<=[a-z]{2}.)[a-z]{2})": [
@@ -19,6 +20,7 @@ _RULES = {
         dashes.minus,
         dashes.grade,
         dashes.dash,
+        dashes.wrapped,
         dashes.negative_letter,
     ],
     f"[<>{''.join(sign[-1] for sign in signs.SIGNS)}]": [signs.sign, signs.comparison],

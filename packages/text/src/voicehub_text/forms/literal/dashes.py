@@ -70,6 +70,12 @@ def dash(found: Match, style: Style) -> Reading:
     return {"sign": words("to" if is_range else "dash")}
 
 
+@rule(rf"(?<=[ \xa0(=])[-–](?=[ \t\r]{{0,8}}\n[ \t]{{0,8}}{AMOUNT})")
+def wrapped(found: Match, style: Style) -> Reading:
+    """A line's end may have parted a minus from its figure."""
+    return vocabulary(style)("dash")
+
+
 def _is_a_difference(found: Match, is_spaced: bool) -> bool:
     if not (before(found, OPERAND) and after(found, r"\(?(?:\d|[a-z](?![\w'’]))")):
         return False

@@ -32,6 +32,12 @@ def neighbours(found: Match, style: Style) -> Reading:
     return {"gap": ","} if fits and style.language not in ("en", "zh", "ja") else None
 
 
+@rule(r"(?<=\b[A-Z]\d)['’](?=\d\d\b)")
+def short_year(found: Match, style: Style) -> Reading:
+    """The apostrophe of `Q3'24` only parts two numbers."""
+    return ","
+
+
 @rule(rf"(?<![^\s\0(])({any_of(CURRENCIES)}) ?({FIGURE})(?![.,]?[^\s\0.,;:!?)।])")
 def price(found: Match, style: Style) -> Reading:
     """`₹500`. The currency's name follows the figure, unless "million" or the like does."""
@@ -55,6 +61,9 @@ def figure(found: Match, style: Style) -> Reading:
         return _thousands(parts, style)
     first, *rest = re.split(r"(\D)", found[0])
     pairs = list(zip(rest[::2], rest[1::2], strict=True))
+    is_raised_comma = re.fullmatch(r"\d+['’]\d\d?", found[0]) and not after(found, "[\"”″'’′]")
+    if is_raised_comma and style.language in ("es", "ca", "gl"):
+        return f"{_digits(first)} {words('comma')} {rest[1]}"
     is_decimal = len(pairs) == 1 or {mark for mark, _ in pairs} == {"."}
     is_short = len(first) <= _most_digits(style)
     if is_decimal and is_short and all(_keeps_decimals(*pair, style) for pair in pairs):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from voicehub_text.forms.groups import AMOUNT, OPERAND, VULGAR
+from voicehub_text.forms.groups import AMOUNT, NO_BASE, OPERAND, VULGAR
 from voicehub_text.forms.literal.vocabulary import CURRENCIES, UNITS, vocabulary
 from voicehub_text.forms.names import table
 from voicehub_text.forms.quotes import closes_a_quotation
@@ -14,6 +14,8 @@ SIGNS = table("""
     ≠ !==not equal to; ≤ <==less than,or,equals; ≥ >==greater than,or,equals; ≈=about; →=to
     √=the square root of; ∞=infinity
 """)
+#: What is between the brackets of `Map<K, V>`.
+_TYPES = r"[A-Za-z]\w*(?:, [A-Za-z][\w<]*)+"
 
 
 @rule(rf"(?<![<>=!-])(?:{any_of(SIGNS)})(?![=>])|(?<=[<>=!-])[−±√∞]")
@@ -28,7 +30,7 @@ def comparison(found: Match, style: Style) -> Reading:
     left, right = before(found, r"[^\s<>]( ?)"), after(found, r"( ?)[-−(\w$€£¥.√]")
     is_figure = after(found, rf" ?[-−]?{AMOUNT}")
     if found[0] == "<":
-        is_bracket = after(found, r"(?:[^\s<>]+| [^\s<>]+[@:][^\s<>]+ )>(?![\w=])")
+        is_bracket = after(found, rf"(?:[^\s<>]+| [^\s<>]+[@:][^\s<>]+ |{_TYPES})>(?![\w=])")
     else:
         is_bracket = before(found, r"(?<!\w)<(?:[^\s<>]+| [^\s<>]+[@:][^\s<>]+ )")
     # "<see below>" has a space on the outer side alone.
@@ -110,4 +112,6 @@ def raised(found: Match, style: Style) -> Reading:
         return None
     parts = [words(SIGNS[p]) if p in SIGNS else p for p in re.findall(r"\d{1,9}|.", plain)]
     is_lowered = "₀" <= found[0][0] <= "₋"
+    if before(found, NO_BASE) and not is_lowered:
+        return " ".join([",", *parts])
     return " ".join([words("to the power of") if is_power and not is_lowered else "", *parts])
