@@ -26,8 +26,8 @@ PROSE = (
         ("Run `a_b *c*` or ``x`y``.", "Run a_b *c* or x`y."),
         ("Open [your **own** account](https://a.org/x_(y) 'Title').", "Open your own account."),
         ("See [the docs][1] and [this](url).[^2]", "See the docs and this."),
-        ("Look ![a cat](cat.png) [![badge](b.svg)](https://a.org) here", "Look here"),
-        pytest.param(f"A ![b](data:image/png;base64,{'QUJD' * 900}) c", "A c", id="embedded"),
+        ("Look ![a cat](cat.png) [![badge](b.svg)](https://a.org) here", "Look a cat badge here"),
+        pytest.param(f"A ![b](data:image/png;base64,{'QUJD' * 900}) c", "A b c", id="embedded"),
         ("At https://www.example.org/a_b?x=1, or <https://b.org/c>.", "At example.org, or b.org."),
         ("(see https://example.org/a).", "(see example.org)."),
         ("Write to <ann@example.org>.", "Write to ann@example.org."),
@@ -60,6 +60,7 @@ def test_marks_are_not_spoken(text, expected):
         "snake_case and a_b_c",
         "a 5* hotel, ~20 rooms, *.py files",
         "a*b",
+        "Pass *args and **kwargs to f(*a,**b), or _private to 2^3^4",
         "2*x*y and a*b*c and (a+b)*(c+d)*e and f(x)*g(x)",
         "x**2 + y**2 and 2**n or 3**k and 10**-3",
         "the card ****1234",
@@ -167,7 +168,7 @@ def words(text, **settings):
         ("```c++ numbered\nx```\nOne.\n```\nx\n```\nTwo.", "One. Two."),
         ("[](https://a.org) 2<sup>n+1</sup>", "a.org 2^(n+1)"),
         ("A ![b](data: it goes on. And on.", "A ![b](data: it goes on. And on."),
-        ("A ![b](data:image/png;base64,QUJD and on (yes).", "A and on (yes)."),
+        ("A ![b](data:image/png;base64,QUJD and on (yes).", "A b and on (yes)."),
         ("It is ~~late. Go <del>home <s>now.", "It is late. Go home now."),
         ("- ~~One\n- two~~", "One two"),
         ("Take 3~~5 or 6~~8. 好的~~走吧~~", "Take 3~~5 or 6~~8. 好的走吧"),
@@ -331,8 +332,8 @@ def test_the_first_sentence_is_not_held_for_its_paragraph(opening):
 
 def test_a_flush_gives_up_what_is_held_and_the_text_goes_on():
     cutter = stage()
-    assert cutter.feed("Look **it [up") == []
-    assert heard(cutter.flush()) == ["Look it [up"]
+    assert cutter.feed("Look **It [up") == []
+    assert heard(cutter.flush()) == ["Look It [up"]
     assert cutter.flush() == []
     assert heard(cutter.feed("Found** it.\n```\nx") + cutter.flush()) == ["Found it."]
     assert heard(cutter.feed("y\n```\nBye") + cutter.finish()) == [0.3, "Bye"]
@@ -365,3 +366,27 @@ def test_a_text_that_must_not_be_split_takes_pauses_only_at_its_ends():
 def test_a_limit_under_its_label_is_no_quotation():
     assert words("Dose:\n> 5 mg") == "Dose: > 5 mg"
     assert words("She wrote:\n> 5 people came late.") == "She wrote: 5 people came late."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- 5 dollars", "dash 5 dollars"),
+        ("Balance:\n- $5\n\nPay it.", "Balance: dash $5 Pay it."),
+        ("- 5 eggs\n- 2 figs", "5 eggs 2 figs"),
+        ("- 5 eggs\n\n- 2 figs\n\nMix.", "5 eggs 2 figs Mix."),
+        ("1. Buy\n   these\n   - 2 figs", "1. Buy these 2 figs"),
+        ("Pass *args, *very* **often\nindeed**.", "Pass *args, very often indeed."),
+        ("It is *one. Two **and** three* now", "It is one. Two and three now"),
+        ("Press ![Save](s.png) or <img src='x.png' alt='Quit'>.", "Press Save or Quit."),
+        ("![Save](s.png) keeps it.\n\n![A chart](c.png)", "Save keeps it."),
+        ("10^6^ for $29<sup>99</sup> in 2019<sup>3</sup>", "10^6 for $29⁹⁹ in 2019³"),
+    ],
+)
+def test_a_mark_that_may_be_a_sign_or_a_word_is_said(text, expected):
+    assert words(text) == expected
+
+
+def test_a_refused_tag_names_the_ways_to_have_it_read():
+    with pytest.raises(InvalidInputError, match=r"^Speech tags, at character 4.*plain.*backticks"):
+        whole("Say <emphasis>it</emphasis>", text_format="tagged")

@@ -8,6 +8,7 @@ from .lexicon import Lexicon as Lexicon
 from .lexicon import LexiconSource as LexiconSource
 from .lexicon import lexicon_of as lexicon_of
 from .markup.links import with_sites as with_sites
+from .markup.values import dash as dash
 from .maths.finding import find_formulas as find_formulas
 from .maths.mathml import read_mathml as read_mathml
 from .maths.tex import read_tex as read_tex

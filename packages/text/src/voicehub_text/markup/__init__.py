@@ -9,7 +9,7 @@ from voicehub_text.traced import Event, Traced
 
 # A whole text with none of these is the same in Markdown and in plain text.
 _MAY_BE_MARKDOWN = re.compile(
-    r"""\A(?:[^\w"'“‘(]|\d+[.)])|://|\$.*\$|[\n\r\x85\u2028\u2029*_~`\[<&\\"""
+    r"""\A(?:[^\w"'“‘(]|\d+[.)])|://|\$.*\$|[\n\r\x85\u2028\u2029*_~^`\[<&\\"""
     r"\xa9\xad\xae\u200b\u203c-\u2bff\u3030\u303d\u3297\u3299\ufe0e\ufe0f\U0001f000-\U000e007f]"
 )
 

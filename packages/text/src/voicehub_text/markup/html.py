@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 import regex
 
+from voicehub_text.forms.groups import NO_BASE
 from voicehub_text.languages import word_for
 from voicehub_text.markup import links
 from voicehub_text.markup.context import LINE_PAUSE, Context
@@ -43,6 +44,11 @@ _TAG_AS_A_WORD = regex.compile(
 _CLOSED_TAG = regex.compile(r"(?i)<(\w{1,11}+)>[^\n]{0,200}?</\1>")
 _RAISED_SUFFIX = regex.compile(r"(?i)<sup>(?:st|nd|rd|th|tm|[®™])</sup>")
 _RAISED_SUM = regex.compile(r"(?i)<sup>(\w{1,20}+ ?[-+−*/] ?\w[^<>\n]{0,40}+)</sup>")
+# With pandoc's 10^6^.
+_RAISED_FIGURE = regex.compile(r"(?i)(?|<sup>(\d{1,3})</sup>()|\^(-?\d{1,3})\^([^\w(]))")
+_NO_BASE = regex.compile(rf"(?:{NO_BASE}|\p{{L}}{{4}}|[.,;:!?”])\Z")
+_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_ALT = regex.compile(r"""(?i)<img\b.*? alt=(?|"([^"]*)"|'([^']*)')""")
 _EMPTY_CELL = regex.compile(r"(?i)<t[dh](?: [^<>\n]{0,200}+)?>(?:\s|&nbsp;){0,20}+</t[dh]>")
 _NEXT_CELL = regex.compile(r"(?i)(</t[dh]>\s{0,100}+)<t[dh][ >]")
 _INLINE = "a abbr b big center cite code del em font i img ins kbd mark s small span strike strong"
@@ -101,7 +107,7 @@ class Html:
         name, is_closing = found["name"].lower(), found[0][1] == "/"
         if name not in _ELEMENTS:
             return False
-        if self._struck(cursor) or self._cell(cursor):
+        if self._struck(cursor) or self._cell(cursor) or raised(cursor, self._context):
             return True
         if cursor.peek(_TAG_AS_A_WORD) and not cursor.peek(_CLOSED_TAG):
             return False
@@ -112,6 +118,8 @@ class Html:
             cursor.replace(len(power[0]), f"^({power[1]})")
             return True
         said = " " if name == "s" and self._s_is_a_sentence else _ELEMENTS[name]
+        if alt := _ALT.match(found[0]):
+            said = alt[1]
         if name.startswith("think") and is_closing:
             self._context.warn(REASONING_SPOKEN)
         if said == "\n":
@@ -136,6 +144,14 @@ class Html:
             blank = word_for("blank", self._context.language)
             cursor.replace(len(found[0]) - len("</td>"), f" {blank}")
         return bool(found)
+
+
+def raised(cursor: Cursor, context: Context) -> bool:
+    """Say a raised number as a power, unless it may be a note's mark or the cents of a price."""
+    if found := cursor.peek(_RAISED_FIGURE):
+        said = found[1].translate(_RAISED) if _NO_BASE.search(context.before) else f"^{found[1]}"
+        cursor.replace(found.start(2) - found.start(), said)
+    return bool(found)
 
 
 def struck(cursor: Cursor, context: Context) -> bool:

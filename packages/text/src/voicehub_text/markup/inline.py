@@ -8,15 +8,24 @@ import regex
 from voicehub_text.markup import commonmark, links, values
 from voicehub_text.markup.context import Context, said_in
 from voicehub_text.markup.cursor import Cursor
-from voicehub_text.markup.html import Html, struck
+from voicehub_text.markup.html import Html, raised, struck
 from voicehub_text.markup.notations import keep_code, notation
 from voicehub_text.pictures import PART_OF_A_PICTURE
 from voicehub_text.traced import Traced
 
-_SPECIAL = regex.compile(rf"[\n*_~`\[!<&\\#$]|https?://|{PART_OF_A_PICTURE}")
+_SPECIAL = regex.compile(rf"[\n*_~^`\[!<&\\#$]|https?://|{PART_OF_A_PICTURE}")
 _RUN = regex.compile(r"(?s)(\*{1,8}+|_{1,8}+|~{1,8}+)(.)")
 _CLOSED_SOON = {
     mark: regex.compile(rf"[{mark}]++[^\n{mark}]{{0,80}}+(?<!\s)[{mark}]") for mark in "*_~"
+}
+# The next run of the same length in the paragraph closes it, as none does in "*args, **kwargs".
+_CLOSED = {
+    run: regex.compile(
+        rf"[{mark}]++(?:[^\n{mark}]|\n(?![ \t\r]{{0,8}}\n)|[{mark}]{{{3 - len(run)}}}(?![{mark}]))"
+        rf"{{1,500}}+(?:(?<![\s(,=])[{mark}]|(?<=,)[{mark}]{{1,3}}+\W|[{mark}]{{2}}\s)"
+    )
+    for mark in "*_"
+    for run in (mark, mark * 2)
 }
 # The ** of "un**believ**able" and "is**very good** now", but not of "x**2" or "a**b + c**d".
 _BOLD_AFTER_A_LETTER = regex.compile(
@@ -50,6 +59,7 @@ class Inline:
             "[": lambda cursor: values.box(cursor, context) or self._link(cursor),
             "!": self._link,
             "`": self._code,
+            "^": lambda cursor: raised(cursor, context),
             "<": self.html.read,
             "&": _entity,
             "\\": lambda cursor: self._formula(cursor) or _escape(cursor),
@@ -111,9 +121,10 @@ class Inline:
             return True
         if found := cursor.peek(_EMBEDDED_IMAGE):
             self._in_image_data = True
-            cursor.replace(len(found[0]), found["label"] if self._says_images else "")
+            cursor.replace(len(found[0]), found["label"])
             return True
-        return links.link(cursor, self.read_all, is_value=self._says_images)
+        is_value = self._says_images or bool(self._context.before.strip())
+        return links.link(cursor, self.read_all, is_value=is_value)
 
     def _emphasis(self, cursor: Cursor) -> bool:
         found = cursor.peek(_RUN)
@@ -134,10 +145,14 @@ class Inline:
             cursor.keep(len(run))
             return True
         opens, closes = commonmark.flanking(before, run, after)
+        may_be_a_name = opens and not closes and after.islower() and run in _CLOSED
+        if may_be_a_name and not is_open and not cursor.peek(_CLOSED[run]):
+            cursor.keep(len(run))
+            return True
         if is_open and (closes or not opens or not before.isspace()):
             self.open[mark] = max(self.open[mark] - len(run), 0)
         elif (opens or is_double) and (
-            # The closing mark may be sentences away, and speech cannot wait for it.
+            # Before a capital the closing mark may be sentences away, and speech cannot wait.
             (
                 not before.isalnum()
                 and len(run) <= 3  # more are a mask, as in ****1234

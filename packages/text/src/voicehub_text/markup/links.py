@@ -13,6 +13,7 @@ OPERAND = regex.compile(r"[\p{Latin}\p{Greek}\d)\]]")
 LABEL = r"\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]{0,200}+\]){0,200}+)\]"
 
 _LINK = regex.compile(rf"!?{LABEL}\((?P<address>(?:[^()\n]|\([^()\n]{{0,200}}+\)){{0,2000}}+)\)")
+_BEFORE_WORDS = regex.compile(_LINK.pattern + r"[^\w\n!]{0,8}+\w")
 _REFERENCE = regex.compile(rf"(?<![\w\]])(?=\[\D){LABEL}\[(?P<name>[\w -]{{0,40}}+)\]")
 _NOTE = regex.compile(r"(?<=\S)\[\^\w{1,20}+\]")
 # An aside, and no address: "[sic](1999)", "[Name](optional)", "[S1](sighs)", "[Fee]($5)".
@@ -27,7 +28,7 @@ _AUTOLINK = regex.compile(r"<(?:https?://|mailto:|[\w.+-]{1,64}+@)[^\s<>|]{1,200
 
 
 def link(cursor: Cursor, read_label: Callable[[Cursor], object], *, is_value: bool) -> bool:
-    """Say a link's label; and an image's, if it `is_value`, as all that a cell or an item says."""
+    """Say a link's label; and an image's, if it `is_value` or words follow it on its line."""
     before = cursor.text[cursor.index - 1]
     if before == "\x1b":  # a terminal's colour
         return False
@@ -55,7 +56,7 @@ def link(cursor: Cursor, read_label: Callable[[Cursor], object], *, is_value: bo
     if found.re is _LINK and found[0].startswith("[]"):
         cursor.replace(len(found[0]), _host(found["address"]))
         return True
-    if found[0][0] != "!" or is_value:
+    if found[0][0] != "!" or is_value or cursor.peek(_BEFORE_WORDS):
         read_label(cursor.part(*found.span("label")))
     cursor.drop(len(found[0]))
     return True

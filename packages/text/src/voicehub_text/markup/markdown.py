@@ -7,7 +7,7 @@ from functools import cache
 
 import regex
 
-from voicehub_text.markup import commonmark, tables
+from voicehub_text.markup import commonmark, tables, values
 from voicehub_text.markup.context import LINE_PAUSE, Context, said_in
 from voicehub_text.markup.cursor import Cursor
 from voicehub_text.markup.inline import Inline
@@ -38,6 +38,9 @@ _LIMIT = regex.compile(r"> \p{Sc}?\d[\d.,]{0,30}+ ?[^\s.!?]{0,20}+[ \t\r]{0,8}+\
 # The "- 5" of a sum that is set out in a column.
 _TERM_OF_A_SUM = regex.compile(r"( {0,20}+[-+*]) {1,20}+\p{Sc}?\d[\d.,]{0,30}+[ \t\r]{0,8}+\n")
 _FIGURE = regex.compile(r"[−+× ]*\p{Sc}?\d[\d.,]*(?<!\.)\s*")
+# The "- 5" of a line that is alone may be a minus, so the next line must show that it is a list.
+_AMOUNT = regex.compile(r"\*{0,3}(?:\p{Sc}|\.?\d)")
+_LIST = regex.compile(r"[^\n]{1,500}+\n(?:[ \t\r>]{0,8}+\n)?(?:[ \t>]{0,20}+[-+*] |  )")
 _BULLET = regex.compile(r"[•◦▪‣][ \t]")
 _ALERT_OR_NOTE = regex.compile(r"\[!(\w{1,12}+)\]|\[\^\w{1,20}+\]:")
 _DEFINITION = regex.compile(r"\[([^\[\]\n]{1,100}+)\]:[ \t]{0,8}+<?https?://")
@@ -74,6 +77,8 @@ class _Line:
         """The pause between this line and one that has no marks and opens with `first`."""
         if not self.wraps:
             return self.pause
+        if self.tail.rstrip().endswith((" -", " –")) and first.isdigit():  # a minus, wrapped
+            return 0
         is_short = 0 < self.length < (_SHORT if first.islower() else _FAIRLY_SHORT)
         return LINE_PAUSE if is_short and not _STOP.search(self.tail.rstrip()) else 0
 
@@ -96,7 +101,7 @@ class MarkdownReader:
         self._cr = ""
         #: The marks that opened the fence that is open, and the text that has followed them.
         self._fence, self._fenced = "", list[str]()
-        self._table = tables.Table()
+        self._table, self._in_list = tables.Table(), False
 
     def feed(self, text: str) -> list[Event]:
         """What can be said of the text so far."""
@@ -155,7 +160,7 @@ class MarkdownReader:
             (cursor.keep if found["number"] else cursor.drop)(found.start("sign") - cursor.index)
             self._inline.read_value(cursor.part(*found.span("sign")), "item")
             cursor.drop(len(found["sign"]))
-            self._step = self._text
+            self._step, self._in_list = self._text, True
         elif (found := cursor.peek(_ONLY_MARKS)) and not self._is_a_row(found[0]):
             if "|" in found[0] and "-" in found[0]:
                 self._table = tables.Table(found[0])
@@ -185,6 +190,10 @@ class MarkdownReader:
         marks = found[1][: opening.length]
         if marks.endswith(">") and _MORE_THAN.match(found[0], len(marks) - 1):  # ">5" is no quote
             marks = marks[:-1]
+        is_first = marks.endswith("- ") and not (self._in_list or opening.number)
+        is_lone = is_first and _AMOUNT.match(found[0], len(marks)) and not cursor.peek(_LIST)
+        goes_on = found[0][0] in " \t" or (last.pause > 0 and not opening.heading)
+        self._in_list = opening.item or (self._in_list and goes_on)
         if opening.heading:
             self._begin(_Line(HEADING_PAUSE, wraps=False), HEADING_PAUSE, "heading")
         elif opening.item:
@@ -197,7 +206,10 @@ class MarkdownReader:
             cursor.drop(number)
             cursor.keep(len(opening.number) + 1)
             marks = marks[number + len(opening.number) + 1 :]
-        cursor.drop(len(marks))
+        if is_lone:
+            cursor.replace(len(marks), f"{values.dash(self._context.language)} ")
+        else:
+            cursor.drop(len(marks))
         if term:
             cursor.replace(len(term[1]), {"-": "−", "+": "+", "*": "×"}[term[1][-1]])
         self._step = self._content_start

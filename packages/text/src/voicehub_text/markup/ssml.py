@@ -36,6 +36,7 @@ _STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1
 _NUMBERS = {"cardinal", "number"}
 _ONE_BY_ONE = {"characters", "digits", "spell-out", "telephone", "verbatim"}
 _TOO_LONG = f"A tag is up to {MAX_TAG} characters."
+_AS_TEXT = "To have a tag read as text, set text_format to plain, or outside SSML use backticks."
 
 # Whether a tag with no attributes is prose depends on the character after it.
 _OPENING = regex.compile(SPEECH_TAG.pattern + r"(?s:(?<![a-z]>)|.)")
@@ -234,4 +235,4 @@ def _edge(cursor: Cursor, name: str, position: int) -> None:
 
 
 def _refuse(position: int, problem: str) -> NoReturn:
-    raise InvalidInputError(f"SSML, at character {position}: {problem}") from None
+    raise InvalidInputError(f"Speech tags, at character {position}: {problem} {_AS_TEXT}") from None

@@ -6,6 +6,7 @@ from itertools import groupby
 import regex
 
 from voicehub_text.forms.names import MARKS, table
+from voicehub_text.forms.rules import style_of
 from voicehub_text.languages import language_code, word_for
 from voicehub_text.markup.context import Context
 from voicehub_text.markup.cursor import Cursor
@@ -40,6 +41,13 @@ def box(cursor: Cursor, context: Context) -> bool:
     word = word_for("checked" if is_checked else "not checked", context.language)
     cursor.replace(3, word if following in "\r\n,.;" else f"{word},")
     return True
+
+
+def dash(language: str | None) -> str:
+    """The word for a `-` that may be a minus or a bullet."""
+    from voicehub_text.forms.literal.vocabulary import vocabulary
+
+    return vocabulary(style_of(language or "en"))("dash")
 
 
 def named(signs: str, language: str | None) -> str:
