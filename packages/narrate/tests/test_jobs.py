@@ -165,6 +165,9 @@ def test_a_folder_of_another_format_is_refused(narrate):
     Path("a.job/job.json").write_text('{"format": 2}')
     with pytest.raises(InvalidInputError, match="has format 2"):
         narrate()
+    Path("a.job/job.json").write_text('{"name": "backup"}')
+    with pytest.raises(InvalidInputError, match=r"job\.json is not VoiceHub's"):
+        narrate()
 
 
 def test_a_second_run_is_refused_while_the_first_lasts(model, write):

@@ -231,3 +231,37 @@ def test_a_limit_in_markdown_is_not_a_quotation(model, write, text, said):
 def test_a_page_does_not_drop_an_emphasis_tag(model, write):
     with pytest.raises(InvalidInputError, match="<emphasis> is not supported"):
         Book(write("a.html", "<p>Say <emphasis>this</emphasis> now.</p>"), model).preview()
+
+
+def test_a_page_does_not_drop_a_mark_of_ssml(model, write):
+    with pytest.raises(InvalidInputError, match="<mark> is not supported"):
+        Book(write("a.html", '<p>Say <mark name="a"/> <mark>this</mark>.</p>'), model).preview()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.md", "100\n- 5\n+ 2", "One hundred Minus five + two"),
+        ("a.md", "- 5 dollars", "dash five dollars"),
+        ("a.md", "- 5\n- 6", "Five Six"),
+        ("a.md", "Of 10^6^ the 1^st^", "Of ten to the power of six the first"),
+        ("a.txt", "It is -\n5 outside", "It is dash five outside"),
+        ("a.html", "<p>It is $29<sup>99</sup></p>", "It is twenty-nine dollars ninety-nine cents"),
+        ("a.html", "<p><speak><s>Go.</s><s>Stop.</s></speak> <s>No.</s></p>", "Go. Stop."),
+        (
+            "a.html",
+            "<table><tr><td rowspan=2>Mon<td>Ann<td rowspan=3>10<sup>3</sup>"
+            "<tr><td>Bob<tr><td>Tue<td>Cy</table>",
+            "Mon, Ann, ten cubed Mon, Bob, ten cubed Tue, Cy, ten cubed",
+        ),
+    ],
+)
+def test_a_books_markup_changes_no_value(model, write, name, content, said):
+    book = Book(write(name, content), model, ENGLISH | {"spoken_forms": True})
+    assert " ".join(piece["text"] for piece in book.preview()) == said
+
+
+def test_a_table_whose_rowspans_repeat_without_bound_is_refused(model, write):
+    table = f"<table><tr><th rowspan=0>{'word ' * 500}{'<tr><td>a' * 500}</table>"
+    with pytest.raises(InvalidInputError, match="rowspans repeat too much"):
+        Book(write("a.html", table), model).preview()

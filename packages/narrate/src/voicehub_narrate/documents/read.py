@@ -87,6 +87,7 @@ def read_document(
     for block in document.blocks:
         if kind in ("plain", "docx", "pdf"):
             block.text = as_shown(block.text, but_directions=True)
+        block.text = spelling.with_parted_minus(block.text, document.language or language or "")
         if "\n" in block.text and not block.level and kind != "pdf":  # whose lines are all wrapped
             block.text = lines.with_pauses(block.text)
     document.title = " ".join(document.title.split())

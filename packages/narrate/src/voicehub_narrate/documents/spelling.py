@@ -7,6 +7,7 @@ from functools import cache
 import regex
 
 from voicehub_narrate.documents.blocks import Block
+from voicehub_text.internal import dash
 
 _BROKEN = regex.compile(
     r"(?<!\p{L})(?P<head>\p{L}{1,40}+)(?P<hyphen>[-‐\xad])[ \t]{0,8}+\n\s{0,80}+"
@@ -14,6 +15,10 @@ _BROKEN = regex.compile(
 )
 # "10-" and "20" on two lines are a range, and not 10 and minus 20.
 _BROKEN_FIGURE = regex.compile(r"\n(?:(?<=\w[-‐–]\n)(?=\d)|(?<=\d[-‐–]\n)(?=\p{Ll}|\p{Lu}\b))")
+# "it is -" and "5" on two lines may be minus 5. Once the lines are joined, a voice drops the dash.
+_PARTED_MINUS = regex.compile(
+    r"(?<=(?:[^\d\s][ \xa0]|[(=]))[-–][ \t]{0,8}+\n\s{0,80}+(?=\p{Sc}?\.?\d)"
+)
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)?")
 # In "pre- and post-war", the hyphen waits for a later word.
 _CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bis", "en", "of", "och", "eller"}
@@ -63,6 +68,11 @@ def without_brackets(text: str) -> str:
     if "[" not in text:
         return text
     return _BRACKETED.sub(lambda found: found[1] or found[2] or found[3], text)
+
+
+def with_parted_minus(text: str, language: str) -> str:
+    """With the word for each dash that may be such a minus."""
+    return _PARTED_MINUS.sub(lambda _: f"{dash(language)} ", text) if "\n" in text else text
 
 
 def join_broken_words(blocks: Sequence[Block]) -> None:

@@ -67,6 +67,10 @@ class JobFolder:
                     f"Another run is using {self.path}. Wait for it to end, or stop it."
                 ) from None
             if version.exists() and (found := read_json(version).get("format")) != FORMAT:
+                if not isinstance(found, int):
+                    raise InvalidInputError(
+                        f"{version} is not VoiceHub's. Name another job folder."
+                    )
                 raise InvalidInputError(
                     f"{self.path} has format {found}, and this release reads format {FORMAT}. "
                     "Use the release that made it, or name another job folder."

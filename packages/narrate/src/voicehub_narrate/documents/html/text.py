@@ -14,6 +14,7 @@ from voicehub_narrate.documents.html import generated, marks, pictures, roles
 from voicehub_narrate.documents.html.draft import Draft
 from voicehub_narrate.documents.html.elements import BLOCKS, HEADINGS, MACHINERY
 from voicehub_narrate.documents.html.generated import Counting
+from voicehub_narrate.documents.html.spans import Spans
 from voicehub_narrate.documents.html.tree import MAX_DEPTH, attribute, lines_before, name_of
 from voicehub_narrate.documents.numerals import lowered, raised
 from voicehub_narrate.documents.omissions import COMMENTS, PICTURES, Omissions
@@ -49,6 +50,7 @@ class _Within:
     in_row: bool = False
     #: What is said between the row's cells.
     separator: str = ","
+    spans: Spans | None = None
 
 
 class PageReader:
@@ -117,6 +119,11 @@ class PageReader:
         self._children(element, within, depth)
         if count == len(self._blocks):
             self._end(element, start, within)
+        if within.spans and tag in ("td", "th"):
+            words = draft.since(start) if count == len(self._blocks) else self._said_since(count)
+            within.spans.add(element, marks.HELD.sub("", words))
+        elif tag == "tr":
+            self._repeat_spans(within)
         if tag != "br":
             draft.add(gap, "")
         if tag == "li" and draft.label and not draft.since(0):  # its number is all that it says
@@ -172,7 +179,11 @@ class PageReader:
             case "ol" | "ul":
                 outer = replace(outer, counting=Counting(element) if tag == "ol" else None)
             case "table":
-                outer = replace(outer, in_columns=roles.has_columns(element))
+                outer = replace(outer, in_columns=roles.has_columns(element), spans=None)
+            case "thead" | "tbody" | "tfoot" if outer.in_columns and element.select_one(
+                "[rowspan]"
+            ):
+                outer = replace(outer, spans=Spans(self._name, element))
             case "tr":
                 text = element.text.strip()
                 in_row = outer.in_columns and bool(text)
@@ -197,7 +208,10 @@ class PageReader:
                 for option in generated.unchosen(element):
                     self._leave_out("choices that are not selected", option.text)
                     option.clear()
+            case "tr" if outer.spans:
+                outer.spans.next_row()
             case "td" | "th":
+                self._repeat_spans(outer)
                 self._draft.start_cell(outer.separator)
             case "sup":
                 generated.join_fraction(element)
@@ -237,6 +251,14 @@ class PageReader:
         elif pictures.is_initial(element, text) and not before.strip():
             del draft.parts[start:]
             draft.initial, draft.is_apart = text, False
+
+    def _said_since(self, count: int) -> str:
+        return " ".join([*(block.text for block in self._blocks[count:]), self._draft.since(0)])
+
+    def _repeat_spans(self, within: _Within) -> None:
+        for words in within.spans.from_above() if within.spans and within.in_row else ():
+            self._draft.start_cell(within.separator)
+            self._say("", words)
 
     def _target(self, element: Element) -> str:
         link = element if "href" in element.attrs else element.select_one("a[href]")

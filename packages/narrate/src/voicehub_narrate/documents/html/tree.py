@@ -43,13 +43,17 @@ def parse(html: str, name: str, *, is_prose: bool = False) -> Element:
     _check_size(html, name)
     last_end = {found[1].lower(): found.start() for found in re.finditer(r"</([\w:-]+)", html)}
     left_open: set[str] = set()
-    in_alias = False
+    in_alias = in_speak = False
 
     def as_html5(found: re.Match[str]) -> str:
         """HTML5 does not know XHTML's <title/>, a speech tag, or a model's <sigh>."""
-        nonlocal in_alias
+        nonlocal in_alias, in_speak
         tag, rest = found[2].lower(), found[3]
-        is_given = tag in _SPOKEN or (is_prose and SPEECH_TAG.match(html, found.start()))
+        in_speak = not found[1] if tag == "speak" else in_speak
+        if tag == "s" and in_speak and not is_prose:  # a sentence, and not struck text
+            return "<br>"
+        may_be_given = is_prose or tag == "mark"
+        is_given = tag in _SPOKEN or (may_be_given and SPEECH_TAG.match(html, found.start()))
         if tag == "sub":
             is_given = in_alias if found[1] else "alias" in rest
             in_alias = is_given and not found[1]

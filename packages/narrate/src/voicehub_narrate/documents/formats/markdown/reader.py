@@ -35,7 +35,8 @@ def read_markdown(text: str, path: Path, omissions: Omissions, voice_language: s
     omissions.source += numbered_lines(text.split("\n"))
     document, text = split_front_matter(text, path, omissions)
     text = without_reasoning(text, omissions)
-    syntax, env = Syntax(omissions), dict[str, Any]()
+    language = document.language or voice_language
+    syntax, env = Syntax(omissions, language), dict[str, Any]()
     try:
         tokens = syntax.parser.parse(text, env)
     except RecursionError:
@@ -53,7 +54,7 @@ def read_markdown(text: str, path: Path, omissions: Omissions, voice_language: s
                 omissions.reword(" ".join(filterfalse(SPEECH_TAG.match, markup)), "")
     _keep_unused_definitions(tokens, omissions)
     html = syntax.parser.renderer.render(_with_lines(tokens), syntax.parser.options, env)
-    reader = PageReader(name, omissions, document.language or voice_language, is_markdown=True)
+    reader = PageReader(name, omissions, language, is_markdown=True)
     document.blocks = reader.read(parse(html, name, is_prose=True))
     return document
 

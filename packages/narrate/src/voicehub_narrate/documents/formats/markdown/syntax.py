@@ -17,10 +17,12 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from voicehub.internal import SPEECH_TAG
 from voicehub_narrate.documents.html.elements import ELEMENTS
+from voicehub_narrate.documents.numerals import raised
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
 from voicehub_narrate.documents.tags import GIVEN
 from voicehub_text.internal import (
     Given,
+    dash,
     find_formulas,
     given_in,
     only_shown,
@@ -46,6 +48,8 @@ _ADDRESS = re.compile(r"https?://\S+")
 _TASK = re.compile(r"\A\[([ xX])\](?=\s)")
 # Its [words]{.class}, the {width="2in"} after an image, and H~2~O.
 _SPAN = re.compile(rf"\[([^\[\]]{{0,999}})\]{_ATTRIBUTES}|(?<=[A-Za-z])~(\d{{1,3}})~")
+# Its 10^6^ and 1^st^, but not 2^3^4.
+_RAISED = re.compile(r"(?<=\S)\^([-+−]?\w{1,4})\^(?![\w(])")
 _AFTER_AN_ELEMENT = re.compile(rf"(?:^|(?<=\])){_ATTRIBUTES}")
 # 2*3*4 and x**2 + y**2 hold no emphasis, though "the *p*s" does. <speaker:1> is not a link.
 # Nor are f[0](1) and [sic](1999), which would lose their figures.
@@ -55,6 +59,8 @@ _LITERAL = re.compile(
 )
 # ">5 mg", and "> 5 mg" under a label, are limits and not quotations.
 _LIMIT = re.compile(r">[\d=$£€]|(?<=:\n)> [$£€]?\d[\d.,]{0,30}+ ?[^\s.!?]{0,20}+ *+$", re.M)
+_FIGURE = re.compile(r"([-+*] )?[−+× ]*+[$£€¥]?\d[\d.,]*+(?<!\.)")
+_AMOUNT = re.compile(r"\*{0,3}(?:[$£€¥]|\.?\d)")
 
 _InlineRule = Callable[[StateInline, bool], bool]
 
@@ -62,8 +68,8 @@ _InlineRule = Callable[[StateInline, bool], bool]
 class Syntax:
     """A parser for one file."""
 
-    def __init__(self, omissions: Omissions) -> None:
-        self._omissions = omissions
+    def __init__(self, omissions: Omissions, language: str) -> None:
+        self._omissions, self._language = omissions, language
         self._formulas = lru_cache(MAX_NESTING)(_formulas)
         self._speech_tags = lru_cache(MAX_NESTING)(_speech_tags)
         self._given = lru_cache(MAX_NESTING)(_given)
@@ -81,6 +87,7 @@ class Syntax:
         parser.block.ruler.at("fence", self._fence, {"alt": [*interrupts, "list"]})
         parser.block.ruler.at("blockquote", _quotation, {"alt": [*interrupts, "list"]})
         parser.core.ruler.before("inline", "dialects", self._drop_dialect_marks)
+        parser.core.ruler.before("inline", "signs", self._keep_signs)
         parser.core.ruler.push("inline_marks", self._drop_inline_marks)
         parser.inline.ruler.before("escape", "formula", self._formula)
         parser.inline.ruler.before("emphasis", "speech_tag", self._speech_tag)
@@ -207,6 +214,24 @@ class Syntax:
             elif before.type == "footnote_reference_open":
                 self._omissions.reword(before.meta["label"], "")
 
+    def _keep_signs(self, state: StateCore) -> None:
+        """A bullet is a sign in a sum that is set out in a column, and may be in a list of one."""
+        lines, tokens, last_term = ["", *map(str.strip, state.src.split("\n"))], state.tokens, -1
+        for at, item in enumerate(tokens):
+            if item.type != "list_item_open" or item.info or not item.map:
+                continue
+            words = next((token for token in tokens[at + 1 : at + 3] if token.content), item)
+            line = item.map[0] + 1
+            above = _FIGURE.fullmatch(lines[line - 1])
+            is_lone = item.level == 1 and tokens[at - 1].map == item.map and item.markup == "-"
+            if above and (not above[1] or last_term == line - 1) and _FIGURE.fullmatch(lines[line]):
+                sign, last_term = {"-": "−", "+": "+", "*": "×"}[item.markup], line
+            elif is_lone and _AMOUNT.match(words.content):
+                sign = self._omissions.reword("", dash(self._language))
+            else:
+                continue
+            words.content = f"{sign} {words.content}"
+
     def _drop_inline_marks(self, state: StateCore) -> None:
         for run in state.tokens:
             tokens, place = run.children or [], f"line {run.map[0] + 1}" if run.map else ""
@@ -215,9 +240,13 @@ class Syntax:
                     self._omissions.reword(token.meta["label"], "")
                 elif token.type == "text":
                     token.content = self._sub(_SPAN, _kept, token.content)
+                    token.content = self._sub(_RAISED, self._raised, token.content)
                     if index and tokens[index - 1].type != "softbreak":
                         token.content = self._sub(_AFTER_AN_ELEMENT, _kept, token.content)
                     token.content = without_paths(token.content, place, self._omissions)
+
+    def _raised(self, found: re.Match[str]) -> str:
+        return raised(found[1], self._language)
 
     def _sub(self, marks: re.Pattern[str], said: Callable[[re.Match[str]], str], text: str) -> str:
         return marks.sub(lambda found: self._omissions.reword(found[0], said(found)), text)
