@@ -1,5 +1,5 @@
-from .alphabets import Alphabet as Alphabet
-from .alphabets import EspeakAlphabet as EspeakAlphabet
 from .direction import DIRECTION as DIRECTION
-from .unreadable import Unreadable as Unreadable
-from .unreadable import UnreadableTextError as UnreadableTextError
+from .screening.alphabets import Alphabet as Alphabet
+from .screening.alphabets import EspeakAlphabet as EspeakAlphabet
+from .screening.unreadable import Unreadable as Unreadable
+from .screening.unreadable import UnreadableTextError as UnreadableTextError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
-    from voicehub_text.lexicon import Lexicon
+    from voicehub_text.lexicon.entries import Lexicon
 
 
 class Excerpt(str):

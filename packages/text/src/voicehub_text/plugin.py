@@ -19,7 +19,7 @@ def voicehub_text_stage(
     from voicehub_text.markup import reader_for
     from voicehub_text.piece import PhonemeVoice, Pronouncing
     from voicehub_text.pronounced import Pronunciations
-    from voicehub_text.screen import Screen
+    from voicehub_text.screening.screen import Screen
     from voicehub_text.stage import Stage
     from voicehub_text.wording import Forms, Wording
 
@@ -44,7 +44,7 @@ def voicehub_text_stage(
     excerpt = text if isinstance(text, Excerpt) else None
     lexicon = None
     if source := settings.get("lexicon"):
-        from voicehub_text.lexicon import lexicon_of
+        from voicehub_text.lexicon.entries import lexicon_of
 
         lexicon = lexicon_of(source)
     given = Pronunciations(screen.add, warn, are_taken=bool(voice), is_plain=is_plain)

@@ -15,7 +15,7 @@ from voicehub.plugin import Cutter, Piece
 from voicehub_text.direction import DIRECTION, as_prose, direction_end
 from voicehub_text.excerpt import Excerpt
 from voicehub_text.piece import PhonemeVoice, SpokenPiece
-from voicehub_text.screen import Screen
+from voicehub_text.screening.screen import Screen
 from voicehub_text.traced import Break, Event, Gap, Seam, Traced
 from voicehub_text.wording import Wording
 

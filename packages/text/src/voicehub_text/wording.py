@@ -19,7 +19,7 @@ from voicehub_text.words import parted
 
 if TYPE_CHECKING:
     from voicehub.plugin import Adapter
-    from voicehub_text.lexicon import Lexicon
+    from voicehub_text.lexicon.entries import Lexicon
     from voicehub_text.pronounced import Pronunciations
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from voicehub.plugin import Adapter, PhonemeAdapter, Piece
-from voicehub_text.alphabets import EspeakAlphabet
-from voicehub_text.faults import Fault, Kind, faults, phrases
 from voicehub_text.piece import SpokenPiece
+from voicehub_text.screening.alphabets import EspeakAlphabet
+from voicehub_text.screening.faults import Fault, Kind, faults, phrases
+from voicehub_text.screening.survey import Survey, shared
+from voicehub_text.screening.unreadable import Unreadable
 from voicehub_text.source import Source
-from voicehub_text.survey import Survey, shared
 from voicehub_text.traced import Gap, Traced
-from voicehub_text.unreadable import Unreadable
 
 _CHOOSE = "Choose another voice, or respell it in the lexicon"
 _REASONS = {

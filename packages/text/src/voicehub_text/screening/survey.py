@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from voicehub.plugin import warn
-from voicehub_text.unreadable import Unreadable, listing, settle
+from voicehub_text.screening.unreadable import Unreadable, listing, settle
 
 T = TypeVar("T")
 

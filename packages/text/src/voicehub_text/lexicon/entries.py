@@ -10,10 +10,10 @@ import regex
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Document
-from voicehub_text.draft import edited
 from voicehub_text.forms.normal import normalised
+from voicehub_text.lexicon.draft import edited
+from voicehub_text.lexicon.pls import is_pls, read_pls
 from voicehub_text.phonemes import given_in, has_ipa, inline, replaced
-from voicehub_text.pls import is_pls, read_pls
 from voicehub_text.words import UNSPACED
 
 MAX_ENTRY = 100

@@ -8,7 +8,7 @@ from enum import Enum
 from functools import lru_cache
 from itertools import groupby
 
-from voicehub_text.alphabets import EspeakAlphabet
+from voicehub_text.screening.alphabets import EspeakAlphabet
 
 # Besides letters and digits, these stand for words: signs, and what Unicode does not define.
 _SIGN_KINDS = ("Sc", "Sm", "So", "Co", "Cn")

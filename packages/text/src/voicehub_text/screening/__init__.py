@@ -1,0 +1,1 @@
+"""Finds the text that a voice cannot say, and reports all of it at once."""
