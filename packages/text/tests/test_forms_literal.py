@@ -39,6 +39,7 @@ in 2019³ it³ cost $29² (see below)² | in twenty nineteen superscript three i
 is 1024³, (a+b)² or $10¹² | is one thousand twenty-four cubed, (a plus b)squared or ten dollars to the power of twelve
 tea and/or. #1 pick, etc. #2 is not | tea and or. Number one pick, et cetera. Number two is not
 a 3/4 split | a 3/4 split
+is 5 in² | is five in squared
 in Q3'24 | in Q3, twenty-four
 add 2 x 400g | add two times four hundred grams
 I <3 you | I less than three you
@@ -99,6 +100,7 @@ es | en gmt-3 | en gmt menos 3
 es | son 2'5 kg | son 2 coma 5 kg
 es | son 29⁹⁹ € | son veintinueve euros con noventa y nueve céntimos
 pl_PL | w 2019³ i Q3'24 | w 2019, 3 i Q3, 24
+pl_PL | to (promień)² | to (promień)do potęgi 2
 hr_HR | je -4 | je minus 4
 """
 

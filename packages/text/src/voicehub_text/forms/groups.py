@@ -16,11 +16,8 @@ AMOUNT = rf"(?:{CURRENCY} ?)?(?:[.,]?\d|[{VULGAR}√∞π])"
 LETTER = r"(?<![^\W\d])(?<!['’])[a-z]"
 #: How the left side of an operator ends.
 OPERAND = rf"(?:[\d)%°²³{VULGAR}]|{LETTER})"
-#: After a year, a price, a remark or a short word, a raised number is more likely a note's mark.
-NO_BASE = (
-    rf"(?<![\d.,])(?:1[5-9]|20)\d\d\)?|{CURRENCY} ?\d[\d.,]*(?<!\D10)|(?:^|[ (])[^\W\d]{{4,}}\)"
-    r"|\b(?:[Ii][fnst]|[bhmw]e|[dgnst]o|o[fnr]|u[ps]|U[KNS]|EU|AI)"
-)
+#: After a year or a price, a raised number is more likely a note's mark than a power.
+NO_BASE = rf"(?<![\d.,])(?:1[5-9]|20)\d\d\)?|{CURRENCY} ?\d[\d.,]*(?<!\D10)"
 #: Where these are spent, a point parts the thousands.
 _CONTINENTAL = r"(?:[€₺₫₽]|R\$|\b(?:EUR|[Ee]uros?|kr|zł|Kč|TL)\b)"
 _GROUPED = re.compile(

@@ -46,7 +46,7 @@ _RAISED_SUFFIX = regex.compile(r"(?i)<sup>(?:st|nd|rd|th|tm|[®™])</sup>")
 _RAISED_SUM = regex.compile(r"(?i)<sup>(\w{1,20}+ ?[-+−*/] ?\w[^<>\n]{0,40}+)</sup>")
 # With pandoc's 10^6^.
 _RAISED_FIGURE = regex.compile(r"(?i)(?|<sup>(\d{1,3})</sup>()|\^(-?\d{1,3})\^([^\w(]))")
-_NO_BASE = regex.compile(rf"(?:{NO_BASE}|\p{{L}}{{4}}|[.,;:!?”])\Z")
+_NO_BASE = regex.compile(rf"(?:{NO_BASE}|\p{{L}}[.,;:!?”])\Z")
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _ALT = regex.compile(r"""(?i)<img\b.*? alt=(?|"([^"]*)"|'([^']*)')""")
 _EMPTY_CELL = regex.compile(r"(?i)<t[dh](?: [^<>\n]{0,200}+)?>(?:\s|&nbsp;){0,20}+</t[dh]>")

@@ -21,6 +21,8 @@ _PREFIXES = table("#=number; ~=about; <=less than; >=more than; +=plus")
 #: The rest of an equation: no word and no end of a clause.
 _TERMS = r"(?:(?![A-Za-z]{3}|[.,;] ).)+"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+#: The end of a remark in brackets, or a short word that is no product. "in²" is an area.
+_PROSE = r"[ (][A-Za-z]{4,}\)|\b(?:[Ii][fst]|[bhmw]e|[dgnst]o|o[fnr]|u[ps]|U[KNS]|EU|AI)"
 
 
 @rule(any_of(_SYMBOLS))
@@ -118,7 +120,7 @@ def power(found: Match, style: Style) -> Reading:
         return None
     plain = unicodedata.normalize("NFKC", found[0])
     said = plain if plain == "n" else words.cardinal(plain, style)
-    if before(found, NO_BASE):
+    if before(found, f"{NO_BASE}|{_PROSE}"):
         return f" superscript {said}"
     return {"2": "squared", "3": "cubed"}.get(plain, f"to the power of {said}")
 
