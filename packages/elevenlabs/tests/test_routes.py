@@ -169,6 +169,7 @@ def test_a_wrong_key_is_refused(http, method, path):
     assert http.request(method, path, headers={"xi-api-key": "wrong"}).status_code == 401
 
 
+@pytest.mark.filterwarnings("ignore:This model takes no phonemes")
 def test_a_phoneme_tag_is_its_written_word_on_a_family_without_phonemes(speak, engine):
     reply = speak(text='It is <phoneme alphabet="ipa" ph="ˈæktʃuəli">actually</phoneme> here.')
     assert np.array_equal(samples(reply.content), engine.speech("It is actually here."))

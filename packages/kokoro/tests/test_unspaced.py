@@ -12,6 +12,9 @@ from voicehub_text import UnreadableTextError
 
 JA, ZH = "jf_alpha", "zf_xiaobei"
 
+# pyopenjtalk-plus calls a method of sudachipy that is deprecated.
+pytestmark = pytest.mark.filterwarnings("ignore:Dictionary.create:DeprecationWarning")
+
 
 def phonemes(model, text, voice, **options):
     return " ".join(piece.phonemes for piece in model.plan(text, voice=voice, **options).pieces)
