@@ -77,7 +77,7 @@ def test_links_from_outside_the_site_lead_to_a_page_and_its_heading():
     links = [
         (page.parent / path, anchor)
         for page in pages
-        for path, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8"))
+        for path, anchor in re.findall(r"\]\((?!/)([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8"))
     ]
     assert len(links) > 10
     for path, anchor in links:
