@@ -31,7 +31,7 @@ from voicehub_text.forms import spoken_forms
 spoken_forms(sys.argv[1], "en")
 seconds = time.process_time() - start
 new = {name.partition(".")[0] for name in set(sys.modules) - loaded}
-print(json.dumps([seconds, sorted(new - sys.stdlib_module_names - {"voicehub_text"})]))
+print(json.dumps([seconds, sorted(new - sys.stdlib_module_names - {"voicehub", "voicehub_text"})]))
 """
 
 

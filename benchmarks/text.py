@@ -49,7 +49,7 @@ def loading() -> Iterator[Row]:
         "import sys, time\n"
         f"model.plan({TEXT!r}, **{PLAIN!r})\n"
         "before, start = set(sys.modules), time.process_time()\n"
-        f"model.plan({TEXT!r}, text_format='markdown', spoken_forms=True, **{PLAIN!r})\n"
+        f"model.plan({TEXT!r}, **{STAGED | {'lexicon': None}!r})\n"
         "new = {name.partition('.')[0] for name in set(sys.modules) - before}\n"
         "print(time.process_time() - start, *sorted(new - sys.stdlib_module_names))"
     )
