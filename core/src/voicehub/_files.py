@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -79,16 +80,11 @@ class AtomicFile:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise PermissionError(errno.EACCES, "The output cannot be replaced", self.path)
         # Only a trial gives the system's own reason, and finds file systems that take no files.
-        self._create_in(next(filter(Path.exists, target.parents))).unlink()
-
-    def _create_in(self, folder: Path) -> Path:
-        temporary = folder / f".voicehub-{os.urandom(6).hex()}.part"
-        try:
-            temporary.touch(exist_ok=False)
+        try:  # on Linux it has no name, so a kill leaves nothing behind
+            tempfile.TemporaryFile(dir=next(filter(Path.exists, target.parents))).close()
         except OSError as error:
             reason = f"The output cannot be written ({error.strerror})"
             raise type(error)(error.errno, reason, self.path) from None
-        return temporary
 
     @contextmanager
     def open(self, staging: Path | None = None) -> Iterator[BinaryIO]:
@@ -96,7 +92,8 @@ class AtomicFile:
 
         Until then it lies beside the path, or in the folder `staging`.
         """
-        temporary = self._create_in(staging or self._folder())
+        temporary = (staging or self._folder()) / f".voicehub-{os.urandom(6).hex()}.part"
+        temporary.touch(exist_ok=False)
         with ExitStack() as stack:
             stack.callback(temporary.unlink, missing_ok=True)
             with suppress(OSError):  # a file system without locks
