@@ -14,7 +14,9 @@ _UNSAFE = re.compile(r'[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u
 _NAME_BYTES = 120
 #: A chapter's number and title, and the number of the part if it was cut in several.
 STEM = re.compile(r"(?P<chapter>(?P<number>\d{2,}) ?(?P<title>.*?))(?: \(\d+\))?")
-_WAV_OPENING = re.compile(rb"RIFF....WAVEJUNK\x1c\0{31}fmt \x10\0\0\0\x01\0\x01\0", re.DOTALL)
+# Ours are mono PCM, with room for RF64's sizes. FFmpeg's versions differ on which chunk is first.
+_ROOM, _FORMAT = rb"JUNK\x1c\0{31}", rb"fmt \x10\0\0\0\x01\0\x01\0.{12}"
+_WAV_OPENING = re.compile(rb"(?s)RIFF....WAVE(?:%b%b|%b%b)" % (_ROOM, _FORMAT, _FORMAT, _ROOM))
 
 
 def chapter_stem(chapter: Chapter, count: int) -> str:
