@@ -39,7 +39,7 @@ def test_each_format_has_the_whole_sound_and_the_chapters(voicehub, write, decod
     summary = voicehub("narrate", write("a.md", BOOK), "-o", f"a.{suffix}", "--json")
     samples, rate, chapters = decode(f"a.{suffix}")
     assert len(samples) / rate == pytest.approx(summary["audio_seconds"], abs=0.05)
-    assert chapters == [("One", 0), ("Two &", 4.13)]
+    assert chapters == [("One", 0), ("Two &", 4.38)]
 
 
 def test_subtitles_show_the_written_words_as_text_at_their_times(voicehub, write):
@@ -60,7 +60,7 @@ def test_subtitles_show_the_written_words_as_text_at_their_times(voicehub, write
     )
     vtt, srt = Path("a.vtt").read_text("utf-8"), Path("a.srt").read_text("utf-8")
     first = "00:00:00.000 --> 00:00:01.740\nSiobhán met a&lt;i&gt;b --&gt; c &amp; {\\an8}do.\n"
-    assert vtt.startswith(f"WEBVTT\n\n1\n{first}\n2\n00:00:01.890 --> ")
+    assert vtt.startswith(f"WEBVTT\n\n1\n{first}\n2\n00:00:02.140 --> ")
     assert not re.search(r"<i>|\{\\|sigh|b -->", srt)
     for name in ("a.srt", "a.vtt"):
         with av.open(name) as file:

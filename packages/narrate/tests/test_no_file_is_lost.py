@@ -8,8 +8,8 @@ import pytest
 
 from voicehub import InvalidInputError
 from voicehub_audio import books
+from voicehub_audio.levels import levelled, speech_level
 from voicehub_narrate import Book, Edition, JobSettings, Table
-from voicehub_narrate.publishing.levels import levelled, speech_level
 from voicehub_testing import Reply, tone_wav
 
 BASE = "Qwen/Qwen3-TTS-12Hz-1.7B-Base"

@@ -95,7 +95,7 @@ def test_a_tag_that_cannot_be_honoured_is_refused_with_its_place(model, write, n
 def test_an_ssml_book_has_a_take_for_each_sentence_and_shows_its_entities(model, write):
     text = "<speak><p>Tom &amp; Ann went home. <!-- a > b -->They slept well.</p><p>The end.</p>"
     book = Book(write("a.ssml", text + "</speak>"), model, {"word_timings": False})
-    wanted = [("Tom & Ann went home.", 0.15), ("They slept well.", 0.6), ("The end.", 0)]
+    wanted = [("Tom & Ann went home.", 0.4), ("They slept well.", 0.6), ("The end.", 0)]
     assert [(piece["text"], piece["pause"]) for piece in book.preview()] == wanted
     book.narrate("a.wav", subtitles="a.srt")
     assert cues("a.srt") == [text for text, _ in wanted]

@@ -1,5 +1,8 @@
 from . import books as books
+from . import levels as levels
+from . import loudness as loudness
 from .encoder import Encoder as Encoder
+from .files import decode as decode
 from .formats import FORMATS as FORMATS
 from .resampler import Resampler as Resampler
 from .tempo import Tempo as Tempo

@@ -26,7 +26,7 @@ from voicehub_narrate.jobs.takes import Timings
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.script.cast import unreadable_option
 from voicehub_narrate.script.chapters import chapters_of, pick
-from voicehub_narrate.script.lines import Part
+from voicehub_narrate.script.lines import Part, Script
 from voicehub_narrate.script.writer import Pauses, ScriptWriter
 from voicehub_narrate.script.written import without_tags
 from voicehub_narrate.words.audition import audition_script
@@ -101,7 +101,7 @@ class Book:
             chapter_pattern=chapter_pattern,
         )
         self.title = title or without_tags(document.title) or self._path.stem
-        self._lexicon = Lexicon(lexicon)
+        self._document, self._lexicon = document, Lexicon(lexicon)
 
         def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
             survey.add(document.unreadable)
@@ -219,8 +219,9 @@ class Book:
             if any(outcome.status != "done" for outcome in outcomes):
                 seconds = sum(folder.seconds(line.key) for line in self._lines)
                 raise UnfinishedJobError(runner.summary(None, report, seconds, outcomes), "piece")
-            lead = self._script.lead if self.chapters[0].number == 1 else 0
-            files = publisher.write(outputs, self.chapters, self._credits, lead, len(self._every))
+            opening = self._script if self.chapters[0].number == 1 else Script()
+            count = len(self._every)
+            files = publisher.write(outputs, self.chapters, self._credits, opening, count)
             stems = {Path(file.path).stem for file in files}
             for stale in (path for path in earlier if path.stem not in stems):
                 outputs.remove(stale)

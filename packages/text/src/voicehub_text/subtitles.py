@@ -32,6 +32,8 @@ class Caption:
     end: float
     #: With spans in `text`. If there are none, its cues share the time by their length.
     words: Sequence[Word] = ()
+    #: Who says it. Only WebVTT has a place for that.
+    speaker: str = ""
 
     def without_markup(self) -> "Caption":
         """Only the words that are said, with the punctuation that touches them."""
@@ -46,7 +48,7 @@ class Caption:
             length, done = length + len(parts[-1]), word.span[1]
             words.append(replace(word, span=(length - len(word.text), length)))
         parts.append(_leading(_CLOSING, _MARKUP.sub("", self.text[done:])))
-        return Caption("".join(parts), self.start, self.end, words)
+        return replace(self, text="".join(parts), words=words)
 
 
 def _leading(marks: re.Pattern[str], text: str) -> str:
@@ -61,12 +63,12 @@ def subtitles(captions: Iterable[Caption], suffix: str) -> Iterator[str]:
     vtt = suffix == ".vtt"
     if vtt:
         yield "WEBVTT\n\n"
-    cues = (cue for caption in captions for cue in _cues(caption))
-    for number, (start, end, text) in enumerate(cues, 1):
+    cues = ((*cue, caption.speaker) for caption in captions for cue in _cues(caption))
+    for number, (start, end, text, speaker) in enumerate(cues, 1):
         width = max(_LINE, len(text) // 2 + 8)
         lines = "\n".join(textwrap.wrap(" ".join(text.split()), width, break_on_hyphens=False))
         times = " --> ".join(_time(seconds, "." if vtt else ",") for seconds in (start, end))
-        yield f"{number}\n{times}\n{html.escape(lines, quote=False) if vtt else _inert(lines)}\n\n"
+        yield f"{number}\n{times}\n{_voiced(lines, speaker) if vtt else _inert(lines)}\n\n"
 
 
 def _by_word(words: Iterable[Word]) -> Iterator[str]:
@@ -105,6 +107,11 @@ def _cues(caption: Caption) -> Iterator[_Cue]:
 def _time(seconds: float, point: str) -> str:
     whole, thousandths = divmod(round(seconds * 1000), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{thousandths:03}"
+
+
+def _voiced(text: str, speaker: str) -> str:
+    name, text = (html.escape(each, quote=False) for each in (" ".join(speaker.split()), text))
+    return f"<v {name}>{text}" if name else text
 
 
 def _inert(text: str) -> str:

@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for name in _PAUSES:
         parser.add_argument(f"--{name}-pause", metavar="TIME", help=f"after a {name}, as 500ms")
+    parser.add_argument("--no-trim", action="store_true", help="keep the model's own silences")
     parser.add_argument(
         "--loudness", default="-20", metavar="DB", help="of every piece; -20 by default, or off"
     )
@@ -73,6 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
         bit_rate=_bit_rate(arguments.bitrate),
         sample_rate=arguments.sample_rate,
         preset=arguments.preset,
+        trim=not arguments.no_trim,
     )
     loudness = _loudness(arguments.loudness)
     with read_library(arguments) as library:

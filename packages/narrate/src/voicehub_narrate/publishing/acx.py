@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from voicehub.plugin import Samples
-from voicehub_narrate.publishing.levels import amplitude, limited
+from voicehub_audio.internal import levels
 from voicehub_narrate.publishing.mix import Mix
 
 SAMPLE_RATE, BIT_RATE, MAX_SECONDS = 44100, 192_000, 120 * 60
@@ -42,11 +42,12 @@ class Levels:
 def mastered(mix: Mix) -> Iterator[Samples]:
     """At ACX's level, with peaks limited, over faint noise: it refuses digital silence."""
     power = sum(float(block.dot(block)) for block in mix.blocks()) / mix.length
-    gain = np.float32(amplitude(_LEVEL) / math.sqrt(power) if power else 1)
+    gain = np.float32(levels.amplitude(_LEVEL) / math.sqrt(power) if power else 1)
     noise = np.random.default_rng(0)  # the same takes give the same bytes
+    room_tone = np.float32(levels.amplitude(_ROOM_TONE))
     for block in mix.blocks():
-        tone = noise.standard_normal(len(block), np.float32) * np.float32(amplitude(_ROOM_TONE))
-        yield limited(block * gain, SAMPLE_RATE, _CEILING) + tone
+        tone = noise.standard_normal(len(block), np.float32) * room_tone
+        yield levels.limited(block * gain, SAMPLE_RATE, _CEILING) + tone
 
 
 def measure(path: Path) -> Levels:

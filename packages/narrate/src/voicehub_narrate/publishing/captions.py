@@ -6,14 +6,16 @@ from voicehub import OptionalDependencyError, Word
 from voicehub.internal import written_words
 from voicehub.plugin import get_aligner
 from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.script.lines import Line
 from voicehub_narrate.script.written import subtitle
 from voicehub_text.internal import Caption
 
 
-def caption(folder: JobFolder, line: Line, start: float, end: float, *, by_word: bool) -> Caption:
-    """With `by_word`, a take whose words cannot be timed is an error."""
-    if (said := _said(folder, line)) is None and by_word:
+def caption(mix: Mix, index: int, *, by_word: bool) -> Caption:
+    """That of one of its lines. With `by_word`, a take whose words cannot be timed is an error."""
+    line, (start, end) = mix.lines[index], mix.spans[index]
+    if (said := _said(mix.folder, line)) is None and by_word:
         raise OptionalDependencyError(
             f"The take of {line.name} has no word timings. Install VoiceHub's align extra, or, "
             "if the model times its words, make the takes again in another --job-folder."
@@ -22,9 +24,9 @@ def caption(folder: JobFolder, line: Line, start: float, end: float, *, by_word:
     for word in written_words(line.piece, line.text, line.voice.turn_tag, said or ()):
         first, last = (places[edge - line.piece.start] for edge in word.span)
         if shown := text[first:last].strip():
-            times = (start + seconds / line.voice.tempo for seconds in (word.start, word.end))
+            times = (mix.time(index, seconds) for seconds in (word.start, word.end))
             words.append(Word(shown, (first, last), *times))
-    return Caption(text, start, end, words)
+    return Caption(text, start / mix.rate, end / mix.rate, words, line.voice.name or "")
 
 
 def _said(folder: JobFolder, line: Line) -> Sequence[Word] | None:

@@ -19,7 +19,7 @@ from voicehub_narrate.publishing.captions import caption
 from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
 from voicehub_narrate.script.chapters import Chapter
-from voicehub_narrate.script.lines import Line
+from voicehub_narrate.script.lines import Line, Script
 from voicehub_text.internal import SUFFIXES, subtitles
 
 FilePath = str | os.PathLike[str]
@@ -39,6 +39,8 @@ class Edition:
     sample_rate: int | None = None
     #: "acx" makes a file for each chapter, to ACX's rules.
     preset: str | None = None
+    #: Whether each take's own silence is dropped, so that a pause is just what was asked for.
+    trim: bool = True
 
     def __post_init__(self) -> None:
         if self.preset not in (None, "acx"):
@@ -132,14 +134,14 @@ class Publisher:
         outputs: Outputs,
         chapters: Sequence[Chapter],
         credits: books.Credits,
-        lead: float,
+        opening: Script,
         count: int,
     ) -> list[BookFile]:
-        """Write these chapters, of the book's `count`. `lead` is the silence before the first."""
+        """Write these chapters, of the book's `count`. `opening` has what precedes them."""
         folder = outputs.folder
         if not self._edition.split_chapters:
             lines: Sequence[Line] = [line for chapter in chapters for line in chapter.lines]
-            mix = self._mix(folder, lines, lead)
+            mix = self._mix(folder, lines, opening)
             firsts = accumulate(len(chapter.lines) for chapter in chapters[:-1])
             edges = [0, *(mix.spans[first][0] for first in firsts), mix.length]
             marks = [
@@ -154,7 +156,7 @@ class Publisher:
             for part, lines in enumerate(parts, 1):
                 ending = f" ({part})" if len(parts) > 1 else ""
                 path = self.path / (chapter_stem(chapter, count) + ending + self._suffix)
-                mix = self._mix(folder, lines, 0 if files else lead)
+                mix = self._mix(folder, lines, Script() if files else opening)
                 own = replace(credits, track=(chapter.number, count))
                 files.append(self._file(outputs, path, mix, chapter.title + ending, own))
         return files
@@ -169,11 +171,18 @@ class Publisher:
                 start, seconds = index, own
         yield lines[start:]
 
-    def _mix(self, folder: JobFolder, lines: Sequence[Line], lead: float) -> Mix:
-        if self._edition.preset:
-            lead, lines = acx.HEAD, [*lines[:-1], replace(lines[-1], pause=acx.TAIL)]
+    def _mix(self, folder: JobFolder, lines: Sequence[Line], opening: Script) -> Mix:
+        edition, lead = self._edition, opening.lead
+        if edition.preset:
+            lead, lines = acx.HEAD, [*lines[:-1], lines[-1].ending_in(acx.TAIL)]
         return Mix(
-            folder, lines, lead=lead, loudness=self._loudness, rate=self._edition.sample_rate
+            folder,
+            lines,
+            lead=lead,
+            clips=opening.clips,
+            loudness=self._loudness,
+            rate=edition.sample_rate,
+            trim=edition.trim,
         )
 
     def _file(
@@ -185,12 +194,12 @@ class Publisher:
         credits: books.Credits,
         marks: Sequence[books.ChapterMark] = (),
     ) -> BookFile:
-        edition, folder = self._edition, outputs.folder
+        edition = self._edition
         # All are written before any is renamed, and the stack renames the audio first.
         with ExitStack() as stack:
             for name in self._captions:
                 name = path.with_suffix(name.suffix) if edition.split_chapters else name
-                _write_subtitles(stack.enter_context(outputs.writing(name)), folder, name, mix)
+                _write_subtitles(stack.enter_context(outputs.writing(name)), name, mix)
             books.write_book(
                 stack.enter_context(outputs.writing(path)),
                 self._suffix,
@@ -210,11 +219,8 @@ class Publisher:
         return replace(written, **vars(levels))
 
 
-def _write_subtitles(file: BinaryIO, folder: JobFolder, path: Path, mix: Mix) -> None:
+def _write_subtitles(file: BinaryIO, path: Path, mix: Mix) -> None:
     suffix = path.suffix.lower()
-    captions = (
-        caption(folder, line, start / mix.rate, end / mix.rate, by_word=suffix == ".json")
-        for line, (start, end) in zip(mix.lines, mix.spans, strict=True)
-    )
+    captions = (caption(mix, at, by_word=suffix == ".json") for at in range(len(mix.lines)))
     file.writelines(map(str.encode, subtitles(captions, suffix)))
     file.flush()  # a full disk must show before the audio is renamed

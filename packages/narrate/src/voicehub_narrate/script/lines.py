@@ -1,7 +1,8 @@
 """A script: who says what, and the silence after it. It is plain data, and holds no model."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from voicehub.internal import in_turn
 from voicehub.plugin import Piece
@@ -40,6 +41,15 @@ class Part:
 
 
 @dataclass(slots=True)
+class Clip:
+    """A recording that plays between lines."""
+
+    path: Path
+    #: Seconds of silence after it.
+    pause: float = 0
+
+
+@dataclass(slots=True)
 class Line:
     """One take's worth of speech, in its place."""
 
@@ -52,6 +62,14 @@ class Line:
     chapter: str | None = None
     #: The tag of the speaker whose turn it is in, for a model that has such tags.
     turn: str = ""
+    #: The index of the manuscript's block that it comes from.
+    block: int = 0
+    #: Those that play after its pause.
+    clips: tuple[Clip, ...] = ()
+    #: The second at which it starts, unless what comes before it is not yet over.
+    at: float | None = None
+    #: How much faster than its voice's other lines it is played.
+    squeeze: float = 1
     #: What the model is given.
     text: str = field(init=False)
     #: Its take is stored under this, so equal lines share one.
@@ -67,9 +85,20 @@ class Line:
         return self.key[:_NAME_LENGTH]
 
     @property
+    def tempo(self) -> float:
+        """The speed that its take is stretched to."""
+        return self.voice.tempo * self.squeeze
+
+    @property
     def next_turn(self) -> str:
         """The `turn` of its voice's next line."""
         return in_turn(self.voice.turn_tag, self.text, self.turn)[1]
+
+    def ending_in(self, pause: float) -> "Line":
+        """A copy with this silence after it, or after its last clip."""
+        if not self.clips:
+            return replace(self, pause=pause)
+        return replace(self, clips=(*self.clips[:-1], replace(self.clips[-1], pause=pause)))
 
 
 @dataclass(slots=True)
@@ -79,10 +108,18 @@ class Script:
     lines: list[Line] = field(default_factory=list)
     #: Seconds of silence before the first.
     lead: float = 0
+    #: Those that play between that silence and the first line.
+    clips: tuple[Clip, ...] = ()
+
+    @property
+    def last(self) -> Line | Clip | None:
+        """What sounds last."""
+        sounds = (self.lines[-1], *self.lines[-1].clips[-1:]) if self.lines else self.clips
+        return sounds[-1] if sounds else None
 
     def add_pause(self, seconds: float) -> None:
         """Lengthen the silence at its end."""
-        if self.lines:
-            self.lines[-1].pause += seconds
+        if last := self.last:
+            last.pause += seconds
         else:
             self.lead += seconds

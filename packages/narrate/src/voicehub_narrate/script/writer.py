@@ -38,9 +38,9 @@ _ROLE = re.compile(r"^[^\S\n]*([^\s:：<>][^\n:：<>]{0,39})[:：]", re.MULTILIN
 
 @dataclass(frozen=True)
 class Pauses:
-    """Seconds of silence, added to whatever the model leaves."""
+    """Seconds of silence."""
 
-    sentence: float = 0.15
+    sentence: float = 0.4
     paragraph: float = 0.6
     #: Before and after a heading.
     heading: float = 1.0
@@ -69,6 +69,7 @@ class ScriptWriter:
         #: The names in the <voice> tags that are open.
         self._open: list[str] = []
         self._chapter: str | None = None
+        self._block = -1
         #: For each voice that has spoken, the tag of its turn, if its model has such tags.
         self._turns: dict[Part, str] = {}
         #: Whether the text set the pause after the last line. The usual pauses yield to that.
@@ -76,6 +77,7 @@ class ScriptWriter:
 
     def add(self, block: Block) -> None:
         """Add the lines of the manuscript's next block."""
+        self._block += 1
         if block.chapter and (title := without_tags(block.chapter)):
             self._chapter = title
         pause = self._pauses.heading if block.level else self._pauses.paragraph
@@ -180,7 +182,9 @@ class ScriptWriter:
             for piece in _spoken_sentences(planned, part) if is_ssml else [planned]:
                 if is_speakable(piece.spoken):
                     turn = self._turns.get(part, "")
-                    line = Line(part, piece, self._pauses.sentence, self._chapter, turn)
+                    line = Line(
+                        part, piece, self._pauses.sentence, self._chapter, turn, self._block
+                    )
                     self.script.lines.append(line)
                     self._turns[part] = line.next_turn
                     self._chapter, self._set_by_hand = None, False

@@ -1,4 +1,4 @@
-"""Bringing speech to a level, under a ceiling for its peaks."""
+"""Finding the speech in some audio, and bringing it to a level under a ceiling for its peaks."""
 
 import math
 
@@ -6,11 +6,14 @@ import numpy as np
 
 from voicehub.plugin import Samples
 
-_CEILING = -1
 #: More gain would turn a near-silent take into loud hiss.
 _MOST_GAIN = 30
 _ROUNDS = 8
 _CLOSE_ENOUGH = 0.1
+#: Sound this far under the speech's level, in dB, is silence. A faint "f" or "th" is above it.
+_SILENCE = -35
+#: Seconds that are kept on each side of the speech, in which a word starts or dies away.
+_MARGIN = 0.01
 
 
 def amplitude(decibels: float) -> float:
@@ -24,14 +27,27 @@ def speech_level(samples: Samples, rate: int) -> float | None:
     return 10 * math.log10(powers[powers > powers.mean() / 100].mean()) if powers.any() else None
 
 
-def levelled(samples: Samples, rate: int, decibels: float) -> tuple[Samples, float]:
+def speech_span(samples: Samples, rate: int) -> tuple[int, int]:
+    """The samples at which the sound starts and ends. Audio with none is kept whole."""
+    if (level := speech_level(samples, rate)) is None:
+        return 0, len(samples)
+    size, margin = rate // 200, round(_MARGIN * rate)
+    frames = np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
+    loud = np.flatnonzero(np.square(frames).mean(axis=1) > amplitude(level + _SILENCE) ** 2)
+    start, end = int(loud[0]) * size - margin, int(loud[-1] + 1) * size + margin
+    return max(start, 0), min(end, len(samples))
+
+
+def levelled(
+    samples: Samples, rate: int, decibels: float, ceiling: float = -1
+) -> tuple[Samples, float]:
     """The speech as near to this level as it can be brought, and the level that it has then."""
     result, level, gain = samples, speech_level(samples, rate), 0.0
     for _ in range(_ROUNDS):  # limiting the peaks takes some of the gain back
         if level is None:
             return samples, decibels
         gain = min(gain + decibels - level, _MOST_GAIN)
-        result = limited(samples * np.float32(amplitude(gain)), rate, _CEILING)
+        result = limited(samples * np.float32(amplitude(gain)), rate, ceiling)
         level = speech_level(result, rate)
         if level is None or abs(level - decibels) < _CLOSE_ENOUGH:
             break
