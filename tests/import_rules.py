@@ -17,7 +17,7 @@ ABOVE_FAMILIES = [
     "narrate | server",
     "align | cli | testing | transformers | whisper",
 ]
-BELOW_FAMILIES = ["native | phonemes | voices", "audio | text", "core"]
+BELOW_FAMILIES = ["native | phonemes | voices", "audio | kernels | text", "core"]
 LAYERS = {
     "voicehub": [
         "plugin | internal | options | llm_serving | architectures",
