@@ -89,8 +89,7 @@ def _positive(value: Any, kind: Any) -> bool:
 def backend_settings(backend: str | None, config: object) -> dict[str, Any]:
     """Merge the two ways of naming a backend into the arguments of `LLMBackendConfig`."""
     known = [setting.name for setting in fields(LLMBackendConfig)]
-    if isinstance(config, LLMBackendConfig):
-        config = vars(config)
+    config = vars(config) if isinstance(config, LLMBackendConfig) else config
     if not isinstance(config, Mapping | None):
         raise InvalidInputError("llm_backend_config must be a mapping or an LLMBackendConfig.")
     for name in config or {}:

@@ -17,6 +17,8 @@ class ModelEntry(_Closed):
     checkpoint: str | None = None
     model_type: str | None = None
     device: str = "auto"
+    precision: str | None = None
+    resident_mb: int | None = None
     codec: str | None = None
     backend: str | None = None
     endpoint: str | None = None

@@ -6,8 +6,8 @@ replies; hosts, credentials, limits, retries and cancellation stay in the core.
 
 import re
 from collections.abc import Container, Generator, Sequence
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NoReturn
 
 from voicehub._config.backend import LLMBackendConfig
 from voicehub._contract.messages import Conversation, EngineInfo, Exchange, Flow, Job, Report
@@ -15,6 +15,7 @@ from voicehub._contract.tokens import LanguageModel
 from voicehub._hints import ANY_MODEL
 from voicehub._media.audio.clip import Clip, ClipLimits
 from voicehub._registry.records import LLMBackendSupport
+from voicehub._schema.validate import Validator
 from voicehub._types import Audio, Options, Word
 from voicehub._warnings import warn
 from voicehub.errors import LLMBackendCompatibilityError, LLMBackendRequestError
@@ -34,6 +35,7 @@ class Target:
     codec: str | None = None
     #: A token family's language model, on the native backend.
     language_model: LanguageModel | None = None
+    model_settings: Options = field(default_factory=dict, hash=False)
 
 
 class Adapter:
@@ -72,10 +74,15 @@ class Adapter:
     reseeds = True
     #: The shell commands that install the tested engine, and what this model needs beside it.
     install_commands: Sequence[str] = ()
+    #: The schema of each of the model's settings that it takes, such as `precision`.
+    takes_settings: ClassVar[Options] = {}
 
     def __init__(self, target: Target) -> None:
         """Refuse a checkpoint here if the backend cannot serve it. Contact nothing."""
-        self.target = target
+        self.target, self.model_settings = target, target.model_settings
+        if given := self.model_settings:
+            rules = {"properties": self.takes_settings}
+            self.model_settings = Validator(rules, target.support.label, ()).validate(given)
         name = target.checkpoint.replace("\\", "/").rstrip("/").rpartition("/")[2]
         if self.refused_checkpoints and re.search(self.refused_checkpoints, name, re.IGNORECASE):
             served = target.support.checkpoint_family

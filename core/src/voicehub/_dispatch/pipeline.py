@@ -71,9 +71,7 @@ class Pipeline:
     async def next(self) -> AudioChunk | None:
         """The next chunk, or None at the end. Any failure or cancellation ends the call."""
         if self._abandoned:
-            raise LLMBackendRequestError(
-                "The stream ended early, when a wait for it was cancelled."
-            )
+            raise LLMBackendRequestError("The stream ended early: a wait for it was cancelled.")
         if self._producer is None and not self._closed:
             self._times["start"] = time.perf_counter()
             self._backend.active.add(self)

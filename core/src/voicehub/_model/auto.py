@@ -33,11 +33,12 @@ class AutoModelForTextToSpeech:
         llm_backend_config: LLMBackendConfig | Mapping[str, Any] | None = None,
         inference_strategy: str | None = None,
         optimization_config: TTSOptimizationConfig | None = None,
+        **model_settings: Any,
     ) -> TTSModel:
         """A model of this checkpoint on this backend. Nothing is contacted until it is used.
 
         `model_type` may be left out when one installed family claims the checkpoint, and the
-        checkpoint when the family has a default one.
+        checkpoint when the family has a default one. `model_settings` are such as `precision`.
         """
         given = _values_of(config) | _values_of(config_kwargs)
         checkpoint = _expanded(pretrained_model_name_or_path or given.get("name_or_path") or "")
@@ -57,6 +58,7 @@ class AutoModelForTextToSpeech:
             raise InvalidInputError(f"{family.model_type} has no default checkpoint. Name one.")
 
         model = TTSModel(checkpoint, family.model_type, str(device), codec)
+        model.settings = {name: v for name, v in model_settings.items() if v is not None}
         model.generation_config = given.get("generation_config") or model.generation_config
         if settings:
             settings["backend"] = backend or _backend_for(family, settings)
@@ -64,13 +66,11 @@ class AutoModelForTextToSpeech:
             if LLMBackend(settings["backend"]) is not LLMBackend.NATIVE:
                 get_llm_backend_support(family.model_type, settings["backend"])
             model._bind(LLMBackendConfig(**settings))
-        conflicts = {
-            "an optimization_config": optimization_config is not None,
-            "an inference_strategy other than eager": inference_strategy not in (None, "eager"),
-        }
-        for conflict in (name for name, present in conflicts.items() if present):
-            if model.llm_backend is not LLMBackend.NATIVE:
-                raise InvalidInputError(f"An external backend cannot be combined with {conflict}.")
+        conflict = "an optimization_config" if optimization_config is not None else None
+        if not conflict and inference_strategy not in (None, "eager"):
+            conflict = "an inference_strategy other than eager"
+        if conflict and model.llm_backend is not LLMBackend.NATIVE:
+            raise InvalidInputError(f"An external backend cannot be combined with {conflict}.")
         if has_trainer_state:
             raise InvalidInputError(f"Name an export, not a trainer state ({TRAINER_STATE}).")
         model.set_inference_strategy(inference_strategy)

@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from voicehub._config.backend import LLMBackendConfig
 from voicehub._config.document import Document, together
 from voicehub._config.file import read_entries
 from voicehub._hints import listing, nearest
@@ -72,13 +74,10 @@ class ConfigFile:
         checkpoint, codec = (
             self._document.local(entry.pop(key, "")) for key in ("checkpoint", "codec")
         )
+        engine = {f.name: entry.pop(f.name, None) for f in fields(LLMBackendConfig)}
         with self._placed(place):
             model = AutoModelForTextToSpeech.from_pretrained(
-                checkpoint,
-                model_type=entry.pop("model_type", None),
-                device=entry.pop("device"),
-                codec_name_or_path=codec,
-                llm_backend_config=entry,
+                checkpoint, codec_name_or_path=codec, llm_backend_config=engine, **entry
             )
         model.options, model._config_path = self.options(name, model), self.path
         return model

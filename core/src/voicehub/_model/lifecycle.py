@@ -57,6 +57,7 @@ class Lifecycle:
         self.generation_config = TTSGenerationConfig()
         #: Defaults from a config file, which are checked like a call's own options.
         self.options: Mapping[str, Any] = {}
+        self.settings: Mapping[str, Any] = {}
         self._config_path: Path | None = None
         self._optimization: TTSOptimizationConfig | None = None
         self._lock = threading.RLock()
@@ -81,7 +82,7 @@ class Lifecycle:
             checked_endpoint(config.endpoint, support.schemes)
         config = replace(config, transport=transport, model=config.model or self.checkpoint or None)
         place = self.device, self._location, self.codec
-        target = Target(self.checkpoint, support, config, *place, language_model)
+        target = Target(self.checkpoint, support, config, *place, language_model, self.settings)
         self._backend = BoundBackend(_adapter_class(target)(target))
         return self._backend
 
@@ -172,9 +173,7 @@ class Lifecycle:
     ) -> Self:
         """Choose the backend, before the model is loaded or used."""
         if config is not None and fields:
-            raise InvalidInputError(
-                "Give the backend's settings as config or as keywords, not both."
-            )
+            raise InvalidInputError("Give the settings as config or as keywords, not both.")
         resolved = LLMBackendConfig(**backend_settings(backend, fields or config))
         with self._lock:
             if resolved.backend is LLMBackend.NATIVE:
@@ -185,9 +184,7 @@ class Lifecycle:
             if self.is_loaded:
                 raise RuntimeError("Select the LLM backend before loading or using the model.")
             if self._optimization and resolved.backend is not LLMBackend.NATIVE:
-                raise RuntimeError(
-                    "An external backend cannot be combined with an optimization config."
-                )
+                raise RuntimeError("An external backend takes no optimization config.")
             self._bind(resolved)
         return self
 
@@ -243,6 +240,5 @@ class Lifecycle:
         )
 
     def __repr__(self) -> str:
-        return (
-            f"<{type(self).__name__} {self.checkpoint!r}: {self.model_type} on {self.llm_backend}>"
-        )
+        pairing = f"{self.model_type} on {self.llm_backend}"
+        return f"<{type(self).__name__} {self.checkpoint!r}: {pairing}>"

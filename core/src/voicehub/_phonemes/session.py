@@ -1,7 +1,5 @@
 """Running an ONNX graph on the CPU."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -18,22 +16,24 @@ class OnnxSession:
     It uses every core, or as many threads as `OMP_NUM_THREADS` says.
     """
 
-    def __init__(self, model: ModelProto, outputs: Sequence[str]) -> None:
-        import onnxruntime  # type: ignore[import-untyped]
-
+    def __init__(self, model: "ModelProto", outputs: Sequence[str]) -> None:
         del model.graph.output[:]
         for name in outputs:
             model.graph.output.add(name=name)
-        settings, threads = onnxruntime.SessionOptions(), os.environ.get("OMP_NUM_THREADS", "")
-        settings.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
-        settings.log_severity_level = 4  # its errors are raised too, and a cancelled run is none
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        self._open(model.SerializeToString(), int(threads) if threads.isdecimal() else 0)
+
+    def _open(self, graph: Any, threads: int, settings: Any = None, provider: Any = None) -> None:
+        import onnxruntime
+
+        settings = settings or onnxruntime.SessionOptions()
+        # Its errors are not logged, since they are raised too, and a cancelled run is none.
+        settings.intra_op_num_threads, settings.log_severity_level = threads, 4
         # Or its idle threads would take the cores from the session that runs next.
         settings.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            model.SerializeToString(), settings, ["CPUExecutionProvider"]
-        )
+        providers, self._run_options = [provider or "CPUExecutionProvider"], onnxruntime.RunOptions
+        self._session = onnxruntime.InferenceSession(graph, settings, providers, enable_fallback=0)
         self._session._model_bytes = None  # it keeps this copy only to change its providers
-        self._run_options = onnxruntime.RunOptions
 
     def run(self, inputs: Mapping[str, Any], end: End) -> list[Any]:
         """The tensors, as arrays. When `end` is reached, the work stops and this raises."""

@@ -82,7 +82,6 @@ def installed() -> dict[str, Plugin]:
 
 
 def load_all() -> list[Plugin]:
-    plugins = list(installed().values())
-    for plugin in plugins:
+    for plugin in installed().values():
         plugin.load()
-    return plugins
+    return list(installed().values())

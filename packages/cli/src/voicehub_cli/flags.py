@@ -10,6 +10,7 @@ from typing import Any
 import voicehub
 from voicehub import InvalidInputError
 from voicehub_voices import ModelChoice, Voice, VoiceLibrary
+from voicehub_voices.internal import MODEL_SETTINGS
 
 _DEFAULT_CONFIG = "voicehub.yaml"
 _OPTIONS: dict[str, tuple[type, str, str]] = {
@@ -37,6 +38,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--endpoint", metavar="URL", help="the engine, as http://127.0.0.1:8091")
     group.add_argument("--codec", help="a token family's codec: a name or a folder")
     group.add_argument("--device", help="for what runs in this process, such as cpu or cuda")
+    for name, (kind, meaning) in MODEL_SETTINGS.items():
+        group.add_argument(flag_of(name), type=kind, help=meaning)
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each request")
     group.add_argument(
         "--voices-dir", metavar="DIR", help="the folder of stored voices; by default the config's"
@@ -85,7 +88,7 @@ def _config_path(arguments: argparse.Namespace) -> str | None:
 def read_choice(arguments: argparse.Namespace) -> ModelChoice:
     """The model that the flags choose."""
     names = ("model_type", "backend", "endpoint", "codec", "device", "timeout")
-    settings = {name: getattr(arguments, name) for name in names}
+    settings = {name: getattr(arguments, name) for name in (*names, *MODEL_SETTINGS)}
     return ModelChoice(arguments.model, config=_config_path(arguments), **settings)
 
 

@@ -14,6 +14,11 @@ from voicehub import InvalidInputError, UnknownModelError, plugin
 from voicehub.internal import get_family
 
 _DEFAULT_MODEL_TYPES = ("piper", "kokoro")  # the first that is installed
+#: The settings that only some families take, with each one's type and meaning.
+MODEL_SETTINGS: dict[str, tuple[type, str]] = {
+    "precision": (str, "exact, the default, or int8 where the CPU gains from it"),
+    "resident_mb": (int, "the megabytes of Piper's voices that stay loaded"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class ModelChoice:
     config: str | os.PathLike[str] | None = None
     api_key_env: str = "VOICEHUB_API_KEY"
     ask: bool = True
+    precision: str | None = None
+    resident_mb: int | None = None
 
     def load(self, config: voicehub.ConfigFile | None = None) -> voicehub.TTSModel:
         """The model, whose weights load on first use. `config` is the file, already read."""
@@ -49,6 +56,7 @@ class ModelChoice:
             is_local = self.codec and Path(self.codec).exists()
             codec = str(Path(self.codec or "").absolute()) if is_local else self.codec
             own = {"model_type": self.model_type, "codec": codec, "device": self.device}
+            own |= self._settings()
             return config.load(entry, backend=self.backend, **own, **self._connection())
         try:
             return self._pretrained()
@@ -69,6 +77,9 @@ class ModelChoice:
         with closing(plugin.EngineClient(**self._connection())) as client:
             return client.probe()
 
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in MODEL_SETTINGS}
+
     def _connection(self) -> dict[str, Any]:
         key = os.environ.get(self.api_key_env, "").strip() or None
         settings = {"endpoint": self.endpoint, "timeout": self.timeout, "api_key": key}
@@ -88,6 +99,7 @@ class ModelChoice:
             model_type=model_type,
             codec_name_or_path=self.codec,
             device=self.device or "auto",
+            **self._settings(),
         )
         settings = self._connection()
         if not self.endpoint:

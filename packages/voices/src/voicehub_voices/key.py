@@ -14,7 +14,7 @@ import voicehub
 from voicehub.internal import CONTROLS
 from voicehub.plugin import Clip
 
-_NOT_THE_SOUND = (*CONTROLS, "stream_format")
+_NOT_THE_SOUND = (*CONTROLS, "stream_format", "resident_mb")
 _WEIGHTS = (".onnx", ".safetensors", ".bin", ".pt", ".pth", ".gguf")
 
 
@@ -23,7 +23,11 @@ def sound_key(model: voicehub.TTSModel, options: Mapping[str, Any]) -> str:
     config = model.llm_backend_config
     served = [config.model, _plain(config.extra_body)] if config else []
     sources = map(_stamp, [model.checkpoint, *filter(None, [model.codec])])
-    sound = {name: value for name, value in options.items() if name not in _NOT_THE_SOUND}
+    # The default precision is left out, as it is from takes that were stored before the setting.
+    settings = dict(item for item in model.settings.items() if item != ("precision", "exact"))
+    sound = {
+        name: value for name, value in {**options, **settings}.items() if name not in _NOT_THE_SOUND
+    }
     return digest([[model.model_type, model.llm_backend.value, *served, *sources], _plain(sound)])
 
 

@@ -10,6 +10,7 @@ from voicehub_cli import texts
 from voicehub_cli.requests.problems import MAPPING, SECONDS, TEXT, Source, closed
 from voicehub_cli.requests.request import Origin, Request
 from voicehub_voices import ModelChoice, VoiceLibrary
+from voicehub_voices.internal import MODEL_SETTINGS
 
 _MODEL = ("model", "model_type", "backend", "endpoint", "codec", "device")
 _SCHEMA = closed(
@@ -17,6 +18,7 @@ _SCHEMA = closed(
     text={"type": "string"},
     text_file=TEXT,
     **dict.fromkeys(_MODEL, TEXT),
+    **{name: {} for name in MODEL_SETTINGS},  # the family checks them
     timeout=SECONDS,
     options=MAPPING,
     output=TEXT,
@@ -80,7 +82,7 @@ def read(source: Source, config: voicehub.ConfigFile | None) -> Request | None:
 
 def _choice(source: Source, config: voicehub.ConfigFile | None) -> ModelChoice:
     """The model that the request names. Its paths are relative to the request."""
-    settings = {key: source.data.get(key) for key in (*_MODEL, "timeout")}
+    settings = {key: source.data.get(key) for key in (*_MODEL, *MODEL_SETTINGS, "timeout")}
     name, codec, local = settings.pop("model"), settings.pop("codec"), source.document.local
     if name and not (config and ModelChoice(name).entry_in(config)):
         name = local(name)

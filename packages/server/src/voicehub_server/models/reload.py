@@ -37,5 +37,5 @@ def _entry(served: ServedModel) -> tuple[object, ...]:
     `text_format` does not: the gateway gives it with every call.
     """
     model = served.model
-    place = model.device, model.codec, model.llm_backend_config
+    place = model.device, model.settings, model.codec, model.llm_backend_config
     return model.checkpoint, model.model_type, place, {**served.options, "text_format": None}
