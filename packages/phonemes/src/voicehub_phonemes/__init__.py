@@ -1,8 +1,24 @@
-"""From a sentence to its phonemes, for the families that speak them."""
+"""What the families share that speak phonemes: the way to those, and the running of a graph."""
 
-from voicehub_phonemes.adapter import PronouncingAdapter
+from voicehub_phonemes.adapter import OnnxAdapter, PronouncingAdapter
 from voicehub_phonemes.espeak import for_espeak
 from voicehub_phonemes.pronouncer import Pronouncer
+from voicehub_phonemes.runtime.cache import prepare
+from voicehub_phonemes.runtime.cores import take_cores, usable_cores
+from voicehub_phonemes.runtime.prepared import Parts, Prepared
+from voicehub_phonemes.runtime.session import Session
 from voicehub_phonemes.timing import word_timer
 
-__all__ = ["Pronouncer", "PronouncingAdapter", "for_espeak", "word_timer"]
+__all__ = [
+    "OnnxAdapter",
+    "Parts",
+    "Prepared",
+    "Pronouncer",
+    "PronouncingAdapter",
+    "Session",
+    "for_espeak",
+    "prepare",
+    "take_cores",
+    "usable_cores",
+    "word_timer",
+]

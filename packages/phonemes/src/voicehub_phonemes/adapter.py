@@ -1,7 +1,13 @@
-"""The base of families that take the user's phonemes."""
+"""The bases of families that take the user's phonemes."""
 
-from voicehub.plugin import Options, PhonemeAdapter
+from dataclasses import replace
+from typing import ClassVar
+
+from voicehub import options as o
+from voicehub.plugin import Options, PhonemeAdapter, Report, Target
 from voicehub_phonemes.pronouncer import Pronouncer
+from voicehub_phonemes.runtime.cores import usable_cores
+from voicehub_phonemes.runtime.devices import provider_of
 from voicehub_text.internal import given_in, without_phonemes
 
 
@@ -24,3 +30,28 @@ class PronouncingAdapter(PhonemeAdapter):
     def as_written(self, text: str) -> str:
         """The text with the written word for each pronunciation."""
         return without_phonemes(text)
+
+
+class OnnxAdapter(PronouncingAdapter):
+    """One whose graphs come from `prepare`: it has a device, a precision and a piece a core."""
+
+    takes_settings: ClassVar[Options] = {
+        "precision": o.text("The arithmetic.", enum=["exact", "int8"])
+    }
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(replace(target, device="cpu"))  # the base refuses any other
+        self.target, self.concurrency = target, usable_cores()
+        #: `cpu`, `cuda`, `cuda:N` or `coreml`.
+        self.device = "cpu" if target.device == "auto" else target.device
+        #: `exact` or `int8`.
+        self.precision: str = self.model_settings.get("precision", "exact")
+        if self.device != "cpu":
+            if self.precision != "exact":
+                self.refuse(f"has the precision {self.precision} only on the CPU.")
+            provider_of(self.device)
+
+    def report(self, path: str, precision: str | None = None) -> Report:
+        """For the output's metadata: what computes the speech, and at which precision in fact."""
+        precision = precision or self.precision
+        return Report(details={"compute": path, "device": self.device, "precision": precision})

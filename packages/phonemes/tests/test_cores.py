@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from voicehub import LLMBackendRequestError
+from voicehub.plugin import End
+from voicehub_phonemes import take_cores, usable_cores
+from voicehub_phonemes.runtime.cores import Cores
+
+
+def until_waiting(cores, count):
+    deadline = time.monotonic() + 60
+    while len(cores._waiting) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+
+
+def test_a_step_alone_gets_as_many_threads_as_the_variable_says(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "6")
+    with take_cores(End()) as threads:
+        assert threads == usable_cores() == 6
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no affinity here")
+def test_a_process_that_is_held_to_one_core_counts_one():
+    program = (
+        "import os, voicehub_phonemes; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
+        "print(voicehub_phonemes.usable_cores())"
+    )
+    variables = os.environ | {"OMP_NUM_THREADS": ""}
+    assert int(subprocess.check_output([sys.executable, "-c", program], env=variables)) == 1
+
+
+@pytest.mark.parametrize(("steps", "share"), [(2, 2), (4, 1)])
+def test_steps_at_once_run_together_on_equal_shares(steps, share):
+    cores, together = Cores(4), threading.Barrier(steps, timeout=60)
+
+    def step():
+        with cores.take(End()) as threads:
+            together.wait()
+            return threads
+
+    with ThreadPoolExecutor(steps) as pool:
+        with cores.take(End()):
+            results = [pool.submit(step) for _ in range(steps)]
+            until_waiting(cores, steps)
+        assert [result.result() for result in results] == [share] * steps
+    with cores.take(End()) as threads:
+        assert threads == 4
+
+
+def test_steps_beyond_the_cores_wait_in_order_and_a_cancelled_one_leaves():
+    cores, ends, order, results = Cores(1), [End() for _ in range(4)], [], []
+
+    def step(number):
+        with cores.take(ends[number]):
+            order.append(number)
+
+    with ThreadPoolExecutor(4) as pool, cores.take(End()):
+        for number in range(4):
+            results.append(pool.submit(step, number))
+            until_waiting(cores, number + 1)
+        ends[1].reach()
+        assert isinstance(results[1].exception(60), LLMBackendRequestError)
+        assert order == []
+    assert order == [0, 2, 3]
