@@ -591,3 +591,52 @@ def test_a_small_pdf_is_given_little_time(read_apart, monkeypatch):
 def test_the_gap_between_two_columns_is_not_a_numbers_space(read):
     page = text("Fee $10 000", 600) + text("500", 600, x=200)
     assert [block.text for block in read("a.pdf", pdf([page])).blocks] == ["Fee $10 000\t500"]
+
+
+CUT = (FULL, f"{FULL} for")
+WHOLE = f"{FULL} {FULL} for Ann to come home."
+CHART = "72 600 300 100 re S " + text("0 20 40", 605, 7, x=90) + text("Sacks", 680, 14, x=90)
+RULES = "72 700 m 372 700 l S 72 660 m 372 660 l S "
+ROWS = RULES + text("Mill", 685, 8) + text("12", 685, 8, x=200) + text("Barn 7", 670, 8)
+
+
+@pytest.mark.parametrize(
+    ("kind", "drawn", "words"),
+    [
+        ("figures", CHART + text("Figure 1: Flour.", 580), "0 20 40 Sacks Figure 1: Flour."),
+        ("tables", ROWS + text("Table 2. Stock.", 640), "Mill 12 Barn 7 Table 2. Stock."),
+        ("tables", text("TABLE II", 710) + ROWS, "TABLE II Mill 12 Barn 7"),
+    ],
+)
+def test_a_figure_or_a_table_follows_the_sentence_it_cuts_or_is_skipped(read, kind, drawn, words):
+    book = pdf([lines(*CUT), drawn + lines("Ann to come home.", y=540)])
+    assert " ".join(read("a.pdf", book).said) == f"{WHOLE} {words}"
+    skipped = read("a.pdf", book, skip=[kind])
+    assert (skipped.said, skipped.unread) == ([WHOLE], [])
+    assert " ".join(passage for _, passage in skipped.gone[kind]) == words
+
+
+def test_text_near_a_caption_is_not_skipped_with_it(read):
+    quotation = "72 730 m 540 730 l S " + text("A small quotation.", 715, 8)
+    after = lines("Figure 1: Flour.", FULL, "to see it in", f"Table 5. {FULL}.", y=580)
+    pages = [quotation + CHART + after, lines(f"Figure 2. {FULL}.")]
+    said = " ".join(read("a.pdf", pdf(pages), skip="figures,tables").said)
+    assert said == f"A small quotation. {FULL} to see it in Table 5. {FULL}. Figure 2. {FULL}."
+
+
+@pytest.mark.parametrize(("note", "said"), [("1 An oak one.", "1. An oak one."), ("By Bo.",) * 2])
+def test_small_type_at_the_foot_of_a_first_column_cuts_no_sentence(read, note, said):
+    mark = text("1", 704, 6, x=20 + 6 * len(FULL)) if note[0] == "1" else ""
+    left = text(FULL, 700, x=20) + mark + text(CUT[1], 688, x=20) + text(note, 80, 8, x=20)
+    assert read("a.pdf", pdf([left + lines("Ann to come home.", x=400)])).said == [WHOLE, said]
+
+
+def test_numbered_sections_in_bold_are_chapters_and_a_numbered_list_is_not(read):
+    def paper(font):
+        titles = ["1 Rain", "1.1 Drops", "2 Wind", "7 Millers", "3 Snow", "References"]
+        pages = [text(title, 640, font=font) + lines(*[BODY] * 4, y=610) for title in titles]
+        return pdf(pages, font=COURIER.replace("Courier", "Courier-Bold"))
+
+    assert read("a.pdf", paper("G")).chapters == ["1 Rain", "2 Wind", "3 Snow", "References"]
+    assert "1.1 Drops" in read("a.pdf", paper("G"), chapter_level=2).chapters[1]
+    assert read("a.pdf", paper("F")).chapters == []

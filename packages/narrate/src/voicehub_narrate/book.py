@@ -52,6 +52,7 @@ class Book:
         raw: Whether to leave markup and emoji in the text.
         encoding: The file's text encoding. By default it is detected.
         keep_all: Whether to read what is not the book too, such as its contents and licence.
+        skip: Any of "code", "tables", "figures", "citations" and "references", to leave out.
         notes: Where footnotes are read, if at all.
         chapter_level: The deepest heading that starts a chapter.
         chapter_pattern: A regular expression for the lines that start a chapter.
@@ -75,6 +76,7 @@ class Book:
         raw: bool = False,
         encoding: str | None = None,
         keep_all: bool = False,
+        skip: str | Iterable[str] = (),
         notes: Literal["inline", "end", "skip"] | None = None,
         chapter_level: int | None = None,
         chapter_pattern: str | None = None,
@@ -96,6 +98,7 @@ class Book:
             text_format=voice.options.get("text_format"),
             language=language,
             keep_all=keep_all,
+            skip=skip,
             notes=notes,
             chapter_level=chapter_level,
             chapter_pattern=chapter_pattern,

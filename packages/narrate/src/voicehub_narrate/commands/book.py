@@ -33,6 +33,13 @@ def add_book_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGro
     )
     text.add_argument("--chapter-pattern", metavar="REGEX", help="the lines that start one")
     text.add_argument("--keep", choices=["all"], help="also read contents, licences and indexes")
+    text.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        metavar="LIST",
+        help="leave out any of code,tables,figures,citations,references",
+    )
     text.add_argument("--notes", choices=["inline", "end", "skip"], help="where footnotes are read")
     return text
 
@@ -49,6 +56,7 @@ def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: 
         narrator.options,
         cast=ChainMap(parts, voices),  # type: ignore[arg-type]  # it is never written to
         keep_all=arguments.keep == "all",
+        skip=",".join(arguments.skip),
         **{name: getattr(arguments, name) for name in _READING},
         **settings,
     )

@@ -22,6 +22,8 @@ class Block:
     entries: tuple[tuple[int, str], ...] = ()
     #: What this is, if it is not the book: "the index".
     matter: str = ""
+    #: Which of those that a listener may skip it is part of, such as "code" and "tables".
+    kinds: frozenset[str] = frozenset()
     #: Whether it is part of a footnote or an endnote.
     note: bool = False
     #: The names by which links lead here.

@@ -55,8 +55,8 @@ def count_words(text: str) -> int:
 class Omissions:
     """What a file holds, what is left out of it and why, and what cannot be read."""
 
-    def __init__(self, keep_all: bool) -> None:
-        self.keep_all = keep_all
+    def __init__(self, keep_all: bool, skip: frozenset[str] = frozenset()) -> None:
+        self.keep_all, self.skip = keep_all, skip
         #: The file's own text, taken with no rule of ours, to compare with what a reader hands on.
         self.source: list[Passage] = []
         self.unreadable: list[Unreadable] = []

@@ -1,6 +1,7 @@
 """From a book's file to the blocks that are spoken."""
 
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 from voicehub import InvalidInputError
@@ -19,6 +20,7 @@ from voicehub_narrate.documents.structure import (
     gutenberg,
     headings,
     lines,
+    skipping,
 )
 from voicehub_narrate.documents.structure.notes import Notes, place_notes
 from voicehub_narrate.documents.tags import SSML, as_shown
@@ -36,6 +38,7 @@ def read_document(
     text_format: str | None = None,
     language: str | None = None,
     keep_all: bool = False,
+    skip: str | Iterable[str] = (),
     notes: Notes | None = None,
     chapter_level: int | None = None,
     chapter_pattern: str | None = None,
@@ -52,13 +55,15 @@ def read_document(
     kind = kind_of(path, text_format)
     if raw and kind in ("tagged", "markdown", "html"):
         kind = "plain"
-    omissions = Omissions(keep_all or raw)
+    omissions = Omissions(keep_all or raw, skipping.kinds_to_skip(skip))
     if notes is None and not omissions.keep_all:
         notes = "inline" if kind in ("markdown", "pdf") else "skip"
     text = "" if kind in ("epub", "docx", "pdf") else read_text(path, MAX_BYTES, encoding)
     if kind == "ssml" or (kind in ("tagged", "markdown") and SSML.match(text)):
         if chapter_level or chapter_pattern is not None:
             raise InvalidInputError(f"{path} is SSML, which has no chapters.")
+        if omissions.skip:
+            raise InvalidInputError(f"{path} is SSML, which has nothing to skip.")
         return Manuscript([Block(text, is_ssml=True)])
     document = _read(path, kind, text, omissions, language or "", with_notes=notes is not None)
     gutenberg.read_header(document, overrule=kind != "epub")
@@ -74,6 +79,10 @@ def read_document(
             if block.matter:
                 omissions.add(block.matter, block.text, block.place)
         document.blocks = [block for block in document.blocks if not block.matter]
+    if omissions.skip:
+        if kind != "pdf":  # where only its place on the page tells a caption from a sentence's end
+            skipping.mark_captions(document.blocks)
+        skipping.skip(document, omissions)
     if not raw:
         _clean(document, document.language or language, omissions)
     if chapter_pattern is not None:

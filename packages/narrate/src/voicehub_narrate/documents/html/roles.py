@@ -29,6 +29,10 @@ NOTES = {"footnote", "footnotes", "endnote", "endnotes", "rearnote", "rearnotes"
 _MENU_ROLES = {"navigation", "search", "menu", "menubar", "toolbar"}
 _LINE_CLASSES = {"lnum", "linenum", "lineno", "linenos", "line-number", "linenumber"}
 _CONTROL_CLASSES = {"headerlink", "mw-editsection", "skip-link"}
+_CODE = {"code", "highlight", "mermaid", "programlisting", "sourcecode"}
+_HOLDS_CODE = "pre > code, .highlight > pre > span"
+_OWN_TEXT = "blockquote, h1, h2, h3"
+_REFERENCES = {"bibliography", "biblioentry", "csl-bib-body"}
 # A font draws these elements' letters as one picture.
 _ICON = re.compile(r"\bmaterial-(?:icons|symbols)")
 _DISPLAY = re.compile(r"\bdisplay\s*:\s*([\w-]+)")
@@ -96,6 +100,25 @@ def matter(element: Element) -> str:
     if "pg-boilerplate" in names:
         return GUTENBERG
     return CONTENTS if "toc" in names and _linked(element) > 0.5 else ""
+
+
+def kinds(element: Element) -> set[str]:
+    """Which of those that a listener may skip a block element is.
+
+    A bare <pre> is often a poem, and a <figure> with no picture a quotation.
+    """
+    found, names = set(), classes(element) | roles(element) | {attribute(element, "data-type")}
+    if element.tag in ("pre", "figure") and (names & _CODE or element.select_one(_HOLDS_CODE)):
+        found.add("code")
+    table = element.find("table") if element.tag == "figure" else element
+    if table is not None and table.tag == "table" and has_columns(table):
+        found.add("tables")
+    is_figure = (element.tag == "figure" or "figure" in names) and not found
+    if is_figure and element.select_one("img, svg") and not element.select_one(_OWN_TEXT):
+        found.add("figures")
+    if names & _REFERENCES:
+        found.add("references")
+    return found
 
 
 def is_note(element: Element) -> bool:

@@ -40,6 +40,7 @@ class _Within:
 
     level: int = 0
     matter: str = ""
+    kinds: frozenset[str] = frozenset()
     note: bool = False
     raised: bool = False
     #: Whether the end of a line in the file ends one on the page.
@@ -157,6 +158,8 @@ class PageReader:
                 self._omissions.add_unwritten("embedded pages", page, self._place)
         elif tag == "math" and outer.matter and not self._omissions.keep_all:
             self._leave_out(outer.matter, element.text)
+        elif tag == "math" and (skipped := outer.kinds & self._omissions.skip):
+            self._leave_out(min(skipped), element.text)
         elif tag == "math":
             self._formula(element)
         elif tag in BLOCKS or self._omissions.keep_all:
@@ -188,6 +191,8 @@ class PageReader:
                 text = element.text.strip()
                 in_row = outer.in_columns and bool(text)
                 outer = replace(outer, in_row=in_row, separator=";" if ", " in text else ",")
+        if self._omissions.skip and tag in BLOCKS and (kinds := roles.kinds(element)):
+            outer = replace(outer, kinds=outer.kinds | kinds)
         if tag not in BLOCKS or not (element.attrs or tag in HEADINGS or element in self._menus):
             return outer
         menu = roles.MENUS if element in self._menus else ""
@@ -310,6 +315,7 @@ class PageReader:
         label = self._draft.label
         if block := self._draft.take():
             block.level, block.matter, block.note = within.level, within.matter, within.note
+            block.kinds = within.kinds
             self._omissions.reword("", label)
             self._blocks.append(block)
         self._blocks += self._notes

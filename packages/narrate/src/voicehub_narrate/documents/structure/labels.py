@@ -22,6 +22,10 @@ _LABEL = re.compile(
     r"|第(?P<han>.{1,8}?)(?:[章回]|(?P<han_part>[部卷]))(?:\s+|$)",
     re.IGNORECASE,
 )
+_CAPTION = re.compile(
+    r"(?:(?P<figure>Fig(?:ure|\.)?|FIG(?:URE|\.)?)|Table|TABLE)\s?"
+    r"(?:[A-Z]?\.?\d{1,3}(?:[.-]\d{1,3})?|[IVX]{1,5})(?: ?[:|]|\.(?!\S)|\t| [–—] |$)"
+)
 _SENTENCE_END = re.compile(r"[.!?:…。！？][\"'”’»)\]」]*$")
 _SMALL_WORD = re.compile(r"\w{1,4}|about|after|before|between|through|under|without", re.I)
 
@@ -46,6 +50,12 @@ def label_of(text: str) -> Label | None:
     number = found["named"] or found["bare"] or found["han"]
     number = str(roman(number) or number).lower()
     return Label(kind, number, text[found.end() :], bool(found["stop"] or found["han"]))
+
+
+def caption_kind(text: str) -> str:
+    """What a text that opens as a caption does is the caption of: "figures" or "tables"."""
+    found = _CAPTION.match(text)
+    return "" if not found else "figures" if found["figure"] else "tables"
 
 
 def ends_a_sentence(line: str) -> bool:

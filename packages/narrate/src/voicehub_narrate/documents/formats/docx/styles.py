@@ -12,6 +12,10 @@ _MAX_ANCESTORS = 20
 _HEADING = re.compile(r"heading ?([1-6])")
 # Word's own styles, whose names are stored in English.
 _MATTER = {r"toc (\d|heading)|table of figures": CONTENTS, r"index (\d|heading)": INDEX}
+_KINDS = {
+    "(source )?code( block)?|html preformatted": "code",
+    "(endnote )?bibliography": "references",
+}
 
 
 class Look(NamedTuple):
@@ -35,6 +39,7 @@ class Role(NamedTuple):
     level: int
     matter: str
     is_title: bool
+    kinds: frozenset[str]
 
 
 class Styles:
@@ -92,7 +97,8 @@ class Styles:
             named = _HEADING.fullmatch(name) or _HEADING.fullmatch(style.lower())
             level = int(named[1]) if named else int("heading" in (name, style.lower()))
         is_title = name == "title"
-        return Role(0 if matter or is_title else level, matter, is_title)
+        kinds = frozenset(kind for names, kind in _KINDS.items() if re.fullmatch(names, name))
+        return Role(0 if matter or is_title else level, matter, is_title, kinds)
 
 
 def _font(element: Element | None, path: str) -> str:

@@ -1,10 +1,19 @@
-"""The cells of a table whose emptiness a listener has to hear."""
+"""Which tables hold values, and the cells whose emptiness a listener has to hear."""
 
 from xml.etree.ElementTree import Element
 
+from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.formats.docx.elements import holds, number, outermost, value
 
 _CONTENT = ("sym", "fldChar", "drawing", "pict", "object", "altChunk")
+
+
+def has_columns(table: Element, blocks: list[Block]) -> bool:
+    """Whether it holds values, and is not only there to lay out the page."""
+    rows = list(outermost(table, "tr"))
+    if len(rows) < 2 or any(block.level for block in blocks):
+        return False
+    return rows[0].find("trPr/tblHeader") is not None or len(list(outermost(rows[-1], "tc"))) > 2
 
 
 def gaps(table: Element) -> set[Element]:

@@ -142,7 +142,9 @@ class Walk:
             text = self._blocks.pop().text + text
         if text or label:
             role = self._context.styles.role(self._style)
-            block = Block(f"{label} {text}".strip(), role.level, matter=role.matter)
+            block = Block(
+                f"{label} {text}".strip(), role.level, matter=role.matter, kinds=role.kinds
+            )
             block.place, block.cites = self._place, tuple(draft.cites)
             self._blocks.append(block)
             self._omissions.reword("", label)
@@ -263,8 +265,12 @@ class Walk:
                 self._gaps |= tables.gaps(element)
             elif element in self._gaps:
                 self._say(word_for("blank", self._context.language or None), look)
+            count = len(self._blocks)
             self._walk(element, look)
             self._finish("")
+            if element.tag == "tbl" and tables.has_columns(element, self._blocks[count:]):
+                for block in self._blocks[count:]:
+                    block.kinds |= {"tables"}
 
     def _note_mark(self, mark: Element, _look: Look) -> None:
         anchor = anchor_of(mark)

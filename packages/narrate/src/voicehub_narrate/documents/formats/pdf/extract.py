@@ -20,6 +20,7 @@ from pypdfium2 import raw
 from voicehub_narrate.documents.formats.pdf import annotations, scans
 from voicehub_narrate.documents.formats.pdf.page import Page
 from voicehub_narrate.documents.formats.pdf.streams import damaged_streams
+from voicehub_narrate.documents.structure.labels import caption_kind
 
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 8 * 2**20
@@ -28,9 +29,11 @@ MAX_LINES = 500_000
 MEMORY, MEMORY_PER_BYTE, MAX_MEMORY = 2**28, 256, 2**30
 #: A page with more characters than this is not a scan with a stamp or a header on it.
 _SPARSE = 400
+#: The most of a page's drawings that are looked at.
+_DRAWINGS = 5000
 #: The first fields of a `Line`.
 _FIELDS = attrgetter(
-    "text", "page", "left", "right", "y", "size", "turn", "foot", "head", "is_furniture"
+    "text", "page", "left", "right", "y", "size", "turn", "foot", "head", "is_furniture", "font"
 )
 
 
@@ -54,6 +57,18 @@ def _cover(page: Any) -> bytes:
     return b""
 
 
+def _drawings(page: Any, form: Any = None) -> Iterator[tuple[float, ...]]:
+    """The bounds of each. A publisher's stamp may have put all of the page into one form."""
+    kinds = [raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM]
+    for one in islice(page.get_objects(kinds, max_depth=1, form=form), _DRAWINGS):
+        left, bottom, right, top = bounds = one.get_bounds()
+        is_page = 2 * (right - left) * (top - bottom) > page.get_width() * page.get_height()
+        if is_page and form is None and one.type == raw.FPDF_PAGEOBJ_FORM:
+            yield from (one.get_matrix().on_rect(*inner) for inner in _drawings(page, one))
+        else:
+            yield bounds
+
+
 def _pages(pdf: Any) -> Iterator[dict[str, Any]]:
     characters = count = 0
     # Looking at pictures is slow, and a file that has nothing else is refused whatever they show.
@@ -68,9 +83,11 @@ def _pages(pdf: Any) -> Iterator[dict[str, Any]]:
         own = Page(page, text, number)
         lines = annotations.lines_with(values, own)
         source = [own.source, *(value.text for value in values)]
+        has_caption = any(caption_kind(line.text) for line in lines)
         found = {
             "label": pdf.get_page_label(number),
             "is_filled": scans.share_of(page) > scans.FILLED,
+            "drawings": list(islice(_drawings(page), _DRAWINGS)) if has_caption else [],
             "picture": scans.picture_of(page) if has_text and length < _SPARSE else None,
         }
         if raw.FPDFPage_GetAnnotCount(page):

@@ -1,7 +1,8 @@
-"""Finds the notes at the foot of a page, so that they do not cut its last sentence in two."""
+"""Finds the notes at the foot of a column, so that they do not cut its last sentence in two."""
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from voicehub_narrate.documents.formats.pdf.lines import Line, Type
 from voicehub_narrate.documents.numerals import LEVEL
@@ -17,21 +18,31 @@ _NOTE = re.compile(r"[⁰¹²³⁴-⁹]+|\d{1,3}(?![.,:/⁄]?\d)|[*†‡]+")
 
 def mark_footnotes(page: list[Line], body: Type, omissions: Omissions) -> None:
     """A note is in small type, and opens with a mark that stands once in the text above."""
-    first = len(page)
-    while first and body.is_small(page[first - 1]):
-        first -= 1
-    marks = Counter(mark.translate(LEVEL) for x in page[:first] for mark in _MARK.findall(x.text))
+    feet = _feet([line for line in page if not line.kind], body)
+    text = [line for line in page if line not in feet]
+    marks = Counter(mark.translate(LEVEL) for line in text for mark in _MARK.findall(line.text))
     noted: set[str] = set()
-    for index, line in enumerate(page[first:], first):
+    for above, line in pairwise([None, *(line for line in page if line in feet)]):
         label = found[0].translate(LEVEL) if (found := _NOTE.match(line.text)) else ""
         if found and marks[label] == 1 and label not in noted:
             noted.add(label)
             line.note, line.anchors = True, (f"{line.page}#{label}",)
             line.text = f"{label}. {line.text[found.end() :].lstrip('. ')}"
-        elif index > first:
-            line.note = page[index - 1].note and not body.is_apart(page[index - 1], line)
-    for line in page[:first] if noted else ():
+        elif above:
+            line.note = above.note and not body.is_apart(above, line)
+    for line in text if noted else ():
         _drop_marks(line, noted, omissions)
+
+
+def _feet(page: list[Line], body: Type) -> set[Line]:
+    """The small type that ends the page, or a column in the page's lower half."""
+    feet: set[Line] = set()
+    for after, line in pairwise([None, *reversed(page)]):
+        is_last = after is None or after in feet
+        ends_a_column = after and line.y < (line.head + line.foot) / 2 and after.is_right_of(line)
+        if body.is_small(line) and (is_last or ends_a_column):
+            feet.add(line)
+    return feet
 
 
 def _drop_marks(line: Line, noted: set[str], omissions: Omissions) -> None:

@@ -63,6 +63,11 @@ def place_of(text: Any, index: int) -> Place:
     return Place(x * cos + y * sin, y * cos - x * sin, size or 1, turn)
 
 
+def font_of(text: Any, index: int) -> str:
+    raw.FPDFText_GetFontInfo(text.raw, index, buffer := create_string_buffer(256), 256, None)
+    return buffer.value.decode("latin-1")
+
+
 def characters_of(text: Any) -> list[str]:
     """One string for each of PDFium's indexes."""
     characters = []
@@ -81,8 +86,7 @@ def characters_of(text: Any) -> list[str]:
 def _name(text: Any, index: int, code: int) -> str:
     if raw.FPDFText_IsHyphen(text.raw, index):
         return LAST_HYPHEN
-    raw.FPDFText_GetFontInfo(text.raw, index, buffer := create_string_buffer(256), 256, None)
-    font = buffer.value.decode("latin-1")
+    font = font_of(text, index)
     for family, names in _KNOWN.items():
         if family in font and code % 256 in names:
             return names[code % 256]

@@ -30,6 +30,12 @@ class Line:
     head: float = 0
     #: Whether the file marks it as a header, a footer, a watermark or a line's number.
     is_furniture: bool = False
+    #: Its name, if the line begins and ends in one.
+    font: str = ""
+    #: "figures" or "tables", if it is part of one.
+    kind: str = ""
+    #: Whether the text runs on past it, as past a figure.
+    is_aside: bool = False
     #: As for a `Block`.
     entries: tuple[tuple[int, str], ...] = ()
     note: bool = False
@@ -41,6 +47,10 @@ class Line:
     @property
     def place(self) -> str:
         return f"page {self.page + 1}"
+
+    def is_right_of(self, other: "Line") -> bool:
+        """Whether it is higher up, in a later column of the same page."""
+        return self.page == other.page and self.y > other.y and self.left > other.right
 
 
 @dataclass(frozen=True)

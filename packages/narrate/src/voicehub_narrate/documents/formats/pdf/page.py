@@ -14,6 +14,7 @@ from pypdfium2 import raw  # type: ignore[import-untyped]
 from voicehub_narrate.documents.formats.pdf.glyphs import (
     LAST_HYPHEN,
     characters_of,
+    font_of,
     origin_of,
     place_of,
 )
@@ -125,6 +126,7 @@ class Page:
         places = [place_of(self.text, index) for index in span[:: max(len(span) // 5, 1)]]
         size = Counter(round(place.size, 1) for place in places).most_common(1)[0][0] or 1
         usual = next((place for place in places if round(place.size, 1) == size), places[0])
+        last_font = font_of(self.text, span[-1])
         foot, head = usual.span(self._box)
         text = _FRACTION.sub(_fraction, _joined(self.characters[span[0] : span[-1] + 1]))
         return Line(
@@ -138,6 +140,7 @@ class Page:
             foot=foot,
             head=head,
             is_furniture=self._is_furniture(span[0]) and self._is_furniture(span[-1]),
+            font=font if (font := font_of(self.text, span[0])) == last_font else "",
         )
 
     def _is_furniture(self, index: int) -> bool:

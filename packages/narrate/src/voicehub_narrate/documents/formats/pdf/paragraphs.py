@@ -1,13 +1,13 @@
 """Joins a PDF's lines into paragraphs and headings."""
 
 import re
-from collections import Counter
-from itertools import groupby
+from collections import Counter, defaultdict
+from itertools import groupby, pairwise
 
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.documents.formats.pdf.lines import INITIAL, Line, Type
 from voicehub_narrate.documents.spelling import is_word, join_broken_words
-from voicehub_narrate.documents.structure.labels import ends_a_sentence, label_of
+from voicehub_narrate.documents.structure.labels import caption_kind, ends_a_sentence, label_of
 
 _BULLET = re.compile(r"^[•◦▪■●]\s*")
 _CAPITAL = re.compile(r"[\"'“‘«]?[^\W\d_]")
@@ -19,15 +19,20 @@ _INITIALS = 30
 
 
 def paragraphs(lines: list[Line], body: Type) -> list[Block]:
-    """A paragraph runs on over a page's footnotes, which follow it."""
+    """A paragraph runs on over footnotes, figures and tables, which follow it."""
     pages = (list(page) for _, page in groupby(lines, lambda line: line.page))
     lines = [line for page in pages for line in _with_initials(page)]
     groups: list[list[Line]] = []
     order = {line: index for index, line in enumerate(lines)}
-    for is_note in (False, True):
-        flow = [line for line in lines if line.note == is_note]
+    _mark_asides([line for line in lines if not (line.note or line.is_aside)], body)
+    flows = defaultdict(list)
+    for line in lines:
+        flows[line.note, line.is_aside, line.kind].append(line)
+    for flow in flows.values():
         for index, line in enumerate(flow):
-            if not index or _opens(flow, index, body):
+            is_parted = bool(index) and order[line] > order[flow[index - 1]] + 1
+            is_new = line.is_aside and (is_parted or caption_kind(line.text))
+            if not index or is_new or _opens(flow, index, body, is_parted and not line.note):
                 groups.append([])
             groups[-1].append(line)
     groups.sort(key=lambda group: order[group[0]])
@@ -44,20 +49,46 @@ def paragraphs(lines: list[Line], body: Type) -> list[Block]:
             cites = tuple(anchor for line in group for anchor in line.cites)
             block = Block(text, level, entries=first.entries, note=first.note, place=first.place)
             block.anchors, block.cites = first.anchors, cites
+            block.kinds = frozenset([first.kind] if first.kind else [])
             blocks.append(block)
     join_broken_words(blocks)  # the typesetter broke them, so even raw text has them whole
     return blocks
 
 
-def _opens(lines: list[Line], index: int, body: Type) -> bool:
-    """Whether this line opens a paragraph."""
+def _mark_asides(lines: list[Line], body: Type) -> None:
+    """Other type that stands in a sentence where a column ends, such as a note with no mark."""
+    is_other = (x.turn or body.is_small(x) or body.is_large(x) for x in lines)
+    usual = [at for at, other in enumerate(is_other) if not other]
+    for index, (start, end) in enumerate(pairwise(usual)):
+        above, line, between = lines[start], lines[end], lines[start + 1 : end]
+        if not between or ends_a_sentence(above.text) or above.titles:
+            continue
+        is_next = line.page == above.page + 1 or line.is_right_of(above)
+        has_heading = any(
+            x.titles or x.entries or (body.is_large(x) and not x.turn) for x in between
+        )
+        column = [lines[at] for at in usual[max(index - 8, 0) : index]]
+        is_full = column and not _would_fit(line, above, column)
+        if is_next and is_full and not has_heading:
+            for one in between:
+                one.is_aside = True
+
+
+def _would_fit(line: Line, above: Line, near: list[Line]) -> bool:
+    """Whether its first word would have fitted on the line above, which then ends a paragraph."""
+    rights = (one.right for one in near if one.page == above.page and one.left < above.right)
+    return above.right + 0.6 * line.size * (len(line.text.split()[0]) + 2) < max(rights, default=0)
+
+
+def _opens(lines: list[Line], index: int, body: Type, is_parted: bool) -> bool:
+    """Whether this line opens a paragraph. A figure or a note may have parted it from the last."""
     above, line = lines[index - 1], lines[index]
     if line.entries or line.anchors or _BULLET.match(line.text) or above.titles != line.titles:
         return True
     if line.titles:
         return False
-    is_below = above.page == line.page and above.y > line.y
     is_cut = not ends_a_sentence(above.text)
+    is_below = above.page == line.page and above.y > line.y and not (is_parted and is_cut)
     if body.is_large(above) or body.is_large(line):
         is_alike = abs(above.size - line.size) < 0.05 * line.size
         return not (is_alike and is_below and above.y - line.y < 1.8 * line.size)
@@ -65,10 +96,7 @@ def _opens(lines: list[Line], index: int, body: Type) -> bool:
         return is_below and above.y - line.y > 2 * body.leading * body.size
     if (is_below and body.is_apart(above, line)) or abs(above.size - line.size) > 0.15 * line.size:
         return True
-    # A line ends its paragraph if the next word would have fitted on it.
-    near = [one for one in lines[max(index - 8, 0) : index + 4] if one.page == above.page]
-    margin = max((one.right for one in near if one.left < above.right), default=0)
-    if above.right + 0.6 * line.size * (len(line.text.split()[0]) + 2) < margin:
+    if _would_fit(line, above, lines[max(index - 8, 0) : index + 4]):
         return True
     column = (one for one in lines[max(index - 8, 0) : index + 8] if one.page == line.page)
     edge = min((one.left for one in column if one.right > line.left), default=line.left)
@@ -79,7 +107,9 @@ def _levels(groups: list[list[Line]], body: Type) -> list[int]:
     """Headings are the outline's titles, and short text in a large size that comes again."""
     sizes = [
         round(group[0].size)
-        if body.is_large(group[0]) and sum(len(line.text) for line in group) <= _LONGEST_HEADING
+        if body.is_large(group[0])
+        and not group[0].kind
+        and sum(len(line.text) for line in group) <= _LONGEST_HEADING
         else 0
         for group in groups
     ]

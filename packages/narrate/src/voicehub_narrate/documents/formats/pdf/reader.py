@@ -15,12 +15,14 @@ from voicehub.plugin import warn
 from voicehub_narrate.documents import credits
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.files import MIB
+from voicehub_narrate.documents.formats.pdf.floats import Drawing, mark_floats
 from voicehub_narrate.documents.formats.pdf.footnotes import mark_footnotes
 from voicehub_narrate.documents.formats.pdf.lines import UNNAMED, Line, Type
 from voicehub_narrate.documents.formats.pdf.margins import drop_furniture
 from voicehub_narrate.documents.formats.pdf.outline import mark_outline
 from voicehub_narrate.documents.formats.pdf.paragraphs import paragraphs
 from voicehub_narrate.documents.formats.pdf.scans import Picture
+from voicehub_narrate.documents.formats.pdf.sections import mark_sections
 from voicehub_narrate.documents.omissions import Omissions, Passage
 from voicehub_narrate.documents.structure.labels import label_of
 
@@ -48,10 +50,13 @@ def read_pdf(path: Path, omissions: Omissions) -> Manuscript:
     _refuse_scans(found["pages"], pages, omissions)
     for number, (page, shown) in enumerate(zip(pages, found["pages"], strict=True), 1):
         omissions.source.append(Passage(f"page {number}", shown["source"]))
+        mark_floats(page, [Drawing(*one) for one in shown["drawings"]], body)
         _take_unnamed(page, omissions)
         mark_footnotes(page, body, omissions)
     mark_outline(pages, found["outline"])
     lines = [line for page in pages for line in page]
+    if sum(bool(line.entries and line.titles) for line in lines) < 2:
+        mark_sections(lines, body)
     blocks, tags = paragraphs(lines, body), found["credits"]
     _warn_of_disorder(path, blocks)
     title = "" if _FILE_NAME.fullmatch(tags["Title"]) else tags["Title"]
@@ -97,7 +102,8 @@ def _refuse_scans(shown: list[Any], pages: list[list[Line]], omissions: Omission
 
 def _take_unnamed(page: list[Line], omissions: Omissions) -> None:
     """The page's first such glyph is shown among its neighbours, so that it can be found."""
-    if first := next((line for line in page if UNNAMED in line.text), None):
+    spoken = (line for line in page if line.kind not in omissions.skip)
+    if first := next((line for line in spoken if UNNAMED in line.text), None):
         start = max(first.text.index(UNNAMED) - 15, 0)
         omissions.refuse(first.place, first.text[start:][:40], _NO_NAME)
     for line in page:
