@@ -25,7 +25,7 @@ def test_a_download_blocks_only_its_own_callers_and_is_made_once(monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", cached)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    monkeypatch.setattr("voicehub_kokoro.adapter.Graph", lambda file: file)
+    monkeypatch.setattr("voicehub_kokoro.adapter.Graph", lambda file, *_: file)
     model = AutoModelForTextToSpeech.from_pretrained(model_type="kokoro")
     with ThreadPoolExecutor(3) as pool:
         try:

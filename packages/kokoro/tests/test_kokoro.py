@@ -38,9 +38,10 @@ def test_a_stream_is_the_same_a_sentence_at_a_time_and_its_words_lie_on_the_soun
     assert output.words[0].start < 0.2
 
 
-def test_the_fused_graph_gives_the_same_speech(model, monkeypatch):
+def test_the_fused_graph_gives_the_same_speech(model, monkeypatch, tmp_path):
     fused = model.generate("Hi.", speed=2).audio
-    monkeypatch.setattr("voicehub_kokoro.graph.fuse", lambda _: None)
+    monkeypatch.setenv("VOICEHUB_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("voicehub_kokoro.parts.fuse", lambda _: None)
     plain = load(kokoro_folder()).generate("Hi.", speed=2).audio
     # Rounding to 8 bits magnifies the last digit, which may also move the start of the sound.
     length = min(len(fused), len(plain))

@@ -10,16 +10,15 @@ import numpy as np
 
 from voicehub import InvalidInputError, VoiceHubError
 from voicehub.options import language_code
-from voicehub.plugin import Audio, Job, Options, Samples, Target, Word
+from voicehub.plugin import Audio, Job, Options, Report, Samples, Target, Word
 from voicehub_kokoro.files import Files
 from voicehub_kokoro.graph import SAMPLE_RATE, Graph
 from voicehub_kokoro.phonemes import LANGUAGES, Reader, phonemizer
 from voicehub_kokoro.voices import blend, language_of, read_styles
-from voicehub_phonemes import Pronouncer, PronouncingAdapter
+from voicehub_phonemes import OnnxAdapter, Pronouncer
 
 
-class Kokoro(PronouncingAdapter):
-    concurrency = 1  # one sentence already uses every core
+class Kokoro(OnnxAdapter):
     sample_rate = SAMPLE_RATE
 
     def __init__(self, target: Target) -> None:
@@ -55,11 +54,12 @@ class Kokoro(PronouncingAdapter):
         self._styles(options)
         self._graph(options)
 
-    def start(self, job: Job) -> Generator[Audio | Word, None, None]:
+    def start(self, job: Job) -> Generator[Audio | Word | Report, None, None]:
         options, position = job.options, 0
         graph, styles = self._graph(options), self._styles(options)
         reader = self._reader(options)
         timer = reader.timer(job.text) if job.word_timings else None
+        yield self.report(graph.path, graph.precision)
         for phonemes in reader.utterances(job.text):
             ids = [self._symbols[phoneme] for phoneme in phonemes]
             edges, samples = graph.speak(ids, styles, options.get("speed", 1), job.end)
@@ -98,7 +98,7 @@ class Kokoro(PronouncingAdapter):
         with self._lock:
             if name not in self._graphs:
                 try:
-                    self._graphs[name] = Graph(file)
+                    self._graphs[name] = Graph(file, self.device, self.precision)
                 except (OSError, ImportError, VoiceHubError):
                     raise
                 except Exception as error:  # onnxruntime's errors share no narrower base

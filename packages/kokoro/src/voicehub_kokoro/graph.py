@@ -1,12 +1,18 @@
 """Kokoro's graph: an utterance's samples, and where its phonemes lie in them."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from voicehub import InvalidInputError
-from voicehub.plugin import End, OnnxSession, Samples
-from voicehub_kokoro.fusion import fuse
+from voicehub.plugin import End, Samples
+from voicehub_kernels import find_kernel
+from voicehub_kokoro.decoder import Decoder
+from voicehub_kokoro.decoder.compiled import Compiled
+from voicehub_kokoro.decoder.engine import Engine
+from voicehub_kokoro.decoder.tiled import Tiled
+from voicehub_phonemes import Parts, prepare, take_cores
 
 SAMPLE_RATE = 24000
 _FRAME = 600
@@ -17,17 +23,14 @@ _SILENCE, _LEAD = 0.003, 2
 
 
 class Graph:
-    def __init__(self, file: Path) -> None:
-        import onnx
-
-        model = onnx.load(file, "protobuf")
-        rounded = {node.output[0] for node in model.graph.node if node.op_type == "Round"}
-        durations = [node.output[0] for node in model.graph.node if rounded & {*node.input}]
-        inputs = {tensor.name for tensor in model.graph.input}
-        if len(durations) != 1 or inputs != {"input_ids", "style", "speed"}:
-            raise InvalidInputError(f"{file} is not onnx-community's export of Kokoro-82M.")
-        fuse(model.graph)
-        self._session = OnnxSession(model, [model.graph.output[0].name, *durations])
+    def __init__(self, file: Path, device: str = "cpu", precision: str = "exact") -> None:
+        engine = _engine(precision) if device == "cpu" else None
+        build = partial(_read_parts, engine=engine)
+        self._parts = prepare(file, build, variant=engine.key if engine else "", device=device)
+        self._decoder = Decoder(engine, self._parts) if engine and self._parts.facts else None
+        #: What computes the speech, and at which precision in fact.
+        self.path = engine.name if engine and self._decoder else "onnxruntime"
+        self.precision = engine.precision if engine and self._decoder else "exact"
 
     def speak(
         self, ids: list[int], styles: Samples, speed: float, end: End
@@ -38,10 +41,28 @@ class Graph:
             "style": styles[None, len(ids) - 1],
             "speed": np.array([speed], np.float32),
         }
-        samples, durations = (tensor.ravel() for tensor in self._session.run(inputs, end))
+        samples, durations = self.run(inputs, end)
         sizes = abs(samples)
         first, last = np.flatnonzero(~(sizes < _SILENCE * sizes.max()))[[0, -1]]
         # It opens with 0.3 s of silence, which would delay a stream and double every pause.
         start = max(first - _LEAD * _FRAME, 0)
         edges = ((durations.cumsum()[:-1] - _EARLY) * _FRAME).clip(first, last) - start
         return edges.tolist(), samples[start:].clip(-1, 1)
+
+    def run(self, inputs: dict[str, Any], end: End) -> tuple[Samples, Samples]:
+        """What the makers' graph gives for its inputs: the samples, and each phoneme's frames."""
+        with take_cores(end) as threads:
+            durations, *made = self._parts.sessions["model"].run(inputs, end, threads)
+            samples = self._decoder.sound(made, end, threads) if self._decoder else made[0]
+        return samples.ravel(), durations.ravel()
+
+
+def _engine(precision: str) -> Engine:
+    kernel = find_kernel(precision)
+    return Compiled(kernel) if kernel else Tiled()
+
+
+def _read_parts(file: Path, engine: Engine | None) -> Parts:
+    from voicehub_kokoro.parts import read_parts  # it imports onnx, which takes half a second
+
+    return read_parts(file, engine)

@@ -1,0 +1,126 @@
+"""Takes onnx-community's export apart: the text side as a graph, and the rest as layers."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+from voicehub.plugin import Samples
+from voicehub_kokoro.decoder.engine import Layer
+from voicehub_kokoro.decoder.network import BLOCKS, STAGES, residual_blocks
+
+#: The `structure` that `Network` follows.
+KNOWN = "f11ba3d05aab516e7bd8b0389b4af1d4f484da1a43355e314e9873f20509326c"
+_PREFIX = "/decoder/decoder/"
+# The nodes whose results the network starts from.
+_GIVEN = {"frames": "Concat", "text": "asr_res/asr_res.0/Conv", "source": "generator/Concat_3"}
+
+
+def structure(model: ModelProto) -> str:
+    """A digest of all but the weights, so that a model that was trained further has the same."""
+    digest = hashlib.sha256()
+    for node in model.graph.node:
+        values = [(each.name, _plain(each)) for each in node.attribute]
+        digest.update(repr((node.name, node.op_type, *node.input, *node.output, values)).encode())
+    for tensor in model.graph.initializer:
+        is_weight = tensor.data_type == TensorProto.FLOAT and tensor.dims
+        value = None if is_weight else numpy_helper.to_array(tensor).tolist()
+        digest.update(repr((tensor.name, tensor.data_type, *tensor.dims, value)).encode())
+    return digest.hexdigest()
+
+
+def _plain(attribute: Any) -> Any:
+    return attribute.i, attribute.f, attribute.s, *attribute.ints, *attribute.floats
+
+
+class Export:
+    def __init__(self, model: ModelProto) -> None:
+        self._model = model
+        self._nodes = {node.name.removeprefix(_PREFIX): node for node in model.graph.node}
+        self._makers = {name: node for node in model.graph.node for name in node.output}
+        self._weights = {tensor.name: tensor for tensor in model.graph.initializer}
+
+    def given(self) -> dict[str, str]:
+        """The tensors that the network needs of the text side, by its names for them."""
+        styles = {name.removesuffix("/fc/Gemm"): name for name in self._nodes if name[0] != "/"}
+        nodes = _GIVEN | {norm: name for norm, name in styles.items() if norm != name}
+        return {own: self._nodes[name].output[0] for own, name in nodes.items()}
+
+    def text_side(self, outputs: list[str]) -> ModelProto:
+        """The part of the graph that makes these, with not a step changed.
+
+        The source's phase is partly rounding noise, so a last digit of the pitch changes the take.
+        """
+        graph, needed, nodes = self._model.graph, set(outputs), list[NodeProto]()
+        for node in reversed(graph.node):
+            if needed.intersection(node.output):
+                needed.update(node.input)
+                nodes.append(node)
+        part = helper.make_model(
+            helper.make_graph(nodes[::-1], "text", graph.input, []),
+            opset_imports=self._model.opset_import,
+            ir_version=self._model.ir_version,
+        )
+        part.graph.initializer.extend(each for each in graph.initializer if each.name in needed)
+        # Without the shapes, onnxruntime would fuse other steps than in the whole graph.
+        part.graph.value_info.extend(each for each in graph.value_info if each.name in needed)
+        part.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
+        return part
+
+    def constants(self) -> dict[str, Samples]:
+        pool, bias = self._arrays(self._nodes[f"{BLOCKS[-1]}/pool/ConvTranspose"])
+        window = self._arrays(self._nodes["generator/istft/stft/Slice_1"])[0]
+        return {"pool": pool[:, 0].T.copy(), "pool_bias": bias, "window": window}
+
+    def layers(self) -> Iterator[tuple[str, Layer]]:
+        for block in BLOCKS:
+            yield self._layer(f"{block}/conv1x1", exact=True)
+            yield self._layer(f"{block}/conv1", slope=1 if block == BLOCKS[-1] else 0.2)
+            yield self._layer(f"{block}/conv2", slope=0.2)
+        for stage in range(len(STAGES)):
+            yield self._transposed(f"generator/ups.{stage}", slope=0.1)
+            yield self._layer(f"generator/noise_convs.{stage}", exact=True)
+            for block in residual_blocks(stage):
+                for name in (f"{block}/convs{half}.{step}" for step in range(3) for half in (1, 2)):
+                    yield self._layer(name, snake=self._snake(name))
+        yield self._layer("generator/conv_post", slope=0.01, exact=True)
+        yield self._transposed("generator/istft/stft")
+
+    def _layer(self, name: str, **more: Any) -> tuple[str, Layer]:
+        node = self._nodes[f"{name}/Conv"]
+        weight, bias = self._weight_and_bias(node, outputs_axis=0)
+        (dilation,), (left, right) = _ints(node, "dilations"), _ints(node, "pads")
+        if (stride := _ints(node, "strides")[0]) > 1:  # the network lays its rows side by side
+            out, channels, _ = weight.shape
+            weight = weight.reshape(out, channels, -1, stride).transpose(0, 3, 1, 2)
+            weight, left, right = weight.reshape(out, stride * channels, -1), 0, 0
+        return name, Layer(weight, bias, (left, right), dilation, **more)
+
+    def _transposed(self, name: str, slope: float = 1) -> tuple[str, Layer]:
+        """As a plain convolution, each of whose rows holds `stride` rows of the result."""
+        node = self._nodes[f"{name}/ConvTranspose"]
+        (weight, bias), (stride,) = self._weight_and_bias(node, 1), _ints(node, "strides")
+        channels, out, _ = weight.shape
+        weight = weight.reshape(channels, out, -1, stride)[:, :, ::-1].transpose(3, 1, 0, 2)
+        reach = weight.shape[-1] - 1
+        weight, bias = weight.reshape(stride * out, channels, -1), np.tile(bias, stride)
+        return name, Layer(weight, bias, (reach, reach), slope=slope, exact=True)
+
+    def _snake(self, layer: str) -> Samples:
+        node = self._nodes[f"{layer}/Conv"]
+        for index in (0, 1, 1, 0, 0):  # back through Add, Mul, Pow and Sin, to `a * x`
+            node = self._makers[node.input[index]]
+        return self._arrays(node)[0].ravel()
+
+    def _weight_and_bias(self, node: NodeProto, outputs_axis: int) -> tuple[Samples, Samples]:
+        weight, *bias = self._arrays(node)
+        return weight, bias[0] if bias else np.zeros(weight.shape[outputs_axis], np.float32)
+
+    def _arrays(self, node: NodeProto) -> list[Samples]:
+        return [numpy_helper.to_array(self._weights[n]) for n in node.input if n in self._weights]
+
+
+def _ints(node: NodeProto, name: str) -> list[int]:
+    return next(list(each.ints) for each in node.attribute if each.name == name)
