@@ -4,9 +4,20 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from voicehub_narrate.documents.omissions import LeftOut
 from voicehub_text import Unreadable
+
+#: A start and an end in a page's text, counted without its white space.
+Span = tuple[int, int]
+
+
+class Source(NamedTuple):
+    """The page of an EPUB that a block was read from, and the parts of its text."""
+
+    page: str
+    parts: tuple[Span, ...]
 
 
 @dataclass(slots=True)
@@ -32,6 +43,7 @@ class Block:
     cites: tuple[str, ...] = ()
     #: Where it stands in the file, for messages: "page 3" or "line 12".
     place: str = ""
+    source: Source | None = None
     #: Whether `text` is a whole SSML file, for the text stage to read as it is.
     is_ssml: bool = False
 

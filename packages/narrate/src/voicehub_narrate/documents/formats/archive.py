@@ -65,6 +65,14 @@ class Archive:
     def __contains__(self, member: str) -> bool:
         return member.casefold() in self._files
 
+    @property
+    def size(self) -> int:
+        """Of all its files, unpacked."""
+        return sum(info.file_size for info in self._files.values())
+
+    def names(self) -> list[str]:
+        return [info.filename for info in self._files.values() if not info.is_dir()]
+
     def reserve(self, members: Iterable[str]) -> None:
         """Check the limits on all of these files now, before work is spent on any of them."""
         for member in members:

@@ -16,7 +16,7 @@ from voicehub_narrate.documents.files import MIB
 from voicehub_narrate.documents.formats.archive import Archive, BadFileError, opened
 from voicehub_narrate.documents.html.roles import MATTER
 from voicehub_narrate.documents.html.text import PageReader, link_target
-from voicehub_narrate.documents.html.tree import own_text, parse
+from voicehub_narrate.documents.html.tree import own_text, parse, text_spans
 from voicehub_narrate.documents.omissions import CONTENTS, INDEX, Omissions, count_words
 from voicehub_narrate.documents.structure.labels import is_title
 
@@ -33,11 +33,15 @@ def read_epub(path: Path, omissions: Omissions, voice_language: str) -> Manuscri
         return _Epub(archive, omissions, voice_language).read()
 
 
+def package_name(archive: Archive) -> str:
+    root = archive.xml("META-INF/container.xml").find(".//rootfile")
+    return "" if root is None else root.get("full-path", "")
+
+
 class _Epub:
     def __init__(self, archive: Archive, omissions: Omissions, voice_language: str) -> None:
         self._archive, self._omissions = archive, omissions
-        root = archive.xml("META-INF/container.xml").find(".//rootfile")
-        self._base = "" if root is None else root.get("full-path", "")
+        self._base = package_name(archive)
         self._package = archive.xml(self._base)
         self._items = {item.get("id"): item for item in self._package.iterfind(".//item")}
         self._document = self._credits()
@@ -138,11 +142,12 @@ class _Epub:
             return []  # broken contents, which cost only the chapters' titles
         root = parse(html, f"{self._archive.name}: {page}")
         self._omissions.source += own_text(root, f"{page}, ")
+        spans = text_spans(root)
         navs = root.select("nav") if page == self._contents else []
         for nav in navs:
             self._omissions.add(CONTENTS, " ".join(nav.strings), page)
             nav.clear()
-        blocks = self._reader.read_page(root, page)
+        blocks = self._reader.read_page(root, page, spans)
         if navs and all(block.level for block in blocks):  # in a short book it may hold the text
             for block in blocks:
                 block.matter = CONTENTS

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from voicehub_narrate.documents.blocks import Block
+from voicehub_narrate.documents.blocks import Block, Span
 from voicehub_narrate.documents.spelling import with_initial
 from voicehub_narrate.documents.tags import as_shown
 
@@ -20,6 +20,14 @@ class Draft:
     is_apart: bool = False
     #: Where its first word stands; empty until it has one.
     place: str = ""
+    #: The parts of the page's text that it has so far.
+    spans: list[Span] = field(default_factory=list)
+
+    def cover(self, span: Span | None) -> None:
+        if span and self.spans and self.spans[-1][1] == span[0]:
+            self.spans[-1] = self.spans[-1][0], span[1]
+        elif span:
+            self.spans.append(span)
 
     def add(self, text: str, place: str) -> None:
         if not text.strip():

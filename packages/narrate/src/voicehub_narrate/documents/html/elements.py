@@ -27,6 +27,8 @@ UNSHOWN = {
     "epub:case": "alternatives that the book also has as text",
     "rt": "ruby readings",
 }
+#: Their text is in no `Span`: HTML and XML do not read it alike.
+UNCOUNTED = {"iframe", "noembed", "noframes", "script", "style", "title"}
 VOID = set(re.findall(r"\w+", "area base br col embed hr img input link meta source track wbr"))
 #: A tag of any other name is the model's, such as <sigh>.
 ELEMENTS = {

@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from turbohtml import Comment, DocumentFragment, Element, Text
 
 from voicehub import InvalidInputError
-from voicehub_narrate.documents.blocks import Block
+from voicehub_narrate.documents.blocks import Block, Source, Span
 from voicehub_narrate.documents.html import generated, marks, pictures, roles
 from voicehub_narrate.documents.html.draft import Draft
 from voicehub_narrate.documents.html.elements import BLOCKS, HEADINGS, MACHINERY
@@ -69,6 +69,7 @@ class PageReader:
         self._notes: list[Block] = []
         self._menus: Collection[Element] = ()
         self._page, self._line = "", 1
+        self._spans: Mapping[Text, Span] = {}
         #: What to add to a line of the HTML for that of the Markdown which it was made from.
         self._shift = 0
         #: The place of an initial whose letter is not known, until the text after it is.
@@ -77,12 +78,13 @@ class PageReader:
     def read(self, root: Element, page: str = "", menus: Collection[Element] = ()) -> list[Block]:
         """A book that is one page."""
         self._menus = menus
-        self.marks.settle(blocks := self.read_page(root, page))
+        self.marks.settle(blocks := self.read_page(root, page, {}))
         return blocks
 
-    def read_page(self, root: Element, page: str) -> list[Block]:
+    def read_page(self, root: Element, page: str, spans: Mapping[Text, Span]) -> list[Block]:
         """Anchors at the end of a page, or on one that is only a picture, go to the next."""
         self._blocks, self._page, self._line = [], page, 1
+        self._spans, self._draft.spans = spans, []
         self._draft.anchors.append(link_target(page, ""))
         self._element(root, _Within(keeps_lines=self._is_markdown), 0)
         if letter := self._draft.initial:
@@ -139,6 +141,7 @@ class PageReader:
     def _children(self, parent: Element | DocumentFragment, within: _Within, depth: int) -> None:
         for child in parent.children:
             if isinstance(child, Text):
+                self._draft.cover(self._spans.get(child))
                 self._text(child.data, within)
             elif isinstance(child, Element):
                 self._element(child, within, depth + 1)
@@ -161,6 +164,8 @@ class PageReader:
         elif tag == "math" and (skipped := outer.kinds & self._omissions.skip):
             self._leave_out(min(skipped), element.text)
         elif tag == "math":
+            for span in self._spans_in(element):
+                self._draft.cover(span)
             self._formula(element)
         elif tag in BLOCKS or self._omissions.keep_all:
             return False
@@ -168,7 +173,9 @@ class PageReader:
             self._leave_out(roles.MENUS, " ".join(element.strings))
         elif tag == "span" and element.attrs and not outer.note and roles.is_note(element):
             text = as_shown(element.text).strip()
-            self._notes.append(Block(text, matter=outer.matter, note=True, place=self._place))
+            note = Block(text, matter=outer.matter, note=True, place=self._place)
+            note.source = self._source(self._spans_in(element))
+            self._notes.append(note)
         else:
             return False
         return True
@@ -257,6 +264,13 @@ class PageReader:
             del draft.parts[start:]
             draft.initial, draft.is_apart = text, False
 
+    def _spans_in(self, element: Element) -> list[Span]:
+        texts = (node for node in element.descendants if isinstance(node, Text))
+        return list(filter(None, map(self._spans.get, texts)))
+
+    def _source(self, spans: list[Span]) -> Source | None:
+        return Source(self._page, tuple(spans)) if self._page else None
+
     def _said_since(self, count: int) -> str:
         return " ".join([*(block.text for block in self._blocks[count:]), self._draft.since(0)])
 
@@ -315,8 +329,10 @@ class PageReader:
         label = self._draft.label
         if block := self._draft.take():
             block.level, block.matter, block.note = within.level, within.matter, within.note
-            block.kinds = within.kinds
+            block.kinds, block.source = within.kinds, self._source(self._draft.spans)
             self._omissions.reword("", label)
             self._blocks.append(block)
+        if not self._draft.initial:
+            self._draft.spans = []
         self._blocks += self._notes
         self._notes = []

@@ -10,7 +10,15 @@ from turbohtml import Element, Text
 
 from voicehub import InvalidInputError
 from voicehub.internal import SPEECH_TAG
-from voicehub_narrate.documents.html.elements import BLOCKS, ELEMENTS, MACHINERY, UNSHOWN, VOID
+from voicehub_narrate.documents.blocks import Span
+from voicehub_narrate.documents.html.elements import (
+    BLOCKS,
+    ELEMENTS,
+    MACHINERY,
+    UNCOUNTED,
+    UNSHOWN,
+    VOID,
+)
 from voicehub_narrate.documents.omissions import Passage
 from voicehub_narrate.documents.tags import GIVEN
 
@@ -20,6 +28,7 @@ MAX_COPIES, _FEW = 500_000, 3
 TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]*+)((?:"[^"<]*"|'[^'<]*'|[^<>])*+)>""")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(\]\]>|\Z)", re.DOTALL)
 _END = "voicehub-end"
+_GIVEN_TAG = re.compile(f"{GIVEN}[^>]*>?")
 #: Left open, these would take the rest of the text with them.
 _SWALLOWING = {*MACHINERY, *UNSHOWN, "dialog", "math", "nav", "select", "textarea"}
 _FOREIGN = set(re.findall(r"\w+", "desc foreignobject math metadata style svg text title tspan"))
@@ -116,6 +125,18 @@ def own_text(root: Element, prefix: str = "") -> Iterator[Passage]:
             if not node.data.isspace():
                 yield Passage(f"{prefix}line {line + lines_before(node.data)}", node.data)
             line += node.data.count("\n")
+
+
+def text_spans(root: Element) -> dict[Text, Span]:
+    """Where each text stands in all of the page's."""
+    spans, length = {}, 0
+    for node in root.descendants:
+        if isinstance(node, Text) and not node.data.isspace():
+            parent = node.parent
+            if not (isinstance(parent, Element) and name_of(parent) in UNCOUNTED):
+                own = sum(map(len, _GIVEN_TAG.sub("", node.data).split()))
+                spans[node] = length, (length := length + own)
+    return spans
 
 
 def lines_before(text: str) -> int:
