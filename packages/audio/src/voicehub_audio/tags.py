@@ -61,6 +61,11 @@ class Cover:
                 f"The cover is over {MAX_COVER_BYTES >> 20} MiB, even as a JPEG."
             )
 
+    @property
+    def file(self) -> tuple[bytes, str]:
+        """Its bytes, and their media type."""
+        return self._data, _MEDIA_TYPES[self._codec].decode()
+
     def _encode(self, frame: av.VideoFrame, codec: str) -> None:
         encoder: Any = av.CodecContext.create(codec, "w")
         (encoder.width, encoder.height), encoder.pix_fmt = self._size, _PIXELS[codec]

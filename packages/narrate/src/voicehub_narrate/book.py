@@ -189,8 +189,8 @@ class Book:
         """Write the whole book, or none of it. Takes that an earlier run stored are reused.
 
         Args:
-            output: The audio file: .wav, .flac, .mp3, .opus, .m4a or .m4b. For an edition with a
-                file for each chapter, their folder.
+            output: The audio file: .wav, .flac, .mp3, .opus, .m4a or .m4b, or an .epub to read
+                along with. For an edition with a file for each chapter, their folder.
             job: How the job is run.
             subtitles: The .srt, .vtt and .json files to write. With a file for each chapter, only
                 their suffixes.
@@ -210,6 +210,7 @@ class Book:
         report_path = publisher.beside.with_suffix(".report.html")
         outputs.claim([report_path] if job.check else [], is_report)
         earlier = publisher.claim(outputs, self.chapters, self._every, self.title)
+        publisher.lay_out(self._path, self._document.blocks, self.chapters, self._credits)
         timings: Timings = "wanted" if publisher.subtitles else None
         if ".json" in publisher.subtitles:
             timings = "needed"

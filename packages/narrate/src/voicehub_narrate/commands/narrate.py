@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        help=".wav, .flac, .mp3, .opus or .m4b; or a folder of chapters",
+        help=".wav, .flac, .mp3, .opus, .m4b or .epub; or a folder of chapters",
     )
     parser.add_argument(
         "--subtitles",

@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise, repeat
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, warn
 from voicehub_audio.internal import books
+from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.summary import BookFile
@@ -22,7 +23,11 @@ from voicehub_narrate.script.chapters import Chapter
 from voicehub_narrate.script.lines import Line, Script
 from voicehub_text.internal import SUFFIXES, subtitles
 
+if TYPE_CHECKING:
+    from voicehub_narrate.publishing.readalong.book import ReadAlong
+
 FilePath = str | os.PathLike[str]
+_ONE_FILE = (*books.SUFFIXES, ".epub")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +78,7 @@ class Publisher:
         self.path = path = Path(output).expanduser()
         if edition.split_chapters:
             self._suffix = "." + (edition.format or "mp3").lower().lstrip(".")
-            if path.is_file() or (path.suffix.lower() in books.SUFFIXES and not path.is_dir()):
+            if path.is_file() or (path.suffix.lower() in _ONE_FILE and not path.is_dir()):
                 raise InvalidInputError(f"With a file for each chapter, {path} must be a folder.")
             self._writable(path / f"1{self._suffix}", books.SUFFIXES)
             self._captions = [Path(f"1.{str(name).lstrip('.').lower()}") for name in subtitles]
@@ -84,8 +89,14 @@ class Publisher:
             #: The path beside which the job folder and the report go, under other suffixes.
             self.beside = path.resolve().with_name(path.resolve().name + self._suffix)
         else:
-            self._suffix, self.beside = self._writable(output, books.SUFFIXES).suffix.lower(), path
+            self._suffix, self.beside = self._writable(output, _ONE_FILE).suffix.lower(), path
             self._captions = [self._writable(name, SUFFIXES) for name in subtitles]
+        self._read_along: ReadAlong | None = None
+        self._is_epub = self._suffix == ".epub"
+        if self._is_epub:
+            if subtitles or edition.preset:
+                raise InvalidInputError("A read-along EPUB takes no subtitles and no preset.")
+            self._suffix = ".mp3"
         books.check_rates(self._suffix, edition.sample_rate, edition.bit_rate)
         #: The suffixes of the subtitles.
         self.subtitles = {name.suffix.lower() for name in self._captions}
@@ -129,6 +140,15 @@ class Publisher:
             return []
         return [path for path in there if outputs.recognise(path, looks_own)]
 
+    def lay_out(
+        self, source: Path, blocks: list[Block], chapters: Sequence[Chapter], credits: books.Credits
+    ) -> None:
+        """Make the pages of a read-along book, so that a fault in them costs no speech."""
+        if self._is_epub:
+            from voicehub_narrate.publishing.readalong.book import ReadAlong
+
+            self._read_along = ReadAlong(source, blocks, chapters, credits)
+
     def write(
         self,
         outputs: Outputs,
@@ -139,6 +159,12 @@ class Publisher:
     ) -> list[BookFile]:
         """Write these chapters, of the book's `count`. `opening` has what precedes them."""
         folder = outputs.folder
+        if self._read_along:
+            openings = chain([opening], repeat(Script()))
+            mixes = (self._mix(folder, chapter.lines, next(openings)) for chapter in chapters)
+            with outputs.writing(self.path) as file:
+                seconds = self._read_along.write(file, mixes, self._edition.bit_rate)
+            return [BookFile(str(self.path), credits.album, seconds)]
         if not self._edition.split_chapters:
             lines: Sequence[Line] = [line for chapter in chapters for line in chapter.lines]
             mix = self._mix(folder, lines, opening)

@@ -19,7 +19,7 @@ class Package:
     """`name` is its own in the archive, and other files are named in the same way."""
 
     def __init__(self, name: str, xml: str) -> None:
-        self.name, self._document = name, minidom.parseString(xml)  # noqa: S318  # no entities
+        self.name, self._document = name, minidom.parseString(xml)
         (self._root,), (self._metadata,), (self._manifest,) = (
             self._all(tag)[:1] for tag in ("package", "metadata", "manifest")
         )

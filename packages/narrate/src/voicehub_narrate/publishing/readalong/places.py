@@ -7,7 +7,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
-from os.path import commonprefix
 
 from voicehub_narrate.documents.blocks import Span
 
@@ -37,12 +36,18 @@ def places(lines: Sequence[str], page: str, parts: Sequence[Span]) -> list[Span 
     return [(on_page(own[0]), on_page(own[-1]) + 1) if own else None for own in found]
 
 
+def _shared(one: str, other: str) -> int:
+    """The length of the opening that both have."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
 def _pairs(spoken: str, source: str) -> Iterator[tuple[int, int]]:
     """The indexes of the characters that are in both, in order. It takes linear time."""
     at = there = 0
     while at < len(spoken) and there < len(source):
         said, shown = spoken[at : at + _WINDOW], source[there : there + _WINDOW]
-        if (size := len(commonprefix([said, shown]))) >= _SURE:
+        if (size := _shared(said, shown)) >= _SURE:
             matches = [(0, 0, size)]
         else:
             matches = [*SequenceMatcher(None, said, shown, autojunk=False).get_matching_blocks()]
