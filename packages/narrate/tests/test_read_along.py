@@ -116,7 +116,9 @@ def test_each_clip_holds_its_own_sentence_and_no_pause_is_lost(voicehub, write, 
         assert heard == [ord(letter) % 53 for letter in letters]
     assert all(b[2] == (a[3] if a[1] == b[1] else 0) for a, b in pairwise(book.clips))
     *each, total = map(seconds, book.meta("media:duration"))
-    assert total == pytest.approx(sum(each)) == pytest.approx(summary["seconds"], abs=0.01)
+    assert (
+        total == pytest.approx(sum(each)) == pytest.approx(summary["files"][0]["seconds"], abs=0.01)
+    )
     assert book.meta("media:narrator") == ["Bo"]
     assert (book.members[0].filename, book.members[0].compress_type) == ("mimetype", 0)
 
