@@ -13,6 +13,7 @@ from voicehub import (
     register_llm_backend_support,
 )
 from voicehub.plugin import ClipLimits, read_clip, speech_record
+from voicehub_audio import convert
 from voicehub_testing import FakeEngine
 
 register_llm_backend_support(speech_record("cloner", "vllm", "any"))
@@ -94,3 +95,23 @@ def test_a_small_clip_that_decodes_to_too_many_samples_is_refused(container):
     assert buffer.tell() < 2**20
     with pytest.raises(InvalidInputError, match="too many samples"):
         read_clip(buffer.getvalue(), ClipLimits(), "any")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "subtype"), [("ulaw", "ULAW"), ("alaw", "ALAW"), ("pcm", "PCM_16")]
+)
+def test_converted_speech_is_saved_for_a_telephone(tmp_path, suffix, subtype):
+    speech = TTSOutput(tone(1, 22050), 22050)
+    path = convert(speech, sample_rate=8000, loudness=-20).save(tmp_path / f"a.{suffix}")
+    audio, _ = soundfile.read(path, format="RAW", samplerate=8000, channels=1, subtype=subtype)
+    assert (len(audio), np.abs(np.fft.rfft(audio)).argmax()) == (8000, 440)
+    assert 20 * np.log10(audio.std()) == pytest.approx(-20, abs=0.2)
+    assert (speech.sample_rate, speech.file_path) == (22050, None)
+
+
+def test_converted_speech_is_not_saved_over_its_own_clip(tmp_path):
+    (path := tmp_path / "me.m4a").write_bytes(phone_recording(3))
+    with FakeEngine() as engine, engine.model("any", "cloner") as model:
+        speech = convert(model.generate("Hi.", reference_audio=path), loudness=-20)
+    with pytest.raises(InvalidInputError, match="would be replaced"):
+        speech.save(path)

@@ -81,10 +81,7 @@ class Encoder:
         return self._writer.feed(pcm16(self._resampler.finish())) + self._writer.finish()
 
     def _start(self, rate: int) -> Compressor | _Plain:
-        rates = self._format.rates
-        rate = self.sample_rate or rate
-        if rate not in rates:
-            rate = next((higher for higher in rates if higher > rate), rates[-1])
+        rate = self.sample_rate or self._format.rate_for(rate)
         self.sample_rate, self._resampler = rate, Resampler(rate)
         if self._format.codec:
             from voicehub_audio.compressor import Compressor

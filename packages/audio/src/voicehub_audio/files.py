@@ -7,7 +7,8 @@ import av
 import numpy as np
 
 from voicehub import InvalidInputError
-from voicehub.plugin import Audio
+from voicehub.plugin import Audio, pcm16
+from voicehub_audio.conversion import Conversion
 from voicehub_audio.formats import FORMATS
 
 # Self-contained formats only. A playlist would make FFmpeg open the files or URLs that it names.
@@ -57,6 +58,11 @@ def _declared_seconds(file: av.container.InputContainer) -> float:
 
 def encode(audio: Audio, suffix: str) -> bytes | None:
     """`audio` as a whole file, or None if the suffix is not one of this package's."""
+    if suffix == ".pcm":
+        return pcm16(audio.samples)
+    if suffix in (".ulaw", ".alaw"):
+        conversion = Conversion(suffix[1:])
+        return conversion.encode(conversion.apply(audio))
     if suffix not in _ENCODINGS:
         return None
     container, codec, rate = _ENCODINGS[suffix]

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 _ANY = range(8000, 48001)
+#: The rate of raw PCM, which has no header to state one, unless another is asked for.
+PCM_RATE = 24000
 _MPEG = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 
 
@@ -21,6 +23,12 @@ class Format:
     bit_rate: int = 0
     container_options: Mapping[str, str] = field(default_factory=dict)
     codec_options: Mapping[str, str] = field(default_factory=dict)
+
+    def rate_for(self, rate: int) -> int:
+        """This rate if the format has it, or else the next one up, or else its highest."""
+        if rate in self.rates:
+            return rate
+        return next((higher for higher in self.rates if higher > rate), self.rates[-1])
 
 
 #: The formats that `Encoder` writes, by name.

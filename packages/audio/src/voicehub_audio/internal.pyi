@@ -1,6 +1,7 @@
 from . import books as books
 from . import levels as levels
 from . import loudness as loudness
+from .conversion import Conversion as Conversion
 from .encoder import Encoder as Encoder
 from .files import decode as decode
 from .formats import FORMATS as FORMATS

@@ -69,6 +69,28 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_conversion_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add `--format`, `--sample-rate` and `--loudness`."""
+    group = parser.add_argument_group("audio", "Audio that is converted peaks at -3 dB at most.")
+    group.add_argument(
+        "--format", type=str.lower, help="wav, flac, mp3, opus, aac, pcm, ulaw or alaw"
+    )
+    group.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
+    group.add_argument(
+        "--loudness", type=parse_loudness, metavar="DB", help="as -20; by default the model's"
+    )
+
+
+def parse_loudness(flag: str) -> float | None:
+    """A level in dB, or None for the word off."""
+    try:
+        return None if flag.lower() == "off" else float(flag)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"give a level such as -20, or off, not {flag!r}"
+        ) from None
+
+
 def flag_of(name: str) -> str:
     """The flag that sets the option of this name."""
     return f"--{name.replace('_', '-')}"

@@ -2,10 +2,19 @@
 
 from voicehub_cli.app import add_command
 from voicehub_cli.console import show, show_json, show_table, tell
-from voicehub_cli.flags import read_choice, read_config, read_library, read_options
+from voicehub_cli.flags import (
+    add_conversion_arguments,
+    parse_loudness,
+    read_choice,
+    read_config,
+    read_library,
+    read_options,
+)
 
 __all__ = [
     "add_command",
+    "add_conversion_arguments",
+    "parse_loudness",
     "read_choice",
     "read_config",
     "read_library",

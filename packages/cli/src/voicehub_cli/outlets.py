@@ -6,14 +6,18 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
-import voicehub
 from voicehub import OptionalDependencyError, plugin
 
-Outlet = Callable[["voicehub.AudioChunk"], None]
+if TYPE_CHECKING:
+    from voicehub_audio.internal import Conversion
+
+Outlet = Callable[["plugin.Audio"], None]
 
 # Python sees Ctrl-C only between writes.
 _WRITES_A_SECOND = 10
+_HEADER_BYTES = 44
 
 
 @contextmanager
@@ -30,14 +34,14 @@ def loudspeaker() -> Iterator[Outlet]:
         raise OptionalDependencyError(f"--play found no sound device on this machine. {remedy}")
     streams: list[sounddevice.OutputStream] = []
 
-    def play(chunk: voicehub.AudioChunk) -> None:
+    def play(chunk: plugin.Audio) -> None:
         if not streams:
             streams.append(sounddevice.OutputStream(chunk.sample_rate, channels=1))
             stack.callback(streams[0].close)
             streams[0].start()
         step = chunk.sample_rate // _WRITES_A_SECOND
-        for start in range(0, len(chunk.audio), step):
-            streams[0].write(chunk.audio[start : start + step].copy())
+        for start in range(0, len(chunk.samples), step):
+            streams[0].write(chunk.samples[start : start + step].copy())
 
     try:
         with ExitStack() as stack:
@@ -49,24 +53,27 @@ def loudspeaker() -> Iterator[Outlet]:
 
 
 @contextmanager
-def standard_output() -> Iterator[Outlet]:
-    """Writes each chunk into a WAV of open-ended length."""
-    pipe, rate, size = sys.stdout.buffer, 0, 0
+def standard_output(conversion: Conversion) -> Iterator[Outlet]:
+    """Writes each chunk into a file of open-ended length."""
+    pipe, encoder, size = sys.stdout.buffer, conversion.encoder(streamed=True), 0
 
-    def write(chunk: voicehub.AudioChunk) -> None:
-        nonlocal rate, size
-        if not rate:
-            pipe.write(plugin.wav_header(rate := chunk.sample_rate))
-        size += pipe.write(plugin.pcm16(chunk.audio))
+    def write(data: bytes) -> None:
+        nonlocal size
+        size += pipe.write(data)
         pipe.flush()
 
-    yield write
+    yield lambda chunk: write(encoder.feed(conversion.for_stream(chunk)))
+    write(encoder.finish())
     # If stdout is a file, write the true sizes into its WAV header. A failed run never gets here.
-    header = plugin.wav_header(rate, size)
-    if pipe.seekable() and pipe.tell() == len(header) + size:
+    if (
+        conversion.format == "wav"
+        and encoder.sample_rate
+        and pipe.seekable()
+        and pipe.tell() == size
+    ):
         pipe.seek(0)
-        pipe.write(header)
+        pipe.write(plugin.wav_header(encoder.sample_rate, size - _HEADER_BYTES))
         pipe.flush()
-        if os.fstat(pipe.fileno()).st_size > len(header) + size:  # append mode added it at the end
-            pipe.truncate(len(header) + size)
+        if os.fstat(pipe.fileno()).st_size > size:  # append mode added it at the end
+            pipe.truncate(size)
         pipe.seek(0, os.SEEK_END)

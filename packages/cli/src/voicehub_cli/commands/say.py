@@ -6,9 +6,10 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count, filterfalse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import voicehub
 from voicehub import InvalidInputError, plugin
@@ -16,12 +17,19 @@ from voicehub.internal import Inputs
 from voicehub_cli import outlets, texts
 from voicehub_cli.console import progress, show, show_json, shown_warnings, tell
 from voicehub_cli.flags import (
+    add_conversion_arguments,
     add_model_arguments,
     add_option_arguments,
     read_library,
     read_options,
 )
 from voicehub_voices import Voice
+
+if TYPE_CHECKING:
+    from voicehub_audio.internal import Conversion
+
+#: The formats in the files whose suffix is not a format's name. Any other has WAV's rates.
+_INSIDE = {"m4a": "aac", "webm": "opus"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-f", "--file", help="a text file to speak")
     parser.add_argument("--encoding", help="of the file or input; detected by default")
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help="by default speech.wav; - streams WAV to stdout"
+        "-o", "--output", metavar="FILE", help="by default speech.wav; - streams to stdout"
     )
     parser.add_argument(
         "--play", action="store_true", help="through the loudspeaker, as it is made"
@@ -51,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="list what is written and what would be said"
     )
+    add_conversion_arguments(parser)
     add_model_arguments(parser)
     add_option_arguments(parser)
 
@@ -114,28 +123,50 @@ def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
     source = "/dev/stdin" if _from_stdin(arguments) else arguments.file
     inputs = Inputs(source, inputs, voice.model.inputs(voice.options))
     captions = [_subtitle_file(name, inputs) for name in arguments.subtitles]
-    streams = arguments.play or arguments.output == "-"
+    has_outlets = arguments.play or arguments.output == "-"
     path = None if arguments.output == "-" else arguments.output
-    if saves := path or not streams:
-        plugin.AtomicFile(path or next(_free_names()), inputs)
-    arrives = _from_stdin(arguments) and not (saves or captions)
+    conversion = _conversion(arguments, path)
+    if saves := path or not has_outlets:
+        plugin.AtomicFile(path or next(_free_names(conversion.format)), inputs)
+    if path:  # a format that cannot be written is refused before any speech
+        voice.plan(output_file=path)
+    streams = has_outlets and conversion.loudness is None  # a level is that of all the speech
+    arrives = streams and _from_stdin(arguments) and not (saves or captions)
     text = "" if arrives else texts.whole(_text(arguments))
     check = arguments.checker or ("auto" if arguments.check else None)
-    with progress(len(text) or None) as update:
+    with progress(len(text) or None) as update, _outlets(arguments, conversion) as send:
         if streams:
-            if path:  # a format that cannot be written is refused before any speech
-                voice.plan(output_file=path)
             # An encoding can be guessed only from all of a text.
             arriving = texts.from_stdin(arguments.encoding or "utf-8")
             stream = voice.stream(arriving if arrives else text, check=check)
-            output = _streamed(stream, arguments, path, update if text else lambda _: None)
+            output = _streamed(stream, send, update if text else lambda _: None, keep=bool(path))
         else:
-            output = voice.generate(text, output_file=path, on_progress=update, check=check)
+            output = voice.generate(text, on_progress=update, check=check)
+        if saves or not streams:
+            output = conversion.converted(output)
+        if path:
+            output.save(path)
+        if not streams:
+            send(plugin.Audio(output.audio, output.sample_rate))
     if saves and not path:
-        _save_under_a_free_name(output)
+        _save_under_a_free_name(output, conversion)
     for file in captions:
         _write_subtitles(file, text, output, voice.options.get("text_format"))
     _show_result(output, as_json=arguments.json)
+
+
+def _conversion(arguments: argparse.Namespace, path: str | None) -> Conversion:
+    from voicehub_audio.internal import FORMATS, Conversion
+
+    format = arguments.format or "wav"
+    if path:
+        suffix = Path(path).suffix.lower().lstrip(".")
+        format = _INSIDE.get(suffix, suffix if suffix in FORMATS else "wav")
+        if arguments.format not in (None, suffix, _INSIDE.get(suffix)):
+            raise InvalidInputError(
+                f"A file's suffix names its format, and that of {path} is not {arguments.format}."
+            )
+    return Conversion(format, arguments.sample_rate, arguments.loudness)
 
 
 def _subtitle_file(name: str, inputs: Inputs) -> plugin.AtomicFile:
@@ -171,48 +202,56 @@ def _show_result(output: voicehub.TTSOutput, *, as_json: bool) -> None:
         tell(f"{output.file_path}: {output.metadata['audio_seconds']:.1f} s of speech")
 
 
-def _free_names() -> Iterator[str]:
-    usual = (f"speech-{n}.wav" if n > 1 else "speech.wav" for n in count(1))
+def _free_names(format: str) -> Iterator[str]:
+    usual = (f"speech-{n}.{format}" if n > 1 else f"speech.{format}" for n in count(1))
     return filterfalse(os.path.lexists, usual)
 
 
-def _save_under_a_free_name(output: voicehub.TTSOutput) -> None:
+def _save_under_a_free_name(output: voicehub.TTSOutput, conversion: Conversion) -> None:
     """The name is taken only now, since another command may be speaking in the same folder."""
-    pcm = plugin.pcm16(output.audio)
-    for name in _free_names():
+    data = conversion.encode(plugin.Audio(output.audio, output.sample_rate))
+    for name in _free_names(conversion.format):
         with suppress(FileExistsError):
             with plugin.AtomicFile(name, replace=False).open() as file:
-                file.writelines([plugin.wav_header(output.sample_rate, len(pcm)), pcm])
+                file.write(data)
             output.file_path = name
             return
 
 
-def _streamed(
-    stream: voicehub.SpeechStream,
-    arguments: argparse.Namespace,
-    path: str | Path | None,
-    update: Callable[[int], object],
-) -> voicehub.TTSOutput:
-    """Send the speech to its outlets. The output has its audio only if it is saved to `path`."""
-    import numpy as np
-
-    audio, rate = [np.zeros(0, np.float32)], 1
-    words: list[voicehub.Word] = []
+@contextmanager
+def _outlets(arguments: argparse.Namespace, conversion: Conversion) -> Iterator[outlets.Outlet]:
+    """Yields what sends audio to the loudspeaker and to stdout, as far as they are wanted."""
     with ExitStack() as stack:
         opened = []
         if arguments.play:
             opened.append(stack.enter_context(outlets.loudspeaker()))
         if arguments.output == "-":
-            opened.append(stack.enter_context(outlets.standard_output()))
-        for chunk in stack.enter_context(stream):
+            opened.append(stack.enter_context(outlets.standard_output(conversion)))
+
+        def send(audio: plugin.Audio) -> None:
             for outlet in opened:
-                outlet(chunk)
-            if path:
+                outlet(audio)
+
+        yield send
+
+
+def _streamed(
+    stream: voicehub.SpeechStream,
+    send: outlets.Outlet,
+    update: Callable[[int], object],
+    *,
+    keep: bool,
+) -> voicehub.TTSOutput:
+    """Send the speech on as it comes. The output has its audio only with `keep`."""
+    import numpy as np
+
+    audio, rate = [np.zeros(0, np.float32)], 1
+    words: list[voicehub.Word] = []
+    with stream:
+        for chunk in stream:
+            send(plugin.Audio(chunk.audio, rate := chunk.sample_rate))
+            if keep:
                 audio.append(chunk.audio)
             words += chunk.words
-            rate = chunk.sample_rate
             update(chunk.span[1])
-    output = voicehub.TTSOutput(np.concatenate(audio), rate, None, stream.metadata, tuple(words))
-    if path:
-        output.save(path)
-    return output
+    return voicehub.TTSOutput(np.concatenate(audio), rate, None, stream.metadata, tuple(words))

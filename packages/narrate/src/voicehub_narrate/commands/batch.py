@@ -6,7 +6,7 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from voicehub_cli.internal import read_library, show, show_json
+from voicehub_cli.internal import add_conversion_arguments, read_library, show, show_json
 from voicehub_narrate.commands.job import add_job_arguments, read_voices, require_output, run_job
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="flat",
         help="ljspeech writes a data set: wavs/ and metadata.csv",
     )
+    add_conversion_arguments(parser)
     add_table_arguments(parser)
     add_job_arguments(parser)
 
@@ -72,7 +73,14 @@ def run(arguments: argparse.Namespace) -> int:
     with read_library(arguments) as library:
         table = read_table(arguments.table, arguments, library, arguments.lexicon)
         if not arguments.dry_run:
-            speak = partial(table.speak, arguments.output, layout=arguments.layout)
+            speak = partial(
+                table.speak,
+                arguments.output,
+                layout=arguments.layout,
+                format=arguments.format or "wav",
+                sample_rate=arguments.sample_rate,
+                loudness=arguments.loudness,
+            )
             return run_job(arguments, library, speak)
         if arguments.json:
             show_json(table.preview())

@@ -1,6 +1,8 @@
 """A table's output folder: a clip for each row, and the lists that describe them."""
 
+import os
 import threading
+import unicodedata
 import wave
 import zlib
 from collections import defaultdict
@@ -13,7 +15,9 @@ from typing import Any
 import numpy as np
 import soxr
 
-from voicehub.plugin import pcm16, wav_header
+from voicehub import InvalidInputError
+from voicehub.plugin import Audio, wav_header
+from voicehub_audio.internal import FORMATS, Conversion
 from voicehub_narrate.jobs.folder import as_json, read_json
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.runner import Runner
@@ -24,6 +28,7 @@ from voicehub_narrate.tables import ljspeech
 from voicehub_voices import Voice
 
 MANIFEST, MANIFEST_FORMAT = "manifest.json", 1
+REPORT = "report.html"
 _ENTRY = {"id", "line", "file", "text", "status", "seconds"}
 
 
@@ -50,9 +55,14 @@ class Clips:
     """
 
     def __init__(
-        self, directory: Path, rows: Sequence[Row], metadata: Mapping[str, str], outputs: Outputs
+        self,
+        directory: Path,
+        rows: Sequence[Row],
+        metadata: Mapping[str, str],
+        conversion: Conversion,
+        outputs: Outputs,
     ) -> None:
-        self._directory, self._metadata_lines = directory, metadata
+        self._directory, self._metadata_lines, self._conversion = directory, metadata, conversion
         self._folder, self._outputs = outputs.folder, outputs
         self._prefix = f"{ljspeech.CLIPS}/" if metadata else ""
         self._rows = {directory / self._name(row): row for row in rows}
@@ -63,19 +73,36 @@ class Clips:
         self._checksums: dict[str, int] = {}
 
     def _name(self, row: Row) -> str:
-        return f"{self._prefix}{row.id}.wav"
+        return f"{self._prefix}{row.id}.{self._conversion.format}"
 
     def claim(self) -> None:
         """Refuse to go on if a file that is to be written is someone else's."""
-        entries = _entries(self._manifest)
+        self._check_subfolders()
         self._listed = {
             self._directory / entry["file"]: entry
-            for entry in entries
-            if entry["file"] in (f"{entry['id']}.wav", f"{ljspeech.CLIPS}/{entry['id']}.wav")
+            for entry in _entries(self._manifest)
+            if _names_its_clip(entry)
         }
         self._outputs.claim([*self._lists, *self._rows], self._looks_own)
         for path in self._listed:  # the new manifest forgets rows that have left the table
             self._outputs.recognise(path, self._looks_own)
+
+    def _check_subfolders(self) -> None:
+        root = self._directory / self._prefix
+        files = {
+            folded(str(path)) for path in (*self._lists, self._directory / REPORT, *self._rows)
+        }
+        rows = {root / p: row for row in self._rows.values() for p in Path(row.id).parents[:-1]}
+        for folder, row in rows.items():
+            if folded(str(folder)) in files or (os.path.lexists(folder) and not folder.is_dir()):
+                problem = "is a file"
+            elif not folder.resolve().is_relative_to(root.resolve()):
+                problem = "is a link that leads out of the output"
+            else:
+                continue
+            raise InvalidInputError(
+                f"The id {row.id!r} on line {row.line} needs the folder {folder}, which {problem}."
+            )
 
     def _looks_own(self, path: Path) -> bool:
         if path == self._manifest:
@@ -87,11 +114,11 @@ class Clips:
         if self._folder.has_copy_of(path):
             return True
         row, entry = self._rows.get(path), self._listed.get(path)
+        if entry and entry.get("crc32") == zlib.crc32(path.read_bytes()):
+            return True
         if row and all(self._folder.length(line.key) for line in row.script.lines):
-            return _holds(path, self._wav(row)[0])
-        if entry and "crc32" in entry:
-            return bool(entry["crc32"] == zlib.crc32(path.read_bytes()))
-        return bool(entry and _lasts(path, entry["seconds"]))
+            return _holds(path, self._clip(row, Conversion())[0])  # as it was before any record
+        return bool(entry and "crc32" not in entry and _lasts(path, entry["seconds"]))
 
     def write(self, runner: Runner) -> list[Outcome]:
         """Make the run, and write all that comes of it. Returns how each row ended."""
@@ -133,25 +160,44 @@ class Clips:
             self._outputs.remove(path)  # an earlier run's file has other words, or is unchecked
             worst = max(problems, key=lambda outcome: outcome.status == "failed")
             return Outcome(row.id, row.text, worst.status, 0, worst.problem, worst.heard, warned)
-        data, seconds = self._wav(row)
+        try:
+            data, seconds = self._clip(row, self._conversion)
+        except InvalidInputError as error:
+            self._outputs.remove(path)
+            return Outcome(row.id, row.text, "failed", problem=str(error), warnings=warned)
         self._checksums[row.id] = zlib.crc32(data)
         if not _holds(path, data):
             with self._outputs.writing(path) as file:
                 file.write(data)
         return Outcome(row.id, row.text, "done", seconds, warnings=warned)
 
-    def _wav(self, row: Row) -> tuple[bytes, float]:
+    def _clip(self, row: Row, conversion: Conversion) -> tuple[bytes, float]:
+        """Its file, and the seconds that it lasts."""
         mix = Mix(self._folder, row.script.lines, lead=row.script.lead)
         samples = np.concatenate(list(mix.blocks()))
-        rate = ljspeech.SAMPLE_RATE if self._metadata_lines else mix.rate
+        rate = (
+            ljspeech.SAMPLE_RATE
+            if self._metadata_lines and not conversion.sample_rate
+            else mix.rate
+        )
         if rate != mix.rate:
             samples = soxr.resample(samples, mix.rate, rate)
-        return wav_header(rate, 2 * len(samples)) + pcm16(samples), mix.length / mix.rate
+        return conversion.encode(conversion.apply(Audio(samples, rate))), mix.length / mix.rate
 
     def _entry(self, row: Row, outcome: Outcome) -> dict[str, Any]:
         fields = asdict(outcome) | {"crc32": self._checksums.get(row.id)}
         file = self._name(row) if outcome.status == "done" else None
         return {"id": fields.pop("name"), "line": row.line, "file": file, **fields}
+
+
+def folded(name: str) -> str:
+    """Some file systems ignore case, and how an accent is composed."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _names_its_clip(entry: Mapping[str, Any]) -> bool:
+    stem, _, format = str(entry["file"]).rpartition(".")
+    return format in FORMATS and stem in (entry["id"], f"{ljspeech.CLIPS}/{entry['id']}")
 
 
 def _entries(manifest: Path) -> list[dict[str, Any]]:

@@ -1,9 +1,8 @@
-"""A table, spoken into a folder of `<id>.wav`."""
+"""A table, spoken into a folder with a clip for each row."""
 
 import json
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from typing import Any, Literal
 from voicehub import InvalidInputError, LLMBackendRequestError, TTSModel, VoiceHubError
 from voicehub.internal import Inputs, canonical, merge
 from voicehub.plugin import AtomicFile
+from voicehub_audio.internal import Conversion
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.report import is_report
@@ -23,7 +23,7 @@ from voicehub_narrate.script.cast import Cast, unreadable_option
 from voicehub_narrate.script.lines import Line, Part, Script
 from voicehub_narrate.tables import ljspeech
 from voicehub_narrate.tables.cells import row_options
-from voicehub_narrate.tables.clips import MANIFEST, Clips, Row
+from voicehub_narrate.tables.clips import MANIFEST, REPORT, Clips, Row, folded
 from voicehub_narrate.tables.rows import Shape, read_rows
 from voicehub_text import Unreadable, UnreadableTextError
 from voicehub_text.internal import Excerpt, Lexicon, LexiconSource, settle
@@ -34,8 +34,8 @@ _SHOWN = 10
 _MOST_SILENCE = 600
 #: With one of these, a row replaces the default voice.
 _SPEAKERS = ("voice", "reference_audio", "references", "speaker_embedding")
-# Ids that a common file system reserves, or that a command would read as a flag.
-_BAD_ID = re.compile(r'(?i)[/\\:*?"<>|]|^[.-]|[. ]$|^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)')
+# Names that a common file system reserves, or that a command would read as a flag.
+_BAD_NAME = re.compile(r'(?i)[\\:*?"<>|]|^$|^[.-]|[. ]$|^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)')
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
 
 
@@ -116,12 +116,12 @@ class Table:
     def _id(self, cell: Any, line: int) -> str:
         name = re.sub(r"(?i)\.wav$", "", str(cell).strip())
         usable = type(cell) in (str, int) and name.isprintable() and 0 < len(name.encode()) <= 200
-        if not usable or _BAD_ID.search(name):
+        if not usable or any(map(_BAD_NAME.search, name.split("/"))):
             raise InvalidInputError(
-                f"the id {str(cell)[:40]!r} cannot be a file's name. Use letters, digits, - and _."
+                f"the id {str(cell)[:40]!r} cannot be a file's name. Use letters, digits, - and _, "
+                "and / after a subfolder."
             )
-        # Some file systems ignore case, and how an accent is composed.
-        first = self._lines.setdefault(unicodedata.normalize("NFKC", name).casefold(), line)
+        first = self._lines.setdefault(folded(name), line)
         if first != line:
             raise InvalidInputError(f"the id {name!r} names the same file as that of line {first}.")
         return name
@@ -180,10 +180,19 @@ class Table:
         job: JobSettings | None = None,
         *,
         layout: Literal["flat", "ljspeech"] = "flat",
+        format: str = "wav",
+        sample_rate: int | None = None,
+        loudness: float | None = None,
     ) -> Summary:
-        """Write `<id>.wav` for each row that can be made, and `manifest.json`, into `output`.
+        """Write a clip for each row that can be made, and `manifest.json`, into `output`.
 
-        The `layout` "ljspeech" puts them in `wavs/` at 22,050 Hz, and lists them in `metadata.csv`.
+        Args:
+            output: The folder.
+            job: How the job is run.
+            layout: "ljspeech" puts the clips in `wavs/`, and lists them in `metadata.csv`.
+            format: And the clips' suffix: wav, flac, mp3, opus, aac, pcm, ulaw or alaw.
+            sample_rate: By default the model's, but 22,050 for ljspeech and 24,000 for pcm.
+            loudness: The RMS level of every clip in dBFS. None keeps the model's levels.
 
         Raises:
             UnfinishedJobError: Some rows failed, or failed their check. The others are written.
@@ -193,14 +202,17 @@ class Table:
             raise InvalidInputError(f"{directory} is a file. The output of a table is a folder.")
         if layout not in ("flat", "ljspeech"):
             raise InvalidInputError(f"layout must be flat or ljspeech, not {layout!r}.")
+        conversion = Conversion(format, sample_rate, loudness)
+        if layout == "ljspeech" and format != "wav":
+            raise InvalidInputError(f"The ljspeech layout has WAV files, and not {format}.")
         metadata = self._metadata_lines() if layout == "ljspeech" else {}
         AtomicFile(directory / MANIFEST)
         folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
         inputs = Inputs(self._inputs, job.inputs, self._cast.inputs)
         outputs = Outputs(folder, self._path, inputs, job.overwrite)
-        clips = Clips(directory, self._rows, metadata, outputs)
+        clips = Clips(directory, self._rows, metadata, conversion, outputs)
         clips.claim()
-        report_path = directory / "report.html"
+        report_path = directory / REPORT
         outputs.claim([report_path] if job.check else [], is_report)
         self._confirm(folder)
         groups = {row.id: row.script.lines for row in self._rows}
