@@ -11,22 +11,28 @@ from voicehub_narrate import Book, JobSettings
 _SECONDS_PER_CHARACTER = 0.06  # the fake engine's pace
 
 
-def _sentences(count):
+def sentences_of(count):
     """All different, and all of one length."""
     return [f"{harness.TEXT[:-7]} {number:05}." for number in range(count)]
 
 
-_SECONDS = _SECONDS_PER_CHARACTER * len(_sentences(1)[0].replace(" ", ""))
+SENTENCE_SECONDS = _SECONDS_PER_CHARACTER * len(sentences_of(1)[0].replace(" ", ""))
 
 
-def _book(folder, count):
+def book_of(folder, count):
     """Five sentences to a paragraph, and 300 to a chapter."""
     path = Path(folder, "book.md")
     with path.open("w") as file:
-        for number, sentence in enumerate(_sentences(count)):
+        for number, sentence in enumerate(sentences_of(count)):
             file.write(f"# Chapter {number // 300 + 1}\n\n" if number % 300 == 0 else "")
             file.write(sentence + (" " if number % 5 < 4 else "\n\n"))
     return path
+
+
+def peak_of(endpoint, *arguments):
+    """The peak memory of a command on the fake engine."""
+    command = [*arguments, "-m", harness.CHECKPOINT, "--backend", "vllm", "--endpoint", endpoint]
+    return harness.peak_megabytes(f"from voicehub_cli import main\nassert main({command!r}) == 0")
 
 
 def book_memory():
@@ -34,20 +40,9 @@ def book_memory():
     with harness.engine() as endpoint:
         for hours in (1, 10):
             with tempfile.TemporaryDirectory() as folder:
-                book = _book(folder, round(hours * 3600 / _SECONDS))
-                command = [
-                    *("narrate", str(book), "-o", f"{folder}/book.m4b"),
-                    *(
-                        "--subtitles",
-                        f"{folder}/book.srt",
-                        "--no-word-timings",
-                        "-m",
-                        harness.CHECKPOINT,
-                    ),
-                    *("--backend", "vllm", "--endpoint", endpoint),
-                ]
-                program = f"from voicehub_cli import main\nassert main({command!r}) == 0"
-                peaks.append(harness.peak_megabytes(program))
+                book = book_of(folder, round(hours * 3600 / SENTENCE_SECONDS))
+                flags = ("-o", f"{folder}/book.m4b", "--subtitles", f"{folder}/book.srt")
+                peaks.append(peak_of(endpoint, "narrate", str(book), *flags, "--no-word-timings"))
     ratio = peaks[1] / peaks[0]
     figures = f"{peaks[0]:.0f} to {peaks[1]:.0f} MB"
     yield "Memory of a book, 1 to 10 hours", f"{ratio:.2f}x", "2x", ratio <= 2, figures
@@ -66,7 +61,7 @@ def book_jobs(jobs=16, count=320, factor=0.2):
         def fetch(text):
             return sdk.audio.speech.create(**harness.BODY | {"input": text}).content
 
-        book = _book(folder, count)
+        book = book_of(folder, count)
         texts = [piece["text"] for piece in Book(book, model).preview()]
         busy = sum(len(text.replace(" ", "")) for text in texts) * _SECONDS_PER_CHARACTER * factor
         model.generate("Warm.")

@@ -40,7 +40,7 @@ LAYERS = {
         *("journal", "models", "access | hangup | settings | tasks", "errors"),
     ],
     "voicehub_narrate": [
-        *("internal", "commands", "book | tables", "publishing | words"),
+        *("internal", "commands", "book | dubs | tables", "publishing | words"),
         *("jobs", "script", "documents"),
     ],
 }

@@ -1,11 +1,16 @@
 """The examples that need no engine. tests/engines/test_examples.py runs the others."""
 
 import re
+import shlex
 import subprocess
+from pathlib import Path
 
+import numpy as np
+import pytest
 import soundfile
 
 from voicehub import ConfigFile
+from voicehub_cli import main
 from voicehub_testing import FakeEngine, tone_wav
 from voicehub_text.forms import Replacement
 
@@ -51,6 +56,30 @@ def test_the_first_speech_and_a_hurried_voice_are_heard(tmp_path, monkeypatch):
         audio, rate = soundfile.read(name)
         assert 0.5 < len(audio) / rate < 8
         assert audio.std() > 0.03
+
+
+def test_the_dub_recipe_starts_each_line_on_its_cue(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("film.vtt").write_text(*docs.blocks("docs/guides/dub.md", "vtt"))
+    assert main(shlex.split(docs.command("docs/guides/dub.md", "dub"))[1:]) == 0
+    docs.run(*docs.blocks("docs/guides/dub.md"))
+    audio, rate = soundfile.read("film.flac")
+    assert np.array_equal(audio, soundfile.read("film.wav")[0])
+    heard = np.flatnonzero(np.abs(audio) > 0.003) / rate
+    assert list(heard[np.diff(heard, prepend=0) > 0.7]) == pytest.approx([1, 4], abs=0.04)
+
+
+def test_the_prompts_recipe_gives_clips_of_one_level_with_headroom(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("prompts.csv").write_text(*docs.blocks("docs/guides/batch.md", "text"))
+    assert main(shlex.split(docs.command("docs/guides/batch.md", "ulaw"))[1:]) == 0
+    for name in ("hold", "digits/1"):
+        audio, _ = soundfile.read(
+            f"prompts/{name}.ulaw", format="RAW", samplerate=8000, channels=1, subtype="ULAW"
+        )
+        powers = np.square(audio[: len(audio) // 160 * 160]).reshape(-1, 160).mean(axis=1)
+        assert 10 * np.log10(powers[powers > 1e-4].mean()) == pytest.approx(-20, abs=1)
+        assert np.abs(audio).max() < 0.74
 
 
 def test_the_library_example_speaks_in_a_stored_voice(tmp_path, monkeypatch):

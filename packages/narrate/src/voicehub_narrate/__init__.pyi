@@ -1,5 +1,6 @@
 from .book import Book as Book
 from .documents.omissions import LeftOut as LeftOut
+from .dubs.dub import Dub as Dub
 from .jobs.progress import Progress as Progress
 from .jobs.settings import JobSettings as JobSettings
 from .jobs.summary import BookFile as BookFile

@@ -25,6 +25,7 @@ _RATES = {
 _SOUNDFILE_MAGIC = re.compile(
     rb"fLaC|OggS|FORM|RIF[FX]|riff|caff|\.snd|ID3|\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff]"
 )
+_HOOKED = (".m4a", ".aac", ".webm", ".ulaw", ".alaw", ".pcm")
 _BLOCK, _MOST_SAMPLES = 2**16, 2**25
 _CUT = "is cut short: it is smaller than its header declares"
 
@@ -96,7 +97,6 @@ def _encode_with_hook(audio: Audio, suffix: str) -> bytes:
         return data
     message = (
         f"Cannot save audio as {suffix or 'a file with no suffix'}. Use .wav, "
-        f"{', '.join(_SOUNDFILE)}, or with VoiceHub's audio extra .m4a, .aac or .webm."
+        f"{', '.join(_SOUNDFILE)}, or with VoiceHub's audio extra {', '.join(_HOOKED)}."
     )
-    missing = suffix in (".m4a", ".aac", ".webm")
-    raise OptionalDependencyError(message) if missing else InvalidInputError(message)
+    raise OptionalDependencyError(message) if suffix in _HOOKED else InvalidInputError(message)

@@ -1,4 +1,4 @@
-"""`voicehub narrate`, `words` and `batch`, added through the hook."""
+"""`voicehub narrate`, `words`, `batch` and `dub`, added through the hook."""
 
 from typing import Any
 
@@ -7,10 +7,11 @@ from voicehub.plugin import hookimpl
 
 @hookimpl
 def voicehub_commands(commands: Any) -> None:
-    """Add `narrate`, `words` and `batch` to the command line."""
+    """Add `narrate`, `words`, `batch` and `dub` to the command line."""
     from voicehub_cli.internal import add_command
-    from voicehub_narrate.commands import batch, narrate, words
+    from voicehub_narrate.commands import batch, dub, narrate, words
 
     add_command(commands, "narrate", narrate)
     add_command(commands, "words", words)
     add_command(commands, "batch", batch)
+    add_command(commands, "dub", dub)

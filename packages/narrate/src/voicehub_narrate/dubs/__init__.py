@@ -1,0 +1,1 @@
+"""Subtitles, spoken into a track that keeps their time."""

@@ -1,0 +1,207 @@
+"""A subtitle file, dubbed."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from voicehub import InvalidInputError, TTSModel, VoiceHubError
+from voicehub.internal import Inputs
+from voicehub.plugin import warn
+from voicehub_audio.internal import books
+from voicehub_narrate.documents.blocks import Block
+from voicehub_narrate.documents.omissions import Omissions
+from voicehub_narrate.dubs.cues import read_cues
+from voicehub_narrate.dubs.fit import FASTEST, Slot, fitted
+from voicehub_narrate.dubs.speeches import Speech, speeches_of
+from voicehub_narrate.dubs.turns import Turn, turns_of
+from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.jobs.outputs import Outputs
+from voicehub_narrate.jobs.report import is_report
+from voicehub_narrate.jobs.runner import Runner
+from voicehub_narrate.jobs.settings import JobSettings
+from voicehub_narrate.jobs.summary import Outcome, Summary, UnfinishedJobError
+from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
+from voicehub_narrate.publishing.mix import kept
+from voicehub_narrate.script.cast import unreadable_option
+from voicehub_narrate.script.chapters import Chapter
+from voicehub_narrate.script.lines import Line, Script
+from voicehub_narrate.script.writer import Pauses, ScriptWriter
+from voicehub_text import Unreadable
+from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
+from voicehub_voices import Voice
+
+#: Between the sentences and the speakers of one cue, where time is short.
+_PAUSES = Pauses(sentence=0.2, paragraph=0.2)
+
+
+class Dub:
+    """An SRT or WebVTT file, read and checked against the model.
+
+    Making one contacts no engine.
+
+    Args:
+        path: The file.
+        model: The model of every line that names no speaker.
+        options: Its options, as for `model.generate`.
+        cast: For each speaker, a `Voice` or the name of one of the model's own voices.
+        lexicon: Respellings, as a mapping or a YAML or JSON file.
+        encoding: The file's text encoding. By default it is detected.
+        keep_all: Whether to speak the descriptions of sounds too.
+
+    Raises:
+        InvalidInputError: Some cues are damaged, or there is a cast and it lacks some speakers.
+    """
+
+    def __init__(
+        self,
+        path: FilePath,
+        model: TTSModel,
+        options: Mapping[str, Any] | None = None,
+        *,
+        cast: Mapping[str, Voice | str] | None = None,
+        lexicon: LexiconSource = None,
+        encoding: str | None = None,
+        keep_all: bool = False,
+    ) -> None:
+        self._path = Path(path).expanduser()
+        voice, voices = Voice(model, options or {}), cast or {}
+        omissions, respellings = Omissions(keep_all), Lexicon(lexicon)
+        cues = read_cues(self._path, encoding, omissions)
+        parts = {part.casefold() for part in voices}
+        turns = list(turns_of(cues, parts, omissions))
+        self._check_cast(turns, parts)
+        speeches = list(speeches_of(turns, voice.language))
+
+        def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
+            writer = ScriptWriter(voice, voices, respellings, _PAUSES, survey)
+            for speech in speeches:
+                name = speech.speaker if parts else None
+                text = f'<voice name="{name}">{speech.text}</voice>' if name else speech.text
+                writer.add(Block(text, place=speech.cues[0].place))
+            return writer, survey.places
+
+        self._unreadable = unreadable_option(voice)
+        try:
+            writer, skipped = as_one_text(write_script, self._unreadable)
+            writer.finish()
+        except VoiceHubError as error:
+            error.args = (f"{self._path}: {error}",)
+            raise
+        for place in skipped:
+            omissions.add("unreadable text", place.text, place.place)
+        self._lines, self._cast, self._speeches = writer.script.lines, writer.cast, speeches
+        self._slots = _slots(self._lines, speeches)
+        self._end = max(cue.end for cue in cues)
+        lexicon_file = None if isinstance(lexicon, Mapping) else lexicon
+        self._inputs = Inputs(self._path, lexicon_file, self._cast.inputs)
+        #: What the file holds that is not spoken.
+        self.left_out = tuple(omissions.listed())
+
+    def _check_cast(self, turns: Sequence[Turn], parts: set[str]) -> None:
+        uncast: dict[str, str] = {}
+        for turn in turns:
+            if turn.speaker and turn.speaker.casefold() not in parts:
+                uncast.setdefault(turn.speaker, f"{turn.speaker} at {turn.cue.place}")
+        if uncast and parts:
+            raise InvalidInputError(
+                f"{self._path}: nothing casts {', '.join(uncast.values())}. "
+                "Give each a voice with --cast NAME=VOICE."
+            )
+        if len(uncast) > 1:
+            warn(f"One voice speaks for {', '.join(uncast)}. --cast NAME=VOICE gives each another.")
+
+    def preview(self) -> list[dict[str, Any]]:
+        """Each piece's `name`, exact `text` and `voice`, and its `cue` with that cue's `start`."""
+        return [
+            {"name": line.name, "text": line.text, "voice": line.voice.name}
+            | {"cue": cue.name, "start": cue.start}
+            for line in self._lines
+            for cue in self._speeches[line.block].cues[:1]
+        ]
+
+    def speak(
+        self,
+        output: FilePath,
+        job: JobSettings | None = None,
+        *,
+        max_speed: float = 1.3,
+        loudness: float | None = -20,
+        sample_rate: int | None = None,
+    ) -> Summary:
+        """Write the whole track, or none of it. Takes that an earlier run stored are reused.
+
+        Args:
+            output: The audio file: .wav, .flac, .mp3, .opus or .m4a.
+            job: How the job is run. Its `redo` and `accept` also take a cue's number.
+            max_speed: How many times faster than its voice a line may be played, so that it fits.
+            loudness: The RMS level of every piece in dBFS. None keeps the model's levels.
+            sample_rate: By default the model's.
+
+        Raises:
+            InvalidInputError: Some lines do not fit. It names every such cue.
+            UnfinishedJobError: Some pieces failed, or failed their check.
+        """
+        job = job or JobSettings()
+        if not 1 <= max_speed <= FASTEST:
+            raise InvalidInputError(f"max_speed must be from 1 to {FASTEST}, not {max_speed}.")
+        if Path(output).suffix.lower() not in books.SUFFIXES:
+            raise InvalidInputError(f"Cannot write {output}. Use {', '.join(books.SUFFIXES)}.")
+        publisher = Publisher(output, (), loudness, Edition(sample_rate=sample_rate))
+        folder = JobFolder(Path(job.folder or publisher.path.with_suffix(".job")).expanduser())
+        outputs = Outputs(folder, self._path, Inputs(self._inputs, job.inputs), job.overwrite)
+        publisher.name(outputs)
+        report_path = publisher.path.with_suffix(".report.html")
+        outputs.claim([report_path] if job.check else [], is_report)
+        missing = [line for line in self._lines if not folder.length(line.key)]
+        for line in {line.voice: line for line in missing}.values():
+            self._cast.plan(line).confirm()
+        self._cast.screen(missing, self._unreadable)
+
+        def seconds(line: Line) -> float:
+            first, last = kept(folder, line)
+            return (last - first) / line.voice.tempo
+
+        with outputs.locked():
+            runner = Runner(self._lines, self._cast, folder, job, self._lines_by_cue())
+            runner.make()
+            report = runner.report(outputs, report_path, self._path.name)
+            outcomes = self._with_cues(runner.outcomes())
+            if any(outcome.status != "done" for outcome in outcomes):
+                made = sum(outcome.seconds for outcome in outcomes)
+                raise UnfinishedJobError(runner.summary(None, report, made, outcomes), "piece")
+            track = Chapter(1, self._path.stem, fitted(self._slots, seconds, max_speed, self._end))
+            language = self._lines[0].voice.language_code or ""
+            credits = books.Credits(album=track.title, language=language)
+            (file,) = publisher.write(outputs, [track], credits, Script(), 1)
+            summary = runner.summary(publisher.path, report, file.seconds, outcomes)
+            return replace(summary, files=(file,), left_out=self.left_out)
+
+    def _with_cues(self, outcomes: Mapping[str, Outcome]) -> list[Outcome]:
+        """Each problem says where its piece is first spoken."""
+        cues = {line.key: self._speeches[line.block].cues[0] for line in reversed(self._lines)}
+        return [
+            replace(outcome, problem=outcome.problem and f"{cues[key].place}: {outcome.problem}")
+            for key, outcome in outcomes.items()
+        ]
+
+    def _lines_by_cue(self) -> dict[str, list[Line]]:
+        lines = defaultdict(list)
+        for line in self._lines:
+            for cue in self._speeches[line.block].cues:
+                lines[cue.name].append(line)
+        return lines
+
+
+def _slots(lines: Sequence[Line], speeches: Sequence[Speech]) -> list[Slot]:
+    """Give each speech's first line the time of its cue, before which it never starts."""
+    slots: list[Slot] = []
+    for index, (first, *rest) in groupby(lines, lambda line: line.block):
+        speech = speeches[index]
+        first.at = speech.cues[0].start
+        if speech.opens_cue or not slots:
+            slots.append(Slot(speech.cues[0], []))
+        slots[-1].lines.extend([first, *rest])
+    return slots
