@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from voicehub import InvalidInputError, VoiceHubWarning
-from voicehub_narrate import Dub
+from voicehub_narrate import Dub, Voice
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nCafé au\nlait.\n\n2\n00:01:03,500 --> 00:01:04,000\n42\n"
 VTT = """WEBVTT - a title
@@ -107,15 +107,15 @@ def test_styling_and_sounds_are_not_spoken_and_all_else_is(said, written, spoken
 
 @pytest.mark.filterwarnings("ignore:.*which is a guess")
 @pytest.mark.parametrize(
-    ("text", "encoding"),
+    ("texts", "encoding"),
     [
-        ("Le café est à côté de l’hôtel où il dîne.", "cp1252"),
-        ("Где ключ от этой двери?", "cp1251"),
+        (["Wo ist der Schlüssel?", "Ich weiß es nicht.", "Frag später deinen Bruder."], "cp1252"),
+        (["Где ключ?", "Не знаю, спроси брата.", "Он уже ушёл."], "cp1251"),
     ],
 )
-def test_an_older_encoding_is_detected_or_given(said, text, encoding):
-    content = cues(text, text).encode(encoding)
-    assert said(content, "text") == said(content, "text", encoding=encoding) == [(text,)] * 2
+def test_an_older_encoding_is_detected_or_given(said, texts, encoding):
+    content, expected = cues(*texts).encode(encoding), [(text,) for text in texts]
+    assert said(content, "text") == said(content, "text", encoding=encoding) == expected
 
 
 def test_all_that_is_left_out_is_listed(model, write):
@@ -176,6 +176,12 @@ def test_a_speaker_is_cast_by_a_tag_or_a_label_to_the_end_of_the_sentence(said):
         (None, "Then."),
         ("ana", "Bye."),
     ]
+
+
+def test_a_speaker_may_have_a_voice_of_the_config(said, model):
+    voices = {"ana": Voice(model, {"voice": "vivian"})}
+    assert said(cues("<v Ana>Hi."), "voice", voices=voices) == [("ana",)]
+    assert said(cues("NOTE: Hi."), voices=voices) == [("1", "NOTE: Hi.")]
 
 
 def test_a_cast_must_have_every_speaker(said):

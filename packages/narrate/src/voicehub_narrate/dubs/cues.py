@@ -46,9 +46,9 @@ class Cue:
 def read_cues(path: Path, encoding: str | None, omissions: Omissions) -> list[Cue]:
     """A file's cues, in the order of their times. Its content tells the two formats apart."""
     text = read_text(path, _MOST_BYTES, encoding)
-    # Files that were joined have a byte order mark inside, and one converted twice has CR CR LF.
-    lines = [line.strip() for line in re.split(r"\r{0,2}\n|\r", text.replace("\ufeff", ""))]
-    is_vtt = path.suffix.lower() == ".vtt" or text.lstrip("\ufeff \r\n").startswith("WEBVTT")
+    # A file that was converted for Windows twice has CR CR LF.
+    lines = [line.strip() for line in re.split(r"\r{0,2}\n|\r", text)]
+    is_vtt = path.suffix.lower() == ".vtt" or text.lstrip().startswith("WEBVTT")
     cues, problems, above = list[Cue](), list[str](), _Lines()
 
     def settle() -> None:

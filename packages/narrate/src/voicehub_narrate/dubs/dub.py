@@ -16,7 +16,7 @@ from voicehub_narrate.documents.omissions import Omissions
 from voicehub_narrate.dubs.cues import read_cues
 from voicehub_narrate.dubs.fit import FASTEST, Slot, fitted
 from voicehub_narrate.dubs.speeches import Speech, speeches_of
-from voicehub_narrate.dubs.turns import Turn, turns_of
+from voicehub_narrate.dubs.turns import Turn, named_in, turns_of
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.report import is_report
@@ -46,7 +46,8 @@ class Dub:
         path: The file.
         model: The model of every line that names no speaker.
         options: Its options, as for `model.generate`.
-        cast: For each speaker, a `Voice` or the name of one of the model's own voices.
+        cast: For each speaker, a `Voice`, or a name from `voices` or of the model's own voices.
+        voices: The voices that `cast`, or the file itself, may name.
         lexicon: Respellings, as a mapping or a YAML or JSON file.
         encoding: The file's text encoding. By default it is detected.
         keep_all: Whether to speak the descriptions of sounds too.
@@ -62,21 +63,25 @@ class Dub:
         options: Mapping[str, Any] | None = None,
         *,
         cast: Mapping[str, Voice | str] | None = None,
+        voices: Mapping[str, Voice] | None = None,
         lexicon: LexiconSource = None,
         encoding: str | None = None,
         keep_all: bool = False,
     ) -> None:
         self._path = Path(path).expanduser()
-        voice, voices = Voice(model, options or {}), cast or {}
+        voice, named = Voice(model, options or {}), voices or {}
         omissions, respellings = Omissions(keep_all), Lexicon(lexicon)
         cues = read_cues(self._path, encoding, omissions)
-        parts = {part.casefold() for part in voices}
+        speakers = named_in(cues)
+        names = {name: name for name in named if name.casefold() in speakers} | dict(cast or {})
+        roles = {role: named.get(v, v) if isinstance(v, str) else v for role, v in names.items()}
+        parts = {role.casefold() for role in roles}
         turns = list(turns_of(cues, parts, omissions))
         self._check_cast(turns, parts)
         speeches = list(speeches_of(turns, voice.language))
 
         def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
-            writer = ScriptWriter(voice, voices, respellings, _PAUSES, survey)
+            writer = ScriptWriter(voice, roles, respellings, _PAUSES, survey)
             for speech in speeches:
                 name = speech.speaker if parts else None
                 text = f'<voice name="{name}">{speech.text}</voice>' if name else speech.text

@@ -43,6 +43,12 @@ class Turn:
     is_new: bool = False
 
 
+def named_in(cues: Sequence[Cue]) -> set[str]:
+    """The speakers of the <v> tags, in lower case."""
+    names = (name for cue in cues for line in cue.text for name in _VOICE.findall(line))
+    return {_tidy(name).casefold() for name in names}
+
+
 def turns_of(cues: Sequence[Cue], parts: Collection[str], omissions: Omissions) -> Iterator[Turn]:
     """In order. With `parts`, in lower case, a line may open with a label such as "ANA:"."""
     rolls = any(re.search(f"{_WORD_TIME}<c>", line) for cue in cues for line in cue.text)
