@@ -27,7 +27,7 @@ static void direct(const Layer *layer, const Call *call, int64_t first, int64_t 
     for (int64_t r = 0; r < reach(layer, rows); r++)
         activate(layer, call, start + r - layer->left, seen + r * in_stride);
     Rows shape = {rows, in_stride, layer->taps, layer->dilation * in_stride, layer->padded_inputs};
-    multiply(shape, seen, layer->weights, layer->padded_outputs, result, out_stride);
+    multiply(shape, seen, layer->weights, layer->padded_outputs, result, out_stride, &(Wanted){0});
     for (int64_t s = 0; s < strips; s++)
         finish_rows(layer, call, first + s, start + s * DIRECT_STRIP, 1, DIRECT_STRIP,
                     result + s * DIRECT_STRIP * out_stride, out_stride);

@@ -48,57 +48,77 @@ typedef struct {
     int64_t plane_size, width;
 } Pair;
 
-INLINE void to_planes(int points, Pair pair) {
-    const int64_t next = pair.plane_size, second = pair.width;
-    for (int64_t c = 0; c < pair.width; c += LANES) {
-        Complex z[MOST_POINTS];
-        fft(points, pair.signal + c, pair.signal + points * pair.stride + c, pair.stride, z);
-        float *plane = pair.planes + c;
-        UNROLLED for (int f = 0; f <= points / 2; f += points / 2, plane += next) {
-            store(plane, z[f].re);
-            store(plane + second, z[f].im);
-        }
-        UNROLLED for (int f = 1; f < points / 2; f++, plane += 3 * next) {
-            const Complex up = z[f], down = z[points - f];
-            store(plane, up.re + up.im);
-            store(plane + second, down.re - down.im);
-            store(plane + next, up.re);
-            store(plane + next + second, down.re);
-            store(plane + 2 * next, up.im);
-            store(plane + 2 * next + second, -down.im);
-        }
+// These two transform one vector of channels, from `c` on.
+INLINE void to_planes(int points, const Pair *pair, int64_t c) {
+    const int64_t stride = pair->stride, next = pair->plane_size, second = pair->width;
+    float *signal = pair->signal + c, *plane = pair->planes + c;
+    Complex z[MOST_POINTS];
+    fft(points, signal, signal + points * stride, stride, z);
+    UNROLLED for (int f = 0; f <= points / 2; f += points / 2, plane += next) {
+        store(plane, z[f].re);
+        store(plane + second, z[f].im);
+    }
+    UNROLLED for (int f = 1; f < points / 2; f++, plane += 3 * next) {
+        const Complex up = z[f], down = z[points - f];
+        store(plane, up.re + up.im);
+        store(plane + second, down.re - down.im);
+        store(plane + next, up.re);
+        store(plane + next + second, down.re);
+        store(plane + 2 * next, up.im);
+        store(plane + 2 * next + second, -down.im);
     }
 }
 
-INLINE void from_planes(int points, Pair pair) {
-    const int64_t next = pair.plane_size, second = pair.width;
-    for (int64_t c = 0; c < pair.width; c += LANES) {
-        floats re[MOST_POINTS], im[MOST_POINTS];
-        const float *plane = pair.planes + c;
-        UNROLLED for (int f = 0; f <= points / 2; f += points / 2, plane += next) {
-            re[f] = load(plane);
-            im[f] = load(plane + second);
-        }
-        UNROLLED for (int f = 1; f < points / 2; f++, plane += 3 * next) {
-            const floats up = load(plane), down = load(plane + second);
-            re[f] = up - load(plane + 2 * next);
-            im[f] = up + load(plane + next);
-            re[points - f] = down - load(plane + 2 * next + second);
-            im[points - f] = -down - load(plane + next + second);
-        }
-        // Swapping the two parts, before and after, makes the transform its own inverse.
-        Complex z[MOST_POINTS];
-        fft(points, (const float *)im, (const float *)re, LANES, z);
-        UNROLLED for (int r = 0; r < points; r++) {
-            store(pair.signal + r * pair.stride + c, z[r].im);
-            store(pair.signal + (points + r) * pair.stride + c, z[r].re);
-        }
+INLINE void from_planes(int points, const Pair *pair, int64_t c) {
+    const int64_t stride = pair->stride, next = pair->plane_size, second = pair->width;
+    float *signal = pair->signal + c, *plane = pair->planes + c;
+    floats re[MOST_POINTS], im[MOST_POINTS];
+    UNROLLED for (int f = 0; f <= points / 2; f += points / 2, plane += next) {
+        re[f] = load(plane);
+        im[f] = load(plane + second);
+    }
+    UNROLLED for (int f = 1; f < points / 2; f++, plane += 3 * next) {
+        const floats up = load(plane), down = load(plane + second);
+        re[f] = up - load(plane + 2 * next);
+        im[f] = up + load(plane + next);
+        re[points - f] = down - load(plane + 2 * next + second);
+        im[points - f] = -down - load(plane + next + second);
+    }
+    // Swapping the two parts, before and after, makes the transform its own inverse.
+    Complex z[MOST_POINTS];
+    fft(points, (const float *)im, (const float *)re, LANES, z);
+    UNROLLED for (int r = 0; r < points; r++) {
+        store(signal + r * stride, z[r].im);
+        store(signal + (points + r) * stride, z[r].re);
     }
 }
 
-// The size must be a constant for the transforms to unroll.
-#define WITH_POINTS(points, transform, pair) \
-    ((points) == 8 ? transform(8, pair) : (points) == 16 ? transform(16, pair) : transform(32, pair))
+// The size must be a constant for a transform to unroll. Inlined into a loop, it would have its
+// hundreds of addresses computed beforehand and kept in memory, which is slower.
+#define FOR_EACH_SIZE(name, transform)                                                        \
+    static __attribute__((noinline)) void name(int64_t points, const Pair *pair, int64_t c) { \
+        if (points == 8) transform(8, pair, c);                                               \
+        else if (points == 16) transform(16, pair, c);                                        \
+        else transform(32, pair, c);                                                          \
+    }
+FOR_EACH_SIZE(forward, to_planes)
+FOR_EACH_SIZE(inverse, from_planes)
+
+// The input of the next tiles, and whatever the results of these ones meet.
+static Wanted wanted_next(const Layer *layer, const Call *call, int64_t first_tile, int64_t tiles) {
+    const int64_t start = smaller(tile_start(layer, first_tile), call->out_rows);
+    const int64_t rows = tiles * tile_outputs(layer), at = start * layer->outputs;
+    Wanted wanted = {.count = 0};
+    wanted.next[wanted.count++] = call->x + smaller(start + rows, call->rows) * layer->inputs;
+    wanted.next[wanted.count++] = call->out + at;
+    for (int i = 0; i < 2; i++)
+        if (call->add_stride[i] && call->add[i] != call->out)
+            wanted.next[wanted.count++] = call->add[i] + at;
+    const int64_t blocks = plane_count(layer) * (tiles / BLOCK_ROWS) *
+                           divide_up(layer->padded_outputs, PANELS * PANEL);
+    wanted.lines = divide_up(rows * smaller(layer->inputs, layer->outputs), blocks * LINE);
+    return wanted;
+}
 
 static void spectral(const Layer *layer, const Call *call, int64_t first, int64_t strips,
                      float *scratch) {
@@ -115,20 +135,21 @@ static void spectral(const Layer *layer, const Call *call, int64_t first, int64_
                 activate(layer, call, start + r * d, signal + (half * points + r) * stride);
         }
         Pair pair = {signal, stride, planes + plane_size + tile * inputs, plane_size, inputs};
-        WITH_POINTS(points, to_planes, pair);
+        for (int64_t c = 0; c < inputs; c += LANES) forward(points, &pair, c);
     }
 
     // Each product overwrites the plane before its own, which is finished and still in the cache.
     const Rows shape = {.rows = tiles, .stride = inputs, .taps = 1, .depth = inputs};
+    Wanted wanted = wanted_next(layer, call, first_tile, tiles);
     for (int64_t p = 0; p < plane_count(layer); p++) {
         const float *weights = (const float *)layer->weights + p * inputs * outputs;
         multiply(shape, planes + (p + 1) * plane_size, weights, outputs, planes + p * plane_size,
-                 outputs);
+                 outputs, &wanted);
     }
 
     for (int64_t tile = 0; tile < tiles; tile += 2) {
         Pair pair = {signal, stride, planes + tile * outputs, plane_size, outputs};
-        WITH_POINTS(points, from_planes, pair);
+        for (int64_t c = 0; c < layer->outputs; c += LANES) inverse(points, &pair, c);
         for (int half = 0; half < 2; half++)
             finish_rows(layer, call, first + tile / SPECTRAL_STRIP,
                         tile_start(layer, first_tile + tile + half), d, tile_outputs(layer),
