@@ -170,6 +170,13 @@ def integration(session: nox.Session) -> None:
     pytest(session, *sorted(map(str, ROOT.glob("tests/test_*.py"))))
 
 
+@nox.session(tags=["heavy"])
+def kernels(session: nox.Session) -> None:
+    """The C kernel under the sanitisers and on ARM, and its wheel with each compiler and none."""
+    install(session, *to_test("kernels"), "hatchling")
+    pytest(session, "packages/kernels/tests/builds.py")
+
+
 @nox.session(tags=["quick"])
 def lint(session: nox.Session) -> None:
     """ruff on all code, the import rules, and strict mypy on the source that needs no torch."""

@@ -15,19 +15,15 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PACKAGE = HERE / "src/voicehub_kernels"
 # Never -ffast-math, which would cancel the additions that round, nor -march=native.
-FLAGS = ["-std=gnu11", "-O2", "-ftree-vectorize", "-ffp-contract=fast", "-fPIC", "-shared"]
+FLAGS = ["-std=gnu11", "-O2", "-ftree-vectorize", "-ffp-contract=fast"]
 #: Each path's flags. PANELS is 2 where the CPU has 32 vector registers.
 X86_PATHS = {
     "portable": ["-DLANES=4", "-DPANELS=1"],
     "avx2": ["-DLANES=8", "-DPANELS=1", "-mavx2", "-mfma", "-mtune=haswell"],
     "avx512": ["-DLANES=16", "-DPANELS=2", "-mavx512f", "-mavx512vnni", "-mfma"],
 }
-OTHER_PATHS = {"portable": ["-DLANES=4", "-DPANELS=2"]}
-
-
-def compile_library(file: Path, flags: list[str], compiler: str | None = None) -> None:
-    command = shlex.split(compiler or os.environ.get("CC") or "cc")
-    subprocess.run([*command, *FLAGS, *flags, HERE / "c/kernel.c", "-o", file], check=True)
+# On ARM, GCC's early scheduling would push some of the product's sums out of the registers.
+OTHER_PATHS = {"portable": ["-DLANES=4", "-DPANELS=2", "-fno-schedule-insns"]}
 
 
 def compile_paths(folder: Path) -> list[Path]:
@@ -36,8 +32,10 @@ def compile_paths(folder: Path) -> list[Path]:
     # Under Rosetta, the compiler's own architecture may not be Python's.
     target = ["-arch", platform.machine()] if sys.platform == "darwin" else []
     paths = X86_PATHS if is_x86 else OTHER_PATHS
+    command = [*shlex.split(os.environ.get("CC") or "cc"), *FLAGS, *target, "-fPIC", "-shared"]
     for name, flags in paths.items():
-        compile_library(folder / f"lib{name}.so", [*flags, *target])
+        output = folder / f"lib{name}.so"
+        subprocess.run([*command, *flags, HERE / "c/kernel.c", "-o", output], check=True)
     return [folder / f"lib{name}.so" for name in paths]
 
 

@@ -1,15 +1,8 @@
-"""The layers as their definitions give them, in float64, and seeded cases to compare.
-
-As a program, `reference.py LIBRARY...` checks libraries that need a process of their own.
-"""
-
-import sys
-from pathlib import Path
+"""The layers as their definitions give them, in float64, and seeded cases to compare."""
 
 import numpy as np
 
-from voicehub_kernels import Kernel, Workspace
-from voicehub_kernels.library import open_library
+from voicehub_kernels import Workspace
 
 #: Decibels between a result and its error.
 FLOORS = {"exact": 110, "int8": 30}
@@ -22,7 +15,7 @@ def normal(random, *shape):
 def decibels(result, expected, least_power=0):
     assert result.shape == expected.shape
     power = max(np.mean(expected**2), least_power)
-    return 10 * np.log10(power / (np.mean((result - expected) ** 2) + 1e-300))
+    return 10 * np.log10(power / (np.mean((result - expected) ** 2) + 1e-30))
 
 
 def activate(x, slope=1.0, snake=None):
@@ -95,16 +88,8 @@ def check_transposed(kernel, seed):
     assert decibels(result, expected) > FLOORS[kernel.precision], (seed, layer.layout)
 
 
-def check_library(file, cases):
-    methods = set()
-    for precision in FLOORS:
-        kernel = Kernel(file.stem, precision, open_library(file))
-        methods |= {check_convolution(kernel, seed) for seed in range(cases)}
-        for seed in range(cases // 5):
-            check_transposed(kernel, seed)
-    assert methods == {"direct", "spectral", "quantized"}
-
-
-if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        check_library(Path(name), cases=60)
+def check_kernel(kernel, cases):
+    methods = {check_convolution(kernel, seed) for seed in range(cases)}
+    assert methods == {"spectral", "quantized" if kernel.precision == "int8" else "direct"}
+    for seed in range(cases // 4):
+        check_transposed(kernel, seed)

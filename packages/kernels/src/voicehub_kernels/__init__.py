@@ -1,7 +1,6 @@
 """A compiled 1-D convolution for vocoders, fused with the steps before and after it."""
 
-from voicehub_kernels.convolution import Convolution
-from voicehub_kernels.kernel import Kernel, find_kernel
-from voicehub_kernels.workspace import Workspace
+from lazy_loader import attach_stub
 
-__all__ = ["Convolution", "Kernel", "Workspace", "find_kernel"]
+# The names are in __init__.pyi. Every command loads `hooks`, and must not pay for numpy.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

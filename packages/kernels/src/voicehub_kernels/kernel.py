@@ -181,6 +181,17 @@ def find_kernel(precision: str = "exact") -> Kernel | None:
     return Kernel(name, precision if has_int8 else "exact", open_library(library_file(name)))
 
 
+def describe_kernel() -> str:
+    if kernel := find_kernel("int8"):
+        return f"{kernel.name}, {'with int8' if kernel.precision == 'int8' else 'exact only'}"
+    if library_file("portable").exists():
+        return "none, as VOICEHUB_KERNEL asks"
+    return (
+        "none: it was installed with no C compiler. For faster speech on Linux or macOS, get GCC "
+        "or Clang, and reinstall VoiceHub without the installer's cache."
+    )
+
+
 def _weights(weight: ArrayLike) -> Floats:
     weights = np.asarray(weight, np.float32)
     if weights.ndim != 3:

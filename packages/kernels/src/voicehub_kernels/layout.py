@@ -56,8 +56,9 @@ class Layout:
         positive = ("inputs", "outputs", "taps", "dilation", "panel")
         for name in (*positive, "left", "right", "points", "stride", "cut_left", "cut_right"):
             value, least = getattr(self, name), int(name in positive)
-            if not isinstance(value, int) or not least <= value <= LARGEST:
+            if not isinstance(value, int | np.integer) or not least <= value <= LARGEST:
                 raise ValueError(f"A layer's {name} must be {least} to {LARGEST}, not {value!r}.")
+            object.__setattr__(self, name, int(value))  # JSON takes none of numpy's
         if self.method not in METHODS:
             raise ValueError(f"There is no method {self.method!r}.")
         if self.method == "spectral" and (

@@ -117,19 +117,18 @@ class Workspace:
         shape = _result_shape(layout, x)
         out = self.empty(*shape) if out is None else out
         _check_result(shape, x, add, out)
-        affine = np.zeros((2, layout.padded_inputs), np.float32)
-        affine[0, : layout.inputs], affine[1, : layout.inputs] = scale, shift
+        scales, shifts = _padded("scale", scale, layout), _padded("shift", shift, layout)
         strips = layer.library.strip_count(layer.structure, len(out))
         sums = np.zeros((strips if measured else 0, 2, layout.outputs))
 
         call = Call(x=x.ctypes.data, rows=len(x), out=out.ctypes.data, out_rows=len(out))
-        call.scale, call.shift = affine[0].ctypes.data, affine[1].ctypes.data
+        call.scale, call.shift = scales.ctypes.data, shifts.ctypes.data
         call.sums = sums.ctypes.data if measured else None
         for index, array in enumerate(add):
             call.add[index] = array.ctypes.data
             call.add_stride[index] = layout.outputs if array.ndim == 2 else 0
         # A helper reads these by address, and may outlive a caller that is interrupted.
-        arrays = (x, out, affine, sums, *add)
+        arrays = (x, out, scales, shifts, sums, *add)
         self._share(layer, call, strips, arrays)
         return out, sums
 
@@ -157,6 +156,14 @@ class Workspace:
 def _moments(sums: Doubles, rows: int) -> Moments:
     mean, mean_square = sums / rows
     return mean, np.maximum(mean_square - mean * mean, 0)
+
+
+def _padded(name: str, values: ArrayLike, layout: Layout) -> Floats:
+    if np.size(values) not in (1, layout.inputs):
+        raise ValueError(f"{name} must be a number, or {layout.inputs} of them.")
+    padded = np.zeros(layout.padded_inputs, np.float32)
+    padded[: layout.inputs] = np.ravel(values)
+    return padded
 
 
 def _check_floats(name: str, array: Floats) -> None:
