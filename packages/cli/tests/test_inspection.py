@@ -6,6 +6,12 @@ from voicehub.plugin import hookimpl
 def voicehub_commands(commands):
     commands.add_parser("wave").set_defaults(run=lambda arguments: print("hello") or 0)
 """
+INSTALLATION = """
+from voicehub.plugin import hookimpl
+@hookimpl
+def voicehub_installation():
+    return {"Gears": "oiled"}
+"""
 
 
 def test_models_lists_the_records(voicehub):
@@ -88,6 +94,12 @@ def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
     assert voicehub("wave")[0] == b"hello\n"
     voicehub("say", "Hi.", *engine.flags)
     assert len(engine.spoken) == 1
+
+
+def test_doctor_shows_what_a_plugin_says_of_its_installation(voicehub):
+    voicehub.install("gears", INSTALLATION)
+    assert b"\nGears: oiled\n" in voicehub("doctor")[0]
+    assert json.loads(voicehub("doctor", "--json")[0])["installation"]["Gears"] == "oiled"
 
 
 def test_a_config_file_need_not_name_a_model(voicehub, engine):

@@ -20,3 +20,8 @@ def voicehub_commands(commands: _SubParsersAction[Any]) -> None:
 @hookspec
 def voicehub_config_problems(config: ConfigFile) -> list[str] | None:
     """Mistakes in the plugin's own part of the config file, for `voicehub validate` to list."""
+
+
+@hookspec
+def voicehub_installation() -> dict[str, str] | None:
+    """Facts about how the plugin is installed, by their labels, for `voicehub doctor` to show."""

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import argparse
+from collections import ChainMap
 from dataclasses import asdict, dataclass, field, replace
 
 import voicehub
 from voicehub import LLMBackendRequestError, VoiceHubError
 from voicehub.internal import plugin_problems
+from voicehub.plugin import call_hook
 from voicehub_cli.console import show, show_json
 from voicehub_cli.flags import add_model_arguments, read_choice, read_config
+from voicehub_cli.hookspecs import voicehub_installation
 from voicehub_voices import ModelChoice
 
 
@@ -34,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Print the findings. The exit status is 1 if any of them is a problem."""
+    installation = dict(ChainMap(*call_hook(voicehub_installation)))
     broken = plugin_problems()
     families = sorted({record.model_type for record in voicehub.list_llm_backend_support()})
     findings = _examine(read_choice(arguments), read_config(arguments))
@@ -41,10 +45,18 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         models = [asdict(finding) for finding in findings]
         show_json(
-            {"ok": healthy, "families": families, "plugin_problems": broken, "models": models}
+            {
+                "ok": healthy,
+                "families": families,
+                "installation": installation,
+                "plugin_problems": broken,
+                "models": models,
+            }
         )
         return 0 if healthy else 1
     show(f"Families: {', '.join(families) or 'none'}")
+    for label, fact in installation.items():
+        show(f"{label}: {fact}")
     for problem in broken.values():
         show(f"PROBLEM {problem}")
     for finding in findings:
