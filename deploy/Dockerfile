@@ -1,7 +1,8 @@
 # The gateway, with no engine and no torch. From the repository's root:
 #   docker build -f deploy/Dockerfile -t voicehub .
 
-FROM python:3.11-slim-bookworm AS build
+# The full image has the C compiler that the CPU voices' kernel needs.
+FROM python:3.11-bookworm AS build
 ARG EXTRAS=server,piper,qwen3tts,wyoming,elevenlabs
 WORKDIR /src
 COPY . .
