@@ -1,25 +1,24 @@
-"""Speaks a sentence at a time, with the last few voices kept in memory."""
+"""Speaks a sentence at a time, with the voices that were used last kept in memory."""
 
 import json
-import os
 import re
 import threading
 from collections import OrderedDict
 from collections.abc import Container, Generator
 from copy import copy
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from voicehub import InvalidInputError, VoiceHubError
-from voicehub.options import language_code
-from voicehub.plugin import Audio, Job, Options, Target, Word
-from voicehub_phonemes import Pronouncer, PronouncingAdapter, word_timer
+from voicehub.options import integer, language_code
+from voicehub.plugin import Audio, Job, Options, Report, Target, Word
+from voicehub_phonemes import OnnxAdapter, Pronouncer, word_timer
 from voicehub_piper.downloads import is_on_a_loop
 from voicehub_piper.reader import Reader, usual_alphabet
 from voicehub_piper.voice import LoadedVoice
 from voicehub_piper.voices import voices_of
 
-_RESIDENT_VOICES = 4
+_RESIDENT_MB, _RESIDENT_READERS = 1000, 16
 
 
 def _name(options: Options) -> str | None:
@@ -31,15 +30,18 @@ def _code(language: str) -> str:
     return language_code(language) or re.split("[-_]", language.lower())[0]
 
 
-class Piper(PronouncingAdapter):
-    concurrency = min(os.cpu_count() or 1, 4)
+class Piper(OnnxAdapter):
+    takes_settings: ClassVar[Options] = {
+        **OnnxAdapter.takes_settings,
+        "resident_mb": integer("The megabytes of voices that stay loaded.", minimum=0),
+    }
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._voices = voices_of(target.checkpoint)
         self._loaded: OrderedDict[str | None, LoadedVoice] = OrderedDict()
         self._lock, self._loading = threading.Lock(), threading.Lock()
-        self._reader = lru_cache(_RESIDENT_VOICES)(self._read_settings)
+        self._reader = lru_cache(_RESIDENT_READERS)(self._read_settings)
 
     def check(self, options: dict[str, Any]) -> None:
         name = _name(options)
@@ -62,7 +64,9 @@ class Piper(PronouncingAdapter):
         try:
             reader = Reader(json.loads(settings.read_bytes()), self._voices.language(name))
             with self._loading:
-                return self._resident(name) or self._keep(name, LoadedVoice(model, reader))
+                return self._resident(name) or self._keep(
+                    name, LoadedVoice(model, reader, self.device, self.precision)
+                )
         except (OSError, ImportError, VoiceHubError):
             raise
         except Exception as error:  # onnxruntime's errors share no narrower base
@@ -99,7 +103,8 @@ class Piper(PronouncingAdapter):
     def _keep(self, name: str | None, voice: LoadedVoice) -> LoadedVoice:
         with self._lock:
             self._loaded[name] = voice
-            if len(self._loaded) > _RESIDENT_VOICES:
+            most = self.model_settings.get("resident_mb", _RESIDENT_MB) * 1e6
+            while len(self._loaded) > 1 and sum(v.size for v in self._loaded.values()) > most:
                 self._loaded.popitem(last=False)
         return voice
 
@@ -134,10 +139,11 @@ class Piper(PronouncingAdapter):
             self.refuse(f"has speaker_id 0 to {config.num_speakers - 1} in this voice.")
         return options
 
-    def start(self, job: Job) -> Generator[Audio | Word, None, None]:
+    def start(self, job: Job) -> Generator[Audio | Word | Report, None, None]:
         voice, position = self._voice(job.options), 0
         options, rate = self._with_speaker_id(job.options, voice.config), voice.config.sample_rate
         timer = word_timer(job.text, voice.reader.phonemize) if job.word_timings else None
+        yield self.report(voice.path, voice.precision)
         for phonemes in voice.reader.phonemize(job.text):
             edges, windows = voice.speak(phonemes, options, job.end)
             if timer:
