@@ -75,6 +75,9 @@ def extras() -> dict[str, list[str]]:
         if "native" in pyproject(folder)["project"].get("optional-dependencies", {}):
             asked[f"{name}-native"] = [f"voicehub-{name}[native]"]
     asked |= settings["extras"]
+    for needs in asked.values():
+        if any(name in settings["checked"] for name in siblings(needs)):
+            needs.append("voicehub-align")
     kept = (needs for extra, needs in asked.items() if extra not in settings["not-in-all"])
     return asked | {"all": [need for needs in kept for need in needs]}
 

@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from importlib.metadata import entry_points, packages_distributions
 from itertools import chain
 
 import pytest
@@ -36,6 +36,14 @@ def test_each_extra_brings_every_sibling_by_path():
         assert all(
             ours(project(MEMBERS[name])["dependencies"]) <= ours(needs) for name in ours(needs)
         )
+
+
+def test_the_extra_of_each_family_that_can_skip_words_brings_the_checker():
+    extras = bundle()["optional-dependencies"]
+    for record in list_llm_backend_support():
+        package = next(iter(entry_points(group="voicehub", name=record.model_type))).dist.name
+        brought = ours(extras[package.removeprefix("voicehub-")])
+        assert ("align" in brought) == record.can_skip_words, record.label
 
 
 def test_each_released_extra_brings_all_that_it_did():

@@ -29,6 +29,8 @@ def test_an_output_has_its_audio_its_file_and_its_metadata(connect, tmp_path, di
     ]
     assert 0 < times[0] <= times[1] == pytest.approx(times[2] * 0.36)
     assert output.metadata == {
+        "checked": False,
+        "test_sound": True,
         "backend": dialect,
         "engine_transport": "speech",
         "model_type": model.model_type,

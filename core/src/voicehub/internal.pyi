@@ -1,4 +1,7 @@
+from ._contract.checker import UNHEARD as UNHEARD
+from ._contract.checker import as_checker as as_checker
 from ._contract.checker import get_checker as get_checker
+from ._dispatch.retry import other_pace as other_pace
 from ._dispatch.words import shifted as shifted
 from ._dispatch.words import written_words as written_words
 from ._files import Inputs as Inputs

@@ -172,6 +172,6 @@ def test_a_doubtful_row_is_listed_and_not_written(model, engine, write, ear):
     with pytest.raises(UnfinishedJobError, match="1 row"):
         Table(write("t.csv", "id,text\na,One\nb,Two"), model).speak("out", JobSettings(check=ear))
     assert ([row["status"] for row in manifest()], files()) == (["done", "doubtful"], ["a.wav"])
-    assert "in row b" in Path("out/report.html").read_text()
+    assert "<h3>Row b (" in Path("out/report.html").read_text()
     Table("t.csv", model).speak("out", JobSettings(check=ear, accept=["b"]))
     assert files() == ["a.wav", "b.wav"]

@@ -278,7 +278,7 @@ def test_what_still_fails_is_reported_and_passes_only_when_accepted(narrate, eng
         assert (len(engine.spoken), Path("a.wav").exists()) == (expected, False)
     page = Path("a.report.html").read_text()
     assert not re.search(r"<script|<b>|https?:", page)
-    assert "<del>Some &lt;script&gt;alert(1)&lt;/script&gt; </del>words." in page
+    assert "<mark>Some &lt;script&gt;alert(1)&lt;/script&gt; </mark>words." in page
     Path("clip.mp3").write_bytes(base64.b64decode(re.search(r'base64,([^"]+)', page)[1]))
     spoken = engine.speech("other words")
     assert np.allclose(decode("clip.mp3")[0][-len(spoken) :], spoken, atol=0.1)

@@ -9,6 +9,7 @@ import pytest
 from voicehub import Word
 from voicehub.plugin import Verdict
 from voicehub_narrate import Book, JobSettings, UnfinishedJobError
+from voicehub_narrate.internal import Finding
 
 TEXT = "Whatever you do, and whoever asks you, do <not> press the big red button on the left."
 
@@ -53,3 +54,12 @@ def test_auto_keeps_the_verdicts_of_the_released_default_checker(narrate, model_
     narrate(Listener(f"WhisperChecker('openai/{model_name}', language=None)"))
     narrate(auto := Listener("AutoChecker(language=None)"))
     assert auto.checks == checks
+
+
+@pytest.mark.parametrize(
+    ("heard", "marked"),
+    [("do pay twelve today", ["not "]), ("do not pay eleven today", ["12 ", "eleven "])],
+)
+def test_a_figure_heard_as_words_is_marked_only_if_nothing_else_differs(heard, marked):
+    sides = Finding("", "", "Do not pay 12 today.", heard=heard)
+    assert [text for side in sides.compared() for text, is_marked in side if is_marked] == marked

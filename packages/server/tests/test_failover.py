@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ from conftest import CUSTOM_VOICE, entry, refusal, samples
 from websockets.asyncio.client import connect
 
 from voicehub import FLUSH, InvalidInputError
+from voicehub._contract import checker as contract
 from voicehub.plugin import Verdict
 from voicehub_server import Gateway, GatewayError, Speech
 from voicehub_testing import FakeEngine, Fault, Reply, speech_pcm
@@ -422,11 +424,33 @@ def test_a_checked_model_redoes_a_take_that_lacks_a_word_unheard(pair, monkeypat
         def check(self, audio, text, language):
             return Verdict(len(audio.samples) * 2 == len(speech_pcm(text, 24000)), "", "too few")
 
-    monkeypatch.setattr("voicehub_server.models.served._checker", {"counting": Counting()}.get)
+    monkeypatch.setattr("voicehub._contract.checker._shared", {"counting": Counting()}.get)
     both = pair(check="counting", fallback=None)
     both.main.fail(Reply(wav(speech_pcm("Do press the button.", 24000), 24000)), times=1)
     speech = speak(both.gateway, "Do not press the button.", delivery=delivery)
     assert (speech.data, speech.retries) == (speech_pcm("Do not press the button.", 24000), 1)
+
+
+@pytest.mark.parametrize(
+    ("delivery", "check", "checks"), [("whole", None, 1), ("audio", None, 0), ("whole", "off", 0)]
+)
+def test_a_whole_reply_is_checked_unasked_and_off_the_engines_clock(
+    pair, monkeypatch, delivery, check, checks
+):
+    texts = []
+
+    def slowly(audio, text, language):
+        texts.append(text)
+        time.sleep(1.5)
+        return Verdict(True)
+
+    hooks = SimpleNamespace(voicehub_checker_fitness=SimpleNamespace(get_hookimpls=lambda: [1]))
+    monkeypatch.setattr(contract, "plugin_manager", lambda: SimpleNamespace(hook=hooks))
+    monkeypatch.setattr(contract, "AutoChecker", lambda optional: SimpleNamespace(check=slowly))
+    monkeypatch.delenv("VOICEHUB_CHECK")
+    both = pair(check=check, first_audio_seconds=1)
+    speech = speak(both.gateway, "No.", delivery=delivery)
+    assert (len(texts), speech.checked, said(both.spare)) == (checks, bool(checks), [])
 
 
 @pytest.mark.parametrize("by_reload", [False, True])
@@ -438,7 +462,7 @@ def test_a_checker_is_loaded_before_the_first_request(pair, monkeypatch, tmp_pat
         return Verdict(True, "", "")
 
     checkers = {"slow": SimpleNamespace(check=check)}
-    monkeypatch.setattr("voicehub_server.models.served._checker", checkers.get)
+    monkeypatch.setattr("voicehub._contract.checker._shared", checkers.get)
     gateway = pair(check=None if by_reload else "slow").gateway
 
     async def checked_when_ready():

@@ -1,5 +1,6 @@
 """The contracts for checkers and aligners, which listen to a take and compare it with its text."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -12,7 +13,7 @@ from voicehub.errors import InvalidInputError, OptionalDependencyError
 
 
 class Checker(Protocol):
-    """What `check=` takes."""
+    """Listens to a take."""
 
     def check(self, audio: Audio, text: str, language: str | None) -> Verdict:
         """May block, and is called from several threads.
@@ -49,18 +50,27 @@ def voicehub_checker_fitness(text: str, language: str | None) -> Mapping[str, fl
     """How well each of a plugin's checkers suits a text: 0 is not at all, and 1 is ordinary."""
 
 
+#: The verdict on a take to which nothing listened.
+UNHEARD = Verdict(True)
+
+
 class AutoChecker:
-    """Hands each take to the installed checker that suits it best."""
+    """Hands each take to the installed checker that suits it best.
+
+    An `optional` one, which nobody asked for, leaves a take unheard unless a checker surely suits.
+    """
 
     concurrency = 1
 
-    def __init__(self, *, language: str | None = None) -> None:
-        self._language = language
+    def __init__(self, *, language: str | None = None, optional: bool = False) -> None:
+        self._language, self.optional = language, optional
 
     def check(self, audio: Audio, text: str, language: str | None) -> Verdict:
         language = self._language if language in (None, "auto") else language
         answers = call_hook(voicehub_checker_fitness, text=text, language=language)
         fitness, name = max(((v, k) for a in answers for k, v in a.items()), default=(0, ""))
+        if self.optional and fitness < 1:
+            return UNHEARD
         if fitness <= 0:
             raise OptionalDependencyError(
                 f"No installed checker knows {language or 'this language'}. Install VoiceHub's "
@@ -99,9 +109,19 @@ def _shared(name: str) -> Checker:
         return _cached(name)
 
 
-def as_checker(check: Checker | str | None) -> Checker | None:
-    if isinstance(check, str):
-        return _shared(check)
-    if check is not None and not callable(getattr(check, "check", None)):
-        raise InvalidInputError("check must be a checker or its name, such as 'auto'.")
+#: What `check=` takes: a checker, its name, True for `auto`, False for none, or the default.
+Check = Checker | str | bool | None
+
+
+def as_checker(check: Check, *, by_default: bool = False) -> Checker | None:
+    if check is None and by_default:
+        is_off = os.environ.get("VOICEHUB_CHECK", "").lower() in ("off", "false", "no", "0")
+        wanted = not is_off and plugin_manager().hook.voicehub_checker_fitness.get_hookimpls()
+        return AutoChecker(optional=True) if wanted else None
+    if check is None or check is False or check == "off":
+        return None
+    if isinstance(check, str | bool):
+        return _shared("auto" if check is True else str(check))
+    if not callable(getattr(check, "check", None)):
+        raise InvalidInputError("check must be a checker, its name such as 'auto', or False.")
     return check

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
-from voicehub._contract.checker import Aligner, Checker, get_aligner
+from voicehub._contract.checker import Aligner, Check, as_checker, get_aligner
 from voicehub._contract.text_stage import Cutter
 from voicehub._dispatch.backend import BoundBackend
 from voicehub._dispatch.retry import MAX_RETRIES
@@ -47,13 +47,14 @@ class CheckedCall:
         text: Text,
         options: Mapping[str, Any],
         stream: bool,
-        checker: Checker | None = None,
+        check: Check = None,
+        live: bool = False,
     ) -> None:
         if isinstance(text, bytes | bytearray | Mapping) or not isinstance(
             text, Iterable | AsyncIterable
         ):
             raise InvalidInputError("The text must be a string, or an iterable of strings.")
-        self.backend, self.text, self.stream, self.checker = backend, text, stream, checker
+        self.backend, self.text, self.stream = backend, text, stream
         self._adapter = adapter = backend.adapter
         #: The options as the caller gave them, validated; `options` is what the adapter gets.
         self.given = backend.validator.validate(options)
@@ -68,7 +69,7 @@ class CheckedCall:
         self.making = asyncio.Semaphore(self.concurrency)
         self.word_timings: bool = options.pop("word_timings", False)
         self.pause_scale: float = options.pop("pause_scale", 1)
-        piece_chars = options.pop("piece_chars", None)
+        piece_chars, asked = options.pop("piece_chars", None), options.pop("check", None)
         self._text_options = {name: options.pop(name) for name in TEXT_OPTIONS if name in options}
         adapter.check(options)
         limit = adapter.piece_chars(options)
@@ -76,6 +77,11 @@ class CheckedCall:
             adapter.refuse("cannot split the text with these options, so piece_chars is no use.")
         self.piece_chars: int | None = piece_chars or limit
         self.needs_text = adapter.needs_text(options)
+        # A live stream cannot take back what was heard, and a sound effect has no words.
+        by_default = backend.support.can_skip_words and self.needs_text and not live
+        self.checker = as_checker(asked if check is None else check, by_default=by_default)
+        #: Whether every take so far was listened to.
+        self.checked = self.checker is not None
         #: Whether the caller chose the seed or the budget, so that a bad take is not redone.
         self.caller_fixed_sampling = any(
             name in options or name in backend.config.extra_body

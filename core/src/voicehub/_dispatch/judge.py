@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from voicehub._contract.checker import UNHEARD
 from voicehub._contract.messages import Job
 from voicehub._dispatch.call import CheckedCall
 from voicehub._dispatch.threads import UNTIL_DONE, in_thread
@@ -58,7 +59,9 @@ class Judge:
             raise AudioError("holds samples that are not numbers")
         self._sound.feed(audio)
 
-    async def conclude(self, take: list[Audio], *, needs_words: bool) -> Sequence[Word]:
+    async def conclude(
+        self, take: list[Audio], needs_words: bool, test_sound: bool
+    ) -> Sequence[Word]:
         """Raise unless the take is good. With `needs_words`, time its words."""
         call, text, least = self._call, self._written, self._call.min_audio_seconds
         if self.truncated:
@@ -77,7 +80,9 @@ class Judge:
                 "set min_audio_seconds to 0."
             )
         if checker := call.checker:
-            verdict = await self._listen(checker.check, take)
+            is_spared = test_sound and getattr(checker, "optional", False)
+            verdict = UNHEARD if is_spared else await self._listen(checker.check, take)
+            call.checked &= verdict is not UNHEARD
             if not verdict.ok:
                 error = WrongWordsError(f"The speech is not {shorten(text)!r}: {verdict.reason}")
                 error.verdict = verdict

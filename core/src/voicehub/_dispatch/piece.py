@@ -9,7 +9,7 @@ from functools import partial
 from voicehub._contract.messages import Job
 from voicehub._dispatch.buffer import PieceBuffer
 from voicehub._dispatch.call import CheckedCall
-from voicehub._dispatch.retry import back_off, cause_of, deadline, log
+from voicehub._dispatch.retry import back_off, cause_of, deadline, log, other_pace
 from voicehub._dispatch.take import Take
 from voicehub._media.audio.pcm import join
 from voicehub._media.text.measure import weight
@@ -20,6 +20,7 @@ from voicehub.errors import (
     LLMBackendRequestError,
     RunawaySpeechError,
     TruncatedSpeechError,
+    WrongWordsError,
 )
 
 _SMALLEST_TO_SPLIT = 60
@@ -108,7 +109,15 @@ async def _remedy(
         return halves, options
     if call.caller_fixed_sampling:
         raise error from None
-    if call.takes_seed:  # engines are often deployed with a fixed one, which would repeat the take
+    is_greedy = options.get("temperature") == 0
+    if isinstance(error, WrongWordsError) and (is_greedy or not call.takes_seed):
+        if speeds := call.backend.support.schema["properties"].get("speed"):
+            options = {**options, "speed": other_pace(call.options.get("speed", 1), speeds)}
+        elif is_greedy:  # it would say the same again
+            raise error from None
+    elif (
+        call.takes_seed
+    ):  # engines are often deployed with a fixed one, which would repeat the take
         options = {**options, "seed": random.SystemRandom().getrandbits(31)}
     seed = f", with seed {options['seed']}" if "seed" in options else ""
     log.info("%s Making another take%s.", about, seed)

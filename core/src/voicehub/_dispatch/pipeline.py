@@ -169,6 +169,7 @@ class Pipeline:
             "real_time_factor": wall / self._seconds if self._seconds else None,
             "pieces": 0,
             "retries": 0,
+            "checked": self._call.checked,
             "warnings": list(self._call.warnings),
             **self._details,
             **(

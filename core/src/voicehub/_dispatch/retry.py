@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import random
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
+from typing import Any
 
 from voicehub._dispatch.supervisor import supervising
 from voicehub.errors import LLMBackendRequestError, LLMBackendTimeoutError
@@ -35,8 +36,18 @@ def clock_stopped(timeout: asyncio.Timeout) -> Iterator[None]:
     clock = asyncio.get_running_loop().time
     left = (timeout.when() or 0) - clock()
     timeout.reschedule(None)
-    yield
-    timeout.reschedule(clock() + left)
+    try:
+        yield
+    finally:
+        timeout.reschedule(clock() + left)
+
+
+def other_pace(speed: float, rules: Mapping[str, Any]) -> float:
+    """A speed 2 to 4% away that its schema allows, so that a retake differs with no new seed."""
+    step = random.uniform(0.02, 0.04)
+    paces = (speed * (1 + step), speed * (1 - step))
+    allowed = [p for p in paces if rules.get("minimum", p) <= p <= rules.get("maximum", p)]
+    return random.choice(allowed or [speed])
 
 
 def cause_of(error: LLMBackendRequestError) -> str:

@@ -1,7 +1,7 @@
 """How a server controls a call: its request id, where it resumes, and when it may send."""
 
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ class Supervisor:
     start: int = 0
     #: Entered while the call prepares (with None), and while each piece is made.
     working: Callable[[Piece | None], AbstractAsyncContextManager[object]] = nullcontext
+    #: Entered while a finished take is judged, which is no work of the engine's.
+    judging: Callable[[], AbstractContextManager[object]] = nullcontext
     #: False retries at once or not at all, for a server that has another model to turn to.
     patient: bool = True
     #: Makes `astream` work as `agenerate` does: a piece is handed over only once it is good.

@@ -10,6 +10,7 @@ from voicehub._contract.messages import Conversation, Decoder, Event, Exchange, 
 from voicehub._dispatch.call import CheckedCall
 from voicehub._dispatch.judge import Judge
 from voicehub._dispatch.retry import back_off, clock_stopped
+from voicehub._dispatch.supervisor import supervising
 from voicehub._dispatch.threads import Worker
 from voicehub._dispatch.words import TakeWords
 from voicehub._media.audio.pcm import AudioError, join
@@ -64,7 +65,11 @@ class Take:
                     await turn.enter_async_context(self._backend.right_to_send())
             await self._request()
         words, take = self._words, self.kept + self.held
-        for word in await self._judge.conclude(take, needs_words=bool(words and not words.timed)):
+        untimed, test_sound = bool(words and not words.timed), "test_sound" in self.details
+        # A checker may download its model, or wait for a core. The engine is not to blame.
+        with clock_stopped(self._timeout), supervising.get().judging():
+            timed = await self._judge.conclude(take, untimed, test_sound)
+        for word in timed:
             await self._accept(word)
         await self._deliver_held(last=True)
 
@@ -117,6 +122,8 @@ class Take:
         try:
             async with self._backend.http.call(exchange) as (headers, body):
                 decoder = await self._compute(partial(exchange.reader, headers))
+                if "x-voicehub-test-sound" in headers:  # the fake engine's beeps are no speech
+                    self.details["test_sound"] = True
                 # A finished file that nobody hears yet costs less to decode many reads at a time.
                 reads = 16 if "content-length" in headers and not self._live else 0
                 async for data in body:

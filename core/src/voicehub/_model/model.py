@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from voicehub._config.generation import TTSGenerationConfig
-from voicehub._contract.checker import Checker, as_checker
+from voicehub._contract.checker import Check
 from voicehub._contract.messages import EngineInfo
 from voicehub._dispatch.call import NO_TEXT, CheckedCall, Text
 from voicehub._dispatch.pipeline import Pipeline
@@ -49,7 +49,7 @@ class TTSModel(Trainable):
         *,
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
-        check: Checker | str | None = None,
+        check: Check = None,
         **options: Any,
     ) -> TTSOutput:
         """All of the speech, or an error that says why.
@@ -58,7 +58,8 @@ class TTSModel(Trainable):
             text: Of any length: a string, or a sync or async iterable of strings.
             generation_config: Defaults for `options`.
             on_progress: Told how many characters have been spoken. It must return quickly.
-            check: A checker or its name. A take that does not say its text is then redone.
+            check: A checker, its name, or False. A take that does not say its text is redone. By
+                default, a family that can skip words is checked if a checker is installed.
             **options: Those of `support.schema`, and `output_file` to save the speech too.
 
         Raises:
@@ -80,7 +81,7 @@ class TTSModel(Trainable):
         *,
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
-        check: Checker | str | None = None,
+        check: Check = None,
         supervisor: Supervisor | None = None,
         **options: Any,
     ) -> TTSOutput:
@@ -96,7 +97,7 @@ class TTSModel(Trainable):
         text: Text,
         *,
         generation_config: GenerationConfig = None,
-        check: Checker | str | None = None,
+        check: Check = None,
         **options: Any,
     ) -> SpeechStream:
         """`generate`'s speech in chunks, as it is made. Iterating raises its request errors.
@@ -111,12 +112,13 @@ class TTSModel(Trainable):
         text: Text,
         *,
         generation_config: GenerationConfig = None,
-        check: Checker | str | None = None,
+        check: Check = None,
         supervisor: Supervisor | None = None,
         **options: Any,
     ) -> AsyncSpeechStream:
         """`stream`, on the caller's event loop."""
-        call, *_ = self._call(text, generation_config, options, stream=True, check=check)
+        whole = bool(supervisor and supervisor.whole)
+        call, *_ = self._call(text, generation_config, options, True, check, whole=whole)
         return AsyncSpeechStream(Pipeline(call, supervisor))
 
     def plan(
@@ -143,16 +145,18 @@ class TTSModel(Trainable):
         text: Text,
         config: GenerationConfig,
         options: Mapping[str, Any],
-        *,
         stream: bool,
-        check: Checker | str | None = None,
+        check: Check = None,
+        whole: bool = False,
     ) -> tuple[CheckedCall, Inputs, str | None]:
         context = collecting({})
         merged = merge([context.run(self._defaults), self.options, _as_options(config), options])
         path = merged.pop("output_file", None)
         if path is not None and (stream or not isinstance(path, str | os.PathLike)):
             raise InvalidInputError("output_file is a path, and only generate takes it.")
-        call = context.run(CheckedCall, self._bound(), text, merged, stream, as_checker(check))
+        call = context.run(
+            CheckedCall, self._bound(), text, merged, stream, check, stream and not whole
+        )
         inputs = Inputs(merged)
         return call, inputs, None if path is None else OutputFile(path, inputs).path
 

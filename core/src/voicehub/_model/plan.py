@@ -28,6 +28,8 @@ class Plan:
         self.language = call.language
         #: The warnings that the checks gave.
         self.warnings = list(call.warnings)
+        #: What `generate` would check each take with, if anything.
+        self.checker = call.checker
         #: How many pieces are made at once.
         self.concurrency = call.concurrency
         #: What marks a change of speaker, if anything. A piece must open with its turn's tag.

@@ -46,6 +46,8 @@ class LLMBackendSupport:
     schemes: Sequence[str] = field(default=("http", "https"), repr=False)
     #: Whether the server has no default voice, so that every request must name one.
     needs_voice: bool = field(default=False, repr=False)
+    #: False if the model says every sound of its text by design. It is then checked only if asked.
+    can_skip_words: bool = field(default=True, repr=False)
     #: The extra that this pairing needs, and the top-level modules by which it is seen to be there.
     extra: str = field(default="", repr=False)
     extra_modules: Sequence[str] = field(default=(), repr=False)

@@ -105,6 +105,7 @@ CONTROLS = {
     "concurrency": integer("Pieces in the making at once; usually 4.", minimum=1, maximum=256),
     "pause_scale": number("Multiplies the pauses that the text asks for.", minimum=0.25, maximum=4),
     "word_timings": flag("Also give each word, and when it is said."),
+    "check": {"type": ["string", "boolean"], "description": "A checker's name, auto or off."},
     **TEXT_OPTIONS,
 }
 
@@ -143,5 +144,5 @@ RESERVED = {
     *CONTROLS,
     *("input", "input_ids", "prompt", "text", "model", "stream", "response_format", "references"),
     *("extra_params", "stage_params", "speaker_embedding", "output_file", "generation_config"),
-    *("check", "on_progress"),
+    "on_progress",
 }

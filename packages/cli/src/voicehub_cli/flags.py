@@ -91,6 +91,12 @@ def parse_loudness(flag: str) -> float | None:
         ) from None
 
 
+def add_check_argument(parser: argparse._ActionsContainer) -> None:
+    """Add `--check` and `--no-check`. With neither, the value is None."""
+    meaning = "listen, and redo what is wrong; on for models that can skip words"
+    parser.add_argument("--check", action=argparse.BooleanOptionalAction, help=meaning)
+
+
 def flag_of(name: str) -> str:
     """The flag that sets the option of this name."""
     return f"--{name.replace('_', '-')}"

@@ -3,6 +3,7 @@
 from voicehub_cli.app import add_command
 from voicehub_cli.console import show, show_json, show_table, tell
 from voicehub_cli.flags import (
+    add_check_argument,
     add_conversion_arguments,
     parse_loudness,
     read_choice,
@@ -12,6 +13,7 @@ from voicehub_cli.flags import (
 )
 
 __all__ = [
+    "add_check_argument",
     "add_command",
     "add_conversion_arguments",
     "parse_loudness",

@@ -30,6 +30,7 @@ FAMILY = Family(
             "speech",
             "onnxruntime",
             f"{REPOSITORY}, or a folder like it",
+            can_skip_words=False,
             options=o.schema(
                 voice=o.text(
                     "A voice, af_heart by default, or a blend such as af_heart(2)+af_bella(1).",

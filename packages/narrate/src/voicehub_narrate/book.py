@@ -208,7 +208,7 @@ class Book:
         outputs = Outputs(folder, self._path, inputs, job.overwrite)
         publisher.name(outputs)
         report_path = publisher.beside.with_suffix(".report.html")
-        outputs.claim([report_path] if job.check else [], is_report)
+        outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
         earlier = publisher.claim(outputs, self.chapters, self._every, self.title)
         publisher.lay_out(self._path, self._document.blocks, self.chapters, self._credits)
         timings: Timings = "wanted" if publisher.subtitles else None

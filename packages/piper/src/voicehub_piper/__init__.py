@@ -17,6 +17,7 @@ FAMILY = Family(
             "speech",
             "piper-tts",
             "rhasspy/piper-voices, or a local .onnx voice",
+            can_skip_words=False,
             options=o.schema(
                 voice=o.text("A voice of the collection, such as en_US-john-medium."),
                 speaker_id=o.integer("Which speaker, in a voice that has several.", minimum=0),

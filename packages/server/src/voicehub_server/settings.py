@@ -41,7 +41,7 @@ class Rules(Limits):
     fallback: str | None = None
     first_audio_seconds: Seconds | None = None
     ignore_options: list[str] = []
-    check: str | None = None
+    check: str | bool | None = None
 
 
 class Settings(Limits):

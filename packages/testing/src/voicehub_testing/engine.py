@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 from urllib.parse import unquote
 
@@ -168,8 +168,11 @@ class FakeEngine:
             case Fault.ECHOES_KEY:
                 return Reply.error(401, f"Invalid key: {request.headers.get('authorization')}")
         if "input" in body:
-            return self._speaker.reply(body, fault)
-        return token_reply(body, self.tokens, fault, cumulative=self.cumulative)
+            reply = self._speaker.reply(body, fault)
+        else:
+            reply = token_reply(body, self.tokens, fault, cumulative=self.cumulative)
+        # Beeps would fail the default check, which spares a reply that has this header.
+        return replace(reply, headers={**reply.headers, "X-VoiceHub-Test-Sound": "true"})
 
     def close(self) -> None:
         """Stop listening, and break the open connections."""

@@ -9,7 +9,7 @@ from voicehub import InvalidInputError, plugin
 from voicehub.plugin import RequestAlias
 from voicehub_cli.commands.run import add_overwrite_argument, speak
 from voicehub_cli.console import show, show_json, shown_warnings
-from voicehub_cli.flags import flag_of, parse_value
+from voicehub_cli.flags import add_check_argument, flag_of, parse_value
 from voicehub_cli.requests import omnirt
 from voicehub_cli.requests.file import RequestFile
 
@@ -22,7 +22,7 @@ _INPUTS = {
 #: Keys that get no flag: the name is taken, or the value is a secret that `ps` would show.
 _NO_FLAG = (
     *("config", "task", "model", "backend", *_INPUTS),
-    *("dry_run", "json", "help", "overwrite", "api_key"),
+    *("dry_run", "json", "help", "overwrite", "check", "api_key"),
 )
 
 
@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag_of(key), metavar=metavar, help=meaning)
     parser.add_argument("--dry-run", action="store_true", help="check the request, and stop")
     add_overwrite_argument(parser)
+    add_check_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the report")
 
     models: dict[str, list[str]] = {}
@@ -68,7 +69,7 @@ class _Setting(argparse.Action):
 def run(arguments: argparse.Namespace) -> int:
     """Check the request and, unless this is a dry run, speak it."""
     document = _from_flags(arguments) if arguments.config is None else _from_file(arguments)
-    request = RequestFile(document, overwrite=arguments.overwrite)
+    request = RequestFile(document, overwrite=arguments.overwrite, check=arguments.check)
     if not arguments.dry_run:
         return speak(request, as_json=arguments.json)
     if arguments.json:

@@ -3,7 +3,7 @@
 import argparse
 
 from voicehub_cli.console import progress, show_json, shown_warnings, tell
-from voicehub_cli.flags import add_config_argument, read_config
+from voicehub_cli.flags import add_check_argument, add_config_argument, read_config
 from voicehub_cli.requests.file import RequestFile
 
 
@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="instead of the request's own")
     parser.add_argument("--profile", metavar="FILE", help="an OmniRT profile of the service")
     add_overwrite_argument(parser)
+    add_check_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the report")
     add_config_argument(parser)
 
@@ -32,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         config=read_config(arguments),
         output=arguments.output,
         overwrite=arguments.overwrite,
+        check=arguments.check,
     )
     return speak(request, as_json=arguments.json)
 

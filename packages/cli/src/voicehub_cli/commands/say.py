@@ -17,6 +17,7 @@ from voicehub.internal import Inputs
 from voicehub_cli import outlets, texts
 from voicehub_cli.console import progress, show, show_json, shown_warnings, tell
 from voicehub_cli.flags import (
+    add_check_argument,
     add_conversion_arguments,
     add_model_arguments,
     add_option_arguments,
@@ -51,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".srt, .vtt, or .json by word",
     )
     parser.add_argument("--json", action="store_true", help="print the metadata")
-    parser.add_argument("--check", action="store_true", help="listen, and redo what is wrong")
+    add_check_argument(parser)
     parser.add_argument("--checker", metavar="NAME", help="auto, align, align:MODEL or whisper")
     parser.add_argument(
         "--lexicon", metavar="FILE", help="respellings and /phonemes/, as YAML, JSON or PLS"
@@ -68,6 +69,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Speak the text into a file, or stream it."""
     if arguments.text and arguments.file:
         raise InvalidInputError("Give the text as an argument or with -f, not both.")
+    if arguments.checker and arguments.check is False:
+        raise InvalidInputError("Give --checker or --no-check, not both.")
     if arguments.output == "":
         raise InvalidInputError("-o needs the name of a file.")
     if arguments.output == "-" and (arguments.json or sys.stdout.isatty()):
@@ -133,7 +136,7 @@ def _say(voice: Voice, arguments: argparse.Namespace, inputs: Inputs) -> None:
     streams = has_outlets and conversion.loudness is None  # a level is that of all the speech
     arrives = streams and _from_stdin(arguments) and not (saves or captions)
     text = "" if arrives else texts.whole(_text(arguments))
-    check = arguments.checker or ("auto" if arguments.check else None)
+    check = arguments.checker or arguments.check
     with progress(len(text) or None) as update, _outlets(arguments, conversion) as send:
         if streams:
             # An encoding can be guessed only from all of a text.

@@ -28,6 +28,7 @@ class RequestFile:
         config: The config file whose models and voices the request may name.
         output: Replaces the request's own output path.
         overwrite: Whether to replace a file that no run of the request wrote, and nobody named.
+        check: Replaces the request's option of this name.
 
     Raises:
         InvalidInputError: The first mistake, with its line. Further mistakes are its notes.
@@ -41,6 +42,7 @@ class RequestFile:
         config: voicehub.ConfigFile | None = None,
         output: StrPath | None = None,
         overwrite: bool = False,
+        check: str | bool | None = None,
     ) -> None:
         problems: list[str] = []
         document = path if isinstance(path, plugin.Document) else plugin.Document(path)
@@ -56,7 +58,7 @@ class RequestFile:
             request.check(inputs)
         raise_all(problems)
         assert request
-        self._request = request
+        self._request, self._check = request, check
         self.text = request.text
         #: The report of the last run, failed or not. It is also saved at `report_path`.
         self.report = report.opening(request)
@@ -86,7 +88,7 @@ class RequestFile:
                 request.voice = Voice(request.named_by_engine(_served(request.voice.model)))
                 self.report = report.opening(request)
             with request.voice.model:
-                output = _speak(request, on_progress)
+                output = _speak(request, on_progress, self._check)
             spoken = time.perf_counter()
             self.report["metadata"] = output.metadata
             saved = {"path": _save(output, request.output), "sample_rate": output.sample_rate}
@@ -144,10 +146,13 @@ def _served(model: voicehub.TTSModel) -> str:
     return names[0]
 
 
-def _speak(request: Request, on_progress: Callable[[int], object] | None) -> voicehub.TTSOutput:
+def _speak(
+    request: Request, on_progress: Callable[[int], object] | None, check: str | bool | None
+) -> voicehub.TTSOutput:
     import numpy as np
 
     voice, text, chunks = request.voice.with_options(request.options), request.text, 0
+    voice = voice.with_options({"check": check})
 
     def heard(done: int) -> None:
         nonlocal chunks
@@ -157,7 +162,8 @@ def _speak(request: Request, on_progress: Callable[[int], object] | None) -> voi
 
     if request.stream:
         parts = []
-        with voice.stream(text) as stream:
+        # Nobody hears this stream before it is saved, so it is checked as whole speech is.
+        with voice.stream(text, check=voice.plan().checker) as stream:
             for chunk in stream:
                 parts.append(chunk.audio)
                 heard(chunk.span[1])

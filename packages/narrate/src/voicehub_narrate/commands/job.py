@@ -13,7 +13,7 @@ from voicehub import InvalidInputError
 from voicehub.internal import get_checker
 from voicehub.plugin import Checker
 from voicehub_cli import add_model_arguments, add_option_arguments, read_voice
-from voicehub_cli.internal import read_options, show_json, tell
+from voicehub_cli.internal import add_check_argument, read_options, show_json, tell
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -52,7 +52,7 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"a piece, a row's id, or doubtful: {meaning}",
         )
     check = parser.add_argument_group("check", "An endpoint's key is VOICEHUB_CHECK_API_KEY.")
-    check.add_argument("--check", action="store_true", help="listen, and redo bad pieces")
+    add_check_argument(check)
     add_checker_arguments(check)
     check.add_argument("--retakes", type=int, default=2, metavar="N", help="2 by default")
     add_model_arguments(parser)
@@ -96,6 +96,13 @@ def named_checker(arguments: argparse.Namespace, *, wanted: bool = False) -> Che
         raise InvalidInputError(f"The checker {name} does not take these flags: {error}") from None
 
 
+def _check(arguments: argparse.Namespace) -> Checker | bool | None:
+    checker = named_checker(arguments, wanted=bool(arguments.check))
+    if checker and arguments.check is False:
+        raise InvalidInputError("--no-check does not go with a flag that names a checker.")
+    return checker or arguments.check
+
+
 def read_voices(
     arguments: argparse.Namespace, library: VoiceLibrary
 ) -> tuple[Voice, Mapping[str, Voice]]:
@@ -122,7 +129,7 @@ def run_job(
         overwrite=arguments.overwrite,
         inputs=library.inputs,
         on_progress=bar.update,
-        check=named_checker(arguments, wanted=arguments.check),
+        check=_check(arguments),
     )
     try:
         summary = work(settings)
@@ -143,9 +150,10 @@ def run_job(
             if file.rms is not None:
                 levels = f"RMS {file.rms}, peak {file.peak}, noise floor {file.noise_floor} dB"
                 tell(f"{file.path}: {clock(file.seconds)}, {levels}")
+        checked = "all" if summary.checked == summary.pieces else summary.checked
         tell(
             f"{summary.output}: {clock(summary.audio_seconds)} of audio in {summary.pieces} "
-            f"piece(s), {summary.reused} reused{', all checked' if summary.report else ''}"
+            f"piece(s), {summary.reused} reused{f', {checked} checked' if summary.checked else ''}"
         )
     return 0
 

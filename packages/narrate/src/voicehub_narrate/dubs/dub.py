@@ -159,7 +159,7 @@ class Dub:
         outputs = Outputs(folder, self._path, Inputs(self._inputs, job.inputs), job.overwrite)
         publisher.name(outputs)
         report_path = publisher.path.with_suffix(".report.html")
-        outputs.claim([report_path] if job.check else [], is_report)
+        outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
         missing = [line for line in self._lines if not folder.length(line.key)]
         for line in {line.voice: line for line in missing}.values():
             self._cast.plan(line).confirm()
@@ -172,7 +172,7 @@ class Dub:
         with outputs.locked():
             runner = Runner(self._lines, self._cast, folder, job, self._lines_by_cue())
             runner.make()
-            report = runner.report(outputs, report_path, self._path.name)
+            report = runner.report(outputs, report_path, self._path.name, "Cue")
             outcomes = self._with_cues(runner.outcomes())
             if any(outcome.status != "done" for outcome in outcomes):
                 made = sum(outcome.seconds for outcome in outcomes)

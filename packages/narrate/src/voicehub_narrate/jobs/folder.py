@@ -41,6 +41,8 @@ class Notes:
     #: The call's option, which the take has met. None is the default bound.
     min_audio_seconds: float | None
     warnings: Sequence[str]
+    #: Whether it was made to be checked. The default check leaves any other stored take alone.
+    to_check: bool = False
 
 
 class JobFolder:
@@ -125,8 +127,10 @@ class JobFolder:
 
     def notes(self, key: str) -> Notes | None:
         """A take's notes. None for a take that was stored without any."""
-        found = read_json(self._notes(key))
-        return Notes(found.get("min_audio_seconds"), found.get("warnings", ())) if found else None
+        if not (found := read_json(self._notes(key))):
+            return None
+        to_check = bool(found.get("to_check"))
+        return Notes(found.get("min_audio_seconds"), found.get("warnings", ()), to_check)
 
     def words(self, key: str) -> list[Word]:
         """A take's words, with spans in its text. None are known for a take that replaced it."""

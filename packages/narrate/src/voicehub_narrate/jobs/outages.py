@@ -30,7 +30,7 @@ class OutageWaiter:
         model, deadline, pause = voice.model, None, _FIRST_PAUSE
         while True:
             try:
-                output = await voice.agenerate(line.text)
+                output = await voice.agenerate(line.text, check=False)  # the job checks it
             except LLMBackendRequestError as error:
                 may_wait = model in self._working and line.voice.retries
                 if error.retry_after is None or not may_wait:

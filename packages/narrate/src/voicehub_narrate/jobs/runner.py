@@ -17,7 +17,6 @@ from voicehub import (
     VoiceHubError,
     VoiceHubWarning,
 )
-from voicehub.internal import get_checker
 from voicehub_narrate.jobs.folder import JobFolder, Notes
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.progress import Meter
@@ -26,12 +25,14 @@ from voicehub_narrate.jobs.samples import VoiceSamples, is_missing_speech
 from voicehub_narrate.jobs.settings import DOUBTFUL, JobSettings
 from voicehub_narrate.jobs.summary import Outcome, Summary
 from voicehub_narrate.jobs.takes import (
+    UNJUDGED,
     Judgement,
     Order,
     Recording,
     StopError,
     Studio,
     Timings,
+    is_optional,
     make_take,
 )
 from voicehub_narrate.script.cast import Cast
@@ -60,15 +61,14 @@ class Runner:
         timings: Timings = None,
     ) -> None:
         self._start = time.monotonic()
-        self._lines = {line.key: line for line in lines}
+        self._script, self._lines = lines, {line.key: line for line in lines}
         self._folder, self._settings, self._groups = folder, settings, groups or {}
         self._cast, self._timings = cast, timings
         self._redo, self._accept = self._to_redo_and_accept(settings.redo, settings.accept)
-        check = settings.check
-        self._checker = get_checker(check) if isinstance(check, str) else check
         self._samples = VoiceSamples(list(self._lines.values()), cast, folder, self._settle)
         self._jobs = settings.jobs or min(line.voice.concurrency for line in lines)
-        self._studio = Studio(self._checker, self._jobs)
+        self._studio = Studio(settings.check, self._jobs)
+        self._checks = settings.checks(cast)
         self._meter = Meter(len(self._lines), settings.on_progress)
         self._failures: dict[str, str] = {}
         self._spoken: set[str] = set()
@@ -102,10 +102,14 @@ class Runner:
         judgement = self._folder.judgement(key)
         return judgement is not None and not judgement.ok
 
-    def _judgement(self, key: str) -> Judgement | None:
-        """A take's stored verdict, unless another checker gave it."""
-        found = self._folder.judgement(key)
-        ours = repr(self._checker)
+    def _judgement(self, line: Line) -> Judgement | None:
+        """A take's stored verdict, if its voice is checked and that verdict stands."""
+        if (checker := self._studio.checker(line.voice)) is None:
+            return None
+        found, ours = self._folder.judgement(line.key), repr(checker)
+        if is_optional(checker):  # it overrules no earlier run, checked or not
+            notes = self._folder.notes(line.key)
+            return found or (None if notes and notes.to_check else UNJUDGED)
         names = (None, ours, ours.replace("AutoChecker(", _FORMER_AUTO))
         return found if found and found.checker in names else None
 
@@ -113,9 +117,9 @@ class Runner:
         """Whether its stored take needs neither a new one nor a check."""
         if line.key in self._redo or not self._has_take(line):
             return False
-        if self._checker is None:
+        if self._studio.checker(line.voice) is None:
             return True
-        judgement = self._judgement(line.key)
+        judgement = self._judgement(line)
         return judgement is not None and judgement.is_final(self._settings.retakes)
 
     def _has_take(self, line: Line) -> bool:
@@ -146,7 +150,8 @@ class Runner:
         self._meter.begin(sum(len(line.text) for line in wanted))
         if wanted:
             _run_loop(self._make_all(iter(wanted), on_line))
-        if self._checker is None and (count := sum(map(self._is_doubtful, self._lines))):
+        unchecked = (k for k, line in self._lines.items() if not self._studio.checker(line.voice))
+        if count := sum(map(self._is_doubtful, unchecked)):
             message = f"{count} piece(s) failed an earlier check, and are used unchecked."
             warnings.warn(message, VoiceHubWarning, stacklevel=3)
 
@@ -158,7 +163,7 @@ class Runner:
                 self._meter.advance(len(line.text), self._folder.seconds(line.key))
 
         # A checker doubles the workers, so that the engine is busy while takes are checked.
-        count = self._jobs * (2 if self._checker else 1)
+        count = self._jobs * (2 if self._checks else 1)
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(count + 1))
         try:
             async with asyncio.TaskGroup() as workers:
@@ -195,7 +200,8 @@ class Runner:
             self._outages = 0
             self._takes += take.spoken
             self._spoken.add(line.key)
-            notes = Notes(line.voice.min_audio_seconds, take.warnings)
+            to_check = self._studio.checker(line.voice) is not None
+            notes = Notes(line.voice.min_audio_seconds, take.warnings, to_check)
             await asyncio.to_thread(self._folder.store, line.key, take.audio, notes, take.words)
             self._usable[line.key] = True
         if judgement and not (stored and judgement is stored.judgement):
@@ -207,8 +213,7 @@ class Runner:
         return judgement is None or judgement.ok
 
     def _stored(self, line: Line) -> Recording:
-        judgement = self._judgement(line.key) if self._checker else None
-        return Recording(self._folder.audio(line.key), judgement)
+        return Recording(self._folder.audio(line.key), self._judgement(line))
 
     def _timings_for(self, part: Part) -> Timings:
         if part.word_timings is not None:
@@ -222,7 +227,7 @@ class Runner:
         seconds, notes = self._folder.seconds(line.key), self._folder.notes(line.key)
         warned = tuple(notes.warnings) if notes else ()
         done = Outcome(line.name, line.text, "done", seconds, warnings=warned)
-        if self._checker and (found := self._judgement(line.key)) and not found.ok:
+        if (found := self._judgement(line)) and not found.ok:
             return replace(done, status="doubtful", problem=found.reason, heard=found.heard)
         return done
 
@@ -230,17 +235,36 @@ class Runner:
         """How each line ended, by its key."""
         return {key: self.outcome(line) for key, line in self._lines.items()}
 
-    def report(self, outputs: Outputs, path: Path, title: str) -> str | None:
-        """Write the page of doubtful pieces, if there is a checker."""
-        if self._checker is None:
+    def report(self, outputs: Outputs, path: Path, title: str, group: str = "Row") -> str | None:
+        """Write the page of doubtful pieces, if there is a checker. `group` names their places."""
+        if not self._checks:
             return None
-        ids = {line.key: name for name, lines in self._groups.items() for line in lines}
-        entries = [
-            (o, ids.get(key), key) for key, o in self.outcomes().items() if o.status != "done"
-        ]
+        rows = {
+            line.key: f"{group} {name}" for name, lines in self._groups.items() for line in lines
+        }
+        outcomes, places = self.outcomes(), rows or self._places()
+        entries = [(o, places[key], key) for key, o in outcomes.items() if o.status != "done"]
+        if not (entries or self._settings.check or path.exists()):
+            return None  # nobody asked for a check, and there is nothing to see
+        done = (line for key, line in self._lines.items() if outcomes[key].status == "done")
+        unheard = sum(not self._is_heard(line) for line in done)
         with outputs.writing(path) as file:
-            write_report(file, title, len(self._lines), entries, self._folder)
+            write_report(file, title, len(self._lines), unheard, entries, self._folder)
         return str(path)
+
+    def _places(self) -> dict[str, str]:
+        """Where each piece of a book first stands."""
+        places: dict[str, str] = {}
+        chapter, number = "", 0
+        for line in self._script:
+            chapter, number = (line.chapter, 1) if line.chapter else (chapter, number + 1)
+            places.setdefault(
+                line.key, f"{chapter}, piece {number}" if chapter else f"Piece {number}"
+            )
+        return places
+
+    def _is_heard(self, line: Line) -> bool:
+        return (self._judgement(line) or UNJUDGED).checker != UNJUDGED.checker
 
     def summary(
         self, output: Path | None, report: str | None, seconds: float, outcomes: Collection[Outcome]
@@ -257,6 +281,7 @@ class Runner:
             reused=len(self._lines.keys() - self._spoken - self._failures.keys()),
             problems=tuple(outcome for outcome in outcomes if outcome.status != "done"),
             warnings=tuple(outcome for outcome in outcomes if outcome.warnings),
+            checked=sum(map(self._is_heard, self._lines.values())),
         )
 
 

@@ -1,13 +1,14 @@
 """The settings of a job."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from voicehub import InvalidInputError
 from voicehub.internal import Inputs
 from voicehub.plugin import Checker
 from voicehub_narrate.jobs.progress import Progress
+from voicehub_narrate.script.lines import Part
 
 #: In `redo` and `accept`, every piece that a check has failed.
 DOUBTFUL = "doubtful"
@@ -19,8 +20,8 @@ class JobSettings:
 
     #: How many pieces are made at once. By default, the model's own number.
     jobs: int | None = None
-    #: A checker, or its name.
-    check: Checker | str | None = None
+    #: A checker or its name, or False for none. By default each voice is checked as in `generate`.
+    check: Checker | str | bool | None = None
     #: How many more takes a piece gets when it fails the check.
     retakes: int = 2
     #: The names of pieces, or the ids of rows, to make again.
@@ -35,6 +36,12 @@ class JobSettings:
     inputs: Inputs = field(default_factory=Inputs)
     #: Called after each piece. The job waits for it, so it must return quickly.
     on_progress: Callable[[Progress], object] | None = None
+
+    def checks(self, parts: Iterable[Part]) -> bool:
+        """Whether a checker is to listen to any of these voices."""
+        if self.check is None:
+            return any(part.checker for part in parts)
+        return self.check not in (False, "off")
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= 256:

@@ -50,7 +50,7 @@ class Summary:
     #: The book's file or folder, or the table's folder. None for a book that is unfinished.
     output: str | None
     job_folder: str
-    #: The page of doubtful pieces, if there was a check.
+    #: The page of doubtful pieces, if a check was asked for or found some.
     report: str | None
     audio_seconds: float
     wall_seconds: float
@@ -65,6 +65,8 @@ class Summary:
     #: A book's audio files, and the text of its source that is not spoken.
     files: tuple[BookFile, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    #: How many of the pieces a checker heard, or the user accepted.
+    checked: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as JSON values, as `--json` prints it."""

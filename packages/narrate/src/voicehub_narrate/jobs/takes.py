@@ -1,17 +1,17 @@
 """Makes one take from plain data and a voice. Nothing here reads or writes a job's folder."""
 
 import asyncio
-import math
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from voicehub import InvalidInputError, OptionalDependencyError, TTSOutput, VoiceHubError, Word
+from voicehub.internal import UNHEARD, as_checker, merge, other_pace
 from voicehub.plugin import Audio, Checker, pcm16
 from voicehub_narrate.jobs.outages import OutageWaiter
 from voicehub_narrate.script.cast import for_takes
-from voicehub_narrate.script.lines import Line
+from voicehub_narrate.script.lines import Line, Part
 from voicehub_narrate.script.written import written
 from voicehub_text.internal import without_phonemes
 from voicehub_voices import Voice
@@ -47,6 +47,15 @@ class Judgement:
         return self.ok or self.takes > retakes
 
 
+#: For a take that the default check lets by unheard.
+UNJUDGED = Judgement("", ok=True)
+
+
+def is_optional(checker: Checker) -> bool:
+    """Whether it is the default checker, which nobody asked for."""
+    return getattr(checker, "optional", False)
+
+
 @dataclass(frozen=True)
 class Recording:
     """A take, with what is known of it."""
@@ -60,6 +69,8 @@ class Recording:
     spoken: int = 0
     #: What cut its check or its retakes short. The take is still worth storing.
     error: Exception | None = None
+    #: Whether it is the fake engine's, which only a checker that was asked for listens to.
+    test_sound: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,15 +89,20 @@ class Order:
 
 
 class Studio:
-    """What the takes of one process share: the checker, and turns at it and at the engine."""
+    """What the takes of one process share: the checkers, and turns at them and at the engine."""
 
-    def __init__(self, checker: Checker | None = None, jobs: int = 1) -> None:
-        self.checker = checker
+    def __init__(self, check: Checker | str | bool | None = None, jobs: int = 1) -> None:
+        self._by_default, self._asked = check is None, as_checker(check)
         self._engine, self._waiter = asyncio.Semaphore(jobs), OutageWaiter()
         # Checks wait here, where an interrupt can cancel them, and not in their threads.
-        self._checks = asyncio.Semaphore(getattr(checker, "concurrency", None) or jobs)
+        self._checks: dict[str, asyncio.Semaphore] = {}
+        self._jobs = jobs
         #: The keys of the voices whose words nothing can time.
         self._untimed: set[str] = set()
+
+    def checker(self, part: Part) -> Checker | None:
+        """What checks this voice's takes, if anything."""
+        return part.checker if self._by_default else self._asked
 
     async def speak(self, line: Line, voice: Voice, timings: Timings) -> TTSOutput:
         """One call to the model."""
@@ -102,11 +118,15 @@ class Studio:
                     self._untimed.add(line.voice.key)
             return await self._waiter.generate(line, voice)
 
-    async def judge(self, line: Line, audio: Audio, takes: int) -> Judgement:
+    async def judge(self, line: Line, take: Recording, takes: int) -> Judgement:
         """The verdict on the line's take of this number."""
-        assert self.checker is not None
-        async with self._checks:
-            return await asyncio.to_thread(_judge, self.checker, line, audio, takes)
+        checker = self.checker(line.voice)
+        assert checker is not None
+        if take.test_sound and is_optional(checker):
+            return UNJUDGED
+        turns = asyncio.Semaphore(getattr(checker, "concurrency", None) or self._jobs)
+        async with self._checks.setdefault(repr(checker), turns):
+            return await asyncio.to_thread(_judge, checker, line, take.audio, takes)
 
 
 async def make_take(order: Order, voice: Voice, studio: Studio) -> Recording:
@@ -116,47 +136,55 @@ async def make_take(order: Order, voice: Voice, studio: Studio) -> Recording:
         take = await _redone(order, voice, studio)
     else:
         take = order.stored or await _spoken(order, voice, studio, 0)
+    checker = studio.checker(order.line.voice)
+    retakes = 0 if _is_greedy(voice) and not _speeds(voice) else order.retakes
     try:
-        while studio.checker and not (take.judgement and take.judgement.is_final(order.retakes)):
+        while checker and not (take.judgement and take.judgement.is_final(retakes)):
             if judged := take.judgement.takes if take.judgement else 0:
                 take = replace(await _spoken(order, voice, studio, judged), spoken=take.spoken + 1)
-            take = replace(take, judgement=await studio.judge(order.line, take.audio, judged + 1))
+            take = replace(take, judgement=await studio.judge(order.line, take, judged + 1))
     except Exception as error:
         return replace(take, error=error)
     return take
 
 
 async def _spoken(order: Order, voice: Voice, studio: Studio, attempt: int) -> Recording:
-    part = order.line.voice
-    if attempt and part.takes_seed:  # the same seed would give the same take
+    """Each attempt after the first differs: by its seed, or else by a little of its pace."""
+    part, speeds = order.line.voice, _speeds(voice)
+    if attempt and speeds and (_is_greedy(voice) or not part.takes_seed):
+        voice = voice.with_options({"speed": other_pace(part.speed, speeds)})
+    elif attempt and part.takes_seed:
         seed = random.getrandbits(31) if part.seed is None else part.seed + attempt
         voice = voice.with_options({"seed": seed % 2**63})
     output = await studio.speak(order.line, voice, order.timings)
     audio = Audio(output.audio, output.sample_rate)
-    return Recording(audio, None, output.metadata["warnings"], output.words, spoken=1)
+    warnings, test_sound = output.metadata["warnings"], "test_sound" in output.metadata
+    return Recording(audio, None, warnings, output.words, spoken=1, test_sound=test_sound)
+
+
+def _speeds(voice: Voice) -> Mapping[str, Any] | None:
+    """The schema of the model's own `speed`, if it has one."""
+    speeds: Mapping[str, Any] | None = voice.model.support.schema["properties"].get("speed")
+    return speeds
+
+
+def _is_greedy(voice: Voice) -> bool:
+    """Whether it always picks the likeliest sound, so that no seed changes a take."""
+    return merge([voice.model.options, voice.options]).get("temperature") == 0
 
 
 async def _redone(order: Order, voice: Voice, studio: Studio) -> Recording:
-    """A take that differs from the stored one: by its seed, or else by a little of its pace."""
-    line, speeds = order.line, voice.model.support.schema["properties"].get("speed")
-    if speeds and not line.voice.takes_seed:
-        voice = voice.with_options({"speed": _other_pace(line.voice.speed, speeds)})
+    """A take that differs from the stored one."""
+    line = order.line
     take = await _spoken(order, voice, studio, random.getrandbits(30) + 1)
     if not order.stored or pcm16(take.audio.samples) != pcm16(order.stored.audio.samples):
         return take
-    if not line.voice.takes_seed:
+    if _is_greedy(voice) or not line.voice.takes_seed:
         problem = f"The model says {line.name} in the same way every time."
         raise StopError(InvalidInputError(f"{problem} {_TO_CHANGE_IT}"))
     # Only a warning, since yet another seed may differ.
     same = f"It was redone with another seed, and came out the same. {_TO_CHANGE_IT}"
     return replace(take, warnings=[*take.warnings, same])
-
-
-def _other_pace(speed: float, rules: Mapping[str, Any]) -> float:
-    step = random.uniform(0.02, 0.04)
-    low, high = rules.get("minimum", 0), rules.get("maximum", math.inf)
-    paces = (speed * (1 + step), speed * (1 - step))
-    return random.choice([pace for pace in paces if low <= pace <= high] or [speed])
 
 
 def _judge(checker: Checker, line: Line, audio: Audio, takes: int) -> Judgement:
@@ -171,5 +199,7 @@ def _judge(checker: Checker, line: Line, audio: Audio, takes: int) -> Judgement:
         if getattr(error, "status_code", None) in _ABOUT_ONE_TAKE:
             raise
         raise StopError(error) from None
+    if verdict is UNHEARD:
+        return UNJUDGED
     wrong = [(*word.span, word.start, word.end) for word in verdict.wrong]
     return Judgement(repr(checker), verdict.ok, verdict.heard, verdict.reason, takes, wrong)

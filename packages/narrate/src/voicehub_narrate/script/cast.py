@@ -49,6 +49,7 @@ class Cast(dict[Part, Voice]):
             min_audio_seconds=plan.options.get("min_audio_seconds"),
             word_timings=plan.options.get("word_timings"),
             times_words=plan.times_words and voice.model.llm_backend == "native",
+            checker=plan.checker,
         )
         self[part] = voice
         return part

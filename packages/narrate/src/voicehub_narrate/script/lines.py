@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voicehub.internal import in_turn
-from voicehub.plugin import Piece
+from voicehub.plugin import Checker, Piece
 from voicehub_voices.internal import digest
 
 _NAME_LENGTH = 10
@@ -38,6 +38,8 @@ class Part:
     word_timings: bool | None
     #: Whether timings cost next to nothing, as they do from a model in this process.
     times_words: bool
+    #: What checks its takes, unless the job says otherwise.
+    checker: Checker | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True)

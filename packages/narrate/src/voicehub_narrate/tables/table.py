@@ -213,7 +213,7 @@ class Table:
         clips = Clips(directory, self._rows, metadata, conversion, outputs)
         clips.claim()
         report_path = directory / REPORT
-        outputs.claim([report_path] if job.check else [], is_report)
+        outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
         self._confirm(folder)
         groups = {row.id: row.script.lines for row in self._rows}
         lines = [line for group in groups.values() for line in group]

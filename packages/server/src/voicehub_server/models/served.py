@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from voicehub import (
     NothingToSayError,
     TTSModel,
 )
-from voicehub.internal import get_checker
+from voicehub.internal import as_checker
 from voicehub.plugin import Audio, Supervisor
 from voicehub_server.models.admission import admitted, callers_options, canonical_name
 from voicehub_server.models.health import Health, answers
@@ -36,8 +35,6 @@ _ENGLISH = "This is the first of the takes."
 _ENGINE_CONCURRENCY = 256
 _QUEUE = 64
 _PROBE_SECONDS = 30
-#: Shared among models and across reloads, so that a checker's model loads once.
-_checker = cache(get_checker)
 
 
 class ServedModel:
@@ -72,7 +69,8 @@ class ServedModel:
         self.rules = rules = settings.rules_of(name, config)
         self.ignored = {canonical_name(option) for option in rules.ignore_options}
         self.health = Health(name, model, self._probe if rules.fallback else None)
-        self.checker = _checker(rules.check) if rules.check else None
+        #: The checker that the config asks for. With none, whole replies get the default one.
+        self.checker = as_checker(self.options.get("check") if rules.check is None else rules.check)
         #: The most requests that it works on at once.
         self.concurrency = rules.concurrency or self._concurrency(settings.concurrency, pieces)
         queue = next(size for size in (rules.queue, settings.queue, _QUEUE) if size is not None)
@@ -142,7 +140,9 @@ class ServedModel:
         """Speak a text through the queue, discard the audio, and return the metadata."""
         options = admitted(options, self.schemas, self._domains)
         async with Turn(self.slots):
-            output = await (self._sample or Voice(self.model)).agenerate(text, **options)
+            output = await (self._sample or Voice(self.model)).agenerate(
+                text, check=False, **options
+            )
         self.spoke()
         return output.metadata
 
@@ -167,7 +167,9 @@ class ServedModel:
             await answers(self.model, seconds)
             return
         with suppress(*_UNGREETED):
-            stream = self._sample.astream(_GREETING, supervisor=Supervisor(patient=False))
+            stream = self._sample.astream(
+                _GREETING, check=False, supervisor=Supervisor(patient=False)
+            )
             async with stream, asyncio.timeout(seconds) as clock:
                 async for _ in stream:
                     clock.reschedule(asyncio.get_running_loop().time() + _PROBE_SECONDS)

@@ -1,12 +1,13 @@
 """One model's part in a speech: its slot, its time limit and its call."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from voicehub import AudioChunk, LLMBackend, LLMBackendTimeoutError
+from voicehub.internal import as_checker
 from voicehub.plugin import Piece, Supervisor
 from voicehub_server.models.catalog import Choice
 from voicehub_server.models.slots import Turn
@@ -45,9 +46,12 @@ class Attempt:
         backend, arrives = voice.model.llm_backend, not isinstance(speech.text, str)
         # vLLM-Omni sends its word timings only with a finished piece.
         is_timed = backend is LLMBackend.VLLM and voice.options.get("word_timings")
-        self._pieces_come_whole = self.holds_back or self._served.checker or is_timed
+        check = self._served.rules.check
+        is_checked = as_checker(voice.options.get("check") if check is None else check)
+        self._pieces_come_whole = self.holds_back or is_checked or is_timed
         self._clock: asyncio.Timeout | None = None
-        self._timing_a_piece = False
+        #: What the first piece is allowed, once it has begun.
+        self._piece_seconds: float | None = None
         self._limit = self._served.rules.first_audio_seconds
         # A whole text holds its slot to the end, and arriving text takes one for each piece.
         # A model in this process may download a voice as it prepares, and holds no slot for that.
@@ -58,10 +62,11 @@ class Attempt:
             request_id=request_id,
             start=start,
             working=self._working if self._limit or not self._queues_first else nullcontext,
+            judging=self._judging if self._limit else nullcontext,
             patient=patient,
             whole=self.holds_back,
         )
-        self._stream = voice.astream(speech.text, check=self._served.checker, supervisor=supervisor)
+        self._stream = voice.astream(speech.text, check=check, supervisor=supervisor)
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -100,11 +105,20 @@ class Attempt:
                 await self._slot.enter_async_context(self.turn)
             return
         async with self.turn:
-            if limit and not self._timing_a_piece:
-                self._timing_a_piece = True
+            if limit and self._piece_seconds is None:
                 size = len(piece.spoken.encode()) if self._pieces_come_whole else 0
-                self._allow(limit + size * _SECONDS_PER_BYTE)
+                self._piece_seconds = limit + size * _SECONDS_PER_BYTE
+                self._allow(self._piece_seconds)
             yield
+
+    @contextmanager
+    def _judging(self) -> Iterator[None]:
+        """The clock stops too, or a slow checker would have a good engine taken for a dead one."""
+        self._allow(None)
+        try:
+            yield
+        finally:
+            self._allow(self._piece_seconds)
 
     async def _first_chunk(self) -> AudioChunk | None:
         """Wait for it under the clock that `_working` sets."""

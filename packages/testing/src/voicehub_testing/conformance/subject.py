@@ -104,8 +104,9 @@ class Subject:
 
     def _arguments(self, model: voicehub.TTSModel, call: Mapping[str, Any]) -> dict[str, Any]:
         steady = {"seed": 1} if model.uses_llm_token_backend else {}  # else the core draws one
-        # A stand-in engine's reply need not be as long, or as loud, as speech.
-        arguments = {"text": self.text, "max_retries": 0, "min_audio_seconds": 0, **steady, **call}
+        # A stand-in engine's reply need not be as long or as loud as speech, or say the text.
+        lenient = {"min_audio_seconds": 0, "check": False}
+        arguments = {"text": self.text, "max_retries": 0, **lenient, **steady, **call}
         return {name: value for name, value in arguments.items() if name != "checkpoint"}
 
     def _accepted(self, **config: Any) -> Iterator[tuple[voicehub.TTSModel, dict[str, Any]]]:
