@@ -14,6 +14,7 @@ from packages.kokoro.tests.kokoro_folder import kokoro_folder
 
 from voicehub import AutoModelForTextToSpeech
 from voicehub_cli import main
+from voicehub_testing import FakeEngine, Reply
 
 from . import docs
 from .gateway.processes import gateway
@@ -118,3 +119,20 @@ def test_the_example_of_kokoro_runs(tmp_path, monkeypatch):
     hub = 'model_type="kokoro"'
     names = docs.run(*docs.blocks("docs/guides/cpu-voices.md"), {hub: repr(str(kokoro_folder()))})
     assert [word.text for word in names["output"].words] == ["Good", "morning"]
+
+
+def test_say_with_no_flag_redoes_a_take_that_lacks_not(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("VOICEHUB_CHECK")
+    text, takes = "Do not press the red button.", [tmp_path / "bad.wav", tmp_path / "good.wav"]
+    with AutoModelForTextToSpeech.from_pretrained(model_type="piper") as piper:
+        piper.generate(text.replace("not ", ""), output_file=takes[0], **STEADY)
+        piper.generate(text, output_file=takes[1], **STEADY)
+    with FakeEngine(served="Qwen/Qwen3-TTS-12Hz-1.7B-CustomVoice") as engine:
+        for take in takes:
+            engine.fail(Reply(take.read_bytes()), times=1)
+        model = ["-m", engine.served, "--backend", "vllm", "--endpoint", engine.endpoint]
+        assert main(["say", text, "-o", str(tmp_path / "said.wav"), "--json", *model]) == 0
+    metadata = json.loads(capsys.readouterr().out)
+    assert (metadata["checked"], metadata["retries"]) == (True, 1)
+    said, good = (soundfile.read(path)[0] for path in (tmp_path / "said.wav", takes[1]))
+    assert said == pytest.approx(good, abs=1e-3)
