@@ -1,5 +1,6 @@
 """The folder that keeps prepared models, so that only a model's first use pays to prepare it."""
 
+import ctypes
 import json
 import logging
 import os
@@ -79,6 +80,7 @@ def _cached(entry: Path, build: Callable[[], Parts]) -> Prepared:
             unfinished.rename(entry)
         finally:
             shutil.rmtree(unfinished, ignore_errors=True)
+        _give_back_memory()
         _make_room(entry)
         return _use(entry)
 
@@ -87,6 +89,12 @@ def _use(entry: Path) -> Prepared:
     with suppress(OSError):  # a read-only cache drops nothing, so it needs no times
         os.utime(entry)
     return Entry(entry)
+
+
+def _give_back_memory() -> None:
+    """glibc would keep what the build has freed, which is more than the model then needs."""
+    if platform.system() == "Linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _make_room(newest: Path) -> None:
