@@ -7,8 +7,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from voicehub import InvalidInputError, OptionalDependencyError
-from voicehub_align.checkpoints import VARIABLE, checkpoints, code_of
+from voicehub_align.checkpoints import ENGLISH, VARIABLE, checkpoints, code_of
 from voicehub_align.english import may_be_english
+from voicehub_align.files import has_graph, is_on_disk
 
 if TYPE_CHECKING:
     from voicehub import Word
@@ -23,7 +24,8 @@ class AlignChecker:
 
     `model` is a transformers CTC checkpoint that spells by letters; by default, the one for each
     call's language. `language` serves for calls that have none, and is English by default. The
-    model loads on first use, and once in a process.
+    model loads on first use, and once in a process. The English one runs on the CPU with
+    onnxruntime. Any other model or `device` needs torch.
     """
 
     #: How many checks are of use at once.
@@ -42,24 +44,39 @@ class AlignChecker:
         """Judge whether `audio` says `text`. The verdict has every word's time, and the faults."""
         import soxr
 
+        from voicehub.plugin import Verdict
         from voicehub_align.judge import judge
         from voicehub_align.letters import RATE
+        from voicehub_align.script import has_words
 
         code = code_of(language) or self._language
+        if not has_words(text):  # such as a sound effect, which may sound like anything
+            return Verdict(True)
         if not (code or self._model or may_be_english(text)):
             raise OptionalDependencyError(
                 f"The text is not English. To align it, give its language, and name a CTC "
                 f"checkpoint for that in {VARIABLE}."
             )
         code = code or (None if self._model else "en")
-        with _loading:
-            model = _load(self._checkpoint(code), self._device)
+        model = self._loaded(code)
         samples = soxr.resample(audio.samples, audio.sample_rate, RATE)
         return judge(samples, model.hear(samples), text, code)
 
     def align(self, audio: Audio, text: str, language: str | None = None) -> tuple[Word, ...]:
         """When each word of `text` is said. A word that is not said has no length."""
         return self.check(audio, text, language).words
+
+    def pull(self) -> None:
+        """Download the model of this checker's language, and make it ready, ahead of any check."""
+        self._loaded(self._language)
+
+    def is_on_disk(self) -> bool:
+        """Whether that model can be loaded with no network. This loads nothing."""
+        return is_on_disk(self._checkpoint(self._language))
+
+    def _loaded(self, code: str | None) -> CtcModel:
+        with _loading:
+            return _load(self._checkpoint(code), self._device)
 
     def _checkpoint(self, code: str | None) -> str:
         if name := self._model or self._checkpoints.get(code or "en"):
@@ -76,6 +93,16 @@ class AlignChecker:
 
 @cache
 def _load(checkpoint: str, device: str) -> CtcModel:
-    from voicehub_align.model import CtcModel
+    if device in ("auto", "cpu") and has_graph(checkpoint):
+        from voicehub_align.onnx_model import OnnxModel
 
-    return CtcModel(checkpoint, device)
+        return OnnxModel(checkpoint)
+    try:
+        from voicehub_align.torch_model import TorchModel
+    except ImportError as error:
+        raise OptionalDependencyError(
+            f"Without torch and transformers, the align checker runs only {ENGLISH} or a copy, on "
+            f"the CPU. For {checkpoint} on the device {device!r}, install VoiceHub's align-torch "
+            f"extra ({error})."
+        ) from None
+    return TorchModel(checkpoint, device)

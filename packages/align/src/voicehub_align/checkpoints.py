@@ -5,7 +5,7 @@ import os
 from voicehub import InvalidInputError
 from voicehub.options import language_code
 
-_DEFAULTS = {"en": "facebook/wav2vec2-base-960h"}
+ENGLISH = "facebook/wav2vec2-base-960h"
 VARIABLE = "VOICEHUB_ALIGN_MODELS"
 
 
@@ -17,7 +17,7 @@ def code_of(language: str | None) -> str | None:
 
 def checkpoints() -> dict[str | None, str]:
     """By language: ours, and those that the environment names, as `de=org/model,fr=folder`."""
-    found: dict[str | None, str] = {code: name for code, name in _DEFAULTS.items()}  # noqa: C416
+    found: dict[str | None, str] = {"en": ENGLISH}
     for entry in filter(str.strip, os.environ.get(VARIABLE, "").split(",")):
         language, _, name = (part.strip() for part in entry.partition("="))
         if not (name and code_of(language)):

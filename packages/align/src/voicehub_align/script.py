@@ -40,6 +40,11 @@ def asides(text: str) -> list[tuple[int, int]]:
     return [tag.span() for tag in _TAG.finditer(text) if _ASIDE.fullmatch(tag[0])]
 
 
+def has_words(text: str) -> bool:
+    """Whether it has anything to say, or perhaps to say, beside tags and signs."""
+    return any(kind != "tag" for _, kind, _ in _parts(text, None, asides(text)))
+
+
 def terms(
     text: str, language: str | None, alphabet: str, read_out: Container[tuple[int, int]] = ()
 ) -> list[Term]:
