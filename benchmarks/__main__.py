@@ -46,7 +46,6 @@ ALL = {
     "dub-memory": dubs.memory,
     "dub-speech": dubs.speech,
     "checker": checker.checker,
-    "align": checker_align.accuracy,
     "align-cpu": checker_align.cpu,
     "align-growth": checker_align.growth,
     "text-cpu": text.cpu,

@@ -1,125 +1,138 @@
 """What the align checker catches, how it times words, and what it costs.
 
-python -m benchmarks.checker_align [tuning|report] [FOLDER] [VOICE ...]
+python -m benchmarks.checker_align tuning|report BOOK FOLDER [VOICE ...]
+python -m benchmarks.checker_align recordings LIST FOLDER
 
-Takes, and what the model hears in them, are kept in FOLDER, so that thresholds can be tried again
-at no cost. They are set on the tuning texts alone, in the first two voices.
+BOOK is a clone of a Standard Ebooks repository. LIST has a line for each good recording: its group,
+file and text, between tabs. Takes, and what the model hears in them, are kept in FOLDER, so that
+thresholds can be tried again at no cost. They are set on the tuning voices and book alone.
 """
 
+import hashlib
 import pickle
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections import defaultdict
-from functools import cache
-from itertools import islice
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
+import soundfile
+import soxr
 
-from benchmarks.checker_engine import FAULTS, ONE_WORD
-from benchmarks.checker_takes import DROPPED, GOOD, RATE, VOICES, takes
-from voicehub.internal import get_checker
+from benchmarks import checker_takes as t
+from benchmarks.checker_takes import GOOD, RATE
+from voicehub import AutoModelForTextToSpeech
 from voicehub.plugin import Audio
-from voicehub_align.checkpoints import checkpoints
+from voicehub_align import AlignChecker
+from voicehub_align.checkpoints import ENGLISH
 from voicehub_align.judge import judge
+from voicehub_align.onnx_model import OnnxModel
+
+_model = cache(partial(OnnxModel, ENGLISH))
+#: Each measure's faults, and the share of them that must be caught.
+_TARGETS = {
+    "One dropped word": ([t.DROPPED], 0.96),
+    "A dropped negation, number or sign": ([t.NEGATION, t.NUMBER, t.SIGN], 0.99),
+    "One word replaced": ([t.REPLACED], 0.85),
+    "One word repeated": ([t.REPEATED], 0.9),
+    "One word added": ([t.ADDED], 0),
+    "A cut end, or noise after it": ([t.CUT, t.NOISE], 0),
+}
 
 
-@cache
-def _model():
-    from voicehub_align.model import CtcModel
+def _verdict(samples, text, folder):
+    def hear(samples):
+        path = Path(folder, "heard", hashlib.sha1(samples.tobytes()).hexdigest())
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(pickle.dumps(_model().hear(samples)))
+        return pickle.loads(path.read_bytes())
 
-    return CtcModel(checkpoints()["en"], "cpu")
-
-
-def _verdict(take):
-    path = take.path.with_suffix(".letters")
-    if not path.exists():
-        path.write_bytes(pickle.dumps(_model().hear(take.samples)))
-    return judge(take.samples, pickle.loads(path.read_bytes()), take.text, "en")
+    return judge(samples, hear, text, "en")
 
 
-def rows(voice, made):
-    """The measures of one voice's takes."""
-    flagged, errors = defaultdict(list), []
-    for take in made:
-        verdict = _verdict(take)
-        flagged[take.fault].append(not verdict.ok)
-        if take.fault == GOOD:
-            own = take.starts
-            errors += [abs(w.start - own[w.span[0]]) for w in verdict.words if w.span[0] in own]
-        elif take.fault == DROPPED:
-            words, said = take.text.split(), [*take.said.split(), None]
-            at = next(i for i, word in enumerate(words) if word != said[i])
-            start = len(" ".join(words[:at]))
-            end = start + len(words[at]) + 1
-            flagged["located"].append(
-                any(w.span[0] < end and start < w.span[1] for w in verdict.wrong)
-            )
-            if len(words[at].strip('.,?!"')) <= 3:
-                flagged["of 3 letters or fewer"].append(not verdict.ok)
-            if at == len(words) - 1:
-                flagged["last"].append(not verdict.ok)
+def _counts(flagged, names):
+    return "; ".join(f"{name} {sum(flagged[name])} of {len(flagged[name])}" for name in names)
 
-    def row(measure, kinds, target, is_met, details=()):
-        found = [bad for kind in kinds for bad in flagged[kind]]
-        counts = (f"{k} {sum(flagged[k])} of {len(flagged[k])}" for k in (*kinds, *details))
-        share = np.mean(found or [np.nan])
-        return f"{measure}, {voice}", f"{share:.1%}", target, is_met(share), "; ".join(counts)
 
-    details = ("of 3 letters or fewer", "last", "located")
-    yield row("One lost word caught", [DROPPED], "95%", lambda share: share >= 0.95, details)
-    yield row("Spoiled takes caught", FAULTS, "99%", lambda share: share >= 0.99)
-    yield row("Good takes flagged", [GOOD], "2%", lambda share: share <= 0.02)
-    yield row("One wrong word caught", ONE_WORD[1:], "none", lambda _: True)
+def accuracy(part, book, folder, *voices):
+    flagged, errors, voices = defaultdict(list), [], voices or t.VOICES[part]
+    for voice in voices:
+        for take in t.planned(part, book, voice, folder):
+            verdict = _verdict(t.made(take, voice).samples, take.text, folder)
+            flagged[take.fault].append(not verdict.ok)
+            if verdict.ok != (take.fault == GOOD):
+                print(voice, take.fault, take.said, verdict.reason, sep=" | ", file=sys.stderr)
+            if take.fault == GOOD:
+                flagged[voice].append(not verdict.ok)
+                own = take.starts
+                errors += [abs(w.start - own[w.span[0]]) for w in verdict.words if w.span[0] in own]
+    share, worst = np.mean(flagged[GOOD]), max(np.mean(flagged[voice]) for voice in voices)
+    yield "Good takes flagged", f"{share:.2%}", "0.5%", share <= 0.005, _counts(flagged, [GOOD])
+    yield "In the worst voice", f"{worst:.1%}", "2%", worst <= 0.02, _counts(flagged, voices)
+    for name, (faults, target) in _TARGETS.items():
+        share = np.mean([bad for fault in faults for bad in flagged[fault]] or [np.nan])
+        wanted = f"{target:.0%}" if target else "none"
+        yield f"{name}, caught", f"{share:.1%}", wanted, share >= target, _counts(flagged, faults)
     median, most = 1000 * np.percentile(errors, [50, 95])
     result, met = f"{median:.0f} ms, {most:.0f} ms", median <= 40 and most <= 120
     figures = f"median and 95th percentile of {len(errors)} words"
-    yield f"Word starts against its own, {voice}", result, "40 ms, 120 ms", met, figures
+    yield "Word starts against the voice's own", result, "40 ms, 120 ms", met, figures
 
 
-def accuracy(texts="report", folder=None, *voices):
-    with tempfile.TemporaryDirectory() as temporary:
-        for voice in voices or list(VOICES)[: 2 if texts == "tuning" else None]:
-            yield from rows(voice, takes(texts, voice, folder or temporary, FAULTS + ONE_WORD))
+def recordings(listing, folder):
+    flagged = defaultdict(list)
+    for line in Path(listing).read_text("utf-8").splitlines():
+        group, file, text = line.split("\t")
+        samples, rate = soundfile.read(Path(listing).parent / file, dtype="float32", always_2d=True)
+        verdict = _verdict(soxr.resample(samples.mean(axis=1), rate, RATE), text, folder)
+        flagged[group].append(not verdict.ok)
+        if not verdict.ok:
+            print(file, text, verdict.heard, verdict.reason, sep=" | ", file=sys.stderr)
+    for group, found in flagged.items():
+        yield "Recordings flagged", f"{np.mean(found):.1%}", "none", True, _counts(flagged, [group])
 
 
-def _good_takes(count, folder):
-    with tempfile.TemporaryDirectory() as temporary:
-        made = islice(takes("report", next(iter(VOICES)), folder or temporary, ()), count)
-        return [(take.samples, take.text) for take in made]
+def _good_takes(count):
+    texts = Path(__file__).with_name("checker_report.txt").read_text("utf-8").splitlines()[:count]
+    with AutoModelForTextToSpeech.from_pretrained(model_type="piper") as piper:
+        return [(soxr.resample(*piper.generate(text), RATE), text) for text in texts]
 
 
-def _cpu(checker, samples, text):
+def _cpu(listen, samples, text):
     start = time.process_time()
-    checker.check(Audio(samples, RATE), text, "en")
+    listen(samples, text)
     return time.process_time() - start
 
 
-def cpu(folder=None):
-    """Both checkers hear each take in turn. The first take only warms them up."""
-    checkers, made = [get_checker("align"), get_checker("whisper")], _good_takes(21, folder)
-    ours, theirs = np.sum([[_cpu(c, *take) for c in checkers] for take in made][1:], axis=0)
+def _check(samples, text):
+    AlignChecker().check(Audio(samples, RATE), text, "en")
+
+
+def cpu():
+    """The whole check, beside the model alone in float32 on torch. A first take warms both up."""
+    from voicehub_align.torch_model import TorchModel
+
+    peer, made = TorchModel(ENGLISH, "cpu"), _good_takes(13)
+    peer._model.float()
+    listeners = _check, lambda samples, _: peer.hear(samples)
+    ours, theirs = np.sum([[_cpu(c, *take) for c in listeners] for take in made][1:], axis=0)
     seconds, ratio = sum(len(samples) for samples, _ in made[1:]) / RATE, ours / theirs
     figures = f"{ours / seconds:.3f} and {theirs / seconds:.3f} CPU seconds for 1 s of audio"
-    yield (
-        "CPU of the align check, beside Whisper's",
-        f"{ratio:.2f}x",
-        "0.35x",
-        ratio <= 0.35,
-        figures,
-    )
+    yield "CPU of the check, beside torch's", f"{ratio:.2f}x", "0.65x", ratio <= 0.65, figures
 
 
-def growth(folder=None):
-    """One piece of about 30 s, and one of about two minutes. Memory is that outside torch."""
-    checker, made, measured = get_checker("align"), _good_takes(24, folder), []
-    _cpu(checker, *made[0])
+def growth():
+    """One piece of about 30 s, and one of about two minutes. Memory is that outside the model."""
+    made, measured = _good_takes(24), []
+    _check(*made[0])
     for part in (made[:6], made):
         samples, text = np.concatenate([s for s, _ in part]), " ".join(t for _, t in part)
-        seconds, spent = len(samples) / RATE, _cpu(checker, samples, text)
+        seconds, spent = len(samples) / RATE, _cpu(_check, samples, text)
         tracemalloc.start()
-        _cpu(checker, samples, text)
+        _check(samples, text)
         measured.append((seconds, spent, tracemalloc.get_traced_memory()[1] / 1e6))
         tracemalloc.stop()
     longer, *costs = np.divide(measured[1], measured[0])
@@ -130,5 +143,6 @@ def growth(folder=None):
 
 
 if __name__ == "__main__":
-    for found in accuracy(*sys.argv[1:]):
+    part, *rest = sys.argv[1:]
+    for found in recordings(*rest) if part == "recordings" else accuracy(part, *rest):
         print(*found, sep=" | ")

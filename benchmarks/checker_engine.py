@@ -43,7 +43,7 @@ def misread(text, fault, chance):
         words[start:start] = words[start : start + count]
     elif fault in ONE_WORD:
         at = chance.randrange(len(words))
-        word = words[at].strip('.,?!"')
+        word = words[at].strip('.,?!;:"“”‘’')
         stray = chance.choice([other for other in _STRAY.split() if other != word.lower()])
         said = {"adds": f"{stray} {word}", "repeats": f"{word} {word}", "replaces": stray}
         words[at] = words[at].replace(word, said[fault.split()[0]])

@@ -1,7 +1,9 @@
-"""The takes that the checkers are measured on. Each is made once, and kept in a folder."""
+"""The takes that the align checker is measured on. Each is made once, and kept in a folder."""
 
+import html
 import json
 import random
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,18 +11,50 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from benchmarks.checker_engine import FAULTS, NOISES, ONE_WORD, damaged, misread, sentences
+from benchmarks.checker_engine import NOISES, ONE_WORD, damaged, misread
 from voicehub import AutoModelForTextToSpeech
 
 RATE = 16000
-GOOD, DROPPED = "none", ONE_WORD[0]
-#: Each voice's family. Only the first two speak the tuning texts.
+GOOD = "none"
+DROPPED, ADDED, REPEATED, REPLACED = ONE_WORD
+NEGATION, NUMBER, SIGN = "drops a negation", "drops a number", "drops a sign"
+CUT, NOISE = "cuts the end", "adds noise after the end"
+#: The faults that a voice's spoiled takes have, in turn.
+_FAULTS = (
+    *(DROPPED, REPLACED, REPEATED, NEGATION, DROPPED, REPLACED, REPEATED, NUMBER, ADDED, CUT),
+    *(DROPPED, REPLACED, REPEATED, NEGATION, DROPPED, REPLACED, REPEATED, SIGN, NEGATION, NOISE),
+)
+#: Each voice, with how many good and spoiled takes it makes. No voice is in both sets.
 VOICES = {
-    "en_US-ljspeech-medium": "piper",
-    "en_US-john-medium": "piper",
-    "en_GB-cori-high": "piper",
-    "af_heart": "kokoro",
+    "tuning": {
+        **dict.fromkeys(["en_US-ljspeech-medium", "en_US-john-medium"], (200, 140)),
+        **dict.fromkeys(["af_sky", "am_adam", "bf_alice", "bm_daniel", "bm_lewis"], (40, 10)),
+    },
+    "report": {
+        "en_GB-cori-high": (70, 0),
+        **dict.fromkeys(["en_US-kristin-medium", "en_US-norman-medium"], (200, 100)),
+        **dict.fromkeys(["af_heart", "af_bella", "am_michael", "am_fenrir"], (70, 20)),
+        **dict.fromkeys(["bf_emma", "bm_fable"], (75, 20)),
+        "bm_george": (100, 20),
+    },
 }
+#: What each of these faults takes out of a sentence that has it.
+_LOST = {
+    NEGATION: r" (?:not|no|never)\b(?= )|(?<!wo|ca)(?<!sha)(?<!do)(?<!ai)n’t|(?<=can)(?:not|’t)",
+    NUMBER: r" (?:two|three|four|five|six|seven|eight|nine|ten|twenty|fifty|hundred)\b(?= )",
+    SIGN: r"[-+%$£<°]",
+}
+#: A novel has no signs, so these are model-written.
+_SIGNS = [
+    "It was -{} at dawn.",
+    "The score is now +{}.",
+    "Sales fell by {}% in May.",
+    "She paid ${} for it.",
+    "Keep the dose <{} a day.",
+    "He owed them £{} then.",
+    "Turn it by {}° and stop.",
+    "We ended on -{} again.",
+]
 
 
 @dataclass(frozen=True)
@@ -42,41 +76,67 @@ class Take:
 
 
 @cache
-def _model(family):
-    if family == "kokoro":
-        from packages.kokoro.tests.kokoro_folder import kokoro_folder
+def sentences(book):
+    """The sentences of 4 to 12 words in a Standard Ebooks repository, shuffled."""
+    found = []
+    for page in sorted(Path(book, "src/epub/text").glob("*.xhtml")):
+        source = page.read_text("utf-8")
+        for paragraph in re.findall("<p>(.*?)</p>", source) if "bodymatter" in source else ():
+            text = html.unescape(re.sub("<.*?>|[\u200a\u2060\ufeff]", "", paragraph))
+            # After a title such as "Mr." comes a space that does not break.
+            parts = re.split(r"(?:(?<=[.?!])|(?<=[.?!]”)) (?=[A-Z“])", text)
+            found += (" ".join(part.split()) for part in parts if 4 <= len(part.split()) <= 12)
+    # Each "word" must have a letter, or a take could lose it and be good.
+    found = [s for s in dict.fromkeys(found) if all(re.search(r"\w", word) for word in s.split())]
+    random.Random(0).shuffle(found)
+    return found
 
-        return AutoModelForTextToSpeech.from_pretrained(kokoro_folder("model"))
-    return AutoModelForTextToSpeech.from_pretrained(model_type=family)
+
+def _texts(fault, book, chance):
+    """What is asked for, and what is said."""
+    if fault == SIGN:
+        text = chance.choice(_SIGNS).format(chance.randint(2, 60))
+    else:
+        text = chance.choice([s for s in sentences(book) if re.search(_LOST.get(fault, ""), s)])
+    if fault in _LOST:
+        return text, re.sub(_LOST[fault], "", text, count=1)
+    return text, misread(text, fault, chance)
+
+
+@cache
+def _model(voice):
+    if "-" in voice:
+        return AutoModelForTextToSpeech.from_pretrained(model_type="piper")
+    if voice:
+        return _model("")
+    from packages.kokoro.tests.kokoro_folder import kokoro_folder
+
+    return AutoModelForTextToSpeech.from_pretrained(kokoro_folder("model"))
 
 
 def _speak(take, voice):
-    model = _model(VOICES[voice])
-    output = model.generate(take.said, voice=voice, word_timings=True)
+    output = _model(voice).generate(take.said, voice=voice, word_timings=True)
     starts = [(word.span[0], word.start) for word in output.words]
     take.path.with_suffix(".starts").write_text(json.dumps(starts))
     return soxr.resample(output.audio, output.sample_rate, RATE)
 
 
-def takes(texts, voice, folder, faults):
-    """Each text spoken well, with a word dropped, and with each other group's faults in turn.
+def planned(part, book, voice, folder):
+    """The voice's takes. No two good takes of a set have the same sentence."""
+    voices = VOICES[part]
+    good, spoiled = voices[voice]
+    own = sentences(book)[list(voices).index(voice) :: len(voices)]
+    for number, text in enumerate(own[:good]):
+        yield Take(Path(folder, f"{voice} good {number}"), GOOD, text, text)
+    for number in range(spoiled):
+        fault, chance = _FAULTS[number % len(_FAULTS)], random.Random(f"{voice} {number}")
+        yield Take(Path(folder, f"{voice} spoiled {number}"), fault, *_texts(fault, book, chance))
 
-    A fault of one word is put into one sentence of the text, which is spoken alone.
-    """
-    lines = Path(__file__).with_name(f"checker_{texts}.txt").read_text("utf-8").splitlines()
-    for number, line in enumerate(lines):
-        for fault in (GOOD, DROPPED, FAULTS[number % 5], ONE_WORD[1 + number % 3]):
-            chance = random.Random(f"{fault} {voice} {line}")
-            long_enough = [each for each in sentences(line) if len(each.split()) > 3] or [line]
-            text = chance.choice(long_enough) if fault in ONE_WORD else line
-            path = Path(folder, f"{texts} {voice} {number} {fault}")
-            take = Take(path, fault, text, misread(text, fault, chance))
-            if fault == GOOD:
-                good = take
-            elif fault not in faults:
-                continue
-            if not path.with_suffix(".npy").exists():
-                speech = good.samples if take != good and take.said == text else _speak(take, voice)
-                speech = damaged(speech, RATE, fault, NOISES[number // 5 % 5], chance)
-                np.save(path.with_suffix(".npy"), speech.astype(np.float16))
-            yield take
+
+def made(take, voice):
+    """The take, once its audio is in the folder."""
+    if not take.path.with_suffix(".npy").exists():
+        chance = random.Random(take.path.name)
+        speech = damaged(_speak(take, voice), RATE, take.fault, chance.choice(NOISES), chance)
+        np.save(take.path.with_suffix(".npy"), speech.astype(np.float16))
+    return take

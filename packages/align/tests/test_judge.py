@@ -1,25 +1,44 @@
 """The search and its verdict, on the letters that a sure model would give for a transcript."""
 
 import string
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from voicehub_align import second_look
 from voicehub_align.judge import judge
 from voicehub_align.letters import RATE, Letters
 
 ALPHABET = f"\0 '{string.ascii_lowercase}"
+FRAME = RATE // 50
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _unresampled():
+    """These takes hold their letters as faint levels, which resampling would blur."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(second_look, "_SPEED", 1)
+        yield
+
+
+def take(heard, alphabet=ALPHABET):
+    """Each letter and space takes 60 ms, from 0.1 s."""
+    frames = "\0" * 5 + "".join(f"{letter}\0\0" for letter in heard) + "\0" * 5
+    return np.repeat([alphabet.index(letter) for letter in frames], FRAME).astype(np.float32) / 1e7
+
+
+def hear(samples, alphabet=ALPHABET):
+    best = np.rint(np.append(samples[FRAME // 2 :: FRAME], 0) * 1e7).astype(int)
+    costs = np.full((len(best), len(alphabet)), 16, np.float32)
+    costs[range(len(best)), best] = 0
+    return Letters(alphabet, costs, 0.02, 0)
 
 
 def verdict(text, heard, language="en", alphabet=ALPHABET):
-    """Each letter and space takes 60 ms, from 0.1 s."""
-    frames = "\0" * 5 + "".join(f"{letter}\0\0" for letter in heard) + "\0" * 5
-    costs = np.full((len(frames), len(alphabet)), 12, np.float32)
-    costs[range(len(frames)), [alphabet.index(letter) for letter in frames]] = 0
-    silence = np.zeros(len(frames) * RATE // 50, np.float32)
-    return judge(silence, Letters(alphabet, costs, 0.02, 0), text, language)
+    return judge(take(heard, alphabet), partial(hear, alphabet=alphabet), text, language)
 
 
 @pytest.mark.parametrize(

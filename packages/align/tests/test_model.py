@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 
 from voicehub import InvalidInputError, OptionalDependencyError
 from voicehub.plugin import Audio
-from voicehub_align import AlignChecker, checker
+from voicehub_align import AlignChecker, checker, graph
 from voicehub_align.checkpoints import ENGLISH
 from voicehub_align.onnx_model import OnnxModel
 
@@ -46,7 +46,9 @@ def folder(makers, tmp_path, monkeypatch):
     save_file(weights, folder / "model.safetensors")
     config = makers.config.to_dict() | {"_name_or_path": ENGLISH}
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "vocab.json").write_text(json.dumps({t: i for i, t in enumerate(["<pad>", *"|ABCD"])}))
+    (folder / "vocab.json").write_text(
+        json.dumps({t: i for i, t in enumerate(["<pad>", *"|ABCD"])})
+    )
     return folder
 
 
@@ -68,14 +70,17 @@ def hub(folder, tmp_path, monkeypatch):
     checker._load.cache_clear()
 
 
-def test_the_graph_computes_what_transformers_does_but_for_rounding(makers, folder):
+@pytest.mark.parametrize(("is_rounded", "error"), [(False, 0.001), (True, 0.15)])
+def test_the_graph_computes_what_transformers_does(makers, folder, monkeypatch, is_rounded, error):
+    if not is_rounded:
+        monkeypatch.setattr(graph._Graph, "product", lambda self, x, m: self.op("MatMul", x, m.T))
     features = transformers.Wav2Vec2FeatureExtractor()
     inputs = features(SOUND.samples, sampling_rate=16000, return_tensors="pt")
     with torch.inference_mode():
         theirs = makers(**inputs).logits[0].numpy()
     ours = OnnxModel(str(folder)).scores(SOUND.samples)
     assert ours.shape == theirs.shape
-    assert np.std(ours - theirs) < 0.06 * theirs.std(axis=0).mean()
+    assert np.std(ours - theirs) < error * theirs.std(axis=0).mean()
 
 
 def test_without_torch_a_copy_checks_and_any_other_model_or_device_names_the_extra(folder):

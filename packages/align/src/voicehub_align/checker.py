@@ -60,7 +60,7 @@ class AlignChecker:
         code = code or (None if self._model else "en")
         model = self._loaded(code)
         samples = soxr.resample(audio.samples, audio.sample_rate, RATE)
-        return judge(samples, model.hear(samples), text, code)
+        return judge(samples, model.hear, text, code)
 
     def align(self, audio: Audio, text: str, language: str | None = None) -> tuple[Word, ...]:
         """When each word of `text` is said. A word that is not said has no length."""

@@ -16,9 +16,12 @@ COMMON = _words("""
     would yes you your
 """)
 #: These are no names either, but other languages have them too.
-SHORT = _words("a all an are as at be by can do for he her i in is my no of on one so to was we")
+SHORT = _words("""
+    a all am an are as at be by can do for had has he her i in is it my no of on one or so to was we
+""")
 #: Words that speakers half swallow.
-WEAK = _words("a an and it of the to")
+WEAK = _words("a an and as at had has have he her him his i in is it of the to")
+NEGATION = re.compile(r"\b(?:not?|never|nor|none|nothing|nobody|neither|cannot)\b|n't\b")
 #: Words that sound much alike, and mean something else.
 NUMBERS = _words("""
     one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen

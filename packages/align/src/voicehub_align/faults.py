@@ -4,42 +4,108 @@
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from anyascii import anyascii
 from jellyfish import metaphone
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from voicehub_align.english import NUMBERS, WEAK
+from voicehub_align.english import NEGATION, NUMBERS, WEAK
+from voicehub_align.letters import SPACE, Letters
 from voicehub_align.script import Term
+from voicehub_align.search import search
+from voicehub_align.sounds import PHONEME, difference
 from voicehub_align.stretches import MISHEARD, Stretch
 
 # How badly a stretch must fit, in the unit of `Letters.costs`, to be added or replaced speech.
 _ADDED = 8
 _REPLACED = 25
+#: How badly each letter of a word may fit the pause beside it, for the word to be said twice.
+_REPEATED = 3
 #: The share of a word's consonants that may be misheard, and the most that count.
 _MISHEARD_SHARE, _CONSONANTS = 0.7, 8
+#: A word of the dictionary is another word if this much of its sound differs, and this share.
+_OTHER_SOUND, _OTHER_SHARE = 5, 0.45
 #: How many letters of a misheard name may be left over beside it.
 _LEFT_OVER = 5
 
 
-def is_fault(stretch: Stretch, heard: str, neighbours: Sequence[Stretch]) -> bool:
+@dataclass(frozen=True)
+class Fault:
+    #: Its place in the text, which has no length for speech that was added, and its frames.
+    span: tuple[int, int]
+    first: int
+    last: int
+    heard: str
+
+
+def faults(found: Sequence[Stretch], letters: Letters, language: str | None) -> list[Fault]:
+    """In order."""
+    wrong = list(_wrong(found, letters, language))
+    for repeat in _repeats(found, letters):
+        if not any(other.first < repeat.last and repeat.first < other.last for other in wrong):
+            wrong.append(repeat)
+    return sorted(wrong, key=lambda fault: (fault.first, fault.span))
+
+
+def _wrong(found: Sequence[Stretch], letters: Letters, language: str | None) -> Iterator[Fault]:
+    place = next((term.span[0] for stretch in found for term in stretch.terms), 0)
+    for index, stretch in enumerate(found):
+        heard = letters.read(stretch.first, stretch.last)
+        spans = [term.span for term in stretch.terms if term.kind != "tag"] or [(place, place)]
+        place = max([place, *(term.span[1] for term in stretch.terms)])
+        neighbours = [*found[index - 1 : index], *found[index + 1 : index + 2]]
+        if _is_fault(stretch, heard, neighbours, language):
+            yield Fault((spans[0][0], spans[-1][1]), stretch.first, stretch.last, heard)
+
+
+def _repeats(found: Sequence[Stretch], letters: Letters) -> Iterator[Fault]:
+    """The model expects no word twice, and all but passes over one. So each is sought again."""
+    edges = (Stretch(frame, frame, ()) for frame in (-1, len(letters.costs) + 1))
+    for before, after in pairwise([next(edges), *(s for s in found if s.said), next(edges)]):
+        start = before.last + 1
+        costs = letters.costs[start : max(start, after.first - 1)]
+        if not costs.size or costs[:, SPACE + 1 :].min() > _REPEATED:
+            continue
+        for term, reading in (*before.said[-1:], *after.said[:1]):
+            again = replace(term, readings=(reading,), worth=_REPEATED * len(reading))
+            for step in search(replace(letters, costs=costs), [again]) if reading else ():
+                if step.reading and step.cost < again.worth:
+                    yield Fault((term.span[1],) * 2, start + step.first, start + step.last, reading)
+
+
+def _is_fault(
+    stretch: Stretch, heard: str, neighbours: Sequence[Stretch], language: str | None
+) -> bool:
     # A misheard word often swallows a weak one beside it, or is heard as two.
     misheard = [t for n in neighbours if n.cost > MISHEARD and not n.is_missing for t in n.terms]
     if stretch.is_missing:
         lost = [reading for term, reading in stretch.said if term.kind != "tag"]
         return bool(lost) and not (misheard and len(lost) == 1 and lost[0] in WEAK)
     if stretch.said:
-        return _is_replaced(stretch, heard)
+        return stretch.cost > MISHEARD and _is_replaced(stretch, heard, language)
     is_of_a_name = any(term.kind == "name" for term in misheard) and len(heard) <= _LEFT_OVER
     return stretch.cost > _ADDED and not (is_of_a_name or (misheard and heard in WEAK))
 
 
-def _is_replaced(stretch: Stretch, heard: str) -> bool:
-    if stretch.cost > MISHEARD and _means_otherwise(stretch.expected, heard):
+def _is_replaced(stretch: Stretch, heard: str, language: str | None) -> bool:
+    expected = stretch.expected
+    if _means_otherwise(expected, heard):
         return True
-    ours, theirs = (metaphone(anyascii(s)).replace(" ", "") for s in (stretch.expected, heard))
-    allowed = max(1 + (stretch.expected in WEAK), _MISHEARD_SHARE * min(len(ours), _CONSONANTS))
+    is_plain = language == "en" and all(term.kind == "word" for term in stretch.terms)
+    if is_plain and (found := difference(expected, heard)):
+        distance, length = found
+        if len(NEGATION.findall(expected)) != len(NEGATION.findall(heard)):
+            return distance >= PHONEME
+        return (
+            distance >= max(_OTHER_SOUND, _OTHER_SHARE * length)
+            and {expected, heard} - WEAK != set()
+        )
+    # What was heard is no word, or not English: only its spelling tells how it sounds.
+    ours, theirs = (metaphone(anyascii(s)).replace(" ", "") for s in (expected, heard))
+    allowed = max(1 + (expected in WEAK), _MISHEARD_SHARE * min(len(ours), _CONSONANTS))
     allowed += sum(_room(term, reading) for term, reading in stretch.said)
     return stretch.cost > _REPLACED and Levenshtein.distance(ours, theirs) > allowed
 

@@ -1,22 +1,29 @@
 """The verdict on a take: each word's time, and each fault with its place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from voicehub import Word
 from voicehub.plugin import Samples, Verdict
 from voicehub_align.ending import breaks_off, has_noise_after
-from voicehub_align.faults import is_fault
 from voicehub_align.letters import RATE, Letters
 from voicehub_align.script import asides, terms
+from voicehub_align.second_look import confirmed
 from voicehub_align.stretches import MISHEARD, Stretch, stretches
 from voicehub_align.timing import timed, when
 
 
-def judge(samples: Samples, letters: Letters, text: str, language: str | None) -> Verdict:
+def judge(
+    samples: Samples, hear: Callable[[Samples], Letters], text: str, language: str | None
+) -> Verdict:
+    letters = hear(samples)
     found = _best_account(letters, text, language)
     seconds = len(samples) / RATE
     words = timed(text, found, letters, seconds)
-    faults = list(_wrong_words(text, found, letters, seconds))
+    faults = []
+    for fault in confirmed(samples, hear, letters, found, language):
+        times = (when(frame, letters, seconds) for frame in (fault.first, fault.last))
+        word = Word(text[slice(*fault.span)], fault.span, *times)
+        faults.append((_describe(word.text, fault.heard), word))
     if not faults and words:
         faults = list(_wrong_ending(samples, words[-1], found[-1]))
     reason = "; ".join(reason for reason, _ in faults[:3]) + ("." if faults else "")
@@ -37,20 +44,6 @@ def _best_account(letters: Letters, text: str, language: str | None) -> list[Str
     if (read_out := [span for span in spans if is_read(*span)]) == spans:
         return found
     return stretches(letters, terms(text, language, letters.alphabet, read_out))
-
-
-def _wrong_words(
-    text: str, found: Sequence[Stretch], letters: Letters, seconds: float
-) -> Iterator[tuple[str, Word]]:
-    place = 0
-    for index, stretch in enumerate(found):
-        heard = letters.read(stretch.first, stretch.last)
-        spans = [term.span for term in stretch.terms if term.kind != "tag"] or [(place, place)]
-        span, place = (spans[0][0], spans[-1][1]), max([place, *(t.span[1] for t in stretch.terms)])
-        if is_fault(stretch, heard, [*found[index - 1 : index], *found[index + 1 : index + 2]]):
-            times = (when(frame, letters, seconds) for frame in (stretch.first, stretch.last))
-            word = Word(text[slice(*span)], span, *times)
-            yield _describe(word.text, heard), word
 
 
 def _wrong_ending(samples: Samples, word: Word, last: Stretch) -> Iterator[tuple[str, Word]]:

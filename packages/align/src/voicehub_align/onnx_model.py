@@ -20,7 +20,10 @@ class OnnxModel(CtcModel):
         config, vocabulary, weights = fetch(checkpoint)
         try:
             settings = config.read_text("utf-8")
-            tokens, blank = json.loads(vocabulary.read_bytes()), json.loads(settings)["pad_token_id"]
+            tokens, blank = (
+                json.loads(vocabulary.read_bytes()),
+                json.loads(settings)["pad_token_id"],
+            )
             super().__init__(tokens, blank, "|")
             prepared = prepare(weights, partial(_build, settings), variant=settings, device="cpu")
         except (SafetensorError, ValueError, LookupError) as error:

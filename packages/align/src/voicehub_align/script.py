@@ -9,7 +9,7 @@ from typing import Literal
 import regex
 from anyascii import anyascii
 
-from voicehub_align.english import COMMON, SHORT
+from voicehub_align.english import COMMON, SHORT, WEAK
 from voicehub_align.readings import readings, with_its_month
 from voicehub_text.forms import spoken_forms
 from voicehub_text.internal import CHARACTER, RUN, TAG, spelling_of
@@ -23,6 +23,9 @@ _TERM = regex.compile(
     rf"{CHARACTER}|{RUN}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){RUN})*|(?P<sign>[\p{{S}}%&@#*/§])", regex.V1
 )
 
+# A speaker may swallow a weak word, so that the model hears only a trace of it.
+_WORTH, _WEAK_WORTH = 6.0, 14.0
+
 #: A name must be said, but its spelling does not tell how. A tag or sign may be any sound, or none.
 Kind = Literal["word", "name", "tag"]
 
@@ -33,6 +36,8 @@ class Term:
     kind: Kind
     #: In the model's alphabet. There is none if that cannot spell it.
     readings: tuple[str, ...]
+    #: It was left out if its letters fit worse than this, in the unit of `Letters.costs`.
+    worth: float
 
 
 def asides(text: str) -> list[tuple[int, int]]:
@@ -52,7 +57,9 @@ def terms(
     found = []
     for span, kind, ways in sorted(_parts(text, language, read_out)):
         spelt = tuple(dict.fromkeys(filter(None, (_spelt(way, alphabet) for way in ways))))
-        found.append(Term(span, kind if spelt or kind == "tag" else "name", spelt))
+        is_weak = language == "en" and set(spelt) <= WEAK
+        worth = 0 if kind == "tag" or not spelt else _WEAK_WORTH if is_weak else _WORTH
+        found.append(Term(span, kind if spelt or kind == "tag" else "name", spelt, worth))
     return found
 
 

@@ -14,7 +14,6 @@ from voicehub_align.letters import BLANK, SPACE, Floats, Letters
 from voicehub_align.script import Term
 
 # The prices, in the unit of `Letters.costs`. `benchmarks/checker_align.py` measures them.
-_LEFT_OUT = 6.0
 _OTHER_SPEECH = 4.0
 _OTHER_LETTER = 1.0
 #: How many terms one frame can pass over.
@@ -65,9 +64,8 @@ class _Graph:
         self.meanings: list[tuple[int, str | None]] = []
         self._columns: list[int] = []
         self._ways_in: list[list[tuple[int, float]]] = []
-        prices = [0 if term.kind == "tag" or not term.readings else _LEFT_OUT for term in terms]
         #: The price of leaving out all terms before each.
-        self._left_out = np.cumsum([0, *prices])
+        self._left_out = np.cumsum([0, *(term.worth for term in terms)])
         gaps: list[int] = []
         ends: list[int] = []
         for index in range(len(terms) + 1):

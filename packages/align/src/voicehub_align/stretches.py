@@ -47,11 +47,22 @@ class Stretch:
 def stretches(letters: Letters, terms: Sequence[Term]) -> list[Stretch]:
     """In order. Each term is in one of them."""
     found: list[Stretch] = []
-    for stretch in _as_searched(search(letters, terms), terms):
+    for stretch in _as_searched(_steps(letters, terms), terms):
         while found and _are_one(found[-1], stretch, letters):
             stretch = found.pop() + stretch
         found.append(stretch)
     return [part for stretch in found for part in _without_missing(stretch, letters)]
+
+
+def _steps(letters: Letters, terms: Sequence[Term]) -> list[Step]:
+    """A word that is only a trace counts as swallowed, unless a word beside it was left out."""
+    steps = search(letters, terms)
+    lost = {i for i, term in enumerate(terms) if term.worth} - {s.term for s in steps if s.reading}
+    return [
+        step
+        for step in steps
+        if lost.isdisjoint((step.term - 1, step.term + 1)) or letters.read(step.first, step.last)
+    ]
 
 
 def _as_searched(steps: Sequence[Step], terms: Sequence[Term]) -> Iterator[Stretch]:

@@ -32,7 +32,9 @@ class TorchModel(CtcModel):
         self._model = model.to(place, torch.bfloat16 if halved else torch.float32)
         vocabulary, space = tokenizer.get_vocab(), getattr(tokenizer, "word_delimiter_token", "")
         letters = sum(len(token) == 1 and token != space for token in vocabulary)
-        if space not in vocabulary or 2 * letters < len(vocabulary) - len(tokenizer.all_special_ids):
+        if space not in vocabulary or 2 * letters < len(vocabulary) - len(
+            tokenizer.all_special_ids
+        ):
             raise InvalidInputError(f"{checkpoint} does not spell words letter by letter.")
         super().__init__(vocabulary, tokenizer.pad_token_id, space)
 
@@ -41,7 +43,9 @@ class TorchModel(CtcModel):
         with torch.inference_mode():
             inputs = self._features(padded, sampling_rate=RATE, return_tensors="pt")
             logits = model(**inputs.to(model.device, model.dtype)).logits[0]
-            return np.asarray(logits[: round(len(logits) * len(samples) / len(padded))].float().cpu())
+            return np.asarray(
+                logits[: round(len(logits) * len(samples) / len(padded))].float().cpu()
+            )
 
 
 def _load_quietly(checkpoint: str) -> Any:

@@ -1,0 +1,55 @@
+"""Hears a doubtful place again, slower. The model's own slips seldom survive that; faults do."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+import soxr
+
+from voicehub.plugin import Samples
+from voicehub_align.faults import Fault, faults
+from voicehub_align.letters import RATE, Letters
+from voicehub_align.stretches import Stretch, stretches
+
+_SPEED = 0.88
+#: How many seconds on each side are heard with it.
+_CONTEXT = 1.5
+#: A fault of more letters than this, written or heard, is no slip of the model's.
+_LONGEST = 30
+#: After this many sure faults the take has failed, and the rest are not worth the time.
+_ENOUGH = 2
+
+
+def confirmed(
+    samples: Samples,
+    hear: Callable[[Samples], Letters],
+    letters: Letters,
+    found: Sequence[Stretch],
+    language: str | None,
+) -> Iterator[Fault]:
+    """The faults of `found`, which is the account of `letters`, that a second look finds too."""
+    reach = _CONTEXT / letters.step
+
+    @cache
+    def look(low: int, high: int) -> list[Fault]:
+        start = letters.time(found[low - 1].last) if low else 0
+        end = letters.time(found[high].first) if high < len(found) else len(samples) / RATE
+        part = samples[max(0, round(start * RATE)) : max(0, round(end * RATE))]
+        again = hear(soxr.resample(part, RATE * _SPEED, RATE))
+        terms = [term for stretch in found[low:high] for term in stretch.terms]
+        return faults(stretches(again, terms), again, language)
+
+    def is_found_again(fault: Fault) -> bool:
+        low = sum(stretch.last < fault.first - reach for stretch in found)
+        high = sum(stretch.first <= fault.last + reach for stretch in found)
+        # The blame may move to the word before or after.
+        spans, (start, end) = [t.span for s in found[low:high] for t in s.terms], fault.span
+        start = max((span[0] for span in spans if span[1] <= start), default=start)
+        end = min((span[1] for span in spans if span[0] >= end), default=end)
+        return not spans or any(f.span[0] <= end and start <= f.span[1] for f in look(low, high))
+
+    sure = 0
+    for fault in faults(found, letters, language):
+        is_long = max(fault.span[1] - fault.span[0], len(fault.heard)) > _LONGEST
+        if is_long or sure >= _ENOUGH or is_found_again(fault):
+            sure += 1
+            yield fault
