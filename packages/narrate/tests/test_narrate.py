@@ -103,7 +103,7 @@ def test_parts_are_spoken_by_the_cast_and_the_config_files_voices(voicehub, engi
         f"endpoint: '{engine.endpoint}/replaced'}}}}\n"
         "voices: {witch: {options: {voice: vivian, instruct: Cackle.}}}",
     )
-    text = "Note: night.\nTOM: Who is it?\nWitch: Me.\n\n"
+    text = "It is night.\nTOM: Who is it?\nWitch: Me.\n\n"
     text += '<voice name="witch">\nStill\n\nme</voice> she said'
     flags = ["--endpoint", engine.endpoint, "-j1", "--cast", "tom=ryan", "--voice", "default"]
     voicehub("narrate", write("a.md", text), "-o", "a.wav", "--seed", "7", flags=flags)
@@ -111,7 +111,7 @@ def test_parts_are_spoken_by_the_cast_and_the_config_files_voices(voicehub, engi
     assert [
         (b["input"], b.get("voice", "default"), b.get("instructions")) for b in engine.spoken
     ] == [
-        ("Note: night.", "default", None),
+        ("It is night.", "default", None),
         ("Who is it?", "ryan", None),
         *[(text, "vivian", "Cackle.") for text in ("Me.", "Still", "me")],
         ("she said", "default", None),
@@ -121,7 +121,7 @@ def test_parts_are_spoken_by_the_cast_and_the_config_files_voices(voicehub, engi
 @pytest.mark.filterwarnings("always::voicehub.VoiceHubWarning")
 def test_a_part_with_no_line_gets_a_warning(voicehub, write):
     cast = ("--cast", "anne=ryan", "--cast", "tom=ryan")
-    said = voicehub("narrate", write("a.txt", "Ann: Hello.\nTom: Hi."), "--dry-run", *cast)
+    said = voicehub("narrate", write("a.txt", "Tom: Hi."), "--dry-run", *cast)
     assert "no line for anne. Check" in said
 
 
@@ -131,7 +131,7 @@ def test_voices_of_different_rates_share_one_file(model, write, decode):
             write("a.txt", "aaaa\n\nB: aaaa"), model, cast={"b": Voice(low, {"voice": "ryan"})}
         ).narrate("a.wav")
     samples, rate, _ = decode("a.wav")
-    assert (rate, len(samples)) == (24000, round(24000 * (0.24 + 0.6 + 0.24)))
+    assert (rate, len(samples)) == (24000, round(24000 * (0.24 + 0.5 + 0.24)))
     assert np.corrcoef(samples[:5760], samples[-5760:])[0, 1] > 0.99
 
 

@@ -40,11 +40,13 @@ def speakers(engine):
 
 
 def test_a_book_takes_them_as_narrator_as_cast_and_in_a_tag(voicehub, engine, write):
-    text = 'Note: night.\nTOM: Who is it?\nWitch: Me.\n\n<voice name="note">Hush.</voice>'
+    text = 'It is night.\nTOM: Who is it?\nWitch: Me.\n\n<voice name="note">Hush.</voice>'
     flags = ["--voice", "ada", "--cast", "tom=Note"]
     voicehub("narrate", write("a.md", text), "-o", "a.wav", flags=flags)
-    wanted = {"Note: night.": "Ada", "Who is it?": "Note", "Me.": "vivian", "Hush.": "Note"}
+    wanted = {"It is night.": "Ada", "Who is it?": "Note", "Me.": "vivian", "Hush.": "Note"}
     assert speakers(engine) == wanted
+    (piece,) = voicehub("narrate", write("a.md", "Note: night."), "--dry-run", "--json", flags=[])
+    assert (piece["text"], piece["voice"]) == ("Note: night.", None)
 
 
 def test_a_row_names_one_and_is_made_again_when_it_is_replaced(voicehub, engine, write):

@@ -51,12 +51,12 @@ class Cover:
             raise InvalidInputError(
                 "The cover is not a JPEG, PNG, WebP, GIF, BMP or TIFF image of up to 64 megapixels."
             ) from None
-        self._data, self._size = data, (frame.width, frame.height)
+        self.data, self._size = data, (frame.width, frame.height)
         if self._codec not in _MEDIA_TYPES:
             self._encode(frame, "png")
-        if len(self._data) > MAX_COVER_BYTES:
+        if len(self.data) > MAX_COVER_BYTES:
             self._encode(frame, "mjpeg")
-        if len(self._data) > MAX_COVER_BYTES:
+        if len(self.data) > MAX_COVER_BYTES:
             raise InvalidInputError(
                 f"The cover is over {MAX_COVER_BYTES >> 20} MiB, even as a JPEG."
             )
@@ -72,13 +72,13 @@ class Cover:
         encoder.time_base = Fraction(1)
         encoder.qmax = 4  # JPEG's quality: 2 is the best, 31 the worst
         packets = encoder.encode(frame.reformat(format=_PIXELS[codec])) + encoder.encode(None)
-        self._codec, self._data = codec, bytes(packets[0])
+        self._codec, self.data = codec, bytes(packets[0])
 
     def _add_to(self, book: Any) -> None:
         if book.format.name == "ogg":  # it has no picture streams, and takes FLAC's block as text
             kind = _MEDIA_TYPES[self._codec]
             block = struct.pack(">2I", _FRONT_COVER, len(kind)) + kind
-            block += struct.pack(">6I", 0, *self._size, 24, 0, len(self._data)) + self._data
+            block += struct.pack(">6I", 0, *self._size, 24, 0, len(self.data)) + self.data
             book.metadata["METADATA_BLOCK_PICTURE"] = base64.b64encode(block).decode()
             return
         stream = book.add_stream(self._codec)
@@ -86,7 +86,7 @@ class Cover:
         stream.codec_context.pix_fmt = _PIXELS[self._codec]
         stream.disposition = av.stream.Disposition.attached_pic
         stream.metadata["comment"] = "Cover (front)"
-        packet = av.Packet(self._data)
+        packet = av.Packet(self.data)
         packet.stream, packet.pts, packet.dts, packet.time_base = stream, 0, 0, Fraction(1)
         book.mux(packet)
 

@@ -10,6 +10,6 @@ from .jobs.summary import UnfinishedJobError as UnfinishedJobError
 from .publishing.edition import Edition as Edition
 from .script.cast import Voice as Voice
 from .script.chapters import Chapter as Chapter
-from .script.writer import Pauses as Pauses
+from .script.pauses import Pauses as Pauses
 from .tables.table import Table as Table
 from .words.listing import Word as Word

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -24,10 +24,14 @@ from voicehub_narrate.jobs.settings import JobSettings
 from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
 from voicehub_narrate.jobs.takes import Timings
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
+from voicehub_narrate.publishing.export import export
+from voicehub_narrate.script import labels
 from voicehub_narrate.script.cast import unreadable_option
+from voicehub_narrate.script.casting import casting
 from voicehub_narrate.script.chapters import chapters_of, pick
-from voicehub_narrate.script.lines import Part, Script
-from voicehub_narrate.script.writer import Pauses, ScriptWriter
+from voicehub_narrate.script.lines import Clip, Part, Script
+from voicehub_narrate.script.pauses import Pauses
+from voicehub_narrate.script.writer import ScriptWriter
 from voicehub_narrate.script.written import without_tags
 from voicehub_narrate.words.audition import audition_script
 from voicehub_narrate.words.draft import draft
@@ -47,8 +51,10 @@ class Book:
         model: The narrator's model.
         options: The narrator's options, as for `model.generate`.
         cast: For each part of a script, a `Voice` or the name of one of the model's own voices.
+        voices: Further voices by name, which the cast and the text may use.
+        dialogue_voice: The part or the voice's name that speaks what is in quotation marks.
         lexicon: Respellings, as a mapping or a YAML or JSON file.
-        pauses: The silence after sentences, paragraphs and headings.
+        pauses: The silence after sentences, paragraphs, headings, scenes and turns.
         raw: Whether to leave markup and emoji in the text.
         encoding: The file's text encoding. By default it is detected.
         keep_all: Whether to read what is not the book too, such as its contents and licence.
@@ -71,6 +77,8 @@ class Book:
         options: Mapping[str, Any] | None = None,
         *,
         cast: Mapping[str, Voice | str] | None = None,
+        voices: Mapping[str, Voice] | None = None,
+        dialogue_voice: str | None = None,
         lexicon: LexiconSource = None,
         pauses: Pauses | None = None,
         raw: bool = False,
@@ -105,10 +113,13 @@ class Book:
         )
         self.title = title or without_tags(document.title) or self._path.stem
         self._document, self._lexicon = document, Lexicon(lexicon)
+        voice, parts = casting(document, voice, cast or {}, voices or {}, dialogue_voice)
 
         def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
             survey.add(document.unreadable)
-            writer = ScriptWriter(voice, cast or {}, self._lexicon, pauses or Pauses(), survey)
+            writer = ScriptWriter(
+                voice, parts, self._lexicon, pauses or Pauses(), survey, folder=self._path.parent
+            )
             for block in document.blocks:
                 writer.add(block)
             return writer, survey.places
@@ -117,6 +128,9 @@ class Book:
         try:
             writer, skipped = as_one_text(write_script, self._unreadable)
             writer.finish()
+            roles = {role.casefold() for role in parts}
+            if labels.is_play(document.blocks, roles, bool(cast or document.cast)):
+                labels.refuse_uncast(document.blocks, roles, writer.script.lines)
         except VoiceHubError as error:
             error.args = (f"{self._path}: {error}",)
             raise
@@ -129,7 +143,9 @@ class Book:
         self._every = every
         lexicon_file = None if isinstance(lexicon, Mapping) else lexicon
         #: The files that it reads, which no output may replace.
-        self.inputs = Inputs(self._path, cover, lexicon_file, self._cast.inputs)
+        self.inputs = Inputs(
+            self._path, cover, lexicon_file, self._cast.inputs, self._script.recordings
+        )
         self._lines = [line for chapter in self.chapters for line in chapter.lines]
         first = self._lines[0].voice
         asked = "language" in self._cast[first].options and first.language_code
@@ -143,17 +159,37 @@ class Book:
         )
 
     def preview(self) -> list[dict[str, Any]]:
-        """Each piece's `name`, exact `text`, `voice`, the `chapter` it opens and its `pause`."""
-        return [
+        """Each piece's `name`, exact `text`, `voice`, the `chapter` it opens and its `pause`.
+
+        One that clips follow has `clips`, and the first may have `clips_before`.
+        """
+        pieces: list[dict[str, Any]] = [
             {
                 "name": line.name,
                 "text": line.text,
                 "voice": line.voice.name,
                 "chapter": line.chapter,
                 "pause": line.pause,
+                **({"clips": _listed(line.clips)} if line.clips else {}),
             }
             for line in self._lines
         ]
+        if clips := self._opening.clips:
+            pieces[0]["clips_before"] = _listed(clips)
+        return pieces
+
+    def export(self, path: FilePath, *, overwrite: bool = False) -> None:
+        """Write the book as Markdown to edit, which is narrated with the same takes.
+
+        Its cover goes beside it. Neither replaces another file without `overwrite`.
+        """
+        if len(self.chapters) < len(self._every):
+            raise InvalidInputError("A script is of the whole book. Pick chapters to narrate it.")
+        export(path, self._document, self._credits, self.inputs, overwrite)
+        if self._script.recordings and not self._path.parent.samefile(
+            Path(path).expanduser().parent
+        ):
+            warn(f"{path} finds its clips in its own folder. Copy them from {self._path.parent}.")
 
     def words(self) -> list[Word]:
         """Its names, unknown words and heteronyms, and what a lexicon sets; the commonest first."""
@@ -223,15 +259,19 @@ class Book:
             if any(outcome.status != "done" for outcome in outcomes):
                 seconds = sum(folder.seconds(line.key) for line in self._lines)
                 raise UnfinishedJobError(runner.summary(None, report, seconds, outcomes), "piece")
-            opening = self._script if self.chapters[0].number == 1 else Script()
             count = len(self._every)
-            files = publisher.write(outputs, self.chapters, self._credits, opening, count)
+            files = publisher.write(outputs, self.chapters, self._credits, self._opening, count)
             stems = {Path(file.path).stem for file in files}
             for stale in (path for path in earlier if path.stem not in stems):
                 outputs.remove(stale)
             seconds = sum(file.seconds for file in files)
             summary = runner.summary(publisher.path, report, seconds, outcomes)
             return replace(summary, files=tuple(files), left_out=self.left_out)
+
+    @property
+    def _opening(self) -> Script:
+        """That which has the silence and the clips before the first line."""
+        return self._script if self.chapters[0].number == 1 else Script()
 
     def _lexicons(self, part: Part) -> list[Lexicon]:
         """The book's, and then the voice's own."""
@@ -265,6 +305,10 @@ class Book:
         except InvalidInputError as error:
             warn(f"{self._path}: {error} It is left out; --cover names another.")
             return None
+
+
+def _listed(clips: Sequence[Clip]) -> list[dict[str, Any]]:
+    return [{**asdict(clip), "path": str(clip.path)} for clip in clips]
 
 
 def _as_left_out(places: Sequence[Unreadable]) -> list[LeftOut]:

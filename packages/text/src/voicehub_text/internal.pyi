@@ -27,6 +27,7 @@ from .sentences import tagged_sentences as tagged_sentences
 from .subtitles import SUFFIXES as SUFFIXES
 from .subtitles import Caption as Caption
 from .subtitles import subtitles as subtitles
+from .tags import CODE as CODE
 from .tags import MAX_PAUSE as MAX_PAUSE
 from .tags import SURE_TAG as SURE_TAG
 from .tags import TAG as TAG

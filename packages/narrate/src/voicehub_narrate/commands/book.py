@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import warnings
-from collections import ChainMap
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, VoiceHubWarning
@@ -25,6 +24,7 @@ def add_book_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGro
     parser.add_argument(
         "--cast", action="append", default=[], metavar="PART=VOICE", help="who speaks a part"
     )
+    parser.add_argument("--dialogue-voice", metavar="NAME", help="who speaks the quotations")
     parser.add_argument("--raw", action="store_true", help="keep Markdown's marks and emoji")
     text = parser.add_argument_group("chapters and matter")
     text.add_argument("--chapters", metavar="LIST", help="only these, as 2-4,7")
@@ -49,12 +49,14 @@ def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: 
     from voicehub_narrate import Book
 
     narrator, voices = read_voices(arguments, library)
-    parts: Any = {part: voices.get(voice, voice) for part, voice in map(_part, arguments.cast)}
+    parts = dict(map(_part, arguments.cast))
     book = Book(
         arguments.file,
         narrator.model,
         narrator.options,
-        cast=ChainMap(parts, voices),  # type: ignore[arg-type]  # it is never written to
+        cast=parts,
+        voices=voices,
+        dialogue_voice=arguments.dialogue_voice,
         keep_all=arguments.keep == "all",
         skip=",".join(arguments.skip),
         **{name: getattr(arguments, name) for name in _READING},

@@ -150,6 +150,8 @@ def run_job(
             if file.rms is not None:
                 levels = f"RMS {file.rms}, peak {file.peak}, noise floor {file.noise_floor} dB"
                 tell(f"{file.path}: {clock(file.seconds)}, {levels}")
+            elif file.lufs is not None:
+                tell(f"{file.path}: {file.lufs} LUFS, true peak {file.true_peak} dBTP")
         checked = "all" if summary.checked == summary.pieces else summary.checked
         tell(
             f"{summary.output}: {clock(summary.audio_seconds)} of audio in {summary.pieces} "

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError
-from voicehub_cli.internal import read_library, show, show_json, show_table
+from voicehub.internal import Inputs
+from voicehub_cli.internal import read_library, show, show_json, show_table, tell
 from voicehub_narrate.commands.book import add_book_arguments, read_book
 from voicehub_narrate.commands.job import (
     add_job_arguments,
@@ -22,7 +24,7 @@ from voicehub_narrate.commands.job import (
 if TYPE_CHECKING:
     from voicehub_narrate import Pauses
 
-_PAUSES = ("sentence", "paragraph", "heading")
+_PAUSES = ("sentence", "paragraph", "heading", "scene", "turn")
 _TAGS = ("title", "author", "narrator", "date", "cover")
 
 
@@ -41,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=".srt, .vtt, or .json by word",
     )
+    parser.add_argument("--export", metavar="FILE", help="write a .md script to edit, and no audio")
     for name in _PAUSES:
         parser.add_argument(f"--{name}-pause", metavar="TIME", help=f"after a {name}, as 500ms")
     parser.add_argument("--no-trim", action="store_true", help="keep the model's own silences")
@@ -56,7 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         files.add_argument(f"--{name}", metavar="IMAGE" if name == "cover" else "TEXT")
     files.add_argument("--split-chapters", action="store_true", help="a file for each, in -o")
     files.add_argument("--format", help="of those files; mp3 by default")
-    files.add_argument("--preset", choices=["acx"], help="a file for each chapter, to ACX's rules")
+    files.add_argument(
+        "--preset", choices=["acx", "podcast"], help="ACX's files and levels, or -16 LUFS"
+    )
     files.add_argument("--bitrate", metavar="RATE", help="as 128k")
     files.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
     add_job_arguments(parser)
@@ -66,7 +71,9 @@ def run(arguments: argparse.Namespace) -> int:
     """Run `voicehub narrate`, and return its exit status."""
     from voicehub_narrate import Edition
 
-    if not arguments.list_chapters:
+    if arguments.export is not None and (arguments.output or arguments.dry_run):
+        raise InvalidInputError("--export only writes the script. Give no -o or --dry-run with it.")
+    if not arguments.list_chapters and arguments.export is None:
         require_output(arguments, "book.m4b")
     edition = Edition(
         split_chapters=arguments.split_chapters,
@@ -80,6 +87,10 @@ def run(arguments: argparse.Namespace) -> int:
     with read_library(arguments) as library:
         tags = {name: getattr(arguments, name) for name in _TAGS}
         book = read_book(arguments, library, pauses=_pauses(arguments), **tags)
+        if arguments.export is not None:
+            book.inputs = Inputs(book.inputs, library.inputs)
+            book.export(arguments.export, overwrite=arguments.overwrite)
+            tell(f"{arguments.export}: edit it, and then narrate it")
         if arguments.list_chapters:
             fields = ("number", "title", "words", "seconds")
             chapters = [{name: getattr(c, name) for name in fields} for c in book.chapters]
@@ -89,7 +100,9 @@ def run(arguments: argparse.Namespace) -> int:
             if book.left_out:  # the result is a list, so its first entry speaks for the book
                 pieces[0]["left_out"] = [asdict(part) for part in book.left_out]
             (show_json if arguments.json else _show)(pieces)
-        if arguments.list_chapters or arguments.dry_run:
+        elif arguments.export and arguments.json:
+            show_json({"output": arguments.export, "left_out": list(map(asdict, book.left_out))})
+        if arguments.list_chapters or arguments.dry_run or arguments.export:
             tell_left_out(book.left_out, whole=arguments.dry_run)
             return 0
         settings = {"subtitles": arguments.subtitles, "loudness": loudness, "edition": edition}
@@ -97,7 +110,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _pauses(arguments: argparse.Namespace) -> Pauses:
-    from voicehub_narrate.script.writer import Pauses
+    from voicehub_narrate.script.pauses import Pauses
     from voicehub_text.internal import parse_duration
 
     given = {name: getattr(arguments, f"{name}_pause") for name in _PAUSES}
@@ -136,7 +149,14 @@ def _show_chapters(chapters: list[dict[str, Any]]) -> None:
 
 def _show(pieces: list[dict[str, Any]]) -> None:
     for piece in pieces:
+        _show_clips(piece.get("clips_before", ()))
         if piece["chapter"]:
             show(f"== {piece['chapter']} ==")
         voice = f"({piece['voice']}) " if piece["voice"] else ""
         show(f"{piece['name']}  {voice}{piece['text']}  [{piece['pause']:g} s]")
+        _show_clips(piece.get("clips", ()))
+
+
+def _show_clips(clips: Sequence[dict[str, Any]]) -> None:
+    for clip in clips:
+        show(f"{'clip':10}  {clip['path']}, {clock(clip['seconds'])}  [{clip['pause']:g} s]")

@@ -46,6 +46,13 @@ class Block:
     source: Source | None = None
     #: Whether `text` is a whole SSML file, for the text stage to read as it is.
     is_ssml: bool = False
+    #: Whether it is the break between two scenes, or follows a rule.
+    scene: bool = False
+
+    def place_of(self, line: int) -> str:
+        """Where one of its lines stands, counted from 0."""
+        first = re.fullmatch(r"(.*\bline )(\d+)", self.place)
+        return f"{first[1]}{int(first[2]) + line}" if first else self.place
 
     def cut(self, starts: Collection[int]) -> Iterator[tuple[int, "Block"]]:
         """Its parts, each with its first line's number, when it is cut before these lines."""
@@ -53,9 +60,8 @@ class Block:
         for start, end in pairwise(sorted({0, *starts, len(lines)})):
             part = replace(self, text="\n".join(lines[start:end]).strip())
             if start:
-                part.entries, part.anchors = (), ()
-                if line := re.fullmatch(r"(.*\bline )(\d+)", self.place):
-                    part.place = f"{line[1]}{int(line[2]) + start}"
+                part.entries, part.anchors, part.scene = (), (), False
+                part.place = self.place_of(start)
             if part.text:
                 yield start, part
 
@@ -75,5 +81,10 @@ class Manuscript:
     language: str = ""
     #: The bytes of an image file.
     cover: bytes | None = None
+    #: In an exported script, the names of the narrator's voice, of the one that its quotations
+    #: were given, and of each part's.
+    voice: str = ""
+    dialogue: str = ""
+    cast: dict[str, str] = field(default_factory=dict)
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from voicehub import InvalidInputError
+from voicehub.plugin import warn
 from voicehub_narrate.documents import spelling
 from voicehub_narrate.documents.accounting import lost_words
 from voicehub_narrate.documents.blocks import Block, Manuscript
@@ -20,10 +21,11 @@ from voicehub_narrate.documents.structure import (
     gutenberg,
     headings,
     lines,
+    scenes,
     skipping,
 )
 from voicehub_narrate.documents.structure.notes import Notes, place_notes
-from voicehub_narrate.documents.tags import SSML, as_shown
+from voicehub_narrate.documents.tags import SCRIPT, SSML, as_shown
 from voicehub_text.internal import without_unspoken
 
 #: About 150 hours of English.
@@ -59,6 +61,12 @@ def read_document(
     if notes is None and not omissions.keep_all:
         notes = "inline" if kind in ("markdown", "pdf") else "skip"
     text = "" if kind in ("epub", "docx", "pdf") else read_text(path, MAX_BYTES, encoding)
+    if SCRIPT.match(text):
+        from voicehub_narrate.documents.formats.exported import read_script
+
+        if chapter_level or chapter_pattern is not None or omissions.skip:
+            warn(f"{path} is a script: all of it is read, and each chapter opens with one #.")
+        return read_script(text, path)
     if kind == "ssml" or (kind in ("tagged", "markdown") and SSML.match(text)):
         if chapter_level or chapter_pattern is not None:
             raise InvalidInputError(f"{path} is SSML, which has no chapters.")
@@ -83,6 +91,8 @@ def read_document(
         if kind != "pdf":  # where only its place on the page tells a caption from a sentence's end
             skipping.mark_captions(document.blocks)
         skipping.skip(document, omissions)
+    for block in document.blocks:
+        block.scene |= scenes.is_scene_break(block.text)
     if not raw:
         _clean(document, document.language or language, omissions)
     if chapter_pattern is not None:

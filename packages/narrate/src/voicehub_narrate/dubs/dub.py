@@ -28,13 +28,14 @@ from voicehub_narrate.publishing.mix import kept
 from voicehub_narrate.script.cast import unreadable_option
 from voicehub_narrate.script.chapters import Chapter
 from voicehub_narrate.script.lines import Line, Script
-from voicehub_narrate.script.writer import Pauses, ScriptWriter
+from voicehub_narrate.script.pauses import Pauses
+from voicehub_narrate.script.writer import ScriptWriter
 from voicehub_text import Unreadable
 from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
 from voicehub_voices import Voice
 
 #: Between the sentences and the speakers of one cue, where time is short.
-_PAUSES = Pauses(sentence=0.2, paragraph=0.2)
+_PAUSES = Pauses(sentence=0.2, paragraph=0.2, turn=0.2)
 
 
 class Dub:

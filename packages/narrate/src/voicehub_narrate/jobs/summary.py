@@ -36,11 +36,14 @@ class BookFile:
     path: str
     title: str
     seconds: float
-    #: With a preset, what the file measures once it is decoded, in dBFS.
+    #: With ACX's preset, what the file measures once it is decoded, in dBFS.
     rms: float | None = None
     peak: float | None = None
     #: The RMS of its quietest half second.
     noise_floor: float | None = None
+    #: With the podcast preset, its loudness, and its true peak in dBTP.
+    lufs: float | None = None
+    true_peak: float | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -15,7 +16,7 @@ from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.summary import BookFile
-from voicehub_narrate.publishing import acx
+from voicehub_narrate.publishing import acx, podcast
 from voicehub_narrate.publishing.captions import caption
 from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.names import STEM, chapter_stem, is_of_book
@@ -42,15 +43,15 @@ class Edition:
     bit_rate: int | None = None
     #: By default the model's, or the next that the codec has.
     sample_rate: int | None = None
-    #: "acx" makes a file for each chapter, to ACX's rules.
+    #: "acx" makes a file for each chapter, to ACX's rules. "podcast" meets -16 LUFS and -1 dBTP.
     preset: str | None = None
     #: Whether each take's own silence is dropped, so that a pause is just what was asked for.
     trim: bool = True
 
     def __post_init__(self) -> None:
-        if self.preset not in (None, "acx"):
-            raise InvalidInputError(f"The only preset is acx, not {self.preset!r}.")
-        if self.preset:
+        if self.preset not in (None, "acx", "podcast"):
+            raise InvalidInputError(f"The preset is acx or podcast, not {self.preset!r}.")
+        if self.preset == "acx":
             fixed = {"split_chapters": True, "format": "mp3", "sample_rate": acx.SAMPLE_RATE}
             wanted = {**fixed, "bit_rate": max(self.bit_rate or 0, acx.BIT_RATE)}
             if any(getattr(self, name) and getattr(self, name) != wanted[name] for name in wanted):
@@ -74,7 +75,7 @@ class Publisher:
     ) -> None:
         if loudness is not None and not -60 <= loudness <= 0:
             raise InvalidInputError(f"loudness must be from -60 to 0 dB, not {loudness}.")
-        self._loudness, self._edition = loudness, edition
+        self._loudness, self._edition, self._is_acx = loudness, edition, edition.preset == "acx"
         self.path = path = Path(output).expanduser()
         if edition.split_chapters:
             self._suffix = "." + (edition.format or "mp3").lower().lstrip(".")
@@ -130,7 +131,7 @@ class Publisher:
             return audio.is_file() and is_of_book(audio, album, titles)
 
         def is_wanted(path: Path) -> bool:
-            name = STEM.fullmatch(path.stem) if self._edition.preset else None
+            name = STEM.fullmatch(path.stem) if self._is_acx else None
             return path.stem in stems or bool(name and name["chapter"] in stems)
 
         suffixes = {self._suffix, *self.subtitles}
@@ -190,8 +191,8 @@ class Publisher:
     def _parts(self, folder: JobFolder, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
         """A chapter's lines, cut where they would pass the preset's longest file."""
         start, seconds = 0, 0.0
-        for index, line in enumerate(lines) if self._edition.preset else ():
-            own = folder.seconds(line.key) / line.voice.tempo + line.pause
+        for index, line in enumerate(lines) if self._is_acx else ():
+            own = folder.seconds(line.key) / line.tempo + line.rest
             if (seconds := seconds + own) > acx.MAX_SECONDS - acx.HEAD - acx.TAIL and index > start:
                 yield lines[start:index]
                 start, seconds = index, own
@@ -199,7 +200,8 @@ class Publisher:
 
     def _mix(self, folder: JobFolder, lines: Sequence[Line], opening: Script) -> Mix:
         edition, lead = self._edition, opening.lead
-        if edition.preset:
+        rate = edition.sample_rate or (podcast.SAMPLE_RATE if edition.preset == "podcast" else None)
+        if self._is_acx:
             lead, lines = acx.HEAD, [*lines[:-1], lines[-1].ending_in(acx.TAIL)]
         return Mix(
             folder,
@@ -207,7 +209,7 @@ class Publisher:
             lead=lead,
             clips=opening.clips,
             loudness=self._loudness,
-            rate=edition.sample_rate,
+            rate=rate,
             trim=edition.trim,
         )
 
@@ -220,29 +222,36 @@ class Publisher:
         credits: books.Credits,
         marks: Sequence[books.ChapterMark] = (),
     ) -> BookFile:
-        edition = self._edition
+        edition, figures = self._edition, dict[str, float]()
         # All are written before any is renamed, and the stack renames the audio first.
         with ExitStack() as stack:
             for name in self._captions:
                 name = path.with_suffix(name.suffix) if edition.split_chapters else name
                 _write_subtitles(stack.enter_context(outputs.writing(name)), name, mix)
-            books.write_book(
-                stack.enter_context(outputs.writing(path)),
+            file = stack.enter_context(outputs.writing(path))
+            encode = partial(
+                books.write_book,
+                file,
                 self._suffix,
-                acx.mastered(mix) if edition.preset else mix.blocks(),
-                mix.rate,
+                sample_rate=mix.rate,
                 title=title,
                 chapters=marks,
                 credits=credits,
                 bit_rate=edition.bit_rate,
             )
-        written = BookFile(str(path), title, mix.length / mix.rate)
-        if not edition.preset:
-            return written
-        levels = acx.measure(path)
-        for rule in levels.broken_rules():
-            warn(f"{path} misses ACX's rules: {rule}.")
-        return replace(written, **vars(levels))
+            if edition.preset == "podcast":
+                found = podcast.write_mastered(file, mix, encode)
+                for rule in podcast.broken_rules(found):
+                    warn(f"{path} misses the preset: {rule}.")
+                figures = {name: round(value, 1) for name, value in vars(found).items()}
+            else:
+                encode(acx.mastered(mix) if self._is_acx else mix.blocks())
+        if self._is_acx:
+            levels = acx.measure(path)
+            for rule in levels.broken_rules():
+                warn(f"{path} misses ACX's rules: {rule}.")
+            figures = vars(levels)
+        return BookFile(str(path), title, mix.length / mix.rate, **figures)
 
 
 def _write_subtitles(file: BinaryIO, path: Path, mix: Mix) -> None:

@@ -10,7 +10,7 @@ from voicehub import InvalidInputError
 from voicehub.plugin import Samples
 from voicehub_audio.internal import levels
 from voicehub_narrate.jobs.folder import JobFolder
-from voicehub_narrate.publishing.clips import read_clip
+from voicehub_narrate.script.clips import read_clip
 from voicehub_narrate.script.lines import Clip, Line
 
 #: How far a line may be from the loudness that was asked for, in dB.

@@ -31,7 +31,7 @@ class Chapter:
     @property
     def seconds(self) -> float:
         """Its length at a usual pace, estimated from its spoken text and its pauses."""
-        return sum(_estimate(line) + line.pause for line in self.lines)
+        return sum(_estimate(line) + line.rest for line in self.lines)
 
 
 def _estimate(line: Line) -> float:

@@ -47,6 +47,7 @@ class Clip:
     """A recording that plays between lines."""
 
     path: Path
+    seconds: float
     #: Seconds of silence after it.
     pause: float = 0
 
@@ -92,6 +93,11 @@ class Line:
         return self.voice.tempo * self.squeeze
 
     @property
+    def rest(self) -> float:
+        """The seconds from its end to the next line: its pause, and its clips with theirs."""
+        return self.pause + sum(clip.seconds + clip.pause for clip in self.clips)
+
+    @property
     def next_turn(self) -> str:
         """The `turn` of its voice's next line."""
         return in_turn(self.voice.turn_tag, self.text, self.turn)[1]
@@ -118,6 +124,16 @@ class Script:
         """What sounds last."""
         sounds = (self.lines[-1], *self.lines[-1].clips[-1:]) if self.lines else self.clips
         return sounds[-1] if sounds else None
+
+    @property
+    def recordings(self) -> list[Path]:
+        """The files of all its clips."""
+        return [clip.path for before in (self, *self.lines) for clip in before.clips]
+
+    def add_clip(self, clip: Clip) -> None:
+        """Play it after all that is there."""
+        before = self.lines[-1] if self.lines else self
+        before.clips += (clip,)
 
     def add_pause(self, seconds: float) -> None:
         """Lengthen the silence at its end."""

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 from voicehub import InvalidInputError, NothingToSayError, VoiceHubError
 from voicehub.internal import CONTROLS, in_turn, is_speakable, merge
 from voicehub.plugin import Piece, sentences
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.script.cast import Cast
+from voicehub_narrate.script.clips import clip_in
+from voicehub_narrate.script.labels import speeches
 from voicehub_narrate.script.lines import Line, Part, Script
+from voicehub_narrate.script.pauses import Edge, Pauses, is_one_sentence, usual_pause
 from voicehub_narrate.script.written import without_tags
 from voicehub_text import DIRECTION
 from voicehub_text.internal import (
-    MAX_PAUSE,
     Excerpt,
     Lexicon,
     Survey,
@@ -33,25 +35,15 @@ _COLUMN_END = re.compile(r"(?<=\d)(?=(?:\t| [ \t])[ \t]*+[-−+]?\d)")
 _TINY = 12
 # A sentence is one take, also where its spoken forms make it too long for one request.
 _UNCUT = {"piece_chars": CONTROLS["piece_chars"]["maximum"]}
-_ROLE = re.compile(r"^[^\S\n]*([^\s:：<>][^\n:：<>]{0,39})[:：]", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Pauses:
-    """Seconds of silence."""
-
-    sentence: float = 0.4
-    paragraph: float = 0.6
-    #: Before and after a heading.
-    heading: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not all(0 <= seconds <= MAX_PAUSE for seconds in vars(self).values()):
-            raise InvalidInputError(f"A pause must be from 0 to {MAX_PAUSE} seconds.")
+# Markdown's reader has taken the closing tag away.
+_AUDIO_END = re.compile(r"[^\S\n]*+(?:\s*+</audio>|$)", re.IGNORECASE | re.MULTILINE)
 
 
 class ScriptWriter:
-    """`voices` has a voice, or the name of one of the narrator's model, for each role."""
+    """`voices` has a voice, or the name of one of the narrator's model, for each role.
+
+    Clips are found in `folder`.
+    """
 
     def __init__(
         self,
@@ -60,9 +52,11 @@ class ScriptWriter:
         lexicon: Lexicon,
         pauses: Pauses,
         survey: Survey,
+        *,
+        folder: Path | None = None,
     ) -> None:
         self.script, self.cast = Script(), Cast()
-        self._narrator, self._voices = narrator, voices
+        self._narrator, self._voices, self._folder = narrator, voices, folder
         self._lexicon, self._pauses, self._survey = lexicon, pauses, survey
         self._roles = {role.casefold(): role for role in voices}
         self._parts: dict[str | None, Part] = {}
@@ -72,25 +66,30 @@ class ScriptWriter:
         self._block = -1
         #: For each voice that has spoken, the tag of its turn, if its model has such tags.
         self._turns: dict[Part, str] = {}
-        #: Whether the text set the pause after the last line. The usual pauses yield to that.
-        self._set_by_hand = False
+        #: What the text has had since the last sound, which decides the pause after that.
+        self._passed: set[Edge] = set()
 
     def add(self, block: Block) -> None:
         """Add the lines of the manuscript's next block."""
         self._block += 1
         if block.chapter and (title := without_tags(block.chapter)):
             self._chapter = title
-        pause = self._pauses.heading if block.level else self._pauses.paragraph
-        self._usual_pause(pause)
-        for role, speech in self._speeches(block):
+        edge: Edge = "heading" if block.level else "paragraph"
+        self._passed |= {edge, "scene"} if block.scene else {edge}
+        for role, speech in speeches(block, self._roles):
+            before = ""
             for text, tag in [(speech, None)] if block.is_ssml else _stretches(speech):
+                if tag is None:
+                    if is_speakable(text) and is_one_sentence(before, text):
+                        self._passed.add("clause")
+                    before = (before + text).rstrip()[-40:] if before or is_speakable(text) else ""
                 try:
                     self._add(text, tag, role, block)
                 except VoiceHubError as error:
                     where = block.place and f"{block.place}, "
                     error.args = (f"At {where}{text.strip()[:40]!r}: {error}",)
                     raise
-        self._usual_pause(pause)
+        self._passed.add(edge)
 
     def finish(self) -> None:
         """End the script. Refuse one that is empty, or has a <voice> still open."""
@@ -98,22 +97,15 @@ class ScriptWriter:
             raise InvalidInputError(f'<voice name="{self._open[-1]}"> has no </voice>.')
         if not self.script.lines:
             raise InvalidInputError("There is nothing to say: it has no letter or digit.")
-        if not self._set_by_hand:
-            self.script.lines[-1].pause = 0
-
-    def _speeches(self, block: Block) -> Iterator[tuple[str | None, str]]:
-        """A line that opens with "NAME:" gives that role the rest of the paragraph."""
-        role, start = None, 0
-        has_roles = self._roles and not (block.level or block.is_ssml)
-        for found in _ROLE.finditer(block.text) if has_roles else ():
-            if found[1].strip().casefold() in self._roles:
-                yield role, block.text[start : found.start()]
-                role, start = found[1].strip(), found.end()
-        yield role, block.text[start:]
 
     def _add(self, text: str, tag: str | None, role: str | None, block: Block) -> None:
         if tag == "voice":
             self._change_voice(text)
+            return
+        if tag == "audio":
+            clip = clip_in(self._folder, text)
+            self._end_pause(None)
+            self.script.add_clip(clip)
             return
         if not (is_speakable(text) or any(self._lexicon.matches(text))):
             return  # so a voice that says nothing is never loaded
@@ -182,30 +174,34 @@ class ScriptWriter:
             for piece in _spoken_sentences(planned, part) if is_ssml else [planned]:
                 if is_speakable(piece.spoken):
                     turn = self._turns.get(part, "")
-                    line = Line(
-                        part, piece, self._pauses.sentence, self._chapter, turn, self._block
-                    )
+                    line = Line(part, piece, chapter=self._chapter, turn=turn, block=self._block)
+                    self._end_pause(part)
                     self.script.lines.append(line)
-                    self._turns[part] = line.next_turn
-                    self._chapter, self._set_by_hand = None, False
+                    self._turns[part], self._chapter = line.next_turn, None
 
     def _pause(self, seconds: float) -> None:
-        if (lines := self.script.lines) and not self._set_by_hand:
-            lines[-1].pause, self._set_by_hand = 0, True
+        self._passed.add("break")
         self.script.add_pause(seconds)
 
-    def _usual_pause(self, seconds: float) -> None:
-        if (lines := self.script.lines) and not self._set_by_hand:
-            lines[-1].pause = max(lines[-1].pause, seconds)
+    def _end_pause(self, part: Part | None) -> None:
+        """Give the last sound its pause, now that a clip or a line of this part follows it."""
+        if last := self.script.last:
+            is_turn = bool(part) and isinstance(last, Line) and last.voice is not part
+            last.pause += usual_pause(self._pauses, self._passed, is_turn)
+        self._passed = set()
 
 
 def _stretches(text: str) -> Iterator[tuple[str, str | None]]:
     """Each tag that ends a sentence, with its name, and the text between them."""
     done = 0
     for tag in speech_tags(text):
-        if (name := tag["name"].lower()) in ("break", "voice"):
+        if (name := tag["name"].lower()) in ("audio", "break", "voice"):
             yield from ((text[done : tag.start()], None), (tag[0], name))
             done = tag.end()
+            if name == "audio" and not tag[0].endswith("/>"):
+                if not (end := _AUDIO_END.match(text, done)):
+                    raise InvalidInputError(f"End {tag[0][:80]} with />. A clip holds no words.")
+                done = end.end()
     yield text[done:], None
 
 

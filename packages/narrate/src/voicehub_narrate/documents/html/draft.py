@@ -22,6 +22,7 @@ class Draft:
     place: str = ""
     #: The parts of the page's text that it has so far.
     spans: list[Span] = field(default_factory=list)
+    follows_rule: bool = False
 
     def cover(self, span: Span | None) -> None:
         if span and self.spans and self.spans[-1][1] == span[0]:
@@ -61,5 +62,6 @@ class Draft:
         if not text:
             return None
         block = Block(self.label + as_shown(text), anchors=tuple(self.anchors), place=place)
-        self.anchors, self.label = [], ""
+        block.scene = self.follows_rule
+        self.anchors, self.label, self.follows_rule = [], "", False
         return block

@@ -214,6 +214,8 @@ class PageReader:
         match tag:
             case "img":
                 self._picture(element)
+            case "hr":
+                self._draft.follows_rule = True
             case "input":
                 self._say("", generated.value_of(element))
             case "select":

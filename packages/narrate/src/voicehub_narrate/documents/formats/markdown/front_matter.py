@@ -28,6 +28,11 @@ def split_front_matter(text: str, path: Path, omissions: Omissions) -> tuple[Man
     if not (front := _FRONT_MATTER.match(text)) or _PROSE.search(front[2]):
         return Manuscript(), text
     fields = {str(key).lower(): value for key, value in _fields(front[1], front[2]).items()}
+    return credited(fields, path), omissions.blank("front matter", text, [front.span()])
+
+
+def credited(fields: dict[str, Any], path: Path) -> Manuscript:
+    """A document that has only the credits which these fields give."""
 
     def value(*keys: str) -> str:
         found = next((fields[key] for key in keys if key in fields), "")
@@ -44,7 +49,7 @@ def split_front_matter(text: str, path: Path, omissions: Omissions) -> tuple[Man
         document.cover = credits.picture_beside(path, name)
         if document.cover is None:
             warn(f"{path}: its cover, {name}, is not a picture file here. There will be none.")
-    return document, omissions.blank("front matter", text, [front.span()])
+    return document
 
 
 def _fields(fence: str, text: str) -> dict[Any, Any]:
