@@ -31,5 +31,5 @@ def read_parts(file: Path, engine: Engine | None) -> Parts:
     for name, layer in known.layers():
         layers[name], packed = engine.pack(layer)
         arrays |= {f"{name}:{part}": array for part, array in packed.items()}
-    graphs = {"model": known.text_side([*durations, *given.values()]), **engine.graphs()}
-    return Parts(graphs, arrays, {"given": list(given), "layers": layers})
+    graphs = {"model": known.text_side([*durations, *given.values()]), "spectra": known.spectra()}
+    return Parts(graphs | engine.graphs(), arrays, {"given": list(given), "layers": layers})

@@ -7,9 +7,12 @@ an `Engine`: the `compiled` kernel, or else `tiled`, which needs only onnxruntim
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
+
 from voicehub.plugin import End, Samples
 from voicehub_kokoro.decoder.engine import Engine
-from voicehub_kokoro.decoder.network import Network
+from voicehub_kokoro.decoder.network import HOP, WINDOW, Network
+from voicehub_kokoro.decoder.repeats import Repeats
 from voicehub_phonemes import Prepared
 
 
@@ -31,5 +34,13 @@ class Decoder:
     def sound(self, made: list[Samples], end: End, threads: int) -> Samples:
         """The samples, from what the text side made."""
         given = dict(zip(self._parts.facts["given"], made, strict=True)) | self._constants
+        given["source"] = self._spectra(given["signal"].ravel(), end, threads)
         with self._engine.work(self._parts.sessions, end, threads) as work:
             return Network(self._layers, given, work).sound()
+
+    def _spectra(self, signal: Samples, end: End, threads: int) -> Samples:
+        windows = np.lib.stride_tricks.sliding_window_view(signal, WINDOW)[::HOP]
+        repeats = Repeats(windows, 0)
+        inputs = {"windows": repeats.shortened(windows).reshape(1, -1)}
+        (spectra,) = self._parts.sessions["spectra"].run(inputs, end, threads)
+        return repeats.restored(spectra[0].T)

@@ -7,14 +7,17 @@ import numpy as np
 
 from voicehub.plugin import Samples
 from voicehub_kokoro.decoder.engine import Statistics, Work
+from voicehub_kokoro.decoder.repeats import Repeats
 
 #: The decoder's blocks. The last doubles the rate.
 BLOCKS = ("encode", "decode.0", "decode.1", "decode.2", "decode.3")
 #: By how much each of the vocoder's stages raises the rate.
 STAGES = (10, 6)
-#: The samples between two spectra, and the bins of each.
-HOP, BINS = 5, 11
+#: The samples that a spectrum is of, and those from one to the next.
+WINDOW, HOP = 20, 5
 _EPSILON = 1e-5
+# For each stage, how many rows to either side of it a row of noise depends on.
+_NOISE_REACH = (37, 60)
 
 
 def residual_blocks(stage: int) -> list[str]:
@@ -30,7 +33,7 @@ class Network:
         self._layers, self._given, self._work = layers, given, work
 
     def sound(self) -> Samples:
-        x, source = self._decode(), self._rows("source")
+        x, source = self._decode(), self._given["source"]
         for stage in range(len(STAGES)):
             x = self._stage(stage, x, source)
         return self._from_spectra(
@@ -86,13 +89,19 @@ class Network:
             source = np.pad(source, ((stride // 2, stride // 2 - 1), (0, 0))).reshape(
                 len(x) + 1, -1
             )
-        total, *spare = (work.empty(*x.shape) for _ in range(3))
-        shaper, *sides = residual_blocks(stage)
-        noise = work.run_measured(self._layers[f"generator/noise_convs.{stage}"], source, out=total)
-        statistics = self._residual(shaper, *noise, spare, add=[x], out=x)
-        for name in sides:
-            self._residual(name, x, statistics, spare, [total] * (name != sides[0]), out=total)
+        x += self._noise(stage, source)
+        statistics, (total, *spare) = work.measure(x), (work.empty(*x.shape) for _ in range(3))
+        for side, name in enumerate(residual_blocks(stage)[1:]):
+            self._residual(name, x, statistics, spare, total, add=[total] if side else [])
         return total
+
+    def _noise(self, stage: int, source: Samples) -> Samples:
+        work, repeats = self._work, Repeats(source, _NOISE_REACH[stage])
+        layer = self._layers[f"generator/noise_convs.{stage}"]
+        x, own = work.run_measured(layer, repeats.shortened(source))
+        name, statistics = residual_blocks(stage)[0], repeats.statistics(x, own)
+        self._residual(name, x, statistics, [work.empty(*x.shape), x], x, repeats=repeats)
+        return repeats.restored(x)
 
     def _residual(
         self,
@@ -100,25 +109,31 @@ class Network:
         x: Samples,
         statistics: Statistics,
         spare: Sequence[Samples],
-        add: Sequence[Samples],
         out: Samples,
-    ) -> Statistics:
-        run, layers = self._work.run_measured, self._layers
-        for step, (more, result) in enumerate([((), spare[1]), ((), spare[1]), (add, out)]):
-            style = self._styled(f"{name}/adain1.{step}", statistics)
-            inner, statistics = run(layers[f"{name}/convs1.{step}"], x, **style, out=spare[0])
-            style = self._styled(f"{name}/adain2.{step}", statistics)
-            x, statistics = run(
-                layers[f"{name}/convs2.{step}"], inner, **style, add=[x, *more], out=result
-            )
-        return statistics
+        add: Sequence[Samples] = (),
+        repeats: Repeats | None = None,
+    ) -> None:
+        """Three times, `x += second(first(x))`. The sum, with `add`, is left in `out`."""
+
+        def run(half: int, step: int, x: Samples, into: Samples, *add: Samples) -> Samples:
+            nonlocal statistics
+            layer = self._layers[f"{name}/convs{half}.{step}"]
+            style = self._styled(f"{name}/adain{half}.{step}", statistics)
+            y, own = self._work.run_measured(layer, x, **style, add=add, out=into)
+            statistics = repeats.statistics(y, own) if repeats else own
+            return y
+
+        inner, running = spare
+        for step in (0, 1):
+            x = run(2, step, run(1, step, x, inner), running, x)
+        run(2, 2, run(1, 2, x, inner), out, x, *add)
 
     def _from_spectra(self, x: Samples) -> Samples:
-        size, phase = np.exp(x[:, :BINS]), np.sin(x[:, BINS:])
+        bins = WINDOW // 2 + 1
+        size, phase = np.exp(x[:, :bins]), np.sin(x[:, bins:])
         spectra = np.hstack([size * np.cos(phase), size * np.sin(phase)])
         samples = self._work.run(self._layers["generator/istft/stft"], spectra).ravel()
         # The export evens out the overlap of windows only within the first.
         window = self._given["window"]
-        samples[: len(window)] /= np.where(window > np.finfo(np.float32).tiny, window, 1)
-        edge = len(window) // 2
-        return samples[edge:-edge] * np.float32(len(window) / HOP)
+        samples[:WINDOW] /= np.where(window > np.finfo(np.float32).tiny, window, 1)
+        return samples[WINDOW // 2 : -WINDOW // 2] * np.float32(WINDOW / HOP)

@@ -53,7 +53,7 @@ _ACTIVATIONS = {
 _POINTS = {1: (1, 0), 2: (4, 0), 3: (10, 0), 4: (8, 0), 7: (12, 2), 11: (12, 5)}
 # Each point is another matrix of weights. Wide layers have too few rows to repay reading many.
 _WIDE, _WIDE_POINTS = 512, {1: (1, 0), 2: (4, 0), 3: (4, 0)}
-_STRIP = 120  # tiles
+_STRIP = 240  # tiles
 
 
 class Tiled:
