@@ -1,11 +1,16 @@
-"""How far each of Kokoro's paths lies from the makers' graph, over 20 voices."""
+"""How far each of Kokoro's paths lies from the makers' graph, from one word to 510 phonemes."""
 
 import json
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from benchmarks.cpu_voices import on_path, paths
+from benchmarks.harness import Row
+from voicehub.plugin import End
 
 _LONGEST = (
     "When the tide turned, the boats that had waited behind the sea wall since noon put out one "
@@ -17,6 +22,7 @@ _LONGEST = (
     "untouched since six."
 )
 #: A voice, its text and its speed.
+Case = tuple[str, str, float]
 TAKES = (
     ("af_heart", "Yes.", 1),
     ("am_adam", "Go!", 2),
@@ -48,31 +54,79 @@ class Take(NamedTuple):
     durations: Any
 
 
-def makers_takes(folder: Path) -> Iterator[Take]:
-    """From their graph in plain onnxruntime. Each is made once, and kept beside the folder."""
-    from voicehub_kokoro.phonemes import MOST_PHONEMES, Reader
-    from voicehub_kokoro.voices import language_of, read_styles
+def exact() -> Iterator[Row]:
+    for path in dict.fromkeys([*paths(), "portable"]):
+        name, takes = _compared(path, "exact", TAKES)
+        levels = [decibels(*pair) for pair in takes]
+        figures = f"median {np.median(levels):.0f} dB, in {len(levels)} voices"
+        least = min(levels)
+        yield f"Kokoro, {name}: least exact", f"{least:.0f} dB", "60 dB", least >= 60, figures
 
-    symbols = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+
+def int8() -> Iterator[Row]:
+    """Where the CPU has no instructions for it, the same arithmetic is emulated."""
+    from voicehub_kernels import find_kernel
+
+    kernel = find_kernel("int8")
+    path = kernel.name if kernel.precision == "int8" else f"{kernel.name}-int8"
+    name, takes = _compared(path, "int8", TAKES[:-1])
+    distances = [log_mel_distance(*pair) for pair in takes]
+    mean, figures = np.mean(distances), f"at most {max(distances):.2f} dB, in {len(takes)} voices"
+    yield (
+        f"Kokoro, {name}, int8: log-mel distance",
+        f"{mean:.2f} dB",
+        "0.4 dB",
+        mean <= 0.4,
+        figures,
+    )
+
+
+def _compared(path: str, precision: str, cases: Sequence[Case]) -> tuple[str, list[Any]]:
+    """The path's name, and each take of the makers' with ours."""
+    from packages.kokoro.tests.kokoro_folder import kokoro_folder
+
+    from voicehub_kokoro.graph import Graph
+
+    folder, pairs = kokoro_folder("model"), []
+    with on_path(path):
+        graph = Graph(folder / "onnx/model.onnx", precision=precision)
+    for take in makers_takes(folder, cases):
+        samples, durations = graph.run(take.inputs, End())
+        np.testing.assert_array_equal(durations, take.durations)  # words are timed by these
+        pairs.append((take.samples, samples))
+    return graph.path, pairs
+
+
+def makers_takes(folder: Path, cases: Sequence[Case] = TAKES) -> Iterator[Take]:
+    """From their graph in plain onnxruntime. Each is made once, and kept beside the folder."""
     session = None
-    for voice, text, speed in TAKES:
-        language = language_of(voice) if voice[0] not in "jz" else "en_US"
-        phonemes = Reader(language, symbols).phonemize(text)[:MOST_PHONEMES]
-        ids = [symbols[phoneme] for phoneme in phonemes.replace("\n", " ")]
-        inputs = {
-            "input_ids": np.array([[0, *ids, 0]], np.int64),
-            "style": read_styles(folder / f"voices/{voice}.bin")[None, len(ids) - 1],
-            "speed": np.array([speed], np.float32),
-        }
-        file = folder.parent / f"{voice}-{len(ids)}-{speed}.npz"
+    for voice, text, speed in cases:
+        inputs = graph_inputs(folder, voice, text, speed)
+        key = zlib.crc32(b"".join(tensor.tobytes() for tensor in inputs.values()))
+        file = folder.parent / f"{voice}-{key}.npz"
         if not file.exists():
-            session = session or _session(folder / "onnx/model.onnx")
+            session = session or _with_durations(folder / "onnx/model.onnx")
             np.savez(file, *(tensor.ravel() for tensor in session.run(None, inputs)))
         with np.load(file) as arrays:
             yield Take(inputs, *arrays.values())
 
 
-def _session(graph: Path) -> Any:
+def graph_inputs(folder: Path, voice: str, text: str, speed: float) -> dict[str, Any]:
+    from voicehub_kokoro.phonemes import MOST_PHONEMES, Reader
+    from voicehub_kokoro.voices import language_of, read_styles
+
+    symbols = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+    language = language_of(voice) if voice[0] not in "jz" else "en_US"  # those need extras
+    phonemes = Reader(language, symbols).phonemize(text).replace("\n", " ")
+    ids = [symbols[phoneme] for phoneme in phonemes[:MOST_PHONEMES]]
+    return {
+        "input_ids": np.array([[0, *ids, 0]], np.int64),
+        "style": read_styles(folder / f"voices/{voice}.bin")[None, len(ids) - 1],
+        "speed": np.array([speed], np.float32),
+    }
+
+
+def _with_durations(graph: Path) -> Any:
     import onnx
     import onnxruntime
 
