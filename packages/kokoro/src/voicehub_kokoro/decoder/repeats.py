@@ -1,4 +1,4 @@
-"""Where the voice is silent or whispers, its source is constant, so rows repeat. That is a third."""
+"""Where the voice is silent or whispers, its source is constant, so rows repeat."""
 
 import numpy as np
 
