@@ -45,6 +45,7 @@ ALL = {
     "gateway-cost": gateway.cost,
     "gateway-first-byte": gateway.first_byte,
     "gateway-streams": gateway.many_streams,
+    "gateway-fairness": gateway.fairness,
     "gateway-memory": gateway.memory,
     "failover": failover.added_wait,
     "book-memory": jobs.book_memory,

@@ -2,13 +2,14 @@
 
 import asyncio
 import gc
+import random
 import time
 from collections.abc import AsyncIterator, Iterator
 from statistics import median
 
 import httpx
 
-from benchmarks.gateway_servers import HEADERS, Server, litellm, voicehub
+from benchmarks.gateway_servers import HEADERS, OTHER_KEY, Server, litellm, voicehub
 from benchmarks.harness import BODY, TEXT, Row, engine
 from benchmarks.streams import _underruns
 
@@ -103,6 +104,46 @@ def many_streams() -> Iterator[Row]:
         load = (ours.cpu_seconds() - cpu) / (time.perf_counter() - wall)
         figures = f"{load:.0%} of a core, {ours.megabytes():.0f} MB"
     yield "Gateway, 200 real-time PCM streams", f"{starved} underruns", "0", not starved, figures
+
+
+def fairness() -> Iterator[Row]:
+    """One key keeps 24 requests at a model with 2 slots. Another asks 20 times, at any moment."""
+    body, chance = BODY | {"response_format": "pcm"}, random.Random(0)
+
+    async def measure(port: int) -> tuple[float, float, list[float]]:
+        url = f"http://127.0.0.1:{port}/v1/audio/speech"
+        async with httpx.AsyncClient(timeout=60, trust_env=False) as http:
+
+            async def ask(headers: dict[str, str]) -> tuple[float, float]:
+                start = time.perf_counter()
+                async with http.stream("POST", url, json=body, headers=headers) as reply:
+                    first = time.perf_counter() - start  # the status comes with the first audio
+                    assert len(await reply.aread()) == BYTES - 44
+                return first * 1000, (time.perf_counter() - start) * 1000
+
+            async def flood() -> None:
+                for _ in range(20):
+                    await ask(HEADERS)
+
+            alone = [await ask(HEADERS) for _ in range(11)][1:]
+            flooding, waits = [asyncio.create_task(flood()) for _ in range(24)], []
+            await asyncio.sleep(1)
+            for _ in range(20):
+                await asyncio.sleep(chance.random() * 0.3)
+                waits.append((await ask({"authorization": f"Bearer {OTHER_KEY}"}))[0])
+            assert all(task.cancel() for task in flooding), "The flood ended early."
+            await asyncio.wait(flooding)
+            return median(first for first, _ in alone), median(whole for _, whole in alone), waits
+
+    with (
+        engine(latency=0.05, real_time_factor=0.05) as endpoint,
+        voicehub(endpoint, concurrency=2) as ours,
+    ):
+        usual, whole, waits = asyncio.run(measure(ours.port))
+    worst, bound = max(waits), 1.5 * usual + whole
+    figures = f"median {median(waits):.0f} ms; alone {usual:.0f} ms, and {whole:.0f} for a request"
+    measured = "First audio while another key floods"
+    yield measured, f"{worst:.0f} ms at worst", f"{bound:.0f} ms", worst <= bound, figures
 
 
 def memory() -> Iterator[Row]:

@@ -18,6 +18,7 @@ from tests.environments import environment, free_port
 from benchmarks.harness import BODY, CHECKPOINT
 
 KEY = "sk-benchmark-0123456789abcdef"
+OTHER_KEY = "sk-benchmark-fedcba9876543210"
 HEADERS = {"content-type": "application/json", "authorization": f"Bearer {KEY}"}
 # LiteLLM would fetch each of these at start.
 _LOCAL = (
@@ -76,10 +77,14 @@ def _started(command: list[Any], config: dict[str, Any], **variables: str) -> It
                 process.kill()
 
 
-def voicehub(endpoint: str) -> Any:
+def voicehub(endpoint: str, **server: Any) -> Any:
+    """`KEY` is a named key, with limits that are counted but never reached."""
     model = {"checkpoint": CHECKPOINT, "backend": "vllm", "endpoint": endpoint}
     command = [sys.executable, "-m", "voicehub_cli", "serve"]
-    return _started(command, {"models": {"main": model}}, VOICEHUB_SERVER_KEYS=KEY)
+    team = {"env": "TEAM_KEY", "models": ["main"], "concurrency": 256, "chars_per_day": 10**9}
+    keys = {"team": team, "other": {"env": "OTHER_KEY"}}
+    config = {"models": {"main": model}, "server": {"keys": keys, **server}}
+    return _started(command, config, TEAM_KEY=KEY, OTHER_KEY=OTHER_KEY)
 
 
 def with_fallback(endpoint: str, spare: str) -> Any:

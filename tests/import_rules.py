@@ -37,7 +37,7 @@ LAYERS = {
     "voicehub_voices": ["internal", "library", "choice | voice", "key | stretch | store", "stored"],
     "voicehub_server": [
         *("command", "process", "gateway", "app", "routes", "web", "speaking", "service"),
-        *("journal", "models", "access | hangup | settings | tasks", "errors"),
+        *("journal", "access | models", "keys", "hangup | settings | tasks", "errors"),
     ],
     "voicehub_narrate": [
         *("internal", "commands", "book | dubs | tables", "publishing | words"),

@@ -382,3 +382,15 @@ async def test_zeroconf_announces_the_address_and_the_port(monkeypatch):
     (service,) = network.async_register_service.await_args.args
     assert (service.type, service.port) == ("_wyoming._tcp.local.", 10200)
     assert (service.parsed_addresses(), service.name[:9]) == (["192.0.2.7"], "voicehub-")
+
+
+@run
+async def test_the_port_does_not_open_beside_named_keys_until_it_is_given_one(serve, monkeypatch):
+    monkeypatch.setenv("TEAM_KEY", "secret")
+    keys = {"team": {"env": "TEAM_KEY", "models": ["second"]}}
+    with pytest.raises(InvalidInputError, match="Set keyless"):
+        await serve(keys=keys).__aenter__()
+    async with serve(keys=keys, keyless="team") as gateway, gateway.connect() as client:
+        await send(client, Describe())
+        voices = Info.from_event(await client.read_event()).tts[0].voices
+    assert {voice.attribution.name for voice in voices} == {"second"}

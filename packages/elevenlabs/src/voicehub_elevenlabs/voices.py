@@ -21,10 +21,10 @@ _VOICES = {
 def add_routes(gateway: Gateway) -> None:
     """Add `/v1/voices`, `/v2/voices` and `/v1/voices/{voice_id}`."""
 
-    async def cards() -> dict[str, dict[str, Any]]:
+    async def cards(request: Request) -> dict[str, dict[str, Any]]:
         """By name. A voice that several models have is listed once, with the first one's id."""
         found: dict[str, dict[str, Any]] = {}
-        for voice in await gateway.voices():
+        for voice in await request.caller.voices():
             card = {
                 "voice_id": voice.id,
                 "name": voice.name,
@@ -39,13 +39,13 @@ def add_routes(gateway: Gateway) -> None:
     async def list_voices(request: Request) -> dict[str, Any]:
         """List the voices of every model, on one page, in ElevenLabs' API."""
         wanted = request.query_params.get("search", "").casefold()
-        voices = [card for name, card in (await cards()).items() if wanted in name]
+        voices = [card for name, card in (await cards(request)).items() if wanted in name]
         return {"voices": voices, "has_more": False, "total_count": len(voices)}
 
     async def get_voice(request: Request) -> dict[str, Any]:
         """Describe one voice, in ElevenLabs' API."""
         name = request.path_params["voice_id"]
-        for card in (await cards()).values():
+        for card in (await cards(request)).values():
             if name.casefold() in (card["voice_id"].casefold(), card["name"].casefold()):
                 return card
         raise GatewayError(404, f"There is no voice {name[:80]!r}. See /v1/voices.", "voice_id")
@@ -57,5 +57,11 @@ def add_routes(gateway: Gateway) -> None:
     ):
         replies = {"application/json": reply}
         gateway.add_endpoint(
-            "GET", path, endpoint, key_header=KEY_HEADER, query=query, replies=replies
+            "GET",
+            path,
+            endpoint,
+            scopes=("speak", "voices"),
+            key_header=KEY_HEADER,
+            query=query,
+            replies=replies,
         )

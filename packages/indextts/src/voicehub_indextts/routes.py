@@ -34,7 +34,7 @@ def add_routes(gateway: Gateway) -> None:
     routes = _Routes(models)
     gateway.add_endpoint("GET", "/v1/text2audio/models", routes.models)
     gateway.add_endpoint("GET", "/v1/text2audio/health", routes.health, public=True)
-    gateway.add_endpoint("GET", "/v1/text2audio/metrics", routes.metrics)
+    gateway.add_endpoint("GET", "/v1/text2audio/metrics", routes.metrics, scopes=["metrics"])
     gateway.add_endpoint("POST", "/v1/text2audio/warmup", routes.warmup)
     gateway.add_endpoint("POST", "/v1/text2audio/stream", routes.stream, replies=_PCM)
     gateway.add_endpoint("POST", "/v1/text2audio/indextts", routes.indextts, replies=_PCM)
@@ -49,9 +49,10 @@ class _Routes:
         self._models = models
         self._first = next(iter(models.values()), None)
 
-    async def models(self, _: Request) -> Fields:
+    async def models(self, request: Request) -> Fields:
         """IndexTTS's status and settings, as OmniRT's service gives them."""
-        status = self._readiness() | (_settings(self._first) if self._first else {})
+        first = self._first and request.caller.models.get(self._first.name)
+        status = self._readiness() | (_settings(first) if first else {})
         return {**_SCHEMA, "models": ["indextts"], "statuses": [status]}
 
     async def health(self, _: Request) -> Fields:
@@ -75,7 +76,7 @@ class _Routes:
         served, text, start = self._named(fields), fields.get("text") or "", time.perf_counter()
         if not isinstance(text, str) or len(text) > 300:
             raise GatewayError(400, "text must be a string of 300 characters at most.", "text")
-        await (served.warm_up(text) if text.strip() else served.preload())
+        await request.caller.warm_up(served, text)
         elapsed = round((time.perf_counter() - start) * 1000, 3)
         return {"ok": True, "model": fields.get("model", "indextts"), "elapsed_ms": elapsed}
 

@@ -1,69 +1,45 @@
 """Access control: API keys or, without them, checks of the host and the origin for browsers."""
 
-import hmac
 import ipaddress
-import os
 import re
 import socket
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from starlette.requests import HTTPConnection
 
-from voicehub import InvalidInputError
-from voicehub.plugin import decode_text
 from voicehub_server.errors import GatewayError, quoted
+from voicehub_server.keys.ring import KEYS_ENV, UNNAMED, Key, Keyring
 
-KEYS_ENV = "VOICEHUB_SERVER_KEYS"
-_KEY = re.compile(r"[^\s,]+")
-_COMMENT = re.compile(r"(?<!\S)#.*")
 #: Names for this machine, also from inside a container. No site can register one of them.
 _OWN_NAMES = ("localhost", "*.localhost", "host.docker.internal", "host.containers.internal")
 
 
-def read_keys(variable: str | None, file: str | Path | None) -> list[bytes]:
-    """The keys in an environment variable and in a file. Each that is named must hold some."""
-    keys = _KEY.findall(os.environ.get(variable or KEYS_ENV, ""))
-    if variable and not keys:
-        raise InvalidInputError(f"keys_env names {variable}, which is not set.")
-    return [os.fsencode(key) for key in keys + (_keys_in(Path(file)) if file else [])]
-
-
-def _keys_in(file: Path) -> list[str]:
-    try:
-        text = "".join(decode_text([file.read_bytes()], str(file)))
-    except OSError as error:
-        raise InvalidInputError(f"keys_file {file} cannot be read: {error.strerror}.") from None
-    if keys := [key for line in text.splitlines() for key in _KEY.findall(_COMMENT.sub("", line))]:
-        return keys
-    raise InvalidInputError(f"keys_file {file} holds no key.")
-
-
-def check_access(
-    keys: list[bytes],
+def identify(
+    keys: Keyring,
     origins: Container[str],
     connection: HTTPConnection,
     *,
     key_header: str | None = None,
     key: str | None = None,
-) -> None:
-    """Raise a 401 or 403 unless the caller may use the gateway.
+) -> Key:
+    """Who the caller is. Raises a 401 or 403 unless it may use the gateway.
 
     The caller's key is the bearer token, the value of `key_header`, or `key`. With no keys,
     `origins` are the sites whose pages may call.
     """
     if not keys:
-        return _check_origin(connection, origins)
+        _check_origin(connection, origins)
+        return UNNAMED
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
     offered = [
         token.encode("latin-1") if scheme.lower() == "bearer" else b"",
         connection.headers.get(key_header or "", "").encode("latin-1"),
         _encoded(key),
     ]
-    if _is_known(keys, offered):
-        return None
+    if found := keys.find(offered):
+        return found
     problem = "The key is not valid." if token or any(offered) else "A key is needed."
     header = f"{key_header}: KEY" if key_header else "Authorization: Bearer KEY"
     raise GatewayError(
@@ -71,19 +47,15 @@ def check_access(
     )
 
 
-def check_key(keys: list[bytes], key: str | None) -> None:
-    """Raise a 401 unless `key` is valid or the gateway has none, for a protocol with no headers."""
-    if keys and not _is_known(keys, [_encoded(key)]):
-        raise GatewayError(401, "The key is not valid." if key else "A key is needed.")
+def identify_by(keys: Keyring, key: str | None) -> Key:
+    """As `identify`, for a protocol with no headers."""
+    if found := keys.find([_encoded(key)]) if keys else UNNAMED:
+        return found
+    raise GatewayError(401, "The key is not valid." if key else "A key is needed.")
 
 
 def _encoded(key: object) -> bytes:
     return key.encode(errors="replace") if isinstance(key, str) else b""
-
-
-def _is_known(keys: list[bytes], offered: list[bytes]) -> bool:
-    matches = [hmac.compare_digest(given.strip(), known) for given in offered for known in keys]
-    return any(matches)
 
 
 def check_host(connection: HTTPConnection, allowed: Iterable[str]) -> None:

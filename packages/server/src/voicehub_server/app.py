@@ -15,7 +15,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect, WebSocketState
 
-from voicehub_server.access import check_access, check_host
+from voicehub_server.access import check_host, identify
 from voicehub_server.errors import GatewayError, quoted, release
 from voicehub_server.journal import Entry, callers_id
 from voicehub_server.service import Service
@@ -122,7 +122,7 @@ class App:
 
         try:
             with service.recorded(entry):
-                request = Request(scope, receive, service.settings)
+                request = Request(scope, receive, service.settings, caller)
                 self._check_host(request)
                 self._admit(route, request)
                 await response_of(await route.endpoint(request))(scope, receive, send_to_caller)
@@ -154,9 +154,11 @@ class App:
     async def _converse(
         self, route: SocketRoute, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        socket = WebSocket(scope, receive, send, SocketCaller(self._service, route.path))
+        entry = Entry("GET", route.path, status=101)
+        scope[CALLER] = caller = SocketCaller(self._service, entry)
+        socket = WebSocket(scope, receive, send, caller)
         try:
-            with self._service.recorded(Entry("GET", route.path, status=101)):
+            with self._service.recorded(entry):
                 self._check_host(socket)
                 # Accepted before the key check: clients show a message, but not a refusal's body.
                 await socket.accept()
@@ -172,10 +174,11 @@ class App:
         if not self._service.keys:
             check_host(connection, (settings.host, *settings.allowed_hosts))
 
-    def _admit(self, route: Route | SocketRoute, connection: HTTPConnection) -> None:
+    def _admit(self, route: Route | SocketRoute, connection: Request | WebSocket) -> None:
         if not route.public:
             keys, origins = self._service.keys, self._service.settings.allow_origins
-            check_access(keys, origins, connection, key_header=route.key_header)
+            key = identify(keys, origins, connection, key_header=route.key_header)
+            connection.caller.admit(key, route.scopes)
 
 
 async def _close(socket: WebSocket, error: GatewayError | None) -> None:

@@ -62,8 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Serve until a signal, and return the exit status."""
     hangup = Hangup()  # before the imports, which take a while
     from voicehub import ConfigFile
-    from voicehub_server.access import read_keys
     from voicehub_server.gateway import Gateway
+    from voicehub_server.keys.ring import Keyring
     from voicehub_server.process import bind, serve
     from voicehub_server.settings import read_settings, settings_type
 
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     keys = settings_type().model_fields
     flags = {name: value for name, value in vars(arguments).items() if name in keys}
     settings = read_settings(config, flags)
-    may_be_open = bool(read_keys(settings.keys_env, settings.keys_file)) or arguments.no_auth
+    may_be_open = bool(Keyring(settings)) or arguments.no_auth
 
     def read_again() -> dict[str, Any]:
         # By its path, so that a file that has gone is an error, and not a change to Piper.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 
@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from voicehub import ConfigFile, InvalidInputError, TTSModel, VoiceHubError
 from voicehub.internal import plugin_problems
 from voicehub.plugin import call_hook, hookspec
-from voicehub_server.access import check_access, check_key
+from voicehub_server.access import identify, identify_by
 from voicehub_server.app import App
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
@@ -25,7 +25,7 @@ from voicehub_server.service import Service
 from voicehub_server.settings import Settings, read_settings
 from voicehub_server.speaking.caller import Caller
 from voicehub_server.web.request import Request
-from voicehub_server.web.responses import Answer
+from voicehub_server.web.responses import CALLER, Answer
 from voicehub_server.web.route import Route, Schema, SocketRoute
 from voicehub_server.web.websocket import WebSocket
 
@@ -125,6 +125,7 @@ class Gateway:
         endpoint: Callable[[Request], Awaitable[Answer]],
         *,
         public: bool = False,
+        scopes: Collection[str] = ("speak",),
         key_header: str | None = None,
         query: Mapping[str, Schema] | None = None,
         body: Schema | None = None,
@@ -139,6 +140,7 @@ class Gateway:
                 text or a Starlette response, or raises `GatewayError`. The first line of its
                 docstring is the summary in the OpenAPI document.
             public: Whether to skip the key check.
+            scopes: A named key needs one of these. To speak, it always needs `speak`.
             key_header: A header that may carry the key, besides `Authorization`.
             query: For OpenAPI, the JSON Schema of each query parameter.
             body: For OpenAPI, the JSON Schema of the body.
@@ -153,6 +155,7 @@ class Gateway:
                 path,
                 endpoint,
                 public=public,
+                scopes=scopes,
                 key_header=key_header,
                 query=query,
                 body=body,
@@ -166,6 +169,7 @@ class Gateway:
         endpoint: Callable[[WebSocket], Awaitable[None]],
         *,
         public: bool = False,
+        scopes: Collection[str] = ("speak",),
         key_header: str | None = None,
     ) -> None:
         """Serve a WebSocket route. The arguments are as for `add_endpoint`.
@@ -173,18 +177,24 @@ class Gateway:
         `endpoint` takes the accepted `WebSocket`, and speaks through its `caller`. The socket is
         closed when it returns. If it raises, the client first gets an `error` event.
         """
-        self._app.add(SocketRoute(path, endpoint, public=public, key_header=key_header))
+        self._app.add(
+            SocketRoute(path, endpoint, public=public, scopes=scopes, key_header=key_header)
+        )
 
     def check_access(
         self, connection: HTTPConnection, *, key: str | None = None, key_header: str | None = None
     ) -> None:
         """Run the key check in a public route, whose `key` comes in a message or the query.
 
+        The connection's `caller` then speaks as that key.
+
         Raises:
-            GatewayError: 401 with no valid key; 403 for another site's page if there are no keys.
+            GatewayError: 401 with no valid key. 403 for a key that may not speak, or for another
+                site's page if there are no keys.
         """
         keys, origins = self._service.keys, self.settings.allow_origins
-        check_access(keys, origins, connection, key=key, key_header=key_header)
+        found = identify(keys, origins, connection, key=key, key_header=key_header)
+        connection.scope[CALLER].admit(found)
 
     def caller(self, protocol: str, *, key: str | None = None, public: bool = False) -> Caller:
         """A `Caller` for one connection of a protocol that a plugin serves itself, as over TCP.
@@ -192,21 +202,28 @@ class Gateway:
         Args:
             protocol: The route in the metrics and the log.
             key: The key that the client sent.
-            public: Whether to skip the key check, for a protocol that cannot carry a key.
+            public: Whether to skip the key check, for a protocol that cannot carry a key. Where
+                keys have names, the client speaks as the setting `keyless` says.
 
         Raises:
-            GatewayError: 401 if the gateway has keys, and this is not one of them.
+            GatewayError: 401 if the gateway has keys, and this is not one of them. 403 if it may
+                not speak.
         """
+        caller = Caller(self._service, "TCP", opening := Entry("TCP", protocol))
         if not public:
             try:
-                check_key(self._service.keys, key)
+                caller.admit(identify_by(self._service.keys, key))
             except GatewayError as refusal:
-                self._service.journal.write(Entry("TCP", protocol, status=refusal.status))
+                opening.failed(refusal)
+                self._service.journal.write(opening)
                 raise
-        return Caller(self._service, "TCP", protocol)
+        return caller
 
     async def voices(self) -> list[ListedVoice]:
-        """Every model's voices, with their languages. It waits up to 3 s for the engines' own."""
+        """Every model's voices, with their languages. It waits up to 3 s for the engines' own.
+
+        No named key's own are among them: see `Caller.voices`.
+        """
         return await all_voices(self._service.catalog)
 
     def metrics(self) -> str:

@@ -44,12 +44,16 @@ class Entry:
     #: The final status. For a broken stream it is the failure's, not the 200 that was sent.
     status: int = 200
     reason: str = ""
+    #: The name of the caller's key, if it has one.
+    key: str = ""
     model: str = ""
     #: The model that took over from it.
     fallback: str = ""
     format: str = ""
     #: Kept to count its characters, and to remove quotations of it from `reason`.
     text: list[str] = field(default_factory=list)
+    #: How much of it was spoken, as a quota counts.
+    characters: int = 0
     queue_seconds: float | None = None
     first_audio_seconds: float | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
@@ -87,8 +91,12 @@ class Journal:
         ProcessCollector(registry=self._registry)
         by_model: dict[str, Any] = {"namespace": "voicehub", "registry": self._registry}
         self._requests = Counter(
-            "requests", "Requests, by how they ended.", ["route", "model", "status"], **by_model
+            "requests",
+            "Requests, by how they ended.",
+            ["route", "model", "status", "key"],
+            **by_model,
         )
+        self._characters = Counter("characters", "Text spoken.", ["model", "key"], **by_model)
         self._fallbacks = Counter(
             "fallbacks", "Speeches that a fallback took over.", ["model", "fallback"], **by_model
         )
@@ -133,7 +141,9 @@ class Journal:
 
     def write(self, entry: Entry) -> None:
         """Count and log a finished request."""
-        self._requests.labels(entry.route, entry.model, entry.status).inc()
+        self._requests.labels(entry.route, entry.model, entry.status, entry.key).inc()
+        if entry.characters:
+            self._characters.labels(entry.model, entry.key).inc(entry.characters)
         if entry.fallback:
             self._fallbacks.labels(entry.model, entry.fallback).inc()
         made = entry.metadata
@@ -156,6 +166,7 @@ def _line(entry: Entry) -> str:
         "method": entry.method,
         "route": entry.route,
         "status": entry.status,
+        "key": entry.key,
         "model": entry.model,
         "fallback": entry.fallback,
         "format": entry.format,

@@ -18,10 +18,10 @@ from typing import Any, cast
 import uvicorn
 
 from voicehub import InvalidInputError, VoiceHubError, VoiceHubWarning
-from voicehub_server.access import KEYS_ENV
 from voicehub_server.errors import log
 from voicehub_server.gateway import Gateway
 from voicehub_server.hangup import Hangup
+from voicehub_server.keys.ring import KEYS_ENV
 from voicehub_server.tasks import stop
 from voicehub_server.web.connections import Connection, SocketConnection, Sweeper
 

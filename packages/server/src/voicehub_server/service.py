@@ -7,9 +7,10 @@ from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
 
 from voicehub import ConfigFile, InvalidInputError, TTSModel
-from voicehub_server.access import read_keys
 from voicehub_server.errors import Explainer, log
 from voicehub_server.journal import Entry, Journal
+from voicehub_server.keys.quotas import Quotas
+from voicehub_server.keys.ring import Keyring
 from voicehub_server.models.catalog import Catalog
 from voicehub_server.models.fallbacks import warn_of_unknown_ignored, with_fallbacks
 from voicehub_server.models.reload import reloaded
@@ -27,7 +28,7 @@ class Service:
         self, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
     ) -> None:
         self.settings = settings
-        self.keys = read_keys(settings.keys_env, settings.keys_file)
+        self.keys, self.quotas = Keyring(settings), Quotas(settings)
         self.catalog = Catalog(with_fallbacks(models, config, settings), config, settings)
         self.journal = Journal(self.catalog.models.values())
         self._hosts = _engine_hosts(self.catalog)
@@ -68,14 +69,16 @@ class Service:
         finally:
             await stop(*self._loads, *self._retirements)
             await self.catalog.aclose()
+            await self.quotas.aclose()
 
     async def reload(
         self, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
     ) -> None:
         """Change to these, once their models are loaded. After an error, nothing has changed."""
-        keys, old = read_keys(settings.keys_env, settings.keys_file), self.catalog
+        keys, old = Keyring(settings, self.keys), self.catalog
         if self.keys and not keys:
             raise InvalidInputError("It would leave the gateway with no key. That needs a restart.")
+        await asyncio.to_thread(self.quotas.prepare, settings)
         new = await reloaded(old, models, config, settings)
         warn_of_unknown_ignored(new)
         for name in new.models.keys() & old.models.keys():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
@@ -58,6 +59,8 @@ class VoiceLibrary:
             config = voicehub.ConfigFile(config)
         self.config = config
         self.store = _store(config, folder)
+        #: Where a name is sought, in this order. Only the first is `store`.
+        self._stores = [self.store] if self.store else []
         self._model_names, voices = (config.models, config.voices) if config else ((), {})
         self._reserved = set(map(name_key, (*self._model_names, *voices, *reserved)))
         self._key: Callable[[str], str] = str.casefold if any_case else str
@@ -96,7 +99,8 @@ class VoiceLibrary:
         """What has this name, or None if it is left to the engine. No model is loaded."""
         if voice := self._configured.get(self._key(name)):
             return voice
-        return self.store.find(name) if self.store and not self.is_reserved(name) else None
+        found = (store.find(name) for store in self._stores if not self.is_reserved(name))
+        return next(filter(None, found), None)
 
     def stored(self, *models: TTSModel) -> list[StoredVoice]:
         """The stored voices; with `models`, only those that one of them can clone."""
@@ -105,8 +109,29 @@ class VoiceLibrary:
         def usable(transcript: bool) -> bool:
             return not models or any(clones(model, transcript=transcript) for model in models)
 
-        voices = (voice for voice in self.store or () if not self.is_reserved(voice.name))
+        first: dict[str, StoredVoice] = {}
+        for voice in chain(*self._stores):
+            first.setdefault(name_key(voice.name), voice)
+        voices = (voice for voice in first.values() if not self.is_reserved(voice.name))
         return [voice for voice in voices if usable(bool(voice.transcript))]
+
+    def owned_by(self, owner: str, lenders: Iterable[str] = ()) -> Self:
+        """The library of a gateway's named key, whose `store` is the folder `keys/OWNER`.
+
+        It finds its own voices first, then those of this library, and then those of `lenders`.
+        With a folder each, two owners' names never clash.
+        """
+        library = copy(self)
+        if self.store:
+            own, *lent = (VoiceStore(self.store.folder / "keys" / k) for k in (owner, *lenders))
+            library.store, library._stores = own, [own, self.store, *lent]
+        return library
+
+    def is_borrowed(self, name: str) -> bool:
+        """Whether the name is that of a stored voice which is not in its own `store`."""
+        return (
+            next((store for store in self._stores if name in store), self.store) is not self.store
+        )
 
     def is_reserved(self, name: str) -> bool:
         """Whether the name is the config's or in `reserved`, so that no stored voice has it."""

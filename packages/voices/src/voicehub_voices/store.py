@@ -58,6 +58,10 @@ class VoiceStore:
         """
         return _cached(_read_whole, self._path(name))
 
+    def __contains__(self, name: str) -> bool:
+        """Whether it has a voice of this name, even a damaged one."""
+        return self._path(name).exists()
+
     def __iter__(self) -> Iterator[StoredVoice]:
         """Each voice. One that cannot be read is left out, with a warning."""
         for path in self.files():

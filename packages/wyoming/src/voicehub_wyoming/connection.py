@@ -107,12 +107,12 @@ class Connection:
             await answer()
 
     async def _describe(self) -> None:
-        await self._send((await voices.info(self._gateway)).event())
+        await self._send((await voices.info(self._gateway, self._caller)).event())
 
     async def _speak(
         self, request: Synthesize | SynthesizeStart, text: str | AsyncIterator[str], event: Event
     ) -> None:
-        speech, started = await voices.speech_in(self._gateway, request.voice), False
+        speech, started = await voices.speech_in(self._gateway, self._caller, request.voice), False
         # "text" only says that it is not SSML: an assistant's answers still hold Markdown.
         text_format = request.event().data.get("text_format")
         options = {**speech.options, "text_format": None if text_format == "text" else text_format}

@@ -28,6 +28,11 @@ async def listening(gateway: Gateway, port: int) -> AsyncIterator[None]:
             tasks.add(task := asyncio.create_task(connection.run()))
             task.add_done_callback(tasks.discard)
 
+    if gateway.settings.keys and not gateway.settings.keyless:
+        raise InvalidInputError(
+            "Wyoming has no keys, so its clients would pass the limits of the named ones. "
+            "Set keyless to the name of the key that they may use."
+        )
     host = settings.wyoming_host
     try:
         server = await asyncio.start_server(connected, host, port, limit=event_limit(gateway))

@@ -6,14 +6,14 @@ from importlib.metadata import version
 from wyoming.info import Attribution, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
 from wyoming.tts import SynthesizeVoice
 
-from voicehub_server import Gateway, GatewayError, ListedVoice, Speech
+from voicehub_server import Caller, Gateway, GatewayError, ListedVoice, Speech
 from voicehub_wyoming.settings import settings_of
 
 #: In this protocol a language helps to choose a voice, so it must not keep a model from speaking.
 _OPTIONAL = {"language": "The language was ignored: the model takes none, or not this one."}
 
 
-async def info(gateway: Gateway) -> Info:
+async def info(gateway: Gateway, caller: Caller) -> Info:
     """The answer to `describe`."""
     voices = [
         TtsVoice(
@@ -25,7 +25,7 @@ async def info(gateway: Gateway) -> Info:
             languages=_languages(gateway, voice),
             speakers=[TtsVoiceSpeaker(name) for name in voice.speakers] or None,
         )
-        for voice in await gateway.voices()
+        for voice in await caller.voices()
     ]
     program = TtsProgram(
         name="VoiceHub",
@@ -39,14 +39,14 @@ async def info(gateway: Gateway) -> Info:
     return Info(tts=[program])
 
 
-async def speech_in(gateway: Gateway, asked: SynthesizeVoice | None) -> Speech:
+async def speech_in(gateway: Gateway, caller: Caller, asked: SynthesizeVoice | None) -> Speech:
     """A speech with no text yet, in the voice that was asked for."""
     asked = asked or SynthesizeVoice()
     if not all(isinstance(value, str) for value in asked.to_dict().values()):
         raise GatewayError(400, "A voice's name, language and speaker must be strings.")
     name, language = asked.name, asked.language
     if language and not name:
-        found = await _first_for(gateway, language)
+        found = await _first_for(gateway, caller, language)
         name = found.id
         language = language if "language" in gateway.models[found.model].schemas else None
     return Speech(
@@ -64,9 +64,9 @@ def _languages(gateway: Gateway, voice: ListedVoice) -> list[str]:
     return list(voice.languages or settings_of(gateway).wyoming_languages)
 
 
-async def _first_for(gateway: Gateway, language: str) -> ListedVoice:
+async def _first_for(gateway: Gateway, caller: Caller, language: str) -> ListedVoice:
     """The first voice of that language and region, or else of the language."""
-    voices, wanted = await gateway.voices(), _subtags(language)
+    voices, wanted = await caller.voices(), _subtags(language)
     for depth in (2, 1):
         for voice in voices:
             if any(_subtags(own)[:depth] == wanted[:depth] for own in _languages(gateway, voice)):

@@ -4,6 +4,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from voicehub import (
 from voicehub.internal import get_family
 from voicehub.plugin import suggest
 from voicehub_server.errors import GatewayError, quoted
+from voicehub_server.keys.ring import Key
 from voicehub_server.models.admission import check_name
 from voicehub_server.models.served import ServedModel
 from voicehub_server.settings import Settings
@@ -68,9 +70,26 @@ class Catalog:
     def __init__(
         self, models: Mapping[str, TTSModel], config: ConfigFile | None, settings: Settings
     ) -> None:
-        self.models = {
-            name: ServedModel(name, model, config, settings) for name, model in models.items()
-        }
+        self._unknown_models = settings.unknown_models
+        self._offer(
+            {name: ServedModel(name, each, config, settings) for name, each in models.items()}
+        )
+        reserved = (*self.models, *STOCK_MODELS, *STOCK_VOICES)
+        #: What a voice's name means: a voice of the config, or a stored one.
+        self.named = VoiceLibrary(config, settings.voices_dir, any_case=True, reserved=reserved)
+        #: The model of each voice of the config, for one that is served in that model's place.
+        self._model_of = config.voices if config else {}
+        self._views: dict[str, Catalog] = {}
+        #: In a key's view, the names and checkpoints of what it may not use.
+        self._withheld: set[str] = set()
+        self._forwarded: OrderedDict[str, Choice] = OrderedDict()
+        if self._route and not self._route.model.uses_llm_speech_backend:
+            problem = "it must name a model on an engine's speech route."
+            place = ("server", "unknown_models")
+            raise config.error(place, problem) if config else InvalidInputError(problem)
+
+    def _offer(self, models: dict[str, ServedModel]) -> None:
+        self.models = models
         #: The config file's voices.
         self.voices = {
             name: Choice(name, served, Voice(served.model, options))
@@ -81,17 +100,35 @@ class Catalog:
         self.default = whole[0]
         #: Everything that `model` can name. Voices are here for clients that list only models.
         self.choices = [*whole, *self.voices.values()]
-        reserved = (*self.models, *STOCK_MODELS, *STOCK_VOICES)
-        #: What a voice's name means: a voice of the config, or a stored one.
-        self.named = VoiceLibrary(config, settings.voices_dir, any_case=True, reserved=reserved)
         self._by_name = {choice.name.casefold(): choice for choice in self.choices}
         self._by_checkpoint = {c.served.model.checkpoint.casefold(): c for c in reversed(whole)}
-        self._route = self.models.get(settings.unknown_models or "")
-        self._forwarded: OrderedDict[str, Choice] = OrderedDict()
-        if self._route and not self._route.model.uses_llm_speech_backend:
-            problem = "it must name a model on an engine's speech route."
-            place = ("server", "unknown_models")
-            raise config.error(place, problem) if config else InvalidInputError(problem)
+        self._route = self.models.get(self._unknown_models or "")
+
+    def seen_by(self, key: Key) -> "Catalog":
+        """The catalog with only the models and the stored voices that this key may use."""
+        if key.name and key.name not in self._views:
+            allowed = key.rules.models
+            models = {
+                name: served
+                for name, served in self.models.items()
+                if allowed is None or self._model_of.get(name, name) in allowed
+            }
+            if not models:
+                raise GatewayError(403, f"None of the models of the key {key.name} is served here.")
+            view = copy(self)
+            view._offer(models)
+            view.named = self.named.owned_by(key.name, key.lenders)
+            view._withheld = self._names() - view._names()
+            self._views[key.name] = view
+        return self._views.get(key.name, self)
+
+    def _names(self) -> set[str]:
+        return {*self._by_name, *self._by_checkpoint}
+
+    def check_allowed(self, name: str, param: str) -> None:
+        """Raise a 403 for a model, or a voice of one, that is served but not to this key."""
+        if name.casefold() in self._withheld:
+            raise GatewayError(403, f"This key may not use {quoted(name)}. See /v1/models.", param)
 
     def resolve(self, model: str | None, voice: str | None) -> tuple[Choice, str | None]:
         """The model to use, and its `voice` option if the caller named one of the engine's."""
@@ -103,12 +140,16 @@ class Catalog:
             is_any = choice.voice.stored or _STOCK_MODEL.fullmatch(model.casefold())
             return _cloning(named, self._whole if is_any else [choice]), None
         if not named and _STOCK_MODEL.fullmatch(model.casefold()):
+            if ":" in voice:
+                self.check_allowed(voice.partition(":")[0], "voice")
             for name in self.models:  # a listed id, from a client that can choose only a voice
                 if voice[: len(name) + 1].casefold() == f"{name}:".casefold():
                     return self.resolve(name, voice[len(name) + 1 :])
         preset = self.voices.get(named.name) if named else None
         stock = key in ("", "default", *STOCK_VOICES)
         if preset is None:
+            if named and not stock:
+                self.check_allowed(named.name, "voice")
             # Some servers have no default voice, so OpenAI's names are passed on to them.
             has_voice = "voice" in choice.voice.options or choice.voice.stored
             needed = choice.voice.model.support.needs_voice and not has_voice
@@ -144,6 +185,7 @@ class Catalog:
         """
         check_name(provider, "omnirt_model")
         check_name(model, "model")
+        self.check_allowed(provider, "omnirt_model")
         kinds = {name: _providers(served) for name, served in self.models.items()}
         names = [name for name, kind in kinds.items() if provider.casefold() in kind]
         if not names:
@@ -165,6 +207,7 @@ class Catalog:
         check_name(model, "model")
         if choice := self.find(model):
             return choice
+        self.check_allowed(model, "model")
         if self._route:
             return self._forward(self._route, model)
         names = [*(choice.name for choice in self.choices), *STOCK_MODELS]

@@ -19,9 +19,9 @@ from voicehub import (
 )
 from voicehub.internal import as_checker
 from voicehub.plugin import Audio, Supervisor
+from voicehub_server.keys.slots import QUEUE, Slots, Turn
 from voicehub_server.models.admission import admitted, callers_options, canonical_name
 from voicehub_server.models.health import Health, answers
-from voicehub_server.models.slots import Slots, Turn
 from voicehub_server.settings import Settings
 from voicehub_text import UnreadableTextError
 from voicehub_voices import Voice
@@ -33,7 +33,6 @@ _UNGREETED = (UnreadableTextError, NothingToSayError)
 _ENGLISH = "This is the first of the takes."
 # An engine batches and queues requests itself, so this default only protects the gateway.
 _ENGINE_CONCURRENCY = 256
-_QUEUE = 64
 _PROBE_SECONDS = 30
 
 
@@ -73,7 +72,7 @@ class ServedModel:
         self.checker = as_checker(self.options.get("check") if rules.check is None else rules.check)
         #: The most requests that it works on at once.
         self.concurrency = rules.concurrency or self._concurrency(settings.concurrency, pieces)
-        queue = next(size for size in (rules.queue, settings.queue, _QUEUE) if size is not None)
+        queue = next(size for size in (rules.queue, settings.queue, QUEUE) if size is not None)
         self.slots = Slots(self.concurrency, queue, settings.queue_seconds)
         self._listing: asyncio.Task[list[str]] | None = None
 
@@ -138,8 +137,12 @@ class ServedModel:
 
     async def warm_up(self, text: str = _GREETING, /, **options: Any) -> dict[str, Any]:
         """Speak a text through the queue, discard the audio, and return the metadata."""
+        return await self.warm_up_in(Turn(self.slots), text, options)
+
+    async def warm_up_in(self, turn: Turn, text: str, options: Mapping[str, Any]) -> dict[str, Any]:
+        """`warm_up` in a caller's own turn. A route calls `Caller.warm_up`, which uses this."""
         options = admitted(options, self.schemas, self._domains)
-        async with Turn(self.slots):
+        async with turn:
             output = await (self._sample or Voice(self.model)).agenerate(
                 text, check=False, **options
             )

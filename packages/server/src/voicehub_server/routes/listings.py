@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from voicehub_server.errors import GatewayError, quoted
@@ -29,8 +30,7 @@ def routes(service: Service) -> list[Route]:
     """The routes that list models and voices."""
     created = int(time.time())
 
-    def card(choice: Choice) -> dict[str, Any]:
-        catalog = service.catalog
+    def card(choice: Choice, catalog: Catalog) -> dict[str, Any]:
         return {
             "id": choice.name,
             "object": "model",
@@ -39,26 +39,27 @@ def routes(service: Service) -> list[Route]:
             "aliases": _free(STOCK_MODELS, catalog) if choice is catalog.default else [],
         }
 
-    async def models(_: Request) -> dict[str, Any]:
+    async def models(request: Request) -> dict[str, Any]:
         """List the models."""
-        return {"object": "list", "data": [card(choice) for choice in service.catalog.choices]}
+        catalog = request.caller.catalog
+        return {"object": "list", "data": [card(choice, catalog) for choice in catalog.choices]}
 
     async def model(request: Request) -> dict[str, Any]:
         """Describe one model, by any name that a speech request may give it."""
-        name = request.path_params["id"]
-        if choice := service.catalog.find(name):
-            return card(choice)
+        catalog, name = request.caller.catalog, request.path_params["id"]
+        if choice := catalog.find(name):
+            return card(choice, catalog)
         raise GatewayError(404, f"There is no model {quoted(name)}. See /v1/models.", "model")
 
-    async def audio_models(_: Request) -> dict[str, Any]:
+    async def audio_models(request: Request) -> dict[str, Any]:
         """List the models, with the options that each takes."""
         await service.ask_engines()
-        catalog = service.catalog
+        catalog = request.caller.catalog
         cloning = await asyncio.to_thread(
             lambda: {served for served in catalog.models.values() if clones(served.model)}
         )
         cards = [
-            card(choice)
+            card(choice, catalog)
             | {
                 "name": choice.name,
                 "model": choice.served.name,
@@ -72,11 +73,12 @@ def routes(service: Service) -> list[Route]:
             for choice in catalog.choices
         ]
         limits = service.settings.model_dump(include={"max_text_chars", "max_body_bytes"})
-        return {"models": cards, "limits": limits, "stores_voices": bool(catalog.named.store)}
+        stores = bool(catalog.named.store) and "voices" in request.caller.key.rules.scopes
+        return {"models": cards, "limits": limits, "stores_voices": stores}
 
     async def voices(request: Request) -> dict[str, Any]:
         """List the config file's voices, the stored ones, and those of one model."""
-        catalog, asked = service.catalog, request.query_params.get("model")
+        catalog, asked = request.caller.catalog, request.query_params.get("model")
         served = catalog.resolve(asked, None)[0].served
         among = [served] if asked else list(catalog.models.values())
         stored = await asyncio.to_thread(catalog.named.stored, *(each.model for each in among))
@@ -96,12 +98,13 @@ def routes(service: Service) -> list[Route]:
             answer["warning"] = f"The engine's own voices are missing. {service.explain(failure)}"
         return answer
 
+    listing = partial(Route, "GET", scopes=("speak", "voices"))
     return [
-        Route("GET", "/v1/models", models, replies=as_json(_MODELS)),
+        listing("/v1/models", models, replies=as_json(_MODELS)),
         # A checkpoint's name holds a slash.
-        Route("GET", "/v1/models/{id:path}", model, replies=as_json(_MODEL)),
-        Route("GET", "/v1/audio/models", audio_models, replies=as_json(_AUDIO_MODELS)),
-        Route("GET", "/v1/audio/voices", voices, query={"model": STRING}, replies=as_json(_VOICES)),
+        listing("/v1/models/{id:path}", model, replies=as_json(_MODEL)),
+        listing("/v1/audio/models", audio_models, replies=as_json(_AUDIO_MODELS)),
+        listing("/v1/audio/voices", voices, query={"model": STRING}, replies=as_json(_VOICES)),
     ]
 
 

@@ -15,7 +15,7 @@ _ERROR = object_of(
     error=object_of(message=STRING, type=STRING, code=STRING, param={"type": ["string", "null"]})
 )
 _FAILURES = {
-    "4XX": "400 bad input, 401 no valid key, 413 too large, 429 busy (see Retry-After).",
+    "4XX": "400 bad input, 401 no valid key, 403 not allowed, 413 too large, 429 busy or no quota.",
     "5XX": "502 the engine failed, 503 not ready, 504 the engine timed out.",
 }
 

@@ -67,7 +67,7 @@ def route(service: Service) -> Route:
 
     async def create_speech(request: Request) -> Speech:
         """Speak a text."""
-        return speech_of(await request.json(), service.catalog)
+        return speech_of(await request.json(), request.caller.catalog)
 
     body = SpeechRequest.model_json_schema()
     body["properties"]["input"]["maxLength"] = service.settings.max_text_chars

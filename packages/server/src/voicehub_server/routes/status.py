@@ -38,5 +38,5 @@ def routes(service: Service) -> list[Route]:
     return [
         Route("GET", "/health", health, public=True, replies=_STATUS),
         Route("GET", "/ready", ready, public=True, replies=_STATUS),
-        Route("GET", "/metrics", metrics, replies={"text/plain": {}}),
+        Route("GET", "/metrics", metrics, scopes=["metrics"], replies={"text/plain": {}}),
     ]

@@ -139,7 +139,7 @@ class _Session:
             problem = "split_granularity must be none, sentence or clause."
             raise GatewayError(400, problem, "split_granularity")
         fields |= {"response_format": fields.get("response_format") or "pcm", "input": ""}
-        speech = speech_of(fields, self._service.catalog)
+        speech = speech_of(fields, self._socket.caller.catalog)
         self._speech = replace(speech, delivery="whole" if streamed is False else "audio")
         self._socket.caller.check(self._speech)
         if nested is not None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -55,7 +56,7 @@ def routes(service: Service) -> list[Route]:
 
     async def create(request: Request) -> dict[str, Any]:
         """Store a voice. One of that name is replaced only with `overwrite`."""
-        catalog = service.catalog
+        catalog = request.caller.catalog
         if (store := catalog.named.store) is None:
             raise GatewayError(405, _OFF, headers={"allow": "GET"})
         body, content_type = await request.body(), request.headers.get("content-type", "")
@@ -65,7 +66,9 @@ def routes(service: Service) -> list[Route]:
                 overwrite = _is_true("overwrite", parts.pop("overwrite", b""))
                 voice = await asyncio.to_thread(_voice_in, parts)
                 models = await asyncio.to_thread(_models_for, voice, catalog)
-            await _check_name_is_free(voice.name, catalog)
+            await _check_name_is_free(voice.name, service.catalog)
+            if await asyncio.to_thread(catalog.named.is_borrowed, voice.name):
+                raise _not_its_own(voice.name, 403 if overwrite else 409)
             async with turn:
                 most = service.settings.max_voices
                 replaced = await asyncio.to_thread(store.add, voice, overwrite=overwrite, most=most)
@@ -76,19 +79,29 @@ def routes(service: Service) -> list[Route]:
 
     async def delete(request: Request) -> dict[str, Any]:
         """Delete a stored voice."""
-        name, store = request.path_params["name"], service.catalog.named.store
-        if store is None:
+        name, named = request.path_params["name"], request.caller.catalog.named
+        if (store := named.store) is None:
             raise GatewayError(404, _OFF)
         with _in_the_forms_words(service):
+            if await asyncio.to_thread(named.is_borrowed, name):
+                raise _not_its_own(name, 403)
             if not await asyncio.to_thread(store.delete, name):
                 raise GatewayError(404, f"The stored voice {quoted(name)} was not found.", "name")
         return {"id": name, "object": "audio.voice.deleted", "deleted": True, "success": True}
 
     path, form = "/v1/audio/voices", "multipart/form-data"
+    route = partial(Route, scopes=["voices"])
     return [
-        Route("POST", path, create, body=_FORM, body_type=form, replies=as_json(_STORED)),
-        Route("DELETE", f"{path}/{{name}}", delete, replies=as_json(_DELETED)),
+        route("POST", path, create, body=_FORM, body_type=form, replies=as_json(_STORED)),
+        route("DELETE", f"{path}/{{name}}", delete, replies=as_json(_DELETED)),
     ]
+
+
+def _not_its_own(name: str, status: int) -> GatewayError:
+    problem = (
+        f"The voice {quoted(name)} is shared with this key, which cannot replace or delete it."
+    )
+    return GatewayError(status, problem, "name")
 
 
 def _is_true(name: str, data: bytes) -> bool:

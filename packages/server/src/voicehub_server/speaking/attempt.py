@@ -9,8 +9,9 @@ from typing import Any
 from voicehub import AudioChunk, LLMBackend, LLMBackendTimeoutError
 from voicehub.internal import as_checker
 from voicehub.plugin import Piece, Supervisor
+from voicehub_server.keys.ring import Key
+from voicehub_server.keys.slots import Turn
 from voicehub_server.models.catalog import Choice
-from voicehub_server.models.slots import Turn
 from voicehub_server.speaking.speech import Speech
 from voicehub_voices import Voice
 
@@ -33,13 +34,15 @@ class Attempt:
         choice: Choice,
         speech: Speech,
         *,
+        key: Key,
         request_id: str,
         start: int,
         patient: bool,
         warnings: list[str],
     ) -> None:
         self.choice, self._served, self._warnings = choice, choice.served, warnings
-        self.turn = Turn(self._served.slots, begun=start > 0)
+        # The key's slot comes first, so that a request that waits for it holds none of the model's.
+        self.turn = Turn(key.slots, self._served.slots, key=key.name, begun=start > 0)
         #: Whether its audio is held back, so that another model could still say all of the text.
         self.holds_back = speech.delivery == "whole"
         voice = _paced(choice.voice.with_options(speech.options), speech.speed)
@@ -58,10 +61,11 @@ class Attempt:
         self._queues_first = not arrives and backend is not LLMBackend.NATIVE
         self._queues_late = not arrives and backend is LLMBackend.NATIVE
         self._slot = AsyncExitStack()
+        by_piece = self._limit or key.name or not self._queues_first
         supervisor = Supervisor(
             request_id=request_id,
             start=start,
-            working=self._working if self._limit or not self._queues_first else nullcontext,
+            working=self._working if by_piece else nullcontext,
             judging=self._judging if self._limit else nullcontext,
             patient=patient,
             whole=self.holds_back,

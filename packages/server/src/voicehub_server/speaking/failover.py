@@ -15,6 +15,7 @@ from voicehub import (
 from voicehub.internal import shifted
 from voicehub_server.errors import blames_caller
 from voicehub_server.journal import Entry
+from voicehub_server.keys.ring import Key
 from voicehub_server.models.admission import admitted, canonical_name
 from voicehub_server.models.catalog import Choice
 from voicehub_server.models.fallbacks import fallbacks_of, is_replica
@@ -33,11 +34,14 @@ _RECOVERABLE = (LLMBackendRequestError, LLMBackendCompatibilityError, Unreadable
 class Failover:
     """One speech's models. The constructor checks the caller's options against the first."""
 
-    def __init__(self, choice: Choice, speech: Speech, entry: Entry, service: Service) -> None:
-        self._asked, self._entry = choice, entry
+    def __init__(
+        self, choice: Choice, speech: Speech, key: Key, entry: Entry, service: Service
+    ) -> None:
+        self._asked, self._key, self._entry = choice, key, entry
         self._domains = service.settings.reference_domains
+        allowed = service.catalog.seen_by(key).models
         #: The models that are yet to be tried.
-        self._rest = fallbacks_of(choice, service.catalog)
+        self._rest = [c for c in fallbacks_of(choice, service.catalog) if c.served.name in allowed]
         #: The models whose engines turned out to have no word timings.
         self._untimed: set[str] = set()
         if (self._rest or speech.optional) and not isinstance(speech.text, str):
@@ -180,6 +184,7 @@ class Failover:
         return Attempt(
             choice,
             replace(self._speech, options=admitted(kept, choice.served.schemas, self._domains)),
+            key=self._key,
             request_id=self._entry.id,
             start=self._spoken_to,
             patient=not any(other.served.up for other in self._rest),

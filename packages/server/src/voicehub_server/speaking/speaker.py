@@ -14,6 +14,8 @@ from voicehub.plugin import Audio, Samples
 from voicehub_audio.internal import Encoder
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
+from voicehub_server.keys.quotas import Charge
+from voicehub_server.keys.ring import Key
 from voicehub_server.models.admission import check_length
 from voicehub_server.service import Service
 from voicehub_server.speaking.batches import in_batches
@@ -31,9 +33,12 @@ _SILENCE_SECONDS = 0.2
 class Speaker:
     """One speech. The constructor checks its names, its text's length and its format."""
 
-    def __init__(self, speech: Speech, entry: Entry, service: Service) -> None:
-        self._entry, self._service = entry, service
-        self._choice, voice = service.catalog.resolve(speech.model, speech.voice)
+    def __init__(self, speech: Speech, key: Key, entry: Entry, service: Service) -> None:
+        self._key, self._entry, self._service = key, entry, service
+        entry.key = key.name
+        key.require(["speak"])
+        self._charge = Charge(service.quotas, key)
+        self._choice, voice = service.catalog.seen_by(key).resolve(speech.model, speech.voice)
         entry.model = self._choice.served.name
         if isinstance(text := speech.text, str):
             check_length(len(text), service.settings.max_text_chars)
@@ -58,7 +63,7 @@ class Speaker:
     def models(self) -> Failover:
         """The models that may speak it. This raises every other error that needs no engine."""
         try:
-            return Failover(self._choice, self._speech, self._entry, self._service)
+            return Failover(self._choice, self._speech, self._key, self._entry, self._service)
         except OptionalDependencyError as error:  # for an option of the caller's
             raise GatewayError(400, str(error)) from None
 
@@ -67,9 +72,17 @@ class Speaker:
 
         With `may_be_wordless`, arriving text that ends with no words gives one empty last part.
         """
+        try:
+            await self._speak(listener, may_be_wordless)
+        finally:
+            await self._charge.settle(self._entry.characters)
+
+    async def _speak(self, listener: Listener, may_be_wordless: bool) -> None:
         entry = self._entry
         try:
             models = self.models()
+            if isinstance(self._speech.text, str):
+                await self._charge.take(len(self._speech.text))
             async with aclosing(in_batches(models.chunks())) as batches:
                 async for batch in batches:
                     self._timeline.add(batch)
@@ -115,6 +128,7 @@ class Speaker:
                 raise GatewayError(400, "The text must be a string.", "input")
             check_length(length := length + len(piece), settings.max_text_chars)
             if piece or piece is FLUSH:  # other empty ones only keep the speech open
+                await self._charge.take(len(piece))
                 self._entry.text.append(piece)
                 yield piece
 
@@ -142,6 +156,7 @@ class Speaker:
             if warning in (*self._speech.warnings, *self._speech.optional.values()):
                 _log_once(warning)
         words, pieces = self._timeline.take(last=last)
+        entry.characters = sum(map(len, entry.text)) if last else self._timeline.begun_to
         return Part(
             data=data,
             seconds=seconds,
@@ -152,6 +167,7 @@ class Speaker:
             metadata={
                 "model": entry.model,
                 **metadata,
+                "characters": entry.characters,
                 "warnings": [*self._speech.warnings, *warnings],
             },
             words=words,

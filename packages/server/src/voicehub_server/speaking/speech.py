@@ -62,7 +62,8 @@ class Part:
         first: Whether this part holds the first audio.
         last: Whether the speech is complete. One that fails has no last part.
         metadata: As `TTSOutput.metadata`, for the speech so far. Its `warnings` are safe to show,
-            and its `model` names the served model that began the speech.
+            its `model` names the served model that began the speech, and its `characters` are
+            those that a quota counts.
         words: With the option `word_timings`, those that no earlier part had. Their times are in
             the whole file, at its `speed`, and may lie before or after this part.
         pieces: Likewise, each piece of the text that is known to be complete, as one

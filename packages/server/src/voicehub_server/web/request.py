@@ -9,6 +9,7 @@ from starlette.types import Message, Receive, Scope
 
 from voicehub_server.errors import GatewayError
 from voicehub_server.settings import Settings
+from voicehub_server.speaking.caller import Caller
 
 #: Twice the largest real request, which holds a speaker embedding.
 _MOST_VALUES = 20_000
@@ -19,9 +20,13 @@ class Request(requests.Request):
 
     However the body is read, one over `max_body_bytes` is a 413, and one that takes longer than
     `idle_seconds` is a 408.
+
+    Attributes:
+        caller: Who sent it.
     """
 
-    def __init__(self, scope: Scope, receive: Receive, settings: Settings) -> None:
+    def __init__(self, scope: Scope, receive: Receive, settings: Settings, caller: Caller) -> None:
+        self.caller = caller
         deadline = asyncio.get_running_loop().time() + settings.idle_seconds
         declared = int(dict(scope["headers"]).get(b"content-length", 0))
         size, limit = 0, settings.max_body_bytes

@@ -16,7 +16,7 @@ from voicehub_server.errors import GatewayError, hung_up
 from voicehub_server.speaking.speech import Part, Speech
 from voicehub_server.tasks import race
 
-#: The key under which the app puts the request's `Caller` in the ASGI scope.
+#: The key under which the app puts the connection's `Caller` in the ASGI scope.
 CALLER = "voicehub.caller"
 _DELTA = b'data: {"type": "speech.audio.delta", "audio": "%b"}\n\n'
 _SECONDS_TO_READ_THE_ERROR = 1
@@ -113,8 +113,7 @@ class EventsResponse(SpeechResponse):
         deltas += b"".join(_DELTA % b64encode(audio) for audio in part.messages())
         if not part.last:
             return deltas
-        usage = {name: part.metadata.get(name, 0) for name in ("input_tokens", "output_tokens")}
-        usage["total_tokens"] = sum(usage.values())
+        usage = _usage(part.metadata)
         return deltas + _event("speech.audio.done", usage=usage, warnings=part.metadata["warnings"])
 
     def render_error(self, error: GatewayError) -> bytes:
@@ -162,6 +161,18 @@ async def _raise_at_hang_up(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
     raise hung_up()
+
+
+def _usage(made: Mapping[str, Any]) -> dict[str, float]:
+    """OpenAI's clients need the tokens. For a model that counts none, a character is one."""
+    read, written = made.get("input_tokens", made["characters"]), made.get("output_tokens", 0)
+    return {
+        "input_tokens": read,
+        "output_tokens": written,
+        "total_tokens": read + written,
+        "characters": made["characters"],
+        "audio_seconds": round(made.get("audio_seconds", 0), 3),
+    }
 
 
 def _event(kind: str, **fields: Any) -> bytes:

@@ -1,6 +1,6 @@
 """The description of a route: what the app serves, and what the OpenAPI document says."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ class Route:
     endpoint: Callable[[Request], Awaitable[Answer]]
     _: KW_ONLY
     public: bool = False
+    scopes: Collection[str] = ("speak",)
     key_header: str | None = None
     query: Mapping[str, Schema] | None = None
     body: Schema | None = None
@@ -38,4 +39,5 @@ class SocketRoute:
     endpoint: Callable[[WebSocket], Awaitable[None]]
     _: KW_ONLY
     public: bool = False
+    scopes: Collection[str] = ("speak",)
     key_header: str | None = None

@@ -8,6 +8,7 @@ from starlette import websockets
 from starlette.types import Message, Receive, Scope, Send
 
 from voicehub_server.errors import GatewayError, hung_up
+from voicehub_server.journal import Entry
 from voicehub_server.service import Service
 from voicehub_server.speaking.caller import Caller
 from voicehub_server.speaking.speech import Listener, Speech
@@ -17,8 +18,8 @@ from voicehub_server.web.request import json_object
 class SocketCaller(Caller):
     """A WebSocket's client, who may be silent while it is spoken to."""
 
-    def __init__(self, service: Service, route: str) -> None:
-        super().__init__(service, "WS", route)
+    def __init__(self, service: Service, opening: Entry) -> None:
+        super().__init__(service, "WS", opening)
         self._speeches = 0
         #: When a message last passed either way, or a speech ended.
         self.active_at = time.monotonic()
