@@ -1,5 +1,6 @@
 """Faster or slower speech at the same pitch, through FFmpeg's atempo."""
 
+import gc
 from contextlib import suppress
 from fractions import Fraction
 from typing import cast
@@ -68,5 +69,7 @@ class Tempo:
 
 def stretched(audio: Samples, sample_rate: int, speed: float) -> Samples:
     """All of some audio at this speed."""
+    # The last call's graph is a reference cycle, whose size the collector cannot see.
+    gc.collect(1)
     tempo = Tempo(speed, sample_rate)
     return np.concatenate([tempo.feed(audio), tempo.finish()])
