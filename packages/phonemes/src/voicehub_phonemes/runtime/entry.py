@@ -19,7 +19,7 @@ _ALIGNMENT = 64  # a cache line, and the widest vector
 
 def checksum(file: Path) -> str:
     with file.open("rb") as opened:
-        return hashlib.file_digest(opened, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(opened, xxhash.xxh3_128).hexdigest()
 
 
 def write_entry(folder: Path, parts: Parts) -> None:

@@ -21,7 +21,7 @@ class Session(OnnxSession):
         provider = provider_of(device)
         try:
             self._open(graph, 1, provider=provider)
-        except (RuntimeError, ValueError) as error:  # a bad graph raises neither
+        except Exception as error:  # onnxruntime's errors share no narrower base
             raise unusable(device, str(error).strip().rstrip(".")) from error
         # Without its libraries a provider is left out, and the CPU would do the work.
         if provider[0] not in self._session.get_providers():
@@ -43,7 +43,7 @@ class StoredSession(Session):
 
     def run(self, inputs: Mapping[str, Any], end: End, threads: int = 1) -> list[Any]:
         single = self._single_threaded() if threads == 1 < self._threads else None
-        return (single or super()).run(inputs, end)
+        return OnnxSession.run(single or self, inputs, end)
 
     def _single_threaded(self) -> OnnxSession | None:
         with self._lock, suppress(Exception):  # if the cache has dropped the file, the pool serves

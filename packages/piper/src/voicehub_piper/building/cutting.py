@@ -76,7 +76,9 @@ def pruned(
         for name, shape in inputs.items():
             part.graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
     else:
-        part.graph.input.extend(graph.input)
+        dropped = {tensor.name for tensor in graph.initializer} - needed  # old exports list them
+        part.graph.input.extend(tensor for tensor in graph.input if tensor.name not in dropped)
+        part.graph.sparse_initializer.extend(graph.sparse_initializer)
         part.graph.value_info.extend(info for info in graph.value_info if info.name in needed)
     return part
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import Any
 
-from onnx import GraphProto, ModelProto, NodeProto
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto
 
 from voicehub_kernels import Convolution, Kernel
 from voicehub_piper.building.cutting import (
@@ -38,7 +38,8 @@ def cut_off_decoder(model: ModelProto) -> ModelProto | None:
     frames = opening.input[0]
     nodes = after(graph, frames)
     speaker = side_inputs(graph, nodes, frames)
-    channels = [tensor.dims[1] for tensor in graph.initializer if tensor.name == opening.input[1]]
+    floats = (tensor for tensor in graph.initializer if tensor.data_type == TensorProto.FLOAT)
+    channels = [tensor.dims[1] for tensor in floats if tensor.name == opening.input[1]]
     is_local = {node.op_type for node in nodes} <= _LOCAL and output in made_by(nodes)
     if not (is_local and channels) or made_by(after(graph, "input")).intersection(speaker):
         return None

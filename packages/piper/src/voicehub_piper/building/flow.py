@@ -77,11 +77,11 @@ def _couplings(
         first, *inner, (narrow, narrow_bias) = (
             [constant(graph, name) for name in node.input[1:]] for node in own
         )
-        opening, gates = layer(*first), []
+        opening, gates = layer(*first), list[Gate]()
         for node, (weight, bias), (mix, mix_bias) in zip(
             own[1:-1:2], inner[::2], inner[1::2], strict=True
         ):
-            halved = np.repeat(np.float32([1, 0.5]), hidden)  # for `Flow`'s sigmoid
+            halved = np.repeat(np.array([1, 0.5], np.float32), hidden)  # for `Flow`'s sigmoid
             gate = layer(weight * halved[:, None, None], bias * halved)
             residual = layer(mix[:hidden], mix_bias[:hidden]) if len(mix) > hidden else None
             # The last convolution is linear, so each gate's share of it can go straight to the sum.
