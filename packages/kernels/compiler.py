@@ -18,9 +18,9 @@ PACKAGE = HERE / "src/voicehub_kernels"
 FLAGS = ["-std=gnu11", "-O2", "-ftree-vectorize", "-ffp-contract=fast"]
 #: Each path's flags. PANELS is 2 where the CPU has 32 vector registers.
 X86_PATHS = {
-    "portable": ["-DLANES=4", "-DPANELS=1"],
     "avx2": ["-DLANES=8", "-DPANELS=1", "-mavx2", "-mfma", "-mtune=haswell"],
     "avx512": ["-DLANES=16", "-DPANELS=2", "-mavx512f", "-mavx512vnni", "-mfma"],
+    "portable": ["-DLANES=4", "-DPANELS=1"],  # last, since its file says that all are there
 }
 # On ARM, GCC's early scheduling would push some of the product's sums out of the registers.
 OTHER_PATHS = {"portable": ["-DLANES=4", "-DPANELS=2", "-fno-schedule-insns"]}

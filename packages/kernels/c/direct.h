@@ -13,7 +13,8 @@ INLINE int64_t reach(const Layer *layer, int64_t rows) {
 
 static int64_t direct_scratch(const Layer *layer) {
     const int64_t rows = DIRECT_BATCH * DIRECT_STRIP;
-    return reach(layer, rows) * (layer->padded_inputs + LINE) + rows * (layer->padded_outputs + LINE);
+    return reach(layer, rows) * (layer->padded_inputs + LINE) +
+           rows * (layer->padded_outputs + LINE);
 }
 
 static void direct(const Layer *layer, const Call *call, int64_t first, int64_t strips,
@@ -21,7 +22,8 @@ static void direct(const Layer *layer, const Call *call, int64_t first, int64_t 
     const int64_t start = first * DIRECT_STRIP;
     const int64_t wanted = smaller(strips * DIRECT_STRIP, call->out_rows - start);
     const int64_t rows = divide_up(wanted, BLOCK_ROWS) * BLOCK_ROWS;
-    const int64_t in_stride = layer->padded_inputs + LINE, out_stride = layer->padded_outputs + LINE;
+    const int64_t in_stride = layer->padded_inputs + LINE;
+    const int64_t out_stride = layer->padded_outputs + LINE;
     float *seen = scratch, *result = seen + reach(layer, rows) * in_stride;
 
     for (int64_t r = 0; r < reach(layer, rows); r++)

@@ -8,17 +8,18 @@ typedef struct {
     floats re, im;
 } Complex;
 
-// cos(2 pi k / 32)
-static const float COSINES[16] = {
-    1, 0.980785280f,  0.923879533f,  0.831469612f,  0.707106781f,  0.555570233f,  0.382683432f,  0.195090322f,
-    0, -0.195090322f, -0.382683432f, -0.555570233f, -0.707106781f, -0.831469612f, -0.923879533f, -0.980785280f,
+// cos(2 pi k / 32), over a quarter of a turn
+static const float COSINES[9] = {
+    1, 0.980785280f, 0.923879533f, 0.831469612f, 0.707106781f,
+    0.555570233f, 0.382683432f, 0.195090322f, 0,
 };
 
 // Turn the transforms of the even and of the odd points, side by side in z, into that of all.
 INLINE void merge_halves(int points, Complex *z) {
     UNROLLED for (int f = 0; f < points / 2; f++) {
         const int k = f * MOST_POINTS / points;
-        const float cosine = COSINES[k], sine = COSINES[k < 8 ? 8 - k : k - 8];
+        const float cosine = k < 8 ? COSINES[k] : -COSINES[16 - k];
+        const float sine = COSINES[k < 8 ? 8 - k : k - 8];
         const Complex even = z[f], odd = z[f + points / 2];
         Complex *sum = z + f, *difference = z + f + points / 2;
         if (k == 0) {

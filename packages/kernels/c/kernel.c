@@ -32,7 +32,7 @@ int64_t scratch_size(const Layer *layer) {
 
 // Make the strips from `first` up to `end`.
 void convolve(const Layer *layer, const Call *call, int64_t first, int64_t end, float *scratch) {
-    const int64_t most = layer->method == SPECTRAL ? SPECTRAL_BATCH
+    const int64_t most = layer->method == SPECTRAL ? spectral_batch(layer)
                          : layer->method == DIRECT ? DIRECT_BATCH : 1;
     // The batches are of even size, since a small one reads all of the weights for little work.
     for (int64_t batches = divide_up(end - first, most); batches > 0; batches--) {

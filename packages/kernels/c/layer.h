@@ -14,7 +14,7 @@ typedef struct {
     const float *snake;                     // NULL, or two rows: alpha / pi and 1 / alpha
     const float *bias;
     const void *weights;                    // in panels: see product.h
-    const float *steps;                     // QUANTIZED: what one unit of an output's weights is worth
+    const float *steps;                     // QUANTIZED: one unit of each output's weights
     const float *integer_sums;              // QUANTIZED: each output's integer weights, summed
     const float *tap_sums;                  // QUANTIZED: [input][output], summed over the taps
 } Layer;

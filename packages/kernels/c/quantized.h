@@ -52,7 +52,8 @@ INLINE void multiply_bytes(int panels, Rows shape, const uint8_t *x, const float
 }
 
 // Write each channel's centre, and return the step with which the widest channel just fits.
-static float find_range(const float *x, int64_t rows, int64_t stride, int64_t width, float *centre) {
+static float find_range(const float *x, int64_t rows, int64_t stride, int64_t width,
+                        float *centre) {
     float step = 1e-20f;
     for (int64_t c = 0; c < width; c += LANES) {
         floats low = load(x + c), high = low;
@@ -90,7 +91,8 @@ static void quantized(const Layer *layer, const Call *call, int64_t strip, float
     for (int64_t r = 0; r < in_rows; r++) {
         for (int64_t c = 0; c < inputs; c += LANES) {
             floats distance = load(seen + r * in_stride + c) - load(centre + c);
-            bytes rounded = __builtin_convertvector((words)(distance * per_step + (ROUNDER + 128)), bytes);
+            words bits = (words)(distance * per_step + (ROUNDER + 128));
+            bytes rounded = __builtin_convertvector(bits, bytes);
             memcpy(seen_bytes + r * in_stride + c, &rounded, sizeof rounded);
         }
     }
@@ -100,11 +102,14 @@ static void quantized(const Layer *layer, const Call *call, int64_t strip, float
         gain[o] = step * layer->steps[o];
         offset[o] = -128 * gain[o] * layer->integer_sums[o];
     }
-    for (int64_t c = 0; c < inputs; c++)
+    for (int64_t c = 0; c < inputs; c++) {
+        const float *tap_sums = layer->tap_sums + c * outputs;
         for (int64_t o = 0; o < outputs; o += LANES)
-            store(offset + o, load(offset + o) + centre[c] * load(layer->tap_sums + c * outputs + o));
+            store(offset + o, load(offset + o) + centre[c] * load(tap_sums + o));
+    }
 
-    const Rows shape = {rows, in_stride / 4, layer->taps, layer->dilation * in_stride / 4, inputs / 4};
+    const int64_t word_stride = in_stride / 4;
+    const Rows shape = {rows, word_stride, layer->taps, layer->dilation * word_stride, inputs / 4};
     for (int64_t o = 0; o < outputs; o += PANELS * PANEL) {
         const float *weights = (const float *)layer->weights + o * shape.taps * shape.depth;
         for (int64_t r = 0; r < rows; r += BLOCK_ROWS) {

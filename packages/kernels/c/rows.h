@@ -17,7 +17,7 @@ INLINE floats sine_squared(floats x) {
 }
 
 // Write what the convolution sees at row `t` of the input. Outside the input, that is zeros.
-static void activate(const Layer *layer, const Call *call, int64_t t, float *to) {
+INLINE void activate(const Layer *layer, const Call *call, int64_t t, float *to) {
     const int64_t width = layer->padded_inputs;
     if (t < 0 || t >= call->rows) {
         memset(to, 0, width * sizeof *to);
@@ -45,7 +45,7 @@ static void activate(const Layer *layer, const Call *call, int64_t t, float *to)
 }
 
 // Write row `t` of the output, from the convolution's own result.
-static void finish(const Layer *layer, const Call *call, int64_t t, const float *from) {
+INLINE void finish(const Layer *layer, const Call *call, int64_t t, const float *from) {
     const int64_t width = layer->outputs;
     const float *bias = layer->bias;
     const float *first = call->add[0] ? call->add[0] + t * call->add_stride[0] : NULL;
@@ -89,8 +89,8 @@ static void measure(const float *x, int64_t rows, int64_t stride, int64_t width,
 }
 
 // Write `count` rows of the output, `step` apart from row `t`, and add them to their strip's sums.
-static void finish_rows(const Layer *layer, const Call *call, int64_t strip, int64_t t,
-                        int64_t step, int64_t count, const float *from, int64_t stride) {
+static void finish_rows(const Layer *restrict layer, const Call *restrict call, int64_t strip,
+                        int64_t t, int64_t step, int64_t count, const float *from, int64_t stride) {
     if (t >= call->out_rows) return;
     count = smaller(count, divide_up(call->out_rows - t, step));
     for (int64_t r = 0; r < count; r++) finish(layer, call, t + r * step, from + r * stride);

@@ -16,13 +16,16 @@
 #include "rows.h"
 
 #define SPECTRAL_STRIP BLOCK_ROWS  // tiles
-#define SPECTRAL_BATCH 8           // strips that share one pass over the weights
 
 INLINE int64_t plane_count(const Layer *layer) { return layer->points / 2 * 3 - 1; }
 INLINE int64_t tile_outputs(const Layer *layer) { return layer->points - layer->taps + 1; }
 INLINE int64_t widest(const Layer *layer) {
     return larger(layer->padded_inputs, layer->padded_outputs);
 }
+
+// The strips that share one pass over the weights. A narrow layer's weights are cheap to read
+// again, and with fewer strips its planes stay in the cache.
+INLINE int64_t spectral_batch(const Layer *layer) { return widest(layer) <= 64 ? 4 : 8; }
 
 // A tile's first row. With a dilation of d, each d tiles interleave to cover a run of rows.
 INLINE int64_t tile_start(const Layer *layer, int64_t tile) {
@@ -36,7 +39,7 @@ static int64_t spectral_strips(const Layer *layer, int64_t rows) {
 }
 
 static int64_t spectral_scratch(const Layer *layer) {
-    const int64_t plane_size = SPECTRAL_BATCH * SPECTRAL_STRIP * widest(layer) + LINE;
+    const int64_t plane_size = spectral_batch(layer) * SPECTRAL_STRIP * widest(layer) + LINE;
     return 2 * layer->points * (widest(layer) + LINE) + (plane_count(layer) + 1) * plane_size;
 }
 
@@ -120,8 +123,8 @@ static Wanted wanted_next(const Layer *layer, const Call *call, int64_t first_ti
     return wanted;
 }
 
-static void spectral(const Layer *layer, const Call *call, int64_t first, int64_t strips,
-                     float *scratch) {
+static void spectral(const Layer *restrict layer, const Call *restrict call, int64_t first,
+                     int64_t strips, float *scratch) {
     const int64_t points = layer->points, d = layer->dilation;
     const int64_t inputs = layer->padded_inputs, outputs = layer->padded_outputs;
     const int64_t first_tile = first * SPECTRAL_STRIP, tiles = strips * SPECTRAL_STRIP;
