@@ -204,6 +204,27 @@ async def test_requests_of_two_keys_reach_the_engine_in_turns(teams):
 
 
 @run
+async def test_a_long_text_lets_another_key_speak_before_its_end_and_loses_no_word(teams):
+    story, audio = "One more sentence of the story. " * 100, []
+    async with teams({"models": {"main": {"concurrency": 1}}}) as gateway:
+        other = []
+
+        async def listener(part):
+            audio.append(part.data)
+            if not other:
+                other.append(asyncio.create_task(teams.speak("b")))
+                while not (gateway.models["main"].queued or other[0].done()):
+                    await asyncio.sleep(0.001)
+
+        await gateway.caller("test", key="secret-a").speak(Speech(story, format="pcm"), listener)
+        assert (await other[0]).content == speech_pcm(TEN, 24000)
+    assert teams.engine.spoken[-1]["input"] != TEN
+    assert len(b"".join(audio)) >= len(speech_pcm(story, 24000))
+    said = (body["input"] for body in teams.engine.spoken if body["input"] != TEN)
+    assert sorted(" ".join(said).split()) == sorted(story.split())
+
+
+@run
 async def test_a_keys_concurrency_holds_over_all_models_and_across_a_reload(teams):
     keys = {"a": {"concurrency": 1}}
     async with teams({"queue": 0}, **keys) as gateway:
