@@ -283,11 +283,9 @@ class Book:
         if by_word and any(line.voice.word_timings is False for line in self._lines):
             raise InvalidInputError("Subtitles by word need word timings, which are turned off.")
         missing = [line for line in self._lines if not folder.length(line.key)]
-        for line in {line.voice: line for line in missing}.values():
-            self._cast.plan(line).confirm()
-            if by_word:
-                self._cast.plan(line, word_timings=True)
-        self._cast.screen(missing, self._unreadable)
+        self._cast.confirm(missing, self._unreadable)
+        for line in {line.voice: line for line in missing}.values() if by_word else ():
+            self._cast.plan(line, word_timings=True)
 
     def _job_folder(self, output: Path) -> Path:
         """Some chapters' takes are kept under the source's name, where any later run finds them."""

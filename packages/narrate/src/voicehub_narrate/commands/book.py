@@ -49,7 +49,7 @@ def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: 
     from voicehub_narrate import Book
 
     narrator, voices = read_voices(arguments, library)
-    parts = dict(map(_part, arguments.cast))
+    parts = dict(map(part_and_voice, arguments.cast))
     book = Book(
         arguments.file,
         narrator.model,
@@ -70,7 +70,7 @@ def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: 
     return book
 
 
-def _part(flag: str) -> tuple[str, str]:
+def part_and_voice(flag: str) -> tuple[str, str]:
     part, _, voice = (side.strip() for side in flag.partition("="))
     if not (part and voice):
         raise InvalidInputError(f"--cast takes PART=VOICE, not {flag!r}.")

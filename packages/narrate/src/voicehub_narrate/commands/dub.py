@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 
 from voicehub_cli.internal import parse_loudness, read_library, show, show_json
+from voicehub_narrate.commands.book import part_and_voice
 from voicehub_narrate.commands.job import (
     add_job_arguments,
     clock,
@@ -38,7 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Run `voicehub dub`, and return its exit status."""
     from voicehub_narrate import Dub
-    from voicehub_narrate.commands.book import _part
 
     require_output(arguments, "track.wav")
     with read_library(arguments) as library:
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.file,
             voice.model,
             voice.options,
-            cast=dict(map(_part, arguments.cast)),
+            cast=dict(map(part_and_voice, arguments.cast)),
             voices=voices,
             lexicon=arguments.lexicon,
             encoding=arguments.encoding,

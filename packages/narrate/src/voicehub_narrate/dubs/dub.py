@@ -162,9 +162,7 @@ class Dub:
         report_path = publisher.path.with_suffix(".report.html")
         outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
         missing = [line for line in self._lines if not folder.length(line.key)]
-        for line in {line.voice: line for line in missing}.values():
-            self._cast.plan(line).confirm()
-        self._cast.screen(missing, self._unreadable)
+        self._cast.confirm(missing, self._unreadable)
 
         def seconds(line: Line) -> float:
             first, last = kept(folder, line)

@@ -1,6 +1,6 @@
 """The loaded voices behind a script's parts, and what is asked of them before any speech."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -62,6 +62,12 @@ class Cast(dict[Part, Voice]):
     def plan(self, line: Line, **options: Any) -> Plan:
         """Validate the call that makes a line's take."""
         return for_takes(self[line.voice]).plan(line.text, **options)
+
+    def confirm(self, lines: Sequence[Line], unreadable: str | None) -> None:
+        """Refuse a voice that its engine lacks, and then all that cannot be said."""
+        for line in {line.voice: line for line in lines}.values():
+            self.plan(line).confirm()
+        self.screen(lines, unreadable)
 
     def screen(self, lines: Iterable[Line], unreadable: str | None) -> None:
         """List all that loaded models cannot say of these lines. Some know only once loaded."""
