@@ -77,7 +77,7 @@ def add_conversion_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
     group.add_argument(
-        "--loudness", type=parse_loudness, metavar="DB", help="as -20; by default the model's"
+        "--loudness", default="off", metavar="DB", help="as -20; by default the model's"
     )
 
 
@@ -86,8 +86,8 @@ def parse_loudness(flag: str) -> float | None:
     try:
         return None if flag.lower() == "off" else float(flag)
     except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"give a level such as -20, or off, not {flag!r}"
+        raise InvalidInputError(
+            f"--loudness takes a level such as -20, or off, not {flag!r}."
         ) from None
 
 

@@ -21,6 +21,7 @@ from voicehub_cli.flags import (
     add_conversion_arguments,
     add_model_arguments,
     add_option_arguments,
+    parse_loudness,
     read_library,
     read_options,
 )
@@ -169,7 +170,7 @@ def _conversion(arguments: argparse.Namespace, path: str | None) -> Conversion:
             raise InvalidInputError(
                 f"A file's suffix names its format, and that of {path} is not {arguments.format}."
             )
-    return Conversion(format, arguments.sample_rate, arguments.loudness)
+    return Conversion(format, arguments.sample_rate, parse_loudness(arguments.loudness))
 
 
 def _subtitle_file(name: str, inputs: Inputs) -> plugin.AtomicFile:

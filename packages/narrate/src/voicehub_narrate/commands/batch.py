@@ -6,7 +6,13 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from voicehub_cli.internal import add_conversion_arguments, read_library, show, show_json
+from voicehub_cli.internal import (
+    add_conversion_arguments,
+    parse_loudness,
+    read_library,
+    show,
+    show_json,
+)
 from voicehub_narrate.commands.job import add_job_arguments, read_voices, require_output, run_job
 
 if TYPE_CHECKING:
@@ -79,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
                 layout=arguments.layout,
                 format=arguments.format or "wav",
                 sample_rate=arguments.sample_rate,
-                loudness=arguments.loudness,
+                loudness=parse_loudness(arguments.loudness),
             )
             return run_job(arguments, library, speak)
         if arguments.json:

@@ -28,9 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-speed", type=float, default=1.3, metavar="FACTOR", help="to fit; 1.3 by default"
     )
-    parser.add_argument(
-        "--loudness", type=parse_loudness, default=-20, metavar="DB", help="-20 by default, or off"
-    )
+    parser.add_argument("--loudness", default="-20", metavar="DB", help="-20 by default, or off")
     parser.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
     parser.add_argument("--keep", choices=["all"], help="also speak descriptions of sounds")
     add_job_arguments(parser)
@@ -54,8 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
             keep_all=arguments.keep == "all",
         )
         if not arguments.dry_run:
-            settings = {n: getattr(arguments, n) for n in ("max_speed", "loudness", "sample_rate")}
-            return run_job(arguments, library, partial(dub.speak, arguments.output, **settings))
+            speak = partial(
+                dub.speak,
+                arguments.output,
+                max_speed=arguments.max_speed,
+                loudness=parse_loudness(arguments.loudness),
+                sample_rate=arguments.sample_rate,
+            )
+            return run_job(arguments, library, speak)
         pieces = dub.preview()
         if arguments.json:
             if dub.left_out:  # the result is a list, so its first entry speaks for the file

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError
 from voicehub.internal import Inputs
-from voicehub_cli.internal import read_library, show, show_json, show_table, tell
+from voicehub_cli.internal import parse_loudness, read_library, show, show_json, show_table, tell
 from voicehub_narrate.commands.book import add_book_arguments, read_book
 from voicehub_narrate.commands.job import (
     add_job_arguments,
@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
         preset=arguments.preset,
         trim=not arguments.no_trim,
     )
-    loudness = _loudness(arguments.loudness)
+    loudness = parse_loudness(arguments.loudness)
     with read_library(arguments) as library:
         tags = {name: getattr(arguments, name) for name in _TAGS}
         book = read_book(arguments, library, pauses=_pauses(arguments), **tags)
@@ -121,15 +121,6 @@ def _pauses(arguments: argparse.Namespace) -> Pauses:
             if text is not None
         }
     )
-
-
-def _loudness(flag: str) -> float | None:
-    try:
-        return None if flag.lower() == "off" else float(flag)
-    except ValueError:
-        raise InvalidInputError(
-            f"--loudness takes a level such as -20, or off, not {flag!r}."
-        ) from None
 
 
 def _bit_rate(flag: str | None) -> int | None:
