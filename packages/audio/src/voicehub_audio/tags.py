@@ -64,7 +64,7 @@ class Cover:
     @property
     def file(self) -> tuple[bytes, str]:
         """Its bytes, and their media type."""
-        return self._data, _MEDIA_TYPES[self._codec].decode()
+        return self.data, _MEDIA_TYPES[self._codec].decode()
 
     def _encode(self, frame: av.VideoFrame, codec: str) -> None:
         encoder: Any = av.CodecContext.create(codec, "w")
