@@ -23,8 +23,8 @@ def read_parts(file: Path, engine: Engine | None) -> Parts:
     if len(durations) != 1 or inputs != {"input_ids", "style", "speed"}:
         raise InvalidInputError(f"{file} is not onnx-community's export of Kokoro-82M.")
     if not engine or export.structure(model) != export.KNOWN:
-        fuse(model.graph)
         model.graph.output.insert(0, onnx.ValueInfoProto(name=durations[0]))
+        fuse(model.graph)
         return Parts({"model": model})
     known = export.Export(model)
     given, arrays, layers = known.given(), known.constants(), {}
