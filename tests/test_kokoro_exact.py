@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from benchmarks.kokoro_exact import TAKES, decibels, log_mel_distance, makers_takes
+from benchmarks.kokoro_exact import TAKES, decibels, graph_inputs, log_mel_distance, makers_takes
 from packages.kokoro.tests.kokoro_folder import kokoro_folder
 
 from voicehub.plugin import End
@@ -23,6 +23,14 @@ def test_kokoro_gives_the_makers_samples_and_durations(takes, monkeypatch, kerne
         samples, durations = graph.run(take.inputs, End())
         assert decibels(take.samples, samples) > 80
         np.testing.assert_array_equal(durations, take.durations)
+
+
+def test_kokoro_gives_the_same_take_on_one_core_and_on_eight(monkeypatch):
+    inputs, takes = graph_inputs(kokoro_folder("model"), *TAKES[5]), []
+    for cores in "18":
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        takes.append(Graph(kokoro_folder("model") / "onnx/model.onnx").run(inputs, End())[0])
+    np.testing.assert_array_equal(*takes)
 
 
 def test_kokoro_in_int8_is_near_the_makers_sound(takes, monkeypatch):

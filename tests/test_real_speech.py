@@ -27,7 +27,7 @@ TEXT = (
     "brother. She read it slowly, smiled, and put it away again.\n\nWhen they reached the city it "
     "was raining, but nobody seemed to mind."
 )
-# Kokoro takes ten times as long as Piper, so each way of using it gets a part.
+# Kokoro takes five times as long as Piper, so each way of using it gets a part.
 OPENING, LETTER = TEXT[: TEXT.index(" A young")], TEXT[TEXT.index("A young") : TEXT.index("\n")]
 STEADY = {"noise_scale": 0, "noise_w_scale": 0}
 
@@ -76,7 +76,7 @@ def test_text_that_arrives_a_character_at_a_time_is_all_spoken(word_errors):
 
 def test_kokoro_says_a_long_text_in_pieces(word_errors, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    flags = ["-m", str(kokoro_folder()), "--subtitles", "words.json"]
+    flags = ["-m", str(kokoro_folder("model")), "--subtitles", "words.json"]
     assert main(["say", TEXT, "-o", "story.wav", *flags]) == 0
     audio, rate = soundfile.read("story.wav", dtype="float32")
     assert word_errors(audio, rate) <= 0.05
@@ -90,7 +90,9 @@ def test_kokoro_says_a_long_text_in_pieces(word_errors, tmp_path, monkeypatch):
 
 def test_kokoro_streams_a_blend_through_the_gateway(word_errors, tmp_path):
     body = {"input": OPENING, "voice": "af_heart(2)+af_bella(1)", "response_format": "pcm"}
-    with gateway(tmp_path, {"models": {"main": {"checkpoint": str(kokoro_folder())}}}) as process:
+    with gateway(
+        tmp_path, {"models": {"main": {"checkpoint": str(kokoro_folder("model"))}}}
+    ) as process:
         url = f"{process.url}/v1/audio/speech"
         reply = httpx.post(url, json=body, timeout=600, trust_env=False).raise_for_status()
     assert word_errors(np.frombuffer(reply.content, "<i2") / 32768, 24000, OPENING) <= 0.05
@@ -99,7 +101,7 @@ def test_kokoro_streams_a_blend_through_the_gateway(word_errors, tmp_path):
 def test_kokoro_narrates_and_the_check_passes_each_take(word_errors, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("book.txt").write_text(LETTER)
-    flags = ["-m", str(kokoro_folder()), "--voice", "bm_george", "--check", "--json"]
+    flags = ["-m", str(kokoro_folder("model")), "--voice", "bm_george", "--check", "--json"]
     assert main(["narrate", "book.txt", "-o", "book.wav", *flags]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert (summary["pieces"], summary["takes"], summary["problems"]) == (2, 2, [])
@@ -108,7 +110,7 @@ def test_kokoro_narrates_and_the_check_passes_each_take(word_errors, tmp_path, m
 
 def test_kokoro_speaks_text_that_arrives_a_character_at_a_time(word_errors):
     text = TEXT.partition("\n\n")[2]
-    model = AutoModelForTextToSpeech.from_pretrained(kokoro_folder())
+    model = AutoModelForTextToSpeech.from_pretrained(kokoro_folder("model"))
     chunks = list(model.stream(iter(text)))
     assert len({chunk.span for chunk in chunks}) == 2
     assert word_errors(np.concatenate([chunk.audio for chunk in chunks]), 24000, text) <= 0.05
@@ -117,7 +119,9 @@ def test_kokoro_speaks_text_that_arrives_a_character_at_a_time(word_errors):
 def test_the_example_of_kokoro_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     hub = 'model_type="kokoro"'
-    names = docs.run(*docs.blocks("docs/guides/cpu-voices.md"), {hub: repr(str(kokoro_folder()))})
+    names = docs.run(
+        *docs.blocks("docs/guides/cpu-voices.md"), {hub: repr(str(kokoro_folder("model")))}
+    )
     assert [word.text for word in names["output"].words] == ["Good", "morning"]
 
 

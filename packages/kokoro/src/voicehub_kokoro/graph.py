@@ -12,7 +12,7 @@ from voicehub_kokoro.decoder import Decoder
 from voicehub_kokoro.decoder.compiled import Compiled
 from voicehub_kokoro.decoder.engine import Engine
 from voicehub_kokoro.decoder.tiled import Tiled
-from voicehub_phonemes import Parts, prepare, take_cores
+from voicehub_phonemes import Parts, prepare, take_cores, usable_cores
 
 SAMPLE_RATE = 24000
 _FRAME = 600
@@ -51,10 +51,16 @@ class Graph:
 
     def run(self, inputs: dict[str, Any], end: End) -> tuple[Samples, Samples]:
         """What the makers' graph gives for its inputs: the samples, and each phoneme's frames."""
+        # onnxruntime's sums depend on its threads, and a last digit of the pitch changes the take.
+        # So that the take does not depend on other callers, their number is fixed.
+        fixed = 1 if self._decoder else usable_cores()
+        with take_cores(end):
+            durations, *made = self._parts.sessions["model"].run(inputs, end, fixed)
+        if not self._decoder:
+            return made[0].ravel(), durations.ravel()
+        # A second step, so that a caller who has come meanwhile gets a share of the cores.
         with take_cores(end) as threads:
-            durations, *made = self._parts.sessions["model"].run(inputs, end, threads)
-            samples = self._decoder.sound(made, end, threads) if self._decoder else made[0]
-        return samples.ravel(), durations.ravel()
+            return self._decoder.sound(made, end, threads), durations.ravel()
 
 
 def _engine(precision: str) -> Engine:
