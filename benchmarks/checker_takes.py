@@ -28,14 +28,14 @@ _FAULTS = (
 VOICES = {
     "tuning": {
         **dict.fromkeys(["en_US-ljspeech-medium", "en_US-john-medium"], (200, 140)),
-        **dict.fromkeys(["af_sky", "am_adam", "bf_alice", "bm_daniel", "bm_lewis"], (40, 10)),
+        **dict.fromkeys(["bm_daniel", "bm_lewis"], (40, 0)),
     },
     "report": {
         "en_GB-cori-high": (70, 0),
-        **dict.fromkeys(["en_US-kristin-medium", "en_US-norman-medium"], (200, 100)),
-        **dict.fromkeys(["af_heart", "af_bella", "am_michael", "am_fenrir"], (70, 20)),
-        **dict.fromkeys(["bf_emma", "bm_fable"], (75, 20)),
-        "bm_george": (100, 20),
+        **dict.fromkeys(["en_US-kristin-medium", "en_US-norman-medium"], (230, 120)),
+        **dict.fromkeys(["af_heart", "af_bella", "am_michael", "am_fenrir"], (60, 10)),
+        **dict.fromkeys(["bf_emma", "bm_fable"], (65, 10)),
+        "bm_george": (100, 10),
     },
 }
 #: What each of these faults takes out of a sentence that has it.

@@ -62,6 +62,8 @@ def verdict(text, heard, language="en", alphabet=ALPHABET):
         ("Dr. Nguyen met Siobhan", "doctor win met shivon|doctor new yen met she vaughan"),
         ("the BBC said", "the bee bee see said|the b b c said"),
         ("a fuchsia by the quay", "a future by the key"),
+        ("He had worn one", "he had warm won"),
+        ("You have the key", "you of a key"),
         ("ate his hors d'oeuvres", "ate his orderves"),
         ("[S1] Oh <laugh> no [pause 2s] way", "oh no way|oh ha ha ha no way"),
         ("(a calm old man) Sit down. <sigh>", "sit down|sit down ah"),
@@ -99,6 +101,9 @@ def test_any_fair_reading_passes(text, readings):
         ("You can't go", "you can go", '"can\'t" was heard as "can"', "can't"),
         ("On May 3rd then", "on may then", '"May 3rd" was heard as "may"', "May 3rd"),
         ("Okafor did not go", "opifer did go", '"not" is missing', "not"),
+        ("You cannot go", "you can go", '"cannot" was heard as "can"', "cannot"),
+        ("I am so sure", "i am no sure", '"so" was heard as "no"', "so"),
+        ("We promise it", "we gream it", '"promise" was heard as "gream"', "promise"),
         ("You could go", "you couldn't go", '"could" was heard as "couldn\'t"', "could"),
     ],
 )
@@ -106,6 +111,60 @@ def test_a_fault_is_named_and_located(text, heard, reason, wrong):
     found = verdict(text, heard)
     assert (found.ok, found.reason, found.heard) == (False, f"{reason}.", heard)
     assert [(word.text, text[slice(*word.span)]) for word in found.wrong] == [(wrong, wrong)]
+
+
+def faintly(text, heard, word, cost):
+    """The model hears each letter of `word` only this faintly, behind silence."""
+    start = 5 + 3 * heard.index(word)
+
+    def mishear(samples):
+        letters = hear(samples)
+        for frame in letters.costs[start : start + 3 * len(word) : 3]:
+            frame[frame.argmin()], frame[0] = cost, 0
+        return letters
+
+    return judge(take(heard), mishear, text, "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "reason"),
+    [
+        ("I went home", "i", ""),
+        ("so he went", "he", ""),
+        ("go to bed", "to", ""),
+        ("so no rain", "no", '"no" is missing.'),
+        ("buy ten more", "ten", '"ten" is missing.'),
+    ],
+)
+def test_a_trace_serves_for_a_weak_word_but_not_for_a_negation_or_number(text, word, reason):
+    assert faintly(text, text.lower(), word, 5).reason == reason
+
+
+def test_a_repeat_is_found_that_the_model_all_but_passes_over():
+    found = faintly("up with a cry", "up with with a cry", "with", 1)
+    assert (found.heard, found.reason) == ("up with a cry", '"with" was added.')
+
+
+@pytest.mark.parametrize(("again", "is_good"), [("do not go", True), ("do go", False)])
+def test_a_fault_counts_only_if_a_second_look_finds_it(again, is_good):
+    hearings = iter(["do go", again])
+    found = judge(take("do go"), lambda _: hear(take(next(hearings))), "Do not go", "en")
+    assert found.ok == is_good
+
+
+def test_a_second_look_hears_only_the_doubtful_place():
+    lengths = []
+
+    def listen(samples):
+        lengths.append(len(samples) / RATE)
+        return hear(samples)
+
+    around = "we walked down by the river and came back " * 8
+    assert not judge(
+        take(f"{around}do go {around}"), listen, f"{around}do not go {around}", "en"
+    ).ok
+    whole, place = lengths
+    assert place < 5 < 30 < whole
 
 
 def test_a_tags_sound_does_not_excuse_a_sentence():

@@ -16,7 +16,7 @@ from voicehub import InvalidInputError, LLMBackendRequestError, OptionalDependen
 from voicehub.internal import get_checker
 from voicehub.plugin import Audio
 from voicehub_testing import Reply, Server
-from voicehub_whisper import WhisperChecker, local
+from voicehub_whisper import WhisperChecker, local, voicehub_checker_fitness
 from voicehub_whisper.judge import judge
 from voicehub_whisper.transcript import Transcript
 
@@ -224,3 +224,16 @@ def test_bad_settings_are_refused(monkeypatch):
     monkeypatch.setattr(local, "find_spec", lambda _: None)
     with pytest.raises(OptionalDependencyError, match="transcription endpoint"):
         WhisperChecker()
+
+
+def test_it_is_not_offered_unasked_for_a_language_that_it_does_not_know(monkeypatch):
+    monkeypatch.setattr("voicehub_whisper.find_spec", lambda _: True)
+    languages = (None, "German", "pt_BR", "eo", "Quechua")
+    offered = [x for x in languages if voicehub_checker_fitness(x)["whisper"] >= 1]
+    assert offered == [None, "German", "pt_BR"]
+
+
+def test_a_text_with_no_words_passes_unheard():
+    checker = WhisperChecker(endpoint="http://127.0.0.1:1")
+    checker._transcribe = None
+    assert checker.check(Audio(HISS, 16000), "<laugh> ...").ok

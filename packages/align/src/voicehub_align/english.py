@@ -10,17 +10,18 @@ def _words(words: str) -> frozenset[str]:
 #: These are no names, even with a capital. None is a common word of another language.
 COMMON = _words("""
     about after again and any because been before but could did does each every from
-    have him his how if into it its many more much must never nobody none not nothing
+    him his how if into it its many more much must never nobody none not nothing
     now only other our out please she should some somebody something than thank that the their
     them then there these they this those through were what when where which while who why with
     would yes you your
 """)
 #: These are no names either, but other languages have them too.
 SHORT = _words("""
-    a all am an are as at be by can do for had has he her i in is it my no of on one or so to was we
+    a all am an are as at be by can do for had has have he her i in is it my no of on one or so to
+    was we
 """)
 #: Words that speakers half swallow.
-WEAK = _words("a an and as at had has have he her him his i in is it of the to")
+WEAK = _words("a an and as at had has have he her him his i in is it of the to you")
 NEGATION = re.compile(r"\b(?:not?|never|nor|none|nothing|nobody|neither|cannot)\b|n't\b")
 #: Words that sound much alike, and mean something else.
 NUMBERS = _words("""
@@ -30,11 +31,25 @@ NUMBERS = _words("""
 """)
 
 
+#: Spellings that are common in English words, and rare in other languages' words.
+_SPELLING = re.compile(
+    r"th|^wh|gh|sh|[ao]w|ea(?!u)|oo[kd]|[^aeiou]y$|..(?:ed|ing)$|'(?:s|t|m|d|ll|re|ve)$"
+    r"|^(?:it|of|at|up|us|am|my|say|said|see|go|get|got|come|well|have|hello|here|help|cannot)$"
+)
+
+
 def is_english(text: str) -> bool:
-    """Whether it surely is. A short text may be English and not show it."""
-    words = re.findall(r"[^\W\d_]+", text.lower())
-    plain = sum(map(str.isascii, words))
-    return 7 * sum(word in COMMON for word in words) >= len(words) > 0 and plain >= 0.9 * len(words)
+    """Whether it surely is. A word or two may be English and not show it."""
+    words = re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", text.lower().replace("’", "'"))
+    if not words or sum(map(str.isascii, words)) < 0.9 * len(words):
+        return False
+    if 7 * sum(word.partition("'")[0] in COMMON for word in words) >= len(words):
+        return True
+    from voicehub_align.dictionary import are_words
+
+    # The dictionary has many foreign words as names, so a short text needs another sign too.
+    has_sign = any(word in COMMON or _SPELLING.search(word) for word in words)
+    return has_sign and are_words(words)
 
 
 def may_be_english(text: str) -> bool:

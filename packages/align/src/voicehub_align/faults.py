@@ -23,7 +23,7 @@ from voicehub_align.stretches import MISHEARD, Stretch
 _ADDED = 8
 _REPLACED = 25
 #: How badly each letter of a word may fit the pause beside it, for the word to be said twice.
-_REPEATED = 3
+_REPEATED = 2.5
 #: The share of a word's consonants that may be misheard, and the most that count.
 _MISHEARD_SHARE, _CONSONANTS = 0.7, 8
 #: A word of the dictionary is another word if this much of its sound differs, and this share.
@@ -39,6 +39,8 @@ class Fault:
     first: int
     last: int
     heard: str
+    #: Whether the model never makes such a thing up, so that it needs no second look.
+    is_sure: bool = False
 
 
 def faults(found: Sequence[Stretch], letters: Letters, language: str | None) -> list[Fault]:
@@ -57,6 +59,10 @@ def _wrong(found: Sequence[Stretch], letters: Letters, language: str | None) -> 
         spans = [term.span for term in stretch.terms if term.kind != "tag"] or [(place, place)]
         place = max([place, *(term.span[1] for term in stretch.terms)])
         neighbours = [*found[index - 1 : index], *found[index + 1 : index + 2]]
+        if stretch.is_missing and stretch.expected in WEAK:
+            following = found[index + 1].first if index + 1 < len(found) else None
+            if letters.read(stretch.first, following):  # something as faint was heard for it
+                continue
         if _is_fault(stretch, heard, neighbours, language):
             yield Fault((spans[0][0], spans[-1][1]), stretch.first, stretch.last, heard)
 
@@ -73,7 +79,8 @@ def _repeats(found: Sequence[Stretch], letters: Letters) -> Iterator[Fault]:
             again = replace(term, readings=(reading,), worth=_REPEATED * len(reading))
             for step in search(replace(letters, costs=costs), [again]) if reading else ():
                 if step.reading and step.cost < again.worth:
-                    yield Fault((term.span[1],) * 2, start + step.first, start + step.last, reading)
+                    frames = start + step.first, start + step.last
+                    yield Fault((term.span[1],) * 2, *frames, reading, is_sure=len(reading) > 2)
 
 
 def _is_fault(
@@ -99,11 +106,9 @@ def _is_replaced(stretch: Stretch, heard: str, language: str | None) -> bool:
         distance, length = found
         if len(NEGATION.findall(expected)) != len(NEGATION.findall(heard)):
             return distance >= PHONEME
-        return (
-            distance >= max(_OTHER_SOUND, _OTHER_SHARE * length)
-            and {expected, heard} - WEAK != set()
-        )
-    # What was heard is no word, or not English: only its spelling tells how it sounds.
+        are_weak = expected in WEAK and heard in WEAK
+        return distance >= max(_OTHER_SOUND, _OTHER_SHARE * length) and not are_weak
+    # A name, a rare word or another language: only the spelling tells how it sounds.
     ours, theirs = (metaphone(anyascii(s)).replace(" ", "") for s in (expected, heard))
     allowed = max(1 + (expected in WEAK), _MISHEARD_SHARE * min(len(ours), _CONSONANTS))
     allowed += sum(_room(term, reading) for term, reading in stretch.said)

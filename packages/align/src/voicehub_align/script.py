@@ -24,7 +24,7 @@ _TERM = regex.compile(
 )
 
 # A speaker may swallow a weak word, so that the model hears only a trace of it.
-_WORTH, _WEAK_WORTH = 6.0, 14.0
+_WORTH, _WEAK_WORTH, _PRONOUN_WORTH = 6.0, 14.0, 20.0
 
 #: A name must be said, but its spelling does not tell how. A tag or sign may be any sound, or none.
 Kind = Literal["word", "name", "tag"]
@@ -57,10 +57,15 @@ def terms(
     found = []
     for span, kind, ways in sorted(_parts(text, language, read_out)):
         spelt = tuple(dict.fromkeys(filter(None, (_spelt(way, alphabet) for way in ways))))
-        is_weak = language == "en" and set(spelt) <= WEAK
-        worth = 0 if kind == "tag" or not spelt else _WEAK_WORTH if is_weak else _WORTH
+        worth = _worth(spelt[0], language) if spelt and kind != "tag" else 0
         found.append(Term(span, kind if spelt or kind == "tag" else "name", spelt, worth))
     return found
+
+
+def _worth(reading: str, language: str | None) -> float:
+    if language != "en" or reading not in WEAK:
+        return _WORTH
+    return _PRONOUN_WORTH if reading in ("i", "he") else _WEAK_WORTH
 
 
 def _parts(

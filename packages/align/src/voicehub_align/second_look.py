@@ -41,15 +41,18 @@ def confirmed(
     def is_found_again(fault: Fault) -> bool:
         low = sum(stretch.last < fault.first - reach for stretch in found)
         high = sum(stretch.first <= fault.last + reach for stretch in found)
-        # The blame may move to the word before or after.
-        spans, (start, end) = [t.span for s in found[low:high] for t in s.terms], fault.span
-        start = max((span[0] for span in spans if span[1] <= start), default=start)
-        end = min((span[1] for span in spans if span[0] >= end), default=end)
-        return not spans or any(f.span[0] <= end and start <= f.span[1] for f in look(low, high))
+        spans = [term.span for stretch in found[low:high] for term in stretch.terms]
+
+        def words_between(other: Fault) -> int:
+            start, end = min(fault.span[1], other.span[1]), max(fault.span[0], other.span[0])
+            return sum(start <= first and last <= end for first, last in spans)
+
+        # The blame may move by a word, as from the first of two equal words to the second.
+        return any(words_between(other) <= 1 for other in look(low, high))
 
     sure = 0
     for fault in faults(found, letters, language):
         is_long = max(fault.span[1] - fault.span[0], len(fault.heard)) > _LONGEST
-        if is_long or sure >= _ENOUGH or is_found_again(fault):
+        if is_long or fault.is_sure or sure >= _ENOUGH or is_found_again(fault):
             sure += 1
             yield fault

@@ -1,12 +1,11 @@
-"""How unlike two English phrases sound, by the pronouncing dictionary that gruut ships."""
+"""How unlike two English phrases sound."""
 
-import sqlite3
-from contextlib import closing
-from functools import lru_cache
+from collections.abc import Iterable
 from itertools import islice, product
 
-import gruut_lang_en  # type: ignore[import-untyped]
 from rapidfuzz.distance import Levenshtein
+
+from voicehub_align.dictionary import guess, pronunciations
 
 # A line is a manner of speech, and a bar parts its groups of nearly equal sounds.
 _KINDS = """
@@ -27,28 +26,20 @@ PHONEME = 3
 _MOST_WORDS, _MOST_WAYS = 4, 16
 
 
-def difference(ours: str, theirs: str) -> tuple[int, int] | None:
+def difference(written: str, heard: str) -> tuple[int, int] | None:
     """The least distance between ways to say them, and the longer one's length in the same unit.
 
-    None if either is long, or has a word that is not in the dictionary.
+    None if either is long, or if a written word is not in the dictionary. The model spells what it
+    hears by ear, so a guess serves for that; a rare word's spelling may mislead.
     """
-    pairs = product(_ways(ours), _ways(theirs))
+    if not all(0 < len(phrase.split()) <= _MOST_WORDS for phrase in (written, heard)):
+        return None
+    ours = _ways(map(pronunciations, written.split()))
+    theirs = _ways(pronunciations(word) or [guess(word)] for word in heard.split())
+    pairs = product(ours, theirs)
     return min(((Levenshtein.distance(a, b), max(len(a), len(b))) for a, b in pairs), default=None)
 
 
-def is_word(word: str) -> bool:
-    return bool(_entries(word))
-
-
-def _ways(phrase: str) -> list[tuple[str, ...]]:
-    if not 0 < len(words := phrase.split()) <= _MOST_WORDS:
-        return []
-    return [sum(way, ()) for way in islice(product(*map(_entries, words)), _MOST_WAYS)]
-
-
-@lru_cache(4096)
-def _entries(word: str) -> list[tuple[str, ...]]:
-    address = (gruut_lang_en.get_lang_dir() / "lexicon.db").as_uri()
-    with closing(sqlite3.connect(f"{address}?immutable=1", uri=True)) as lexicon:
-        rows = lexicon.execute("SELECT phonemes FROM word_phonemes WHERE word = ?", [word])
-        return [sum((_MARKS[p.lstrip("ˈˌ")] for p in row[0].split()), ()) for row in rows]
+def _ways(words: Iterable[list[list[str]]]) -> list[list[str]]:
+    ways = islice(product(*words), _MOST_WAYS)
+    return [[mark for word in way for sound in word for mark in _MARKS[sound]] for way in ways]

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from importlib.util import find_spec
 
+from voicehub.options import language_code
 from voicehub.plugin import Checker, hookimpl
 from voicehub_whisper.checker import WhisperChecker
 
 __all__ = ["WhisperChecker"]
+
+#: The languages of `language_code` that Whisper's base model was not taught.
+_UNKNOWN = ("eo", "yue")
 
 
 @hookimpl
@@ -15,6 +19,8 @@ def voicehub_checkers() -> dict[str, Callable[..., Checker]]:
 
 
 @hookimpl
-def voicehub_checker_fitness() -> dict[str, float]:
-    # Without torch it can only say what to install, which suits nobody who did not ask for it.
-    return {"whisper": 1 if find_spec("torch") and find_spec("transformers") else 0.9}
+def voicehub_checker_fitness(language: str | None) -> dict[str, float]:
+    # Without torch it can only say what to install, and in a strange language it can only guess.
+    # Neither suits somebody who did not ask for it.
+    is_known = language_code(language or "auto") not in (None, *_UNKNOWN)
+    return {"whisper": 1 if is_known and find_spec("torch") and find_spec("transformers") else 0.9}

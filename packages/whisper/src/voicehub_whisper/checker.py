@@ -53,12 +53,17 @@ class WhisperChecker:
         """Transcribe `audio`, and judge whether it says `text` in `language`."""
         import soxr
 
+        from voicehub.plugin import Verdict
         from voicehub_whisper.judge import judge
         from voicehub_whisper.transcript import RATE
+        from voicehub_whisper.words import tokens
 
         code = language_code(language or "auto")
         code = self._language if code in (None, "auto") else code
         code = None if code == "auto" else code
+        # A text with no words, such as a sound effect's, may sound like anything.
+        if all(() in token.readings for token in tokens(text, code)):
+            return Verdict(True)
         samples = soxr.resample(audio.samples, audio.sample_rate, RATE)
         return judge(samples, text, self._transcribe(samples, code), code)
 
