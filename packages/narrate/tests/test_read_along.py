@@ -168,7 +168,9 @@ def test_an_epub_2_becomes_an_epub_3(along):
     point = '<navPoint><navLabel><text>{}</text></navLabel><content src="a%20b.html"/>{}</navPoint>'
     ncx = f"<ncx><navMap>{point.format('A &amp; B', point.format('C', ''))}</navMap></ncx>"
     metadata = '<dc:creator opf:role="aut">Ann</dc:creator><dc:date/>'
-    book = along(epub(body, "2.0", head, metadata, **{"O/t/n.ncx": ncx}))
+    book = along(
+        epub(body, "2.0", head, metadata, **{"O/t/n.ncx": f'<!DOCTYPE ncx SYSTEM "n.dtd">{ncx}'})
+    )
     assert (book.package.get("version"), book.meta("role"), book.shown) == (
         "3.0",
         ["aut"],
@@ -178,8 +180,14 @@ def test_an_epub_2_becomes_an_epub_3(along):
     assert page.startswith('<?xml version="1.0" encoding="utf-8"?><!DOCTYPE html><html')
     assert '<table><tr><td style="vertical-align: top"><span id=' in page
     nav = book.xml("O/" + book.package.find(".//*[@properties='nav']").get("href"))
+    assert book.files["O/t/n.ncx"].startswith(b"<ncx>")
     links = [(link.text, link.get("href")) for link in nav.iterfind(".//{*}li/{*}a")]
     assert links == [("A & B", "t/a%20b.html"), ("C", "t/a%20b.html")]
+
+
+def test_a_name_in_utf_8_is_kept_though_the_archive_does_not_declare_it(along):
+    source = epub(ONE, **{"O/XX.css": "p {}"}).replace(b"XX.css", "é.css".encode())
+    assert along(source).files["O/é.css"] == b"p {}"
 
 
 def test_narrating_a_read_along_again_replaces_its_narration(along):

@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+import shutil
 import zipfile
 import zlib
 from collections import Counter
@@ -10,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from html.entities import name2codepoint
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ExpatError
@@ -59,7 +60,7 @@ class Archive:
 
     def __init__(self, archive: zipfile.ZipFile, name: str, budget: Budget) -> None:
         self.name, self._archive, self._budget = name, archive, budget
-        self._files = {info.filename.casefold(): info for info in archive.infolist()}
+        self._files = {_name(info).casefold(): info for info in archive.infolist()}
         self._reserved: dict[str, list[bytes]] = {}
 
     def __contains__(self, member: str) -> bool:
@@ -71,7 +72,7 @@ class Archive:
         return sum(info.file_size for info in self._files.values())
 
     def names(self) -> list[str]:
-        return [info.filename for info in self._files.values() if not info.is_dir()]
+        return [_name(info) for info in self._files.values() if not info.is_dir()]
 
     def reserve(self, members: Iterable[str]) -> None:
         """Check the limits on all of these files now, before work is spent on any of them."""
@@ -82,6 +83,13 @@ class Archive:
     def unpack(self, member: str) -> bytes:
         reserved = self._reserved.get(member)
         return reserved.pop() if reserved else self._unpack(member)
+
+    def copy(self, member: str, to: IO[bytes]) -> None:
+        """A file of any size and kind, a piece at a time."""
+        if (info := self._files.get(member.casefold())) is None:
+            raise self.error(f"it has no {member}")
+        with self._open(info) as file:
+            shutil.copyfileobj(file, to)
 
     def peek(self, member: str) -> bytes:
         """A file that is reserved, without using it up."""
@@ -175,12 +183,15 @@ class Archive:
             raise BadFileError(f"{self.name}: {problem}") from None
 
     def _read(self, info: zipfile.ZipInfo, size: int) -> bytes:
+        with self._open(info) as file:
+            return file.read(size)
+
+    def _open(self, info: zipfile.ZipInfo) -> IO[bytes]:
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise self.error(f"{info.filename} is packed in a way that its format does not allow")
         if info.header_offset < 0:
             raise zipfile.BadZipFile("its list of files is wrong")
-        with self._archive.open(info) as file:
-            return file.read(size)
+        return self._archive.open(info)
 
     def _decode(self, data: bytes, member: str) -> str:
         text = "".join(decode_text([data], f"{self.name}: {member}"))
@@ -199,6 +210,13 @@ def opened(path: Path, kind: str, size: int, elements: int = MAX_ELEMENTS) -> It
             yield Archive(archive, str(path), Budget(str(path), limits))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise InvalidInputError(f"{path} is not {kind}, or is damaged: {error}") from None
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    """An EPUB's names are UTF-8, even where the program that packed it did not say so."""
+    with suppress(UnicodeError):
+        return info.filename.encode("cp437").decode()
+    return info.filename
 
 
 def _root(data: bytes | str) -> Element:

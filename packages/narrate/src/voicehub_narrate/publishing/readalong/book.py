@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from typing import BinaryIO, NamedTuple
 from voicehub import InvalidInputError
 from voicehub_audio.internal import books
 from voicehub_narrate.documents.blocks import Block
+from voicehub_narrate.documents.formats.archive import opened
 from voicehub_narrate.publishing.mix import Mix
 from voicehub_narrate.publishing.readalong.draft import Target, in_xml, render
 from voicehub_narrate.publishing.readalong.own_pages import draft_of_epub
@@ -91,15 +91,10 @@ class ReadAlong:
         written = {name.casefold() for name in ("mimetype", draft.package.name, *draft.files)}
         if not (names := [name for name in draft.copied if name.casefold() not in written]):
             return
-        try:
-            with zipfile.ZipFile(self._source) as source:
-                for name in names:
-                    with source.open(name) as old, book.open(name, "w") as new:
-                        shutil.copyfileobj(old, new)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
-            raise InvalidInputError(
-                f"{self._source} is damaged, or has changed: {error}. The takes are kept."
-            ) from None
+        with opened(self._source, "an EPUB", 0) as source:
+            for name in names:
+                with book.open(name, "w") as copy:
+                    source.copy(name, copy)
 
     def _add_audio(
         self, book: zipfile.ZipFile, name: str, chapter: Chapter, mix: Mix, bit_rate: int | None

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ExpatError
 
+from voicehub import InvalidInputError
 from voicehub_narrate.documents.blocks import Block, Source, Span
 from voicehub_narrate.documents.formats.archive import Archive, BadFileError, opened
 from voicehub_narrate.documents.formats.epub import MAX_UNPACKED, package_name
@@ -29,6 +30,9 @@ from voicehub_narrate.script.written import subtitle
 #: How many times its own size a source may unpack to, beyond the limit on its text.
 _GROWTH = 20
 _ENCODING = re.compile(r"""(<(?:\?xml|meta)\b[^<>]{0,200}?(?:encoding|charset)=["']?)[\w-]+""")
+_NCX = "application/x-dtbncx+xml"
+#: EPUB 3 allows no document type that names another file.
+_OLD_TYPE = re.compile(r"<!DOCTYPE (?:ncx|svg)\s[^<>\[]*>")
 _PROPERTIES = {"svg": "svg", "math": "mathml", "script": "scripted"}
 
 
@@ -107,8 +111,11 @@ def _upgrade(draft: Draft, archive: Archive, texts: dict[str, str], title: str) 
         texts[page] = as_html5(texts[page], title)
         for tag in sorted(set(re.findall(r"<(?:\w+:)?(svg|math|script)[\s>]", texts[page]))):
             package.add_property(page, _PROPERTIES[tag])
-    entries = [Entry(title, link_to(next(package.spine()), nav), [])]
-    for ncx in package.of_type("application/x-dtbncx+xml")[:1]:
+    for name in (*package.of_type(_NCX), *package.of_type("image/svg+xml")):
+        with suppress(InvalidInputError):  # it is copied as it is
+            texts[name] = _OLD_TYPE.sub("", texts.get(name) or archive.text(name))
+    entries = [Entry(title, link_to(page, nav), []) for page in islice(package.spine(), 1)]
+    for ncx in package.of_type(_NCX)[:1]:
         with suppress(BadFileError):
             points = archive.xml(ncx).iterfind("navMap")
             entries = [entry for one in points for entry in _entries(one, ncx, nav)] or entries
