@@ -52,6 +52,7 @@ ALL = {
     "gateway-memory": gateway.memory,
     "failover": failover.added_wait,
     "book-memory": jobs.book_memory,
+    "read-along-memory": jobs.read_along_memory,
     "book-jobs": jobs.book_jobs,
     "book-reading": reading.growth,
     "dub-memory": dubs.memory,

@@ -48,6 +48,20 @@ def book_memory():
     yield "Memory of a book, 1 to 10 hours", f"{ratio:.2f}x", "2x", ratio <= 2, figures
 
 
+def read_along_memory(hours=10):
+    """At 8 kHz, which is quicker to encode."""
+    peaks = []
+    with harness.engine() as endpoint:
+        for name in ("book.m4b", "book.epub"):
+            with tempfile.TemporaryDirectory() as folder:
+                book = book_of(folder, round(hours * 3600 / SENTENCE_SECONDS))
+                flags = ("-o", f"{folder}/{name}", "--sample-rate", "8000", "--loudness", "off")
+                peaks.append(peak_of(endpoint, "narrate", str(book), *flags))
+    ratio = peaks[1] / peaks[0]
+    figures = f"EPUB {peaks[1]:.0f} MB, M4B {peaks[0]:.0f} MB"
+    yield f"Memory of a read-along, {hours} hours", f"{ratio:.2f}x", "1x", ratio <= 1, figures
+
+
 def book_jobs(jobs=16, count=320, factor=0.2):
     import openai
 
