@@ -1,8 +1,11 @@
 """The examples that need no engine. tests/engines/test_examples.py runs the others."""
 
+import io
+import json
 import re
 import shlex
 import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +70,38 @@ def test_the_dub_recipe_starts_each_line_on_its_cue(tmp_path, monkeypatch):
     assert np.array_equal(audio, soundfile.read("film.wav")[0])
     heard = np.flatnonzero(np.abs(audio) > 0.003) / rate
     assert list(heard[np.diff(heard, prepend=0) > 0.7]) == pytest.approx([1, 4], abs=0.04)
+
+
+def test_the_read_along_recipe_gives_each_sentence_a_clip(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("novel.txt").write_text("The ferry leaves at six. We should pack tonight.")
+    assert main(["narrate", "novel.txt", "-o", "novel.epub", "--job-folder", "spoken.job"]) == 0
+    assert main(shlex.split(docs.command("docs/guides/read-along.md", "novel.epub"))[1:]) == 0
+    with zipfile.ZipFile("spoken.epub") as book:
+        overlay = book.read("book/narration/1.smil").decode()
+        audio, rate = soundfile.read(io.BytesIO(book.read("book/narration/1.mp3")))
+    cut, end = (round(float(time) * rate) for time in re.findall(r'End="0:00:(.*?)"', overlay))
+    assert end == pytest.approx(len(audio), abs=0.1 * rate)
+    assert audio[cut - 500 : cut + 500].std() < 0.001 < min(audio[:cut].std(), audio[cut:].std())
+
+
+def test_the_paper_recipe_speaks_only_the_text(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    lines = {700: "Ferries are slow [Lee et al., 2019].", 600: "Figure 1: A ferry."}
+    page = "".join(f"BT /F 10 Tf 72 {y} Td ({line}) Tj ET " for y, line in lines.items())
+    objects = (
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1/MediaBox[0 0 612 792]>>",
+        "<</Type/Page/Contents 4 0 R/Resources<</Font<</F<</Subtype/Type1/BaseFont/Courier>>>>>>>>",
+        f"<</Length {len(page)}>>stream\n{page}\nendstream",
+    )
+    body = "".join(f"{number} 0 obj\n{one}\nendobj\n" for number, one in enumerate(objects, 1))
+    Path("paper.pdf").write_text(f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF")
+    command = shlex.split(docs.command("docs/guides/read-along.md", "paper.pdf"))[1:]
+    assert main([*command, "--subtitles", "paper.srt", "--json"]) == 0
+    left_out = json.loads(capsys.readouterr().out)["left_out"]
+    assert {part["what"] for part in left_out} == {"citations", "figures"}
+    assert Path("paper.srt").read_text().split("\n", 2)[2].strip() == "Ferries are slow."
 
 
 def test_the_prompts_recipe_gives_clips_of_one_level_with_headroom(tmp_path, monkeypatch):

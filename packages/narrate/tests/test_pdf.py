@@ -640,3 +640,12 @@ def test_numbered_sections_in_bold_are_chapters_and_a_numbered_list_is_not(read)
     assert read("a.pdf", paper("G")).chapters == ["1 Rain", "2 Wind", "3 Snow", "References"]
     assert "1.1 Drops" in read("a.pdf", paper("G"), chapter_level=2).chapters[1]
     assert read("a.pdf", paper("F")).chapters == []
+
+
+def test_numbered_steps_in_bold_do_not_replace_a_books_chapters(read):
+    steps = [
+        text(f"{n}. Grind the corn", 640, font="G") + lines(*[BODY] * 4, y=610) for n in (1, 2, 3)
+    ]
+    one, two = (text(f"Chapter {n}", 640) + lines(*[BODY] * 4, y=610) for n in (1, 2))
+    book = pdf([one, *steps, two], font=COURIER.replace("Courier", "Courier-Bold"))
+    assert read("a.pdf", book).chapters == ["Chapter 1", "Chapter 2"]

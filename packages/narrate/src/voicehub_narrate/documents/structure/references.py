@@ -100,14 +100,15 @@ class Citations:
             inner, start = " ".join((found[1] or found[2]).split()), found.start()
             before = " ".join(text[max(start - 20, 0) : start].split())
             if found[2] and _NUMBERS.fullmatch(inner):
-                is_apart = found[0][0].isspace() and _AFTER_A_WORD.search(before)
+                is_apart = found[0][0].isspace() and bool(_AFTER_A_WORD.search(before))
                 is_listed = self._numbers.issuperset(map(int, re.findall(r"\d+", inner)))
                 start = end if start == end + 1 and text[end] in ",–-" else start  # [1], [2]
                 is_citation = is_listed and (is_apart or start == end)
             elif re.fullmatch(_YEAR, inner):
                 is_citation = before.endswith("et al.")
             else:
-                is_citation = _KEYS.fullmatch(inner) or all(map(self._is_work, inner.split(";")))
+                works = map(self._is_work, inner.split(";"))
+                is_citation = bool(_KEYS.fullmatch(inner)) or all(works)
             if is_citation and start:
                 end = found.end()
                 yield start, end

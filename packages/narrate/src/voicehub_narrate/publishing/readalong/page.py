@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from voicehub_narrate.documents.blocks import Span
 from voicehub_narrate.documents.html.elements import UNCOUNTED, VOID
+from voicehub_narrate.documents.html.tree import MAX_DEPTH
 
 _REST = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
 TOKEN = re.compile(
@@ -95,7 +96,7 @@ class Page:
                 parent = stack[-1] if stack else None
                 if parent and name == "br":
                     parent.has_break = True
-                if name not in VOID and not token["rest"].endswith("/"):
+                if name not in VOID and not token["rest"].endswith("/") and len(stack) <= MAX_DEPTH:
                     is_foreign = name in ("svg", "math") or bool(parent and parent.is_foreign)
                     stack.append(_Element(token, name, parent, length, is_foreign=is_foreign))
         for element in stack:
@@ -117,7 +118,7 @@ class Page:
         taken = set(re.findall(r"\bspoken-\d+", self._markup))
         fresh = (name for number in count(1) if (name := f"spoken-{number}") not in taken)
         edits: list[tuple[int, str]] = []
-        ids = {}
+        ids: dict[int, tuple[int, str]] = {}
         for rank, (start, end, keys) in enumerate(groups):
             ids |= dict.fromkeys(keys, (rank, self._name(start, end, fresh, edits)))
         parts, done = [], 0

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 
 from voicehub_narrate.documents.formats.pdf.lines import Line, Type
 from voicehub_narrate.documents.numerals import LEVEL
@@ -22,7 +21,8 @@ def mark_footnotes(page: list[Line], body: Type, omissions: Omissions) -> None:
     text = [line for line in page if line not in feet]
     marks = Counter(mark.translate(LEVEL) for line in text for mark in _MARK.findall(line.text))
     noted: set[str] = set()
-    for above, line in pairwise([None, *(line for line in page if line in feet)]):
+    small = [line for line in page if line in feet]
+    for above, line in zip([None, *small], small, strict=False):
         label = found[0].translate(LEVEL) if (found := _NOTE.match(line.text)) else ""
         if found and marks[label] == 1 and label not in noted:
             noted.add(label)
@@ -37,7 +37,7 @@ def mark_footnotes(page: list[Line], body: Type, omissions: Omissions) -> None:
 def _feet(page: list[Line], body: Type) -> set[Line]:
     """The small type that ends the page, or a column in the page's lower half."""
     feet: set[Line] = set()
-    for after, line in pairwise([None, *reversed(page)]):
+    for after, line in zip([None, *reversed(page)], reversed(page), strict=False):
         is_last = after is None or after in feet
         ends_a_column = after and line.y < (line.head + line.foot) / 2 and after.is_right_of(line)
         if body.is_small(line) and (is_last or ends_a_column):

@@ -55,7 +55,7 @@ def read_pdf(path: Path, omissions: Omissions) -> Manuscript:
         mark_footnotes(page, body, omissions)
     mark_outline(pages, found["outline"])
     lines = [line for page in pages for line in page]
-    if sum(bool(line.entries and line.titles) for line in lines) < 2:
+    if sum(bool(line.entries) for line in lines) < 2:
         mark_sections(lines, body)
     blocks, tags = paragraphs(lines, body), found["credits"]
     _warn_of_disorder(path, blocks)

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from voicehub_narrate.documents.formats.pdf.lines import Line, Type
 from voicehub_narrate.documents.numerals import roman
+from voicehub_narrate.documents.structure.labels import label_of
 
 _NUMBERED = re.compile(r"(?:(\d{1,2})((?:\.\d{1,2})*)\.?|([IVX]{1,5})\.)\s+(?=[^\W\d_a-z])")
 _UNNUMBERED = re.compile(
     r"(?i:abstract|acknowledge?ments?|appendix\b.*|bibliography|limitations|references)"
 )
 _FEWEST, _MOST_LINES = 3, 3
-_LARGER = 1.03
+_LARGER, _LONGEST_LABEL = 1.03, 40
 
 
 def mark_sections(lines: list[Line], body: Type) -> None:
@@ -29,8 +30,10 @@ def mark_sections(lines: list[Line], body: Type) -> None:
     if style is None:
         return
     larger = {line.page for line in lines if line.size > 1.12 * style[0] and line.page}
-    if len(larger) > 1:  # the book has chapters, and these are within one
-        return
+    labels = (label_of(line.text) for line in lines if len(line.text) < _LONGEST_LABEL)
+    named = {label.number for label in labels if label and label.kind}
+    if len(larger) > 1 or {"1", "2"} <= named or {"one", "two"} <= named:
+        return  # the book has chapters, and these are within one
     section = 0
     for heading in headings:
         first, title = heading[0], " ".join(" ".join(line.text for line in heading).split())
