@@ -36,8 +36,8 @@ def test_a_process_that_is_held_to_one_core_counts_one():
     assert int(subprocess.check_output([sys.executable, "-c", program], env=variables)) == 1
 
 
-@pytest.mark.parametrize(("steps", "share"), [(2, 2), (4, 1)])
-def test_steps_at_once_run_together_on_equal_shares(steps, share):
+@pytest.mark.parametrize(("steps", "share"), [(1, 2), (4, 1)])
+def test_steps_that_waited_share_the_cores_with_each_other_and_the_one_before(steps, share):
     cores, together = Cores(4), threading.Barrier(steps, timeout=60)
 
     def step():

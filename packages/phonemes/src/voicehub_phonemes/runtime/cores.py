@@ -39,6 +39,8 @@ class Cores:
         try:
             with self._changed:
                 self._steps += 1
+                # A step that ends during the wait counts too, as its caller is about to ask again.
+                crowd = self._steps
                 self._waiting.append(place)
                 try:
                     while not (end.reached or (self._free and self._waiting[0] is place)):
@@ -47,7 +49,7 @@ class Cores:
                     self._waiting.remove(place)
                 if end.reached:
                     raise LLMBackendRequestError("The speech was cancelled.")
-                share = min(max(self._count // self._steps, 1), self._free)
+                share = min(max(self._count // max(crowd, self._steps), 1), self._free)
                 self._free -= share
                 self._changed.notify_all()
             yield share
