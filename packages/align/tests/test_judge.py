@@ -104,6 +104,8 @@ def test_any_fair_reading_passes(text, readings):
         ("You cannot go", "you can go", '"cannot" was heard as "can"', "cannot"),
         ("I am so sure", "i am no sure", '"so" was heard as "no"', "so"),
         ("We promise it", "we gream it", '"promise" was heard as "gream"', "promise"),
+        ("Cannot go", "can go", '"Cannot" was heard as "can"', "Cannot"),
+        ("Good bread", "seven bread", '"Good" was heard as "seven"', "Good"),
         ("You could go", "you couldn't go", '"could" was heard as "couldn\'t"', "could"),
     ],
 )

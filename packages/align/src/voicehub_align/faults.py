@@ -26,8 +26,8 @@ _REPLACED = 25
 _REPEATED = 2.5
 #: The share of a word's consonants that may be misheard, and the most that count.
 _MISHEARD_SHARE, _CONSONANTS = 0.7, 8
-#: A word of the dictionary is another word if this much of its sound differs, and this share.
-_OTHER_SOUND, _OTHER_SHARE = 5, 0.45
+#: How much of its sound must differ, and what share, for a word or a name to be another.
+_OTHER_WORD, _OTHER_NAME = (5, 0.45), (8, 0.7)
 #: How many letters of a misheard name may be left over beside it.
 _LEFT_OVER = 5
 
@@ -101,13 +101,16 @@ def _is_replaced(stretch: Stretch, heard: str, language: str | None) -> bool:
     expected = stretch.expected
     if _means_otherwise(expected, heard):
         return True
-    is_plain = language == "en" and all(term.kind == "word" for term in stretch.terms)
-    if is_plain and (found := difference(expected, heard)):
-        distance, length = found
-        if len(NEGATION.findall(expected)) != len(NEGATION.findall(heard)):
-            return distance >= PHONEME
-        are_weak = expected in WEAK and heard in WEAK
-        return distance >= max(_OTHER_SOUND, _OTHER_SHARE * length) and not are_weak
+    if language == "en":
+        kinds, found = {term.kind for term in stretch.terms}, difference(expected, heard)
+        lost = len(NEGATION.findall(expected)) - len(NEGATION.findall(heard))
+        if lost > 0 or (lost and kinds == {"word"}):  # a name may sound like one
+            return not found or found.distance >= PHONEME
+        if found and kinds == {"word"}:
+            is_slurred = expected in WEAK and heard in WEAK and stretch.cost <= _REPLACED
+            return found.is_over(*_OTHER_WORD) and not is_slurred
+        if found and all(r for _, r in stretch.said) and found.is_over(*_OTHER_NAME):
+            return True
     # A name, a rare word or another language: only the spelling tells how it sounds.
     ours, theirs = (metaphone(anyascii(s)).replace(" ", "") for s in (expected, heard))
     allowed = max(1 + (expected in WEAK), _MISHEARD_SHARE * min(len(ours), _CONSONANTS))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice, product
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -26,8 +27,17 @@ PHONEME = 3
 _MOST_WORDS, _MOST_WAYS = 4, 16
 
 
-def difference(written: str, heard: str) -> tuple[int, int] | None:
-    """The least distance between ways to say them, and the longer one's length in the same unit.
+class Difference(NamedTuple):
+    distance: int
+    #: The longer phrase's, in the same unit.
+    length: int
+
+    def is_over(self, distance: int, share: float) -> bool:
+        return self.distance >= max(distance, share * self.length)
+
+
+def difference(written: str, heard: str) -> Difference | None:
+    """The least between any two ways to say them.
 
     None if either is long, or if a written word is not in the dictionary. The model spells what it
     hears by ear, so a guess serves for that; a rare word's spelling may mislead.
@@ -37,7 +47,8 @@ def difference(written: str, heard: str) -> tuple[int, int] | None:
     ours = _ways(map(pronunciations, written.split()))
     theirs = _ways(pronunciations(word) or [guess(word)] for word in heard.split())
     pairs = product(ours, theirs)
-    return min(((Levenshtein.distance(a, b), max(len(a), len(b))) for a, b in pairs), default=None)
+    found = (Difference(Levenshtein.distance(a, b), max(len(a), len(b))) for a, b in pairs)
+    return min(found, default=None)
 
 
 def _ways(words: Iterable[list[list[str]]]) -> list[list[str]]:
