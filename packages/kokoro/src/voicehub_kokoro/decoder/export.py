@@ -94,7 +94,9 @@ class Export:
     def layers(self) -> Iterator[tuple[str, Layer]]:
         for block in BLOCKS:
             yield self._layer(f"{block}/conv1x1", exact=True)
-            yield self._layer(f"{block}/conv1", slope=1 if block == BLOCKS[-1] else 0.2)
+            # In 8 bits, these five would double the distance from the exact sound.
+            slope = 1 if block == BLOCKS[-1] else 0.2
+            yield self._layer(f"{block}/conv1", slope=slope, exact=True)
             yield self._layer(f"{block}/conv2", slope=0.2)
         for stage in range(len(STAGES)):
             yield self._transposed(f"generator/ups.{stage}", slope=0.1)
