@@ -83,8 +83,8 @@ def _closer(text: str, mark: str, inside: int) -> int | None:
     for found in regex.compile(f"[{mark}{_CLOSERS[mark]}]").finditer(text, inside):
         at, end = found.span()
         before, after = text[at - 1 : at], text[end : end + 1]
-        reopens = found[0] == mark and _OPENER.match(text, at)
-        if found[0] not in _CLOSERS[mark] or (reopens and before.isspace()):
+        is_ahead = before.isspace() or (mark in _SINGLE and after.isalnum())
+        if found[0] not in _CLOSERS[mark] or (is_ahead and _OPENER.match(text, at)):
             if doubtful:
                 break
         elif mark not in _SINGLE:
