@@ -104,6 +104,31 @@ def test_the_paper_recipe_speaks_only_the_text(tmp_path, monkeypatch, capsys):
     assert Path("paper.srt").read_text().split("\n", 2)[2].strip() == "Ferries are slow."
 
 
+def test_the_novel_recipe_has_two_voices_and_its_script_needs_no_new_take(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    Path("novel.md").write_text("# One\n\n“Is it for me?” asked Mara.", "utf-8")
+    for part in ("novel.md -o", "--export", "narrate script.md"):
+        assert main(shlex.split(docs.command("docs/guides/narrate.md", part))[1:]) == 0
+    assert "3 piece(s), 3 reused" in capsys.readouterr().err
+    assert '"en_US-john-medium">“Is it for me?”</voice>' in Path("script.md").read_text("utf-8")
+
+
+def test_the_podcast_recipe_has_its_clip_its_speakers_and_its_level(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("episode.md").write_text(*docs.blocks("docs/guides/narrate.md", "markdown"))
+    soundfile.write("intro.wav", np.sin(np.arange(48000) / 7.66) / 2, 48000)
+    assert main(shlex.split(docs.command("docs/guides/narrate.md", "podcast"))[1:]) == 0
+    audio, rate = soundfile.read("episode.mp3")
+    assert np.abs(np.fft.rfft(audio[:rate])).argmax() == 997
+    assert 20 * np.log10(audio[np.abs(audio) > 1e-4].std()) == pytest.approx(-16, abs=1.5)
+    assert np.abs(audio).max() < 0.89
+    cues = re.findall(r"00:00:(\S+) --> .*\n<v (\w+)>", Path("episode.vtt").read_text())
+    assert (cues[0][1], cues[-1][1]) == ("HOST", "GUEST")
+    assert float(cues[0][0]) == pytest.approx(1.6, abs=0.15)
+
+
 def test_the_prompts_recipe_gives_clips_of_one_level_with_headroom(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("prompts.csv").write_text(*docs.blocks("docs/guides/batch.md", "text"))

@@ -45,7 +45,9 @@ class Mix:
         trim: bool = False,
     ) -> None:
         self.folder, self.lines, self._loudness = folder, lines, loudness
-        sounds: list[Line | Clip] = [*clips, *(s for line in lines for s in (line, *line.clips))]
+        sounds: list[Line | Clip] = [*clips]
+        for line in lines:
+            sounds += line, *line.clips
         clip_lengths = {p: _length(p) for p in {s.path for s in sounds if isinstance(s, Clip)}}
         lengths = [*clip_lengths.values(), *(folder.length(line.key) or (0, 1) for line in lines)]
         self.rate = rate = rate or max(rate for _, rate in lengths)

@@ -11,10 +11,12 @@ from voicehub_narrate.publishing.mix import Mix
 
 SAMPLE_RATE = 44100
 _LUFS, _TRUE_PEAK = -16, -1
-_TOLERANCE, _CLOSE_ENOUGH = 0.5, 0.2
+_TOLERANCE, _CLOSE_ENOUGH = 0.5, 0.25
 # Peaks grow between samples and in a codec, so the limiter starts this far under them, in dB.
-_HEADROOM = 1
-_ROUNDS = 5
+_HEADROOM = 1.7
+_ROUNDS = 8
+#: The limiter takes back about a third of any further gain.
+_OVERSHOOT = 1.5
 
 
 def write_mastered(
@@ -22,10 +24,10 @@ def write_mastered(
 ) -> loudness.Loudness:
     """Have `encode` fill the file, again if limiting or the codec moved it off the mark."""
     found = loudness.measure(mix.blocks(), mix.rate)
-    gain, ceiling = 0.0, float(_TRUE_PEAK - _HEADROOM)
-    for _ in range(_ROUNDS):
+    gain, ceiling = 0.0, _TRUE_PEAK - _HEADROOM
+    for done in range(_ROUNDS):
         if found.lufs > loudness.UNMEASURED:
-            gain += _LUFS - found.lufs
+            gain += (_LUFS - found.lufs) * (_OVERSHOOT if done else 1)
         factor = np.float32(levels.amplitude(gain))
         file.seek(0)
         file.truncate()

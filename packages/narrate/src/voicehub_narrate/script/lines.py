@@ -122,17 +122,19 @@ class Script:
     @property
     def last(self) -> Line | Clip | None:
         """What sounds last."""
-        sounds = (self.lines[-1], *self.lines[-1].clips[-1:]) if self.lines else self.clips
-        return sounds[-1] if sounds else None
+        line = self.lines[-1] if self.lines else None
+        clips = line.clips if line else self.clips
+        return clips[-1] if clips else line
 
     @property
     def recordings(self) -> list[Path]:
         """The files of all its clips."""
-        return [clip.path for before in (self, *self.lines) for clip in before.clips]
+        groups = (self.clips, *(line.clips for line in self.lines))
+        return [clip.path for clips in groups for clip in clips]
 
     def add_clip(self, clip: Clip) -> None:
         """Play it after all that is there."""
-        before = self.lines[-1] if self.lines else self
+        before: Line | Script = self.lines[-1] if self.lines else self
         before.clips += (clip,)
 
     def add_pause(self, seconds: float) -> None:
