@@ -15,7 +15,7 @@ import pytest
 
 from voicehub import ConfigFile
 from voicehub_cli import main
-from voicehub_narrate import Book, JobSettings
+from voicehub_narrate import Book, Edition, JobSettings
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine
 
@@ -47,7 +47,8 @@ def test_a_book_keeps_its_takes_verdicts_and_word_timings():
 
     with ConfigFile().load("local") as piper:
         book = Book("timed.md", piper, lexicon="words.yaml")
-        summary = book.narrate("timed.wav", JobSettings(check=Ear()), subtitles="timed.json")
+        job, untrimmed = JobSettings(check=Ear()), Edition(trim=False)
+        summary = book.narrate("timed.wav", job, subtitles="timed.json", edition=untrimmed)
     assert (summary.takes, summary.reused) == (0, 2)
     old, new = (json.loads((root / "timed.json").read_text()) for root in (RELEASED, Path()))
     assert new == old
