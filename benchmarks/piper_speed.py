@@ -85,7 +85,7 @@ def start(rounds: int = 9) -> Iterator[Row]:
     yield ratio_row('`voicehub say "Hello."`, to its file', ours, theirs, "piper", 1)
 
 
-def cores(sentences: int = 100) -> Iterator[Row]:
+def cores(sentences: int = 120) -> Iterator[Row]:
     allowed, times = sorted(os.sched_getaffinity(0)), []
     text = "\n\n".join(f"On day {n}, {SENTENCES['6 s'].lower()}" for n in range(sentences))
     with tempfile.TemporaryDirectory() as folder:

@@ -17,6 +17,7 @@ from voicehub.plugin import End
 from voicehub_kernels import find_kernel
 from voicehub_piper.level import Level
 from voicehub_piper.voices import REPOSITORY, voices_of
+from voicehub_piper.work import Work
 
 STEADY = {"noise_scale": 0, "noise_w_scale": 0}
 TEXT = "The rain has stopped at last."
@@ -184,3 +185,12 @@ def test_a_gpu_gets_every_graph_or_its_failure_is_an_error(tiny, monkeypatch, ou
     else:
         with pytest.raises(OptionalDependencyError, match=r"cuda:1 cannot .*onnxruntime-gpu"):
             model.generate(TEXT, **TINY)
+
+
+def test_memory_is_reused_only_once_no_view_of_it_is_left():
+    with Work(End(), 1) as work:
+        view = work.empty(8, 4)[2:].ravel()
+        address, other = view.ctypes.data - 32, work.empty(8, 4)
+        assert not np.shares_memory(view, other)
+        del view
+        assert work.empty(4, 4).ctypes.data == address

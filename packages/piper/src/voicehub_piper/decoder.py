@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voicehub import LLMBackendRequestError
 from voicehub.plugin import End, Samples
-from voicehub_kernels import Convolution, Workspace
+from voicehub_kernels import Convolution
 from voicehub_phonemes import Session
+from voicehub_piper.work import Work
 
 
 class Step(NamedTuple):
@@ -27,14 +27,6 @@ class Stage(NamedTuple):
     stride: int
     reach: int
     steps: list[Step]
-
-
-def workspace(end: End, threads: int) -> Workspace:
-    def check() -> None:
-        if end.reached:
-            raise LLMBackendRequestError("The speech was cancelled.")
-
-    return Workspace(threads, check)
 
 
 class GraphDecoder:
@@ -80,7 +72,7 @@ class KernelDecoder:
         """The samples of these frames."""
         rows = tensors[self.inputs[0]][0].T
         speaker = {name: tensors[name].ravel() for name in self.inputs[1:]}
-        with workspace(end, threads) as work:
+        with Work(end, threads) as work:
             for stage, context in zip(self._stages, self._contexts, strict=False):
                 first = max(start - context, 0)
                 rows = np.ascontiguousarray(rows[first : stop + context])
@@ -89,16 +81,10 @@ class KernelDecoder:
         samples: Samples = np.tanh(rows[start:stop, 0])
         return samples
 
-    def _run(self, steps: list[Step], tensors: dict[str, Any], work: Workspace) -> Any:
-        """Results that are no longer needed are written over, since fresh memory is slow."""
+    def _run(self, steps: list[Step], tensors: dict[str, Any], work: Work) -> Any:
         last_use = {name: step for step in steps for name in (step.source, *step.add)}
-        made, spare = set[str](), list[Any]()
         for step in steps:
-            layer, source = self._layers[step.layer], tensors[step.source]
-            fits = spare and spare[-1].shape[1] == layer.layout.outputs
-            add, out = [tensors[name] for name in step.add], spare.pop() if fits else None
-            tensors[step.target] = work.run(layer, source, scale=step.scale, add=add, out=out)
-            done = [name for name in made if last_use.get(name) is step]
-            spare += map(tensors.pop, done)
-            made.add(step.target)
+            layer, add = self._layers[step.layer], [tensors[name] for name in step.add]
+            tensors[step.target] = work.run(layer, tensors[step.source], scale=step.scale, add=add)
+            tensors = {name: t for name, t in tensors.items() if last_use.get(name) is not step}
         return tensors[steps[-1].target]

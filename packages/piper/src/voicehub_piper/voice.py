@@ -10,10 +10,11 @@ import numpy as np
 from voicehub.plugin import End, Options, Samples
 from voicehub_kernels import Kernel, find_kernel
 from voicehub_phonemes import Parts, prepare, take_cores
-from voicehub_piper.decoder import GraphDecoder, KernelDecoder, workspace
+from voicehub_piper.decoder import GraphDecoder, KernelDecoder
 from voicehub_piper.flow import Flow
 from voicehub_piper.level import Level
 from voicehub_piper.reader import Reader
+from voicehub_piper.work import Work
 
 # In frames of 12 ms. A window is made while the one before it plays, so they may grow.
 _FIRST_WINDOW, _GROWTH, _LONGEST_WINDOW = 24, 3, 256
@@ -108,7 +109,7 @@ class LoadedVoice:
         results = self._prepared.sessions["encoder"].run(inputs, end, threads)
         tensors = dict(zip(self._prepared.facts["outputs"], results, strict=True))
         if self._flow and self._decoder:
-            with workspace(end, threads) as work:
+            with Work(end, threads) as work:
                 tensors[self._decoder.inputs[0]] = self._flow.run(tensors, work)
         return tensors
 
