@@ -129,8 +129,8 @@ def write_report(
         if outcome.status != "doubtful":
             return Finding(*about, outcome.text)
         wrong = judgement.wrong if (judgement := folder.judgement(key)) else ()
-        take = folder.audio(key), outcome.heard or "", wrong
-        return Finding(*about, outcome.text, *take, outcome.name)
+        audio, heard = folder.audio(key), outcome.heard or ""
+        return Finding(*about, outcome.text, audio, heard, wrong, outcome.name)
 
     counts = {"pieces": pieces, "passed": pieces - unheard - len(entries), "unheard": unheard}
     findings = (finding(*entry) for entry in entries)
