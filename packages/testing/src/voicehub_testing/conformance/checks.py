@@ -21,6 +21,8 @@ from jsonschema import Draft202012Validator
 
 import voicehub
 from voicehub.internal import get_family
+from voicehub.plugin import Samples
+from voicehub_testing.conformance.midway import crash, interrupted, kill, stall
 from voicehub_testing.conformance.subject import Subject
 from voicehub_testing.conformance.values import examples
 from voicehub_testing.conformance.wire import half, in_odd_pieces
@@ -96,7 +98,8 @@ class FamilyConformance(Subject):
         tried = False
         for model, arguments in self._accepted():
             rules = model.support.schema["properties"][option]
-            values = self.values.get(option) or examples(rules)
+            voices = self._voices(model) if option == "voice" and option not in self.values else []
+            values = self.values.get(option) or examples(rules, voices)
             effects = [self._effects(model, {**arguments, option: value}) for value in values]
             taken = [effect for effect in effects if effect]
             if len(taken) > 1:
@@ -105,6 +108,7 @@ class FamilyConformance(Subject):
                 assert taken.count(taken[0]) < len(taken), f"{option} is accepted, and dropped."
             # If a call accepts only one of the valid values, refusing the others counts too.
             valid = option in self.values or "enum" in rules or rules.get("type") == "boolean"
+            valid |= len(voices) == 1
             tried |= len(taken) > 1 or (valid and 0 < len(taken) < len(values))
             tried |= len(taken) == len(rules.get("enum", ())) == 1  # there is no other to try
         assert tried, f"No call takes two values of {option}. Add to `calls` or to `values`."
@@ -172,6 +176,67 @@ class FamilyConformance(Subject):
             "A connection is still open.",
         )
         self._eventually(lambda: set(threading.enumerate()) <= before, "A thread is still running.")
+
+    @_rigged
+    def test_a_take_that_dies_half_way_raises(self) -> None:
+        """An engine that raises, or whose program is killed, is an error, and is survived."""
+        self._need_native()
+        model, arguments = next(self._accepted())
+        arguments |= {"max_retries": 0}
+        whole = self._speak(model, arguments, stream=True)
+        with interrupted(self._adapter(model), crash), suppress(voicehub.VoiceHubError):
+            self._speak(model, arguments, stream=True)
+            pytest.fail("The engine raised, and the take was passed off as whole.", pytrace=False)
+        self._speaks_as_before(model, arguments, whole)
+        with interrupted(self._adapter(model), kill) as midway, suppress(voicehub.VoiceHubError):
+            heard = self._speak(model, arguments, stream=True)
+            assert not midway.killed or len(heard) >= len(whole), (
+                "Its program was killed, and the take was passed off as whole. Check the status."
+            )
+
+    @_rigged
+    def test_a_cancel_stops_the_take(self) -> None:
+        """A take that is cancelled half way leaves nothing running, and the next one is sound."""
+        self._need_native()
+        model, arguments = next(self._accepted())
+        with model:
+            whole = self._speak(model, arguments, stream=True)
+        before = set(threading.enumerate())
+        with interrupted(self._adapter(model), stall) as midway:
+            with ThreadPoolExecutor() as pool, model.stream(**arguments) as stream:
+                listening = pool.submit(list, stream)
+                while not (midway.reached.wait(0.01) or listening.done()):
+                    pass
+            listening.result()
+            self._eventually(midway.closed.is_set, "The take goes on. Stop it through job.end.")
+        try:
+            self._speaks_as_before(model, arguments, whole)
+            model.close()
+            self._eventually(lambda: not midway.running(), "Its program is still running.")
+        finally:
+            for program in midway.running():
+                program.kill()
+                program.wait()
+        gc.collect()
+        self._eventually(lambda: set(threading.enumerate()) <= before, "A thread is still running.")
+
+    def _speaks_as_before(
+        self, model: voicehub.TTSModel, arguments: dict[str, Any], before: Samples
+    ) -> None:
+        def is_the_same() -> bool:
+            return np.array_equal(self._speak(model, arguments, stream=True), before)
+
+        # If the take after it differs too, the model simply never repeats itself.
+        assert is_the_same() or not is_the_same(), "The unfinished take changed the next one."
+
+    @_rigged
+    def test_a_device_that_is_not_there_is_refused(self) -> None:
+        """`device` is used or refused, so that nobody waits on a CPU for the GPU they asked for."""
+        self._need_native()
+        model, arguments = next(self._accepted())
+        with suppress(voicehub.VoiceHubError):
+            self._open({"checkpoint": model.checkpoint}, device="cuda:99").generate(**arguments)
+            pytest.fail("It spoke on cuda:99. Use self.target.device, or refuse it.", pytrace=False)
 
     def _eventually(self, condition: Any, otherwise: str) -> None:
         try:

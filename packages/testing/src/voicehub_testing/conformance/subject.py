@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from types import MappingProxyType
 from typing import Any
@@ -14,7 +14,7 @@ import pytest
 
 import voicehub
 from voicehub.internal import CONTROLS, get_family
-from voicehub.plugin import Samples
+from voicehub.plugin import Adapter, Samples
 from voicehub_testing.conformance.wire import Wire
 from voicehub_testing.engine import FakeEngine
 from voicehub_testing.replies import Reply
@@ -73,6 +73,11 @@ class Subject:
 
     @pytest.fixture
     def _rig(self, backend: str) -> Iterator[None]:
+        with self._rigged(backend):
+            yield
+
+    @contextmanager
+    def _rigged(self, backend: str) -> Iterator[None]:
         self._backend, self._over_http = backend, backend != "native" and not self.endpoint
         schemes = voicehub.get_llm_backend_support(self.model_type, backend)[0].schemes
         if self._over_http and "http" not in schemes:
@@ -89,13 +94,32 @@ class Subject:
         if not self._over_http:
             pytest.skip("There is no HTTP reply to spoil.")
 
-    def _open(self, call: Mapping[str, Any], **config: Any) -> voicehub.TTSModel:
+    def _need_native(self) -> None:
+        if self._backend != "native":
+            pytest.skip("The engine is not in this process.")
+
+    @staticmethod
+    def _adapter(model: voicehub.TTSModel) -> Adapter:
+        return model._bound().adapter
+
+    def _voices(self, model: voicehub.TTSModel) -> Sequence[str]:
+        """The family's own voices. An engine's list would be the fake one's."""
+        voices = self._adapter(model).preset_voices
+        if not voices and self._backend == "native":
+            with suppress(voicehub.VoiceHubError):
+                return model.list_voices()
+        return voices
+
+    def _open(
+        self, call: Mapping[str, Any], device: str = "auto", **config: Any
+    ) -> voicehub.TTSModel:
         if self._backend != "native":
             config |= {"endpoint": self.endpoint or self._wire.endpoint, "timeout": 60}
         default = self.checkpoint or get_family(self.model_type).default_checkpoint
         model = voicehub.AutoModelForTextToSpeech.from_pretrained(
             call.get("checkpoint", default),
             model_type=self.model_type,
+            device=device,
             codec_name_or_path=self.codec,
             llm_backend=self._backend,
             llm_backend_config=config,
@@ -106,6 +130,8 @@ class Subject:
         steady = {"seed": 1} if model.uses_llm_token_backend else {}  # else the core draws one
         # A stand-in engine's reply need not be as long or as loud as speech, or say the text.
         lenient = {"min_audio_seconds": 0, "check": False}
+        if model.support.needs_voice and not call and (voices := self._voices(model)):
+            call = {"voice": voices[0]}
         arguments = {"text": self.text, "max_retries": 0, **lenient, **steady, **call}
         return {name: value for name, value in arguments.items() if name != "checkpoint"}
 
