@@ -1,8 +1,9 @@
 """Write a working plugin for a new family into voicehub-NAME/."""
 
 import argparse
+import json
 import re
-from importlib.metadata import distributions, entry_points
+from importlib.metadata import distribution, distributions, entry_points
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -13,15 +14,31 @@ from voicehub_cli.console import show
 _FILES = {
     "pyproject": "pyproject.toml",
     "readme": "README.md",
-    "family": "src/$module/__init__.py",
-    "adapter": "src/$module/adapter.py",
-    "tests": "tests/test_$type.py",
+    "gitignore": ".gitignore",
+    "noxfile": "noxfile.py",
+    "workflow": ".github/workflows/tests.yml",
+    "$kind/family": "src/$module/__init__.py",
+    "$kind/adapter": "src/$module/adapter.py",
+    "$kind/tests": "tests/test_$type.py",
+}
+#: The libraries that each kind depends on, and the extras of VoiceHub that its tests need.
+_KINDS: dict[str, tuple[list[str], str]] = {
+    "speech": ([], "testing"),
+    "tokens": (["huggingface-hub", "numpy", "tokenizers"], "testing"),
+    "local": (["numpy"], "testing,text"),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `voicehub new-plugin`."""
     parser.add_argument("name", metavar="NAME", help="the family's model type, such as lark")
+    parser.add_argument(
+        "--kind",
+        choices=_KINDS,
+        default="speech",
+        help="behind an engine's speech route (the default), a language model with a codec, "
+        "or an engine in this process",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -38,7 +55,13 @@ def run(arguments: argparse.Namespace) -> int:
     folder, model_type = Path(f"voicehub-{name}"), name.replace("-", "_")
     if folder.exists():
         raise InvalidInputError(f"{folder} exists. Choose another name, or move it away.")
+    dependencies, extras = _KINDS[arguments.kind]
+    source = _source()
     words = {
+        "kind": arguments.kind,
+        "dependencies": json.dumps(dependencies),
+        "extras": extras,
+        "source": json.dumps(source),
         "name": name,
         "type": model_type,
         "module": f"voicehub_{model_type}",
@@ -46,12 +69,23 @@ def run(arguments: argparse.Namespace) -> int:
         "Name": name.title().replace("-", ""),
     }
     for template, target in _FILES.items():
-        text = (files("voicehub_cli") / "templates" / f"{template}.txt").read_text("utf-8")
+        file = Template(f"templates/{template}.txt").substitute(words)
+        text = files("voicehub_cli").joinpath(file).read_text("utf-8")
         path = folder / Template(target).substitute(words)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(Template(text).substitute(words), "utf-8")
     (folder / "src" / words["module"] / "py.typed").touch()
     show(f"Wrote {folder}. In this environment, with VoiceHub's testing extra installed:")
-    show(f"  pip install --no-deps -e ./{folder}")
+    show(f"  pip install -e ./{folder}")
     show(f"  pytest {folder}")
+    origin = source or "the clone or git+URL in VOICEHUB_SOURCE"
+    show(f"`nox` in that folder tests it in an environment of its own, with VoiceHub from {origin}")
     return 0
+
+
+def _source() -> str:
+    """The clone or the commit that this VoiceHub was installed from. Empty for a wheel."""
+    origin = json.loads(distribution("voicehub-core").read_text("direct_url.json") or "{}")
+    if commit := origin.get("vcs_info", {}).get("commit_id"):
+        return f"git+{origin['url']}@{commit}"
+    return origin["url"].rstrip("/").removesuffix("/core") if "dir_info" in origin else ""
