@@ -144,6 +144,18 @@ class Promises:
         with pytest.raises(InvalidInputError, match="'cuda:99' cannot be used"):
             model.load()
 
+    def test_the_dtype_is_the_users_and_it_speaks_in_it(self, tiny):
+        model = load(tiny(self.model_type, **self.variant), self.model_type, dtype=torch.bfloat16)
+        adapter, stepped = adapter_of(model), set()
+
+        def note(module, _):
+            if adapter._step in module._forward_pre_hooks.values():
+                stepped.add(next(module.parameters()).dtype)
+
+        with torch.nn.modules.module.register_module_forward_pre_hook(note):
+            audio = model.generate(TEXT, **CLONE, seed=1).audio
+        assert (stepped, audio.dtype, audio.any()) == ({torch.bfloat16}, np.float32, True)
+
     def test_no_clip_is_fetched(self, model):
         with pytest.raises(LLMBackendCompatibilityError, match="URL"):
             model.generate(TEXT, **CLONE | {"reference_audio": "http://127.0.0.1:9/me.wav"})

@@ -23,12 +23,12 @@ def acme(monkeypatch):
     """A model whose record and adapter have these attributes, beside transformers 5.27.1."""
     monkeypatch.setattr(loading, "version", lambda _: "5.27.1")
 
-    def make(extra_modules=("json",), **attributes):
+    def make(extra_modules=("json",), dtype=None, **attributes):
         adapter = type("Acme", (NativeAdapter,), attributes)
         voicehub.register_llm_backend_support(speech_record("acme", "vllm", "Acme"))
         record = replace(RECORD, adapter=adapter, extra_modules=extra_modules)
         voicehub.register_llm_backend_support(record)
-        return AutoModelForTextToSpeech.from_pretrained("acme/x", model_type="acme")
+        return AutoModelForTextToSpeech.from_pretrained("acme/x", model_type="acme", dtype=dtype)
 
     yield make
     for backend in ("vllm", "native"):
@@ -50,6 +50,19 @@ def test_a_clash_of_versions_says_what_to_do(acme):
     with pytest.raises(OptionalDependencyError, match=message) as refusal:
         model.generate("Hello.")
     assert model.probe().problems == (str(refusal.value),)
+
+
+@pytest.mark.parametrize(
+    ("given", "on_a_cpu", "on_a_gpu"), [(None, "float32", "float16"), ("bfloat16",) * 3]
+)
+def test_the_dtype_is_the_users_or_else_the_makers_on_a_gpu(acme, given, on_a_cpu, on_a_gpu):
+    adapter = acme(dtype=given, gpu_dtype="float16")._bound().adapter
+    assert (adapter.dtype("cpu"), adapter.dtype("cuda:1")) == (on_a_cpu, on_a_gpu)
+
+
+def test_an_unknown_dtype_is_refused_before_anything_loads(acme):
+    with pytest.raises(voicehub.VoiceHubError, match=r"dtype .*bfloat16"):
+        acme(dtype="int3").plan("Hello.")
 
 
 def test_a_broken_import_names_its_cause_and_prints_nothing(acme, tmp_path, monkeypatch, capsys):

@@ -17,6 +17,7 @@ class ModelEntry(_Closed):
     checkpoint: str | None = None
     model_type: str | None = None
     device: str = "auto"
+    dtype: str | None = None
     precision: str | None = None
     resident_mb: int | None = None
     codec: str | None = None

@@ -28,7 +28,7 @@ class TTSGenerationConfig(SimpleNamespace):
 class TTSOptimizationConfig:
     """How a native backend runs a language model. An engine has its own flags for these."""
 
-    #: "float32", "bfloat16" or "float16". By default float32 on a CPU, else the checkpoint's.
+    #: "float32", "bfloat16" or "float16". It is the model's setting of that name.
     dtype: Any = None
     #: As transformers names it, such as "sdpa" or "eager".
     attn_implementation: str | None = None

@@ -58,6 +58,8 @@ class AutoModelForTextToSpeech:
             raise InvalidInputError(f"{family.model_type} has no default checkpoint. Name one.")
 
         model = TTSModel(checkpoint, family.model_type, str(device), codec)
+        if model_settings.get("dtype") is not None:  # torch's own object will do
+            model_settings["dtype"] = str(model_settings["dtype"]).removeprefix("torch.")
         model.settings = {name: v for name, v in model_settings.items() if v is not None}
         model.generation_config = given.get("generation_config") or model.generation_config
         if settings:

@@ -64,13 +64,14 @@ class Lifecycle:
         self._backend: BoundBackend | None = None
 
     def _bind(self, config: LLMBackendConfig) -> BoundBackend:
-        language_model = None
+        language_model, settings = None, dict(self.settings)
         records = get_family(self.model_type).records
         tokens = [r for r in records if r.default_transport is LLMBackendTransport.TOKENS]
         if config.backend is LLMBackend.NATIVE and tokens:
             # Any token family is native too, with the same adapter around a local model.
             support = replace(tokens[0], backend=config.backend, engine="the native backend")
-            transport, language_model = support.default_transport, self._new_language_model()
+            transport = support.default_transport
+            language_model = self._new_language_model(settings.pop("dtype", None))
         else:
             support, transport = get_llm_backend_support(
                 self.model_type, config.backend, transport=config.transport
@@ -82,15 +83,18 @@ class Lifecycle:
             checked_endpoint(config.endpoint, support.schemes)
         config = replace(config, transport=transport, model=config.model or self.checkpoint or None)
         place = self.device, self._location, self.codec
-        target = Target(self.checkpoint, support, config, *place, language_model, self.settings)
+        target = Target(self.checkpoint, support, config, *place, language_model, settings)
         self._backend = BoundBackend(_adapter_class(target)(target))
         return self._backend
 
-    def _new_language_model(self) -> LanguageModel:
+    def _new_language_model(self, dtype: str | None) -> LanguageModel:
+        asked = self._optimization or TTSOptimizationConfig()
+        if dtype and asked.dtype:
+            raise InvalidInputError("Give dtype by itself or in the optimization config, not both.")
         model: LanguageModel | None = plugin_manager().hook.voicehub_language_model(
             checkpoint=self._location,
             device=self.device,
-            optimization=self._optimization or TTSOptimizationConfig(),
+            optimization=replace(asked, dtype=dtype or asked.dtype),
         )
         if model is None:
             raise OptionalDependencyError(

@@ -6,9 +6,10 @@ from copy import deepcopy
 from functools import lru_cache, partial
 from itertools import chain
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from voicehub import InvalidInputError, OptionalDependencyError
+from voicehub import options as o
 from voicehub.plugin import (
     Audio,
     Clip,
@@ -50,8 +51,13 @@ class NativeAdapter(SpeechAdapter):
     transformers_versions = ""
     #: Whether the model acts on `speed` itself. If not, its audio is stretched.
     sets_speed = False
-    #: The model's transformers tokenizer, which `load_model` sets.
-    tokenizer: Any
+    #: The model's transformers tokenizer, which `load_model` sets if there is one.
+    tokenizer: Any = None
+    #: The `dtype` that its makers use on a GPU. "auto" is the checkpoint's own.
+    gpu_dtype = "auto"
+    takes_settings: ClassVar[Options] = {
+        "dtype": o.text("The weights' type.", enum=["float32", "bfloat16", "float16"])
+    }
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -94,10 +100,10 @@ class NativeAdapter(SpeechAdapter):
         reason = f"it used all of its {tokens} tokens" if cut else None
         return Report(output_tokens=tokens, truncated=reason)
 
-    @staticmethod
-    def dtype(device: str) -> str:
-        """The `dtype` to load with: the checkpoint's own, except on a CPU, where that is slow."""
-        return "float32" if device == "cpu" else "auto"
+    def dtype(self, device: str) -> str:
+        """The `dtype` to load with: the user's, or else `gpu_dtype`, or float32 on a CPU."""
+        default = "float32" if device.startswith("cpu") else self.gpu_dtype
+        return str(self.model_settings.get("dtype", default))
 
     def check(self, options: dict[str, Any]) -> None:
         """Also refuse sampling that would be ignored, and control tokens in any option."""
@@ -132,6 +138,8 @@ class NativeAdapter(SpeechAdapter):
             self.load_model(makers, self._device).register_forward_pre_hook(self._step)
         if reports:
             self.refuse_missing_weights()
+        if self.tokenizer is None:
+            return
         # A copy, since texts are screened while a take uses the tokenizer on another thread.
         self._alphabet = Alphabet(partial(_has_token_for, deepcopy(self.tokenizer)))
         added = self.tokenizer.added_tokens_decoder.values()

@@ -16,8 +16,9 @@ from voicehub import LLMBackendSupport, OptionalDependencyError
 
 def version_clash(support: LLMBackendSupport, versions: str) -> str | None:
     """What to do, if the installed transformers is not one of `versions`."""
-    installed = version("transformers")
-    if SpecifierSet(versions).contains(installed, prereleases=True):
+    if not versions:  # the model may not use it at all
+        return None
+    if SpecifierSet(versions).contains(installed := version("transformers"), prereleases=True):
         return None
     return (
         f"{support.label} needs transformers{versions}, and this environment has {installed}. "

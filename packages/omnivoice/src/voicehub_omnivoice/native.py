@@ -12,6 +12,7 @@ from voicehub_omnivoice import OmniVoice
 class Native(NativeAdapter, OmniVoice):
     makers_module = "omnivoice"
     transformers_versions = ">=5.3"
+    gpu_dtype = "float16"  # its weights are stored in float32
     sets_speed = True
     # Without one, the makers' code downloads a speech recogniser of 1.6 GB.
     needs_transcript = True

@@ -13,6 +13,7 @@ from voicehub_qwen3tts.checkpoints import is_small, speakers_of, task_of
 
 class Native(NativeAdapter, Qwen3TTS):  # type: ignore[misc]  # their `start`s differ
     makers_module = "qwen_tts"
+    gpu_dtype = "bfloat16"
     transformers_versions = "==4.57.*"
 
     def check(self, options: dict[str, Any]) -> None:

@@ -13,6 +13,13 @@ from voicehub.plugin import checkpoint_file, torch_device
 _TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 
 
+def default_dtype(device: str, stored: str) -> str:
+    """float32 on a CPU. On CUDA, these models' makers load float32 weights as bfloat16."""
+    if device.startswith("cpu"):
+        return "float32"
+    return "bfloat16" if device.startswith("cuda") and "float16" not in stored else "auto"
+
+
 class LocalModel:
     def __init__(self, checkpoint: str, device: str, optimization: TTSOptimizationConfig) -> None:
         self._checkpoint, self._device, self._optimization = checkpoint, device, optimization
@@ -21,31 +28,46 @@ class LocalModel:
         self._turn = threading.Lock()
 
     def load(self) -> None:
-        import torch
+        from transformers import AutoConfig
+
+        self._device = torch_device(self._device)
+        stored = AutoConfig.from_pretrained(self._checkpoint, trust_remote_code=False).dtype
+        dtype = default_dtype(self._device, str(stored)) if self._dtype == "auto" else self._dtype
+        #: Whether the weights were rounded unasked. Training and export then read them again.
+        self._rounded = (self._dtype, dtype) == ("auto", "bfloat16")
+        self._use(self._read(dtype))
+        self._tokenizer_files = {}  # read now, since the checkpoint may be gone after training
+        for name in (*_TOKENIZER, "chat_template.jinja"):
+            with suppress(OSError):  # the first is there, or the family would not have loaded
+                if file := checkpoint_file(self._checkpoint, name):
+                    self._tokenizer_files[name] = file.read_bytes()
+
+    def _read(self, dtype: str) -> Any:
         from transformers import AutoModelForCausalLM
 
-        device = torch_device(self._device)
         load: Any = AutoModelForCausalLM.from_pretrained
         model, report = load(
             self._checkpoint,
-            dtype="float32" if (self._dtype, device) == ("auto", "cpu") else self._dtype,
+            dtype=dtype,
             attn_implementation=self._optimization.attn_implementation,
             trust_remote_code=False,
             output_loading_info=True,
         )
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise InvalidInputError(f"{self._checkpoint} lacks weights, such as {missing[0]}.")
-        self._model = model.to(device).eval()
+        return model
+
+    def _use(self, model: Any) -> None:
+        import torch
+
+        self._model = self._forward = model  # frees any earlier weights before these move
+        model.to(self._device).eval()
         # transformers is renaming this argument.
         self._cache_name = (
             "cache" if "cache" in signature(model.forward).parameters else "past_key_values"
         )
-        self._forward = torch.compile(model, dynamic=True) if self._optimization.compile else model
-        self._tokenizer_files = {}  # read now, since the checkpoint may be gone after training
-        for name in (*_TOKENIZER, "chat_template.jinja"):
-            with suppress(OSError):  # the first is there, or the family would not have loaded
-                if file := checkpoint_file(self._checkpoint, name):
-                    self._tokenizer_files[name] = file.read_bytes()
+        if self._optimization.compile:
+            self._forward = torch.compile(model, dynamic=True)
 
     def generate(self, request: TokenGenerationRequest) -> Generator[int, None, str]:
         from voicehub_transformers.sampling import Sampler
@@ -80,10 +102,14 @@ class LocalModel:
         return output.logits[:, -1].float(), output[self._cache_name]
 
     def for_training(self) -> Any:
+        with self._turn:
+            if self._rounded:
+                self._use(self._read("auto"))
+                self._rounded = False
         return self._model.train()
 
     def export(self, folder: Path) -> None:
         with self._turn:
-            self._model.save_pretrained(folder)
+            (self._read("auto") if self._rounded else self._model).save_pretrained(folder)
         for name, content in self._tokenizer_files.items():
             (folder / name).write_bytes(content)

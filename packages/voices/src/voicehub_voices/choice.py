@@ -16,6 +16,7 @@ from voicehub.internal import get_family
 _DEFAULT_MODEL_TYPES = ("piper", "kokoro")  # the first that is installed
 #: The settings that only some families take, with each one's type and meaning.
 MODEL_SETTINGS: dict[str, tuple[type, str]] = {
+    "dtype": (str, "float32, bfloat16 or float16, for a torch model in this process"),
     "precision": (str, "exact, the default, or int8 where the CPU gains from it"),
     "resident_mb": (int, "the megabytes of Piper's voices that stay loaded"),
 }
@@ -45,6 +46,7 @@ class ModelChoice:
     config: str | os.PathLike[str] | None = None
     api_key_env: str = "VOICEHUB_API_KEY"
     ask: bool = True
+    dtype: str | None = None
     precision: str | None = None
     resident_mb: int | None = None
 

@@ -25,7 +25,18 @@ class Native(NativeAdapter, VoxCPM):
         vars(makers.model.voxcpm2)["tqdm"] = iter  # it would draw a progress bar for each take
         self.tokenizer = model.text_tokenizer.tokenizer
         self._check_weights()
+        if dtype := self.model_settings.get("dtype"):
+            self._convert(dtype)
         return model.feat_decoder
+
+    def _convert(self, name: str) -> None:
+        """The makers' loader takes the type from the checkpoint's config, and from nowhere else."""
+        model, dtype = self._model, getattr(import_module("torch"), name)
+        codec, model.audio_vae = model.audio_vae, None  # it always runs in float32
+        model.to(dtype)
+        model.audio_vae, model.config.dtype = codec, name
+        for part in (model.base_lm, model.residual_lm):
+            part.setup_cache(1, model.config.max_length, model.device, dtype)
 
     def _check_weights(self) -> None:
         """The makers' loader passes over weights that the checkpoint lacks."""

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from voicehub import options as o
 from voicehub.plugin import (
     Audio,
     Clip,
@@ -48,6 +49,9 @@ class Native(IndexTTS):
     clip_limits = ClipLimits(min_seconds=0.5, max_seconds=15, urls=False)
     #: Replaced by `serve-text2audio`, whose process holds no other model.
     setup: ClassVar[Setup] = Setup()
+    takes_settings: ClassVar[Options] = {
+        "dtype": o.text("The language model's type.", enum=["float32", "float16"])
+    }
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -71,7 +75,8 @@ class Native(IndexTTS):
 
     def load(self, options: Options) -> None:
         """Load the model, and warm it up unless the waiting request will do that."""
-        model = load_makers_model(self.target.location, self._device, self.setup.arguments)
+        dtype = self.model_settings.get("dtype")
+        model = load_makers_model(self.target.location, self._device, dtype, self.setup.arguments)
         self._engine = Engine(model)
         self._alphabet = Alphabet(partial(_reads, model.tokenizer))
         if text := self.setup.warm_up_text:

@@ -38,18 +38,24 @@ def device_name(device: str) -> str:
     return f"npu{found[1] or ':0'}" if found else device
 
 
-def load_makers_model(checkpoint: str, device: str, arguments: Mapping[str, Any]) -> Any:
+def load_makers_model(
+    checkpoint: str, device: str, dtype: str | None, arguments: Mapping[str, Any]
+) -> Any:
     """Build an `IndexTTS2`. `arguments` replace those that it would be given."""
     with printing_to(sys.stderr):
         if device.startswith("npu"):
             _need("torch_npu", "An Ascend device", "Install it, and source CANN's set_env.sh.")
         makers = _need("indextts.infer_v2", "The native backend of indextts", INSTALL)
-        device, folder = torch_device(device), _folder(checkpoint)
+        device = torch_device(device)
+        has_half = device.startswith(("cuda", "npu"))
+        if dtype == "float16" and not has_half:
+            raise LLMBackendCompatibilityError(f"indextts runs only in float32 on {device}.")
+        folder = _folder(checkpoint)
         settings = {
             "cfg_path": str(folder / "config.yaml"),
             "model_dir": str(folder),
             "device": device,
-            "use_fp16": device.startswith(("cuda", "npu")),
+            "use_fp16": has_half and dtype != "float32",
             "use_cuda_kernel": False,  # it is compiled at each start, and only for CUDA
             **arguments,
         }
