@@ -15,7 +15,7 @@ import yaml
 from conftest import CUSTOM_VOICE, entry, refusal, samples
 from websockets.asyncio.client import connect
 
-from voicehub import FLUSH, InvalidInputError
+from voicehub import FLUSH, InvalidInputError, LLMBackendRequestError, OptionalDependencyError
 from voicehub._contract import checker as contract
 from voicehub.plugin import Verdict
 from voicehub_server import Gateway, GatewayError, Speech
@@ -451,6 +451,35 @@ def test_a_whole_reply_is_checked_unasked_and_off_the_engines_clock(
     both = pair(check=check, first_audio_seconds=1)
     speech = speak(both.gateway, "No.", delivery=delivery)
     assert (len(texts), speech.checked, said(both.spare)) == (checks, bool(checks), [])
+
+
+@pytest.mark.parametrize(
+    "kind", [OptionalDependencyError, LLMBackendRequestError, InvalidInputError]
+)
+def test_a_checker_that_cannot_load_is_a_503_and_no_fault_of_the_engine(
+    pair, monkeypatch, caplog, kind
+):
+    def offline(audio, text, language):
+        raise kind("The checker's model could not be downloaded.")
+
+    hooks = SimpleNamespace(voicehub_checker_fitness=SimpleNamespace(get_hookimpls=lambda: [1]))
+    monkeypatch.setattr(contract, "plugin_manager", lambda: SimpleNamespace(hook=hooks))
+    monkeypatch.setattr(contract, "AutoChecker", lambda optional: SimpleNamespace(check=offline))
+    monkeypatch.delenv("VOICEHUB_CHECK")
+    both = pair()
+
+    async def whole_and_then_streamed():
+        with pytest.raises(GatewayError, match="the checker failed") as failure:
+            await heard(both.gateway, "Hi there.", delivery="whole")
+        assert (failure.value.status, failure.value.code) == (503, "checker_failed")
+        assert both.gateway.models["main"].up
+        return await heard(both.gateway, "Hi there.")
+
+    with caplog.at_level("INFO", "voicehub.server"):
+        assert run(both.gateway, whole_and_then_streamed()).model == "main"
+    assert (said(both.main), said(both.spare)) == (["Hi there."] * 2, [])
+    assert "model could not be downloaded" in caplog.text
+    assert "is down" not in caplog.text
 
 
 @pytest.mark.parametrize("by_reload", [False, True])

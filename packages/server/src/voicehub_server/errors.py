@@ -81,6 +81,16 @@ class GatewayError(VoiceHubError):
             self.args = (re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(self)),)
 
 
+class CheckerError(GatewayError):
+    """The checker or the aligner could not listen. The engine is well, and no other would help."""
+
+    def __init__(self) -> None:
+        problem = "The speech could not be checked or timed: the checker failed, or has no model."
+        headers = {"x-should-retry": "false"}  # each try would have the engine speak in vain
+        super().__init__(503, f"{problem} The gateway's log says why.", headers=headers)
+        self.code = "checker_failed"
+
+
 def hung_up() -> GatewayError:
     """The error for a caller that closed its connection. Only the log and the metrics see it."""
     return GatewayError(499, "The caller hung up.")

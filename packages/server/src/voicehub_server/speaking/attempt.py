@@ -6,9 +6,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, null
 from dataclasses import replace
 from typing import Any
 
-from voicehub import AudioChunk, LLMBackend, LLMBackendTimeoutError
+from voicehub import AudioChunk, BadTakeError, LLMBackend, LLMBackendTimeoutError
 from voicehub.internal import as_checker
-from voicehub.plugin import Piece, Supervisor
+from voicehub.plugin import Piece, Supervisor, get_aligner
+from voicehub_server.errors import CheckerError
 from voicehub_server.keys.ring import Key
 from voicehub_server.keys.slots import Turn
 from voicehub_server.models.catalog import Choice
@@ -45,7 +46,7 @@ class Attempt:
         self.turn = Turn(key.slots, self._served.slots, key=key.name, begun=start > 0)
         #: Whether its audio is held back, so that another model could still say all of the text.
         self.holds_back = speech.delivery == "whole"
-        voice = _paced(choice.voice.with_options(speech.options), speech.speed)
+        self.voice = voice = _paced(choice.voice.with_options(speech.options), speech.speed)
         backend, arrives = voice.model.llm_backend, not isinstance(speech.text, str)
         # vLLM-Omni sends its word timings only with a finished piece.
         is_timed = backend is LLMBackend.VLLM and voice.options.get("word_timings")
@@ -66,7 +67,7 @@ class Attempt:
             request_id=request_id,
             start=start,
             working=self._working if by_piece else nullcontext,
-            judging=self._judging if self._limit else nullcontext,
+            judging=self._judging,
             patient=patient,
             whole=self.holds_back,
         )
@@ -121,6 +122,12 @@ class Attempt:
         self._allow(None)
         try:
             yield
+        except BadTakeError:
+            raise
+        except Exception as error:
+            if self.voice.options.get("word_timings") and not get_aligner(self.voice.language):
+                raise  # the engine has turned out to give no timings, which is no one's failure
+            raise CheckerError from error
         finally:
             self._allow(self._piece_seconds)
 

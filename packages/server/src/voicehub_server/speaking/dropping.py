@@ -5,6 +5,12 @@ from collections.abc import Collection, Container
 from voicehub_server.models.admission import canonical_name
 
 
+def cure(option: str, model: str) -> str:
+    """What to tell a caller whose client always sends an option that the model refuses."""
+    place = f"server.models.{model}.ignore_options"
+    return f"To speak without it, add {option} to {place} in the gateway's config."
+
+
 def drops(
     given: Collection[str],
     accepted: Container[str],

@@ -13,7 +13,7 @@ from voicehub import (
     VoiceHubError,
 )
 from voicehub.internal import shifted
-from voicehub_server.errors import blames_caller
+from voicehub_server.errors import CheckerError, GatewayError, blames_caller
 from voicehub_server.journal import Entry
 from voicehub_server.keys.ring import Key
 from voicehub_server.models.admission import admitted, canonical_name
@@ -21,10 +21,11 @@ from voicehub_server.models.catalog import Choice
 from voicehub_server.models.fallbacks import fallbacks_of, is_replica
 from voicehub_server.service import Service
 from voicehub_server.speaking.attempt import Attempt
-from voicehub_server.speaking.dropping import drops
+from voicehub_server.speaking.dropping import cure, drops
 from voicehub_server.speaking.replay import Replay
 from voicehub_server.speaking.speech import Speech
 from voicehub_text import UnreadableTextError
+from voicehub_voices import Voice
 
 _SUMMED = ("audio_seconds", "pieces", "retries", "input_tokens", "output_tokens", "audio_tokens")
 #: Another model may still speak after these: its engine may be well, and its voice read the text.
@@ -61,6 +62,16 @@ class Failover:
         self._attempt = self._attempt_on(choice)
 
     @property
+    def voice(self) -> Voice:
+        """That of the model whose turn it is, with the caller's options."""
+        return self._attempt.voice
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether another model than the one that was asked for has had a turn."""
+        return bool(self._changes)
+
+    @property
     def metadata(self) -> dict[str, Any]:
         """As `TTSOutput.metadata`, over all attempts. `model` names the one that began."""
         metadata, past = self._attempt.metadata, [attempt.metadata for attempt in self._past]
@@ -88,7 +99,7 @@ class Failover:
                     return
                 except _RECOVERABLE as error:
                     self._recover(error)
-                except OptionalDependencyError as error:
+                except (OptionalDependencyError, CheckerError) as error:
                     self._go_on_untimed(error)
         finally:
             attempts = (*self._past, self._attempt)
@@ -98,7 +109,7 @@ class Failover:
             if isinstance(self._speech.text, Replay):
                 await self._speech.text.aclose()
 
-    def _go_on_untimed(self, error: OptionalDependencyError) -> None:
+    def _go_on_untimed(self, error: VoiceHubError) -> None:
         """Some engines tell only when asked that they have no word timings, before any audio."""
         choice = self._attempt.choice
         if "word_timings" not in self._speech.optional or choice.served.name in self._untimed:
@@ -175,21 +186,41 @@ class Failover:
         for dropped in fewer:
             with suppress(LLMBackendCompatibilityError, OptionalDependencyError):
                 return self._attempt_without(dropped, given, choice)
-        return self._attempt_without(most, given, choice)
+        try:
+            return self._attempt_without(most, given, choice)
+        except (GatewayError, LLMBackendCompatibilityError) as error:
+            kept = {name: value for name, value in given.items() if name not in most}
+            if name := self._option_to_drop(error, kept, choice):
+                error.args = (f"{error} {cure(name, served.name)}",)
+            raise
+
+    def _option_to_drop(
+        self, error: VoiceHubError, given: Mapping[str, Any], choice: Choice
+    ) -> str | None:
+        """The option that the model has no use for, if that is why it refuses."""
+        if isinstance(error, GatewayError):
+            unknown = {canonical_name(name) for name in given} - choice.served.schemas.keys()
+            return error.param if error.param in unknown - {"voice", "references"} else None
+        if error.option:  # a wrong value, which the caller should mend
+            return None
+        for name in given:
+            with suppress(VoiceHubError):
+                if canonical_name(name) != "voice" and self._attempt_without([name], given, choice):
+                    return name
+        return None
 
     def _attempt_without(
         self, dropped: list[str], given: Mapping[str, Any], choice: Choice
     ) -> Attempt:
         kept = {name: value for name, value in given.items() if name not in dropped}
+        optional, served = self._speech.optional, choice.served
+        warnings = (optional.get(n, f"The model {served.name} ignored {n}.") for n in dropped)
         return Attempt(
             choice,
-            replace(self._speech, options=admitted(kept, choice.served.schemas, self._domains)),
+            replace(self._speech, options=admitted(kept, served.schemas, self._domains)),
             key=self._key,
             request_id=self._entry.id,
             start=self._spoken_to,
             patient=not any(other.served.up for other in self._rest),
-            warnings=[
-                self._speech.optional.get(name, f"The model {choice.served.name} ignored {name}.")
-                for name in dropped
-            ],
+            warnings=[warning for warning in warnings if warning],
         )
