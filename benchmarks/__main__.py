@@ -47,6 +47,7 @@ ALL = {
     "kokoro-int8": kokoro_exact.int8,
     "gateway-cost": gateway.cost,
     "gateway-first-byte": gateway.first_byte,
+    "gateway-cache": gateway.cache_hit,
     "gateway-streams": gateway.many_streams,
     "gateway-fairness": gateway.fairness,
     "gateway-memory": gateway.memory,

@@ -79,6 +79,37 @@ def first_byte() -> Iterator[Row]:
     yield "Gateway, added to the first byte", f"{added:+.1f} ms", "5 ms", added <= 5, figures
 
 
+def cache_hit() -> Iterator[Row]:
+    """To the first byte of the body, in turns with /health on the same connection."""
+    waits: dict[str, list[float]] = {"/health": [], "mp3": [], "wav": []}
+    with engine() as endpoint, voicehub(endpoint, cache={"dir": "cache"}) as ours:
+        made = {name: ours.speak(response_format=name) for name in ("mp3", "wav")}
+        for _ in range(200):
+            for name, times in waits.items():
+                time.sleep(0.005)
+                start = time.perf_counter()
+                if name in made:
+                    reply = ours.ask(response_format=name)
+                else:
+                    ours.connection.request("GET", name)
+                    reply = ours.connection.getresponse()
+                first = reply.read(1)
+                times.append((time.perf_counter() - start) * 1000)
+                data = first + reply.read()
+                if name in made:
+                    assert (reply.getheader("x-voicehub-cache"), data) == ("hit", made[name])
+    ms = {name: median(times) for name, times in waits.items()}
+    added = max(ms["mp3"], ms["wav"]) - ms["/health"]
+    figures = ", ".join(f"{name} {wait:.1f} ms" for name, wait in ms.items())
+    yield (
+        "A cache hit's first byte, after /health's",
+        f"{added:+.1f} ms",
+        "3 ms",
+        added <= 3,
+        figures,
+    )
+
+
 def many_streams() -> Iterator[Row]:
     """Each is 14 s long, and leaves the engine at the pace of playback in chunks of 80 ms."""
     text = (TEXT * 3)[:290]

@@ -31,7 +31,7 @@ _CLOSE_CODES = {429: 1013, 503: 1012}
 _REQUEST_ID = re.compile(rb"[\w.:@/+=-]{1,128}")
 _SHOWN_TO_PAGES = (
     *("retry-after", "x-channels", "x-request-id", "x-sample-rate"),
-    *("x-voicehub-model", "x-voicehub-warnings"),
+    *("x-voicehub-cache", "x-voicehub-model", "x-voicehub-warnings"),
 )
 
 

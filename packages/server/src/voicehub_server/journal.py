@@ -49,6 +49,8 @@ class Entry:
     model: str = ""
     #: The model that took over from it.
     fallback: str = ""
+    #: `hit` or `miss`, if the gateway has a cache.
+    cache: str = ""
     format: str = ""
     #: Kept to count its characters, and to remove quotations of it from `reason`.
     text: list[str] = field(default_factory=list)
@@ -100,6 +102,9 @@ class Journal:
         self._fallbacks = Counter(
             "fallbacks", "Speeches that a fallback took over.", ["model", "fallback"], **by_model
         )
+        self._cached = Counter(
+            "cache", "Speeches, by hit or miss.", ["model", "result"], **by_model
+        )
         by_model["labelnames"] = ["model"]
         self._first_audio = Histogram(
             "first_audio_seconds", "From arrival to audio.", buckets=_SECONDS, **by_model
@@ -146,6 +151,8 @@ class Journal:
             self._characters.labels(entry.model, entry.key).inc(entry.characters)
         if entry.fallback:
             self._fallbacks.labels(entry.model, entry.fallback).inc()
+        if entry.cache:
+            self._cached.labels(entry.model, entry.cache).inc()
         made = entry.metadata
         if entry.queue_seconds is not None:
             self._queue.labels(entry.model).observe(entry.queue_seconds)
@@ -169,6 +176,7 @@ def _line(entry: Entry) -> str:
         "key": entry.key,
         "model": entry.model,
         "fallback": entry.fallback,
+        "cache": entry.cache,
         "format": entry.format,
         "chars": sum(map(len, entry.text)) or None,
         "queue_s": entry.queue_seconds,

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
 
 from voicehub import ConfigFile, InvalidInputError, TTSModel
+from voicehub_server.cache.sharing import SharedSpeeches
+from voicehub_server.cache.store import Store
 from voicehub_server.errors import Explainer, log
 from voicehub_server.journal import Entry, Journal
 from voicehub_server.keys.quotas import Quotas
@@ -30,6 +32,8 @@ class Service:
         self.settings = settings
         self.keys, self.quotas = Keyring(settings), Quotas(settings)
         self.catalog = Catalog(with_fallbacks(models, config, settings), config, settings)
+        #: The cache's store, if the gateway has one, and the speeches on their way to or from it.
+        self.store, self.shared = _store_of(settings), SharedSpeeches()
         self.journal = Journal(self.catalog.models.values())
         self._hosts = _engine_hosts(self.catalog)
         self.explain = Explainer(self._hosts)
@@ -68,6 +72,7 @@ class Service:
             yield
         finally:
             await stop(*self._loads, *self._retirements)
+            await self.shared.aclose()
             await self.catalog.aclose()
             await self.quotas.aclose()
 
@@ -79,11 +84,12 @@ class Service:
         if self.keys and not keys:
             raise InvalidInputError("It would leave the gateway with no key. That needs a restart.")
         await asyncio.to_thread(self.quotas.prepare, settings)
+        store = await asyncio.to_thread(_store_of, settings)
         new = await reloaded(old, models, config, settings)
         warn_of_unknown_ignored(new)
         for name in new.models.keys() & old.models.keys():
             new.models[name].replace(old.models[name])
-        self.settings, self.keys, self.catalog = settings, keys, new
+        self.settings, self.keys, self.catalog, self.store = settings, keys, new, store
         self._hosts |= _engine_hosts(new)  # the old engines may still fail a speech
         self.explain = Explainer(self._hosts)
         self.journal.watch(new.models.values())
@@ -113,6 +119,10 @@ class Service:
                 await asyncio.sleep(_RETRY_SECONDS)
         seconds, limit = time.monotonic() - start, served.concurrency
         log.info("%s is ready, after %.1f s. Requests at once: %d.", served.name, seconds, limit)
+
+
+def _store_of(settings: Settings) -> Store | None:
+    return Store(settings.cache) if settings.cache else None
 
 
 def _engine_hosts(catalog: Catalog) -> set[str]:

@@ -66,6 +66,15 @@ class NamedKey(BaseModel):
     share_voices_with: list[str] = []
 
 
+class Cache(BaseModel):
+    """The entry `cache`."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    dir: File
+    max_mb: Annotated[int, Field(ge=1)] = 500
+
+
 class Settings(Limits):
     """The gateway's own keys. A change to a frozen one needs a restart."""
 
@@ -87,6 +96,7 @@ class Settings(Limits):
     text_format: Literal["plain", "tagged", "markdown", "ssml"] = "markdown"
     voices_dir: File | None = None
     max_voices: Annotated[int, Field(ge=0)] = 1000
+    cache: Cache | None = None
     queue_seconds: Seconds = 60
     idle_seconds: Seconds = 60
     drain_seconds: Seconds = 25
@@ -124,6 +134,8 @@ def read_settings(config: ConfigFile | None, overrides: Mapping[str, Any]) -> Se
         values["voices_dir"] = store.folder
     if config and "keys_file" in values:
         values["keys_file"] = _beside(config, values["keys_file"])
+    if config and "cache" in values:
+        values["cache"] = {**values["cache"], "dir": _beside(config, values["cache"]["dir"])}
     if config and "keys" in values:
         values["keys"] = {
             name: {**key, "file": key.get("file") and _beside(config, key["file"])}

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
+from voicehub import FLUSH, NothingToSayError, OptionalDependencyError, VoiceHubError
 from voicehub.plugin import Audio, Samples
 from voicehub_audio.internal import Encoder
+from voicehub_server.cache.naming import is_cacheable, name_of
+from voicehub_server.cache.store import Store
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.journal import Entry
 from voicehub_server.keys.quotas import Charge
@@ -22,7 +24,7 @@ from voicehub_server.speaking.batches import in_batches
 from voicehub_server.speaking.failover import Failover
 from voicehub_server.speaking.speech import Listener, Part, Speech
 from voicehub_server.speaking.timeline import Timeline
-from voicehub_voices import StoredVoice
+from voicehub_voices import StoredVoice, Voice
 
 #: Raw PCM has no header, and OpenAI's clients assume this rate.
 _PCM_RATE = 24000
@@ -73,15 +75,51 @@ class Speaker:
         With `may_be_wordless`, arriving text that ends with no words gives one empty last part.
         """
         try:
-            await self._speak(listener, may_be_wordless)
+            if (store := self._service.store) and (voice := self._voice_to_cache()):
+                await self._speak_shared(store, voice, listener)
+            else:
+                await self._speak(listener, may_be_wordless)
         finally:
             await self._charge.settle(self._entry.characters)
 
-    async def _speak(self, listener: Listener, may_be_wordless: bool) -> None:
+    def _voice_to_cache(self) -> Voice | None:
+        """A hit passes every check that a miss does."""
+        if is_cacheable(self._speech, self._choice):
+            with suppress(NothingToSayError):
+                return self.models().voice
+        return None
+
+    async def _speak_shared(self, store: Store, voice: Voice, listener: Listener) -> None:
         entry = self._entry
+        name_now = partial(name_of, self._speech, self._choice, voice, self._key.name)
+
+        async def make(to_all: Listener) -> bool:
+            is_own = await self._speak(to_all, False, is_charged=True)
+            with suppress(OSError, VoiceHubError):  # a clip or a lexicon may have changed meanwhile
+                return is_own and await asyncio.to_thread(name_now) == name
+            return False
+
+        async def hear(part: Part, is_hit: bool) -> None:
+            if is_hit:
+                entry.cache, entry.characters = "hit", part.metadata["characters"]
+                entry.metadata = {"audio_seconds": part.metadata.get("audio_seconds")}
+                entry.first_audio_seconds = entry.first_audio_seconds or entry.elapsed()
+                part = replace(part, metadata={**part.metadata, "cache": "hit"})
+            await listener(part)
+
+        await self._charge.take(sum(map(len, entry.text)))
+        name = await asyncio.to_thread(name_now)
+        await self._service.shared.speak(store, name, self._choice.served, make, hear)
+
+    async def _speak(
+        self, listener: Listener, may_be_wordless: bool, *, is_charged: bool = False
+    ) -> bool:
+        """Have the speech made. True if the model that was asked for made all of it."""
+        entry, is_own = self._entry, False
+        entry.cache = "miss" if self._service.store else ""
         try:
             models = self.models()
-            if isinstance(self._speech.text, str):
+            if isinstance(self._speech.text, str) and not is_charged:
                 await self._charge.take(len(self._speech.text))
             async with aclosing(in_batches(models.chunks())) as batches:
                 async for batch in batches:
@@ -90,6 +128,7 @@ class Speaker:
                     data = await self._feed(samples, batch[0].sample_rate)
                     if data or (entry.first_audio_seconds and self._timeline.has_words):
                         await listener(self._part(data, models.metadata))
+            is_own = not models.has_moved
         except OptionalDependencyError as error:
             if self._speech.options.get("word_timings"):  # only its engine could tell it has none
                 raise GatewayError(400, str(error)) from None
@@ -104,6 +143,7 @@ class Speaker:
                 entry.metadata = {**entry.metadata, "warnings": [str(error)]}
         data = await self._encode(self._encoder.finish)
         await listener(self._part(data, entry.metadata, last=True))
+        return is_own
 
     async def _silence(self, nothing: NothingToSayError, listener: Listener) -> None:
         """Agents send `---` as a sentence, and an error would end their answer."""
@@ -135,6 +175,8 @@ class Speaker:
     async def _feed(self, samples: Samples, rate: int) -> bytes:
         """Long audio is encoded in steps, so that others run meanwhile and a hang-up stops it."""
         self._unsent_seconds += len(samples) / rate
+        if self._speech.volume != 1:
+            samples = samples * np.float32(self._speech.volume)
         data, step = b"", _ENCODE_SECONDS * rate
         for start in range(0, len(samples), step):
             if start:
@@ -167,6 +209,7 @@ class Speaker:
             metadata={
                 "model": entry.model,
                 **metadata,
+                **({"cache": entry.cache} if entry.cache else {}),
                 "characters": entry.characters,
                 "warnings": [*self._speech.warnings, *warnings],
             },

@@ -31,8 +31,9 @@ class Speech:
         bit_rate: In bits a second, for a lossy format.
         warnings: The route's own, as for a setting that it ignored. They precede the model's.
         optional: Those of `options` that a model may speak without, each with the warning to give
-            then. One in the model's `ignore_options` is always left out. Both kinds of warning are
-            also logged, once each.
+            then, or "". One in the model's `ignore_options` is always left out. Both kinds of
+            warning are also logged, once each.
+        volume: It multiplies the samples.
     """
 
     text: str | AsyncIterable[str]
@@ -48,6 +49,7 @@ class Speech:
     bit_rate: int | None = None
     warnings: Sequence[str] = ()
     optional: Mapping[str, str] = field(default_factory=dict)
+    volume: float = 1
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -63,7 +65,7 @@ class Part:
         last: Whether the speech is complete. One that fails has no last part.
         metadata: As `TTSOutput.metadata`, for the speech so far. Its `warnings` are safe to show,
             its `model` names the served model that began the speech, and its `characters` are
-            those that a quota counts.
+            those that a quota counts. With a cache, its `cache` is `hit` or `miss`.
         words: With the option `word_timings`, those that no earlier part had. Their times are in
             the whole file, at its `speed`, and may lie before or after this part.
         pieces: Likewise, each piece of the text that is known to be complete, as one

@@ -92,6 +92,8 @@ class SpeechResponse(Response):
         }
         if length is not None:
             headers["content-length"] = str(length)
+        if cache := first.metadata.get("cache"):
+            headers["x-voicehub-cache"] = cache
         if warnings := first.metadata["warnings"]:
             headers["x-voicehub-warnings"] = warnings_header(warnings)
         own = {name.encode(): value.encode() for name, value in headers.items()}

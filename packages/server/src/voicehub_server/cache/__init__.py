@@ -1,0 +1,1 @@
+"""Speech that was made before, or is being made, for an equal request."""
