@@ -90,3 +90,10 @@ def test_a_cancel_says_how_far_the_text_was_sent(timed, timings, sent):
     assert event["audio_seconds"] == pytest.approx(size / 48000, abs=0.001)
     assert text[: event["sent_to"]].strip() == sent
     assert text[: event["begun_to"]].strip() == "Go on. We now stall here."
+
+
+def test_auto_gives_timings_where_there_are_any_and_speech_always(timed, gateway):
+    fields = {"word_timings": "auto", "stream_format": "sse"}
+    replies = timed.speak(TEXT, **fields), gateway.speak(TEXT, **fields, language="Korean")
+    assert ["speech.audio.words" in reply.text for reply in replies] == [True, False]
+    assert all('"warnings": []' in reply.text for reply in replies)

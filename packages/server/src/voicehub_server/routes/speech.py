@@ -8,6 +8,7 @@ from voicehub_audio.internal import FORMATS
 from voicehub_server.errors import GatewayError
 from voicehub_server.models.catalog import Catalog
 from voicehub_server.routes.engine_fields import translated, with_extra_params
+from voicehub_server.routes.kokoro_fields import with_kokoro_fields
 from voicehub_server.service import Service
 from voicehub_server.speaking.speech import Speech
 from voicehub_server.web.request import Request
@@ -24,6 +25,7 @@ class SpeechRequest(BaseModel):
     voice: str = Field("default", description="One of /v1/audio/voices, or one of OpenAI's.")
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm", "ulaw", "alaw"] = "mp3"
     speed: float = Field(1, ge=0.25, le=4, description="The pitch is kept.")
+    volume_multiplier: float = Field(1, ge=0, le=10, description="Above 1, loud speech may clip.")
     sample_rate: int | None = Field(
         None,
         ge=8000,
@@ -50,16 +52,22 @@ def speech_of(fields: dict[str, Any], catalog: Catalog) -> Speech:
         if problem["type"] == "missing":
             raise GatewayError(400, "input is missing: it holds the text.", name) from None
         raise GatewayError(400, f"{name}{problem['msg'].removeprefix('Input')}.", name) from None
-    return Speech(
+    options = with_extra_params(asked.model_extra or {}, SpeechRequest.model_fields)
+    if may_be_untimed := options.get("word_timings") == "auto":
+        options["word_timings"] = True
+    speech = Speech(
         asked.input,
         asked.model,
         asked.voice,
-        with_extra_params(asked.model_extra or {}, SpeechRequest.model_fields),
+        options,
         asked.speed,
         asked.response_format,
         asked.sample_rate,
         "whole" if not asked.stream and asked.stream_format == "audio" else asked.stream_format,
+        optional={"word_timings": ""} if may_be_untimed else {},
+        volume=asked.volume_multiplier,
     )
+    return with_kokoro_fields(speech)
 
 
 def route(service: Service) -> Route:
