@@ -15,7 +15,7 @@ import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
-from voicehub_testing import FakeEngine, Fault, tone_wav
+from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 from .processes import gateway, on
 
@@ -99,6 +99,19 @@ def choices(page, selector):
     return page.locator(f"{selector} option").all_text_contents()
 
 
+def unlock(page, key):
+    page.fill("#key", key)
+    page.press("#key", "Enter")
+
+
+def fill_voice(page, name, folder):
+    (clip := folder / "me.wav").write_bytes(tone_wav(3))
+    page.click("#add")
+    for label, text in {"Name": name, "Consent": "Mine", "Transcript": "Hum."}.items():
+        page.get_by_role("dialog").get_by_label(label).fill(text)
+    page.set_input_files("#sample", clip)
+
+
 def copied(page, language):
     page.click(f"[data-language={language}]")
     page.click("#copy")
@@ -134,8 +147,7 @@ def test_with_no_config_the_page_speaks_on_a_phone(page, unconfigured):
 
 def test_a_wrong_key_is_said(page, keyed):
     page.goto(keyed.url)
-    page.fill("#key", "wrong")
-    page.press("#key", "Enter")
+    unlock(page, "wrong")
     expect(page.get_by_role("alert")).to_have_text("The key is not valid. Enter it again.")
 
 
@@ -236,6 +248,8 @@ def test_a_fallback_is_named(page, fragile, engine):
     page.goto(fragile.url)
     page.uncheck("#highlight")
     page.select_option("#model", "guarded")
+    expect(page.locator("#status")).to_have_text("Ready, on the fallback spare é")
+    expect(page.get_by_role("alert")).to_be_hidden()
     speak(page, "Hello there.", "Complete, with warnings")
     expect(page.locator("#fallback")).to_have_text("Fallback: spare é")
     expect(page.get_by_role("list", name="Warnings")).to_contain_text("The model guarded")
@@ -342,8 +356,86 @@ def test_a_clip_of_80_s_is_refused_in_plain_words(unlocked, tmp_path, rate, word
 def test_an_engine_that_dies_is_said_in_plain_words(unlocked, engine):
     engine.fail(Fault.BROKEN, times=1)
     speak(unlocked, "Hello there.", "Cut short")
-    shown = unlocked.get_by_role("alert").inner_text().split("\n")
-    assert shown == ["The engine failed, or is not running. Try again in a moment.", "Details"]
+    expect(unlocked.get_by_role("alert")).to_contain_text("The model could not speak.")
+
+
+def test_the_real_reason_is_in_view_and_its_words_cause_no_second_request(unlocked, engine):
+    sent = []
+    unlocked.on("request", lambda request: request.url.endswith("/speech") and sent.append(request))
+    unlocked.check("#highlight")
+    engine.fail(Reply.error(401, "no key for word_timings"), times=1)
+    speak(unlocked, "Hello there.", "Failed")
+    assert "no key for word_timings" in unlocked.get_by_role("alert").inner_text()
+    expect(unlocked.locator("#untimed")).to_be_hidden()
+    assert len(sent) == 1
+
+
+def test_stop_during_playback_says_so_and_a_reload_keeps_the_model(unlocked):
+    speak(unlocked, "One more sentence of the story. " * 2)
+    unlocked.click("#replay")
+    unlocked.click("#stop")
+    expect(unlocked.locator("#status")).to_have_text("Stopped")
+    expect(unlocked.locator("#save")).to_be_enabled()
+    expect(unlocked.locator("[name=lexicon]")).to_have_attribute("placeholder", re.compile('^{"'))
+    unlocked.select_option("#model", "cloner")
+    unlocked.reload()
+    unlock(unlocked, "sesame")
+    expect(unlocked.locator("#model")).to_have_value("cloner")
+
+
+def test_a_chosen_voice_speaks_though_a_clip_was_left_in_the_options(unlocked, engine, tmp_path):
+    (left := tmp_path / "left.wav").write_bytes(tone_wav(3, pitch=330))
+    unlocked.select_option("#model", "cloner")
+    unlocked.set_input_files("[name=reference_audio]", left)
+    unlocked.fill("[name=reference_text]", "Left.")
+    speak(unlocked, 'Hi <break time="99s"/>', "Failed")
+    fill_voice(unlocked, "Di", tmp_path)
+    unlocked.click("#store")
+    expect(unlocked.locator("#status")).to_have_text("Stored the voice Di")
+    expect(unlocked.locator("#error")).to_be_hidden()
+    speak(unlocked, "Hello.")
+    assert engine.spoken[-1]["ref_text"] == "Hum."
+    unlocked.once("dialog", lambda question: question.accept())
+    unlocked.click("#forget")
+    expect(unlocked.locator("#status")).to_have_text("Deleted the voice Di")
+    expect(unlocked.locator("#voice")).to_have_value("default")
+    speak(unlocked, "Hello.")
+    assert engine.spoken[-1]["ref_text"] == "Left."
+
+
+def test_cancel_ends_an_upload(unlocked, tmp_path):
+    unlocked.route("**/audio/voices", lambda route: None)  # it stays on its way
+    fill_voice(unlocked, "Ed", tmp_path)
+    with unlocked.expect_request("**/audio/voices"):
+        unlocked.click("#store")
+    with unlocked.expect_event("requestfailed"):
+        unlocked.click("#cancel")
+    expect(unlocked.locator("#store")).to_be_enabled()
+
+
+def test_a_named_key_is_shown_only_what_it_may_do(page, engine, tmp_path):
+    keys = {
+        "desk": {"env": "DESK", "models": ["main"], "chars_per_day": 10},
+        "monitor": {"env": "MONITOR", "scopes": ["metrics"]},
+    }
+    cloner = on(engine.endpoint, "Qwen/Qwen3-TTS-12Hz-1.7B-Base")
+    config = {
+        "models": {"main": on(engine.endpoint), "cloner": cloner},
+        "server": {"keys": keys, "voices_dir": "voices"},
+    }
+    with gateway(tmp_path, config, DESK="desk", MONITOR="monitor") as process:
+        page.goto(process.url)
+        page.uncheck("#highlight")
+        unlock(page, "monitor")
+        expect(page.locator("#status")).to_have_text("Locked")
+        expect(page.get_by_role("alert")).to_contain_text("scope")
+        unlock(page, "desk")
+        expect(page.locator("#status")).to_have_text("Ready")
+        assert choices(page, "#model") == ["main"]
+        expect(page.locator("#add")).to_be_hidden()  # none of its models can clone
+        speak(page, "Hello.")
+        speak(page, "Hello again.", "Failed")
+        expect(page.get_by_role("alert")).to_contain_text("4 of its 10 characters left today")
 
 
 def test_the_form_offers_only_what_the_checkpoint_takes_and_language_first(unlocked, engine):
@@ -383,7 +475,7 @@ def test_a_model_with_no_timings_still_speaks(unlocked, engine):
     unlocked.select_option("[name=language]", label="Korean")  # which no aligner here knows
     speak(unlocked, "Hello there.")
     assert np.array_equal(saved(unlocked)[0], engine.speech("Hello there."))
-    expect(unlocked.get_by_text("This model gives no word timings.")).to_be_visible()
+    expect(unlocked.get_by_text("This speech has no word timings.")).to_be_visible()
 
 
 @pytest.mark.parametrize("source", ["microphone", "file"])

@@ -6,6 +6,8 @@ import io
 import threading
 import wave
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
 import pytest
@@ -364,3 +366,12 @@ def test_other_protocols_list_a_stored_voice_under_each_model_that_clones(one, r
     upload(one)
     found = {voice.model: voice for voice in asyncio.run(voices()) if voice.name == "Ada"}
     assert (list(found), "en" in found["cloner"].languages) == (["cloner", "fish"], True)
+
+
+def test_an_upload_whose_caller_has_hung_up_is_not_stored(one, root):
+    form = {"name": "Gone", "consent": "Mine", "ref_text": "Hum."}
+    request = one.http.build_request("POST", VOICES, data=form, files={"audio_sample": CLIP})
+    with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
+        connection.request("POST", VOICES, request.read(), request.headers)
+    one.wait_for(f"route={VOICES} status=499")
+    assert list(root.glob("common/*")) == []

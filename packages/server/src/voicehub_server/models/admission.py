@@ -15,7 +15,11 @@ _CONFIG_ONLY -= {"text_format", "spoken_forms", "lexicon", "unreadable", "word_t
 # A respelling's length is bounded by its entry's, or a short text could ask for hours of speech.
 _MOST_ENTRIES, _MOST_GROWTH = 1000, 20
 _MOST_OPTION_CHARS = 20_000
-_LEXICON = {"type": "object", "description": "Respellings, by word."}
+_LEXICON = {
+    "type": "object",
+    "description": "Respellings, by word.",
+    "examples": [{"Siobhan": "shivawn"}],
+}
 # Stricter than any URL parser, so that the engine cannot read another host into it.
 _URL = re.compile(r"https?://([a-z0-9.-]+(?::\d+)?)(?:[/?][!-\[\]-~]*)?", re.IGNORECASE | re.ASCII)
 # Some engines open a voice name as a file if it looks like a path.

@@ -8,18 +8,14 @@ export const access = { key: "" };
 export const limits = {};
 
 const TOO_LARGE = "The recording is too large to send. Use a shorter one: 10 to 30 seconds is enough.";
-// The gateway words these errors for programmers, so its message becomes the error's details.
-const PLAIN_WORDS = {
-  invalid_api_key: "The key is not valid. Enter it again.",
-  too_large: TOO_LARGE,
-  engine_failed: "The engine failed, or is not running. Try again in a moment.",
-  engine_timeout: "The engine took too long. Try again in a moment.",
-};
+// By code. The gateway words these errors for programmers.
+const PLAIN_WORDS = { invalid_api_key: "The key is not valid. Enter it again.", too_large: TOO_LARGE };
+// These have many causes, so the gateway's own message follows as the error's `details`.
+const HEADINGS = { engine_failed: "The model could not speak.", engine_timeout: "The engine took too long." };
 
-function errorOf({ message, code }, status) {
-  const plain = PLAIN_WORDS[code];
-  const details = plain && code.startsWith("engine") ? message : "";
-  return Object.assign(new Error(plain ?? message), { status, details });
+function errorOf({ message, code }) {
+  const error = new Error(PLAIN_WORDS[code] ?? HEADINGS[code] ?? message);
+  return Object.assign(error, { code, details: code in HEADINGS ? message : "" });
 }
 
 async function call(path, { headers = {}, ...request } = {}) {
@@ -29,7 +25,7 @@ async function call(path, { headers = {}, ...request } = {}) {
   });
   if (reply.ok) return reply;
   const { error } = await reply.json().catch(() => ({}));
-  throw errorOf(error ?? { message: `The gateway answered ${reply.status}.` }, reply.status);
+  throw errorOf(error ?? { message: `The gateway answered ${reply.status}.` });
 }
 
 /** A browser may take an early refusal of its upload for a broken connection, so check first. */
@@ -47,9 +43,9 @@ export async function listVoices(model) {
   return (await call(`/audio/voices?${new URLSearchParams({ model })}`)).json();
 }
 
-export async function storeVoice(form) {
+export async function storeVoice(form, signal) {
   checkSize(form.get("audio_sample").size);
-  return (await call("/audio/voices", { method: "POST", body: form })).json();
+  return (await call("/audio/voices", { method: "POST", body: form, signal })).json();
 }
 
 export async function deleteVoice(name) {

@@ -71,15 +71,8 @@ async function hear(call, signal) {
   }
 }
 
-/** Only a call can tell whether there are timings: that depends on the voice, and on any fallback. */
-async function hearWithWords(call, signal) {
-  try {
-    await hear({ ...call, word_timings: true }, signal);
-  } catch (error) {
-    if (player.length || !`${error.message} ${error.details}`.includes("word_timings")) throw error;
-    page.untimed.hidden = false;
-    await hear(call, signal);
-  }
+function showComplete() {
+  showStatus("done", page.warnings.hidden ? "Complete" : "Complete, with warnings");
 }
 
 function stop() {
@@ -104,13 +97,15 @@ page.request.onsubmit = async (event) => {
   showStatus("busy", "Waiting");
   showSound();
   page.result.scrollIntoView({ block: "nearest", behavior: "smooth" });
-  const speech = page.highlight.checked ? hearWithWords(call, mine.signal) : hear(call, mine.signal);
+  const timed = page.highlight.checked;
+  const speech = hear(timed ? { ...call, word_timings: "auto" } : call, mine.signal);
   const failure = await speech.catch((error) => error);
   if (speaking !== mine) return; // a later speech has the page now
   speaking = null;
   page.replay.disabled = !player.length;
   page.save.disabled = Boolean(failure);
-  if (!failure) showStatus("done", page.warnings.hidden ? "Complete" : "Complete, with warnings");
+  page.untimed.hidden = Boolean(failure) || !timed || !page.spoken.hidden;
+  if (!failure) showComplete();
   else if (failure.name === "AbortError") showStatus("stopped", "Stopped");
   else showFailure(player.length ? "Cut short" : "Failed", failure);
 };
@@ -120,11 +115,13 @@ page.speak.onclick = (event) => event.detail < 2;
 
 page.stop.onclick = () => {
   stop();
+  if (page.status.dataset.state === "done") showStatus("stopped", "Stopped");
   showSound();
 };
 
 page.replay.onclick = () => {
   player.start();
+  if (!page.save.disabled) showComplete();
   showSound();
 };
 

@@ -34,8 +34,9 @@ function clip() {
   return { input, control, wide: true, read: () => input.files[0] };
 }
 
-function json() {
-  const input = element("textarea", { rows: 1, placeholder: "JSON", spellcheck: false });
+function json(rules) {
+  const placeholder = rules.examples ? JSON.stringify(rules.examples[0]) : "JSON";
+  const input = element("textarea", { rows: 1, placeholder, spellcheck: false });
   const read = () => {
     try {
       return JSON.parse(input.value);
@@ -71,12 +72,13 @@ function field(name, rules) {
   if (rules.format === "language" && rules.examples) return choice(rules.examples);
   if (rules.type === "boolean") return choice([true, false]);
   if (rules.type === "number" || rules.type === "integer") return number(rules);
-  if (rules.type !== "string") return json();
+  if (rules.type !== "string") return json(rules);
   const input = element("input", { type: "text" });
   return { input, wide: /text|instruct/.test(name), read: () => input.value };
 }
 
-/** The form for a model of the list: its `element`, and `read` for the options. A clip is a `File`. */
+/** The form for a model of the list: its `element`, `read` for the options, in which a clip is a
+ * `File`, and `allowCloning`, which returns whether it has switched any field off. */
 export function buildForm({ options, clones }) {
   const refused = "reference_audio" in options && !clones ? CLONING : [];
   const rank = ({ name, wide }) => (name === "language" ? 0 : wide ? 1 : 2);
@@ -93,8 +95,13 @@ export function buildForm({ options, clones }) {
   });
   const read = () => {
     for (const { input } of fields) input.setCustomValidity("");
-    const set = fields.filter(({ input, isSet }) => (isSet ? isSet() : input.value.trim()));
+    const set = fields.filter(({ input, isSet }) => !input.disabled && (isSet?.() ?? input.value.trim()));
     return Object.fromEntries(set.map(({ name, read }) => [name, read() ?? null]));
   };
-  return { element: element("div", { className: "grid" }, ...labels), read };
+  const allowCloning = (allowed) => {
+    const cloning = fields.filter(({ name }) => [...CLONING, "references"].includes(name));
+    for (const { input } of cloning) input.disabled = !allowed;
+    return !allowed && cloning.length > 0;
+  };
+  return { element: element("div", { className: "grid" }, ...labels), read, allowCloning };
 }

@@ -1,4 +1,5 @@
-// The choice of model, voice and options. What was entered for a model is kept while the page is open.
+// The choice of model, voice and options. What was entered for a model is kept while the page is open,
+// and the page's address holds the model, so that a reload keeps it.
 
 import * as api from "./api.js";
 import { buildForm } from "./form.js";
@@ -40,6 +41,7 @@ function showModel() {
   }
   const { form } = entered.get(model.id);
   if (page.options.firstChild !== form.element) page.options.replaceChildren(form.element);
+  history.replaceState(null, "", `#${new URLSearchParams({ model: model.id })}`);
   page.pairing.textContent = `${model.model_type} on ${model.backend}`;
 }
 
@@ -53,12 +55,14 @@ function showChoices(select, ids, wanted) {
 function showVoices(ids) {
   showChoices(page.voice, ids, entered.get(page.model.value).voice);
   keepVoice();
-  page.request.dispatchEvent(new Event("input"));
 }
 
 function keepVoice() {
-  entered.get(page.model.value).voice = page.voice.value;
-  page.forget.hidden = !stored.includes(page.voice.value);
+  const own = entered.get(page.model.value);
+  own.voice = page.voice.value;
+  page.ownVoice.hidden = !own.form.allowCloning(own.voice === "default"); // a clip would overrule it
+  page.forget.hidden = page.add.hidden || !stored.includes(own.voice);
+  page.request.dispatchEvent(new Event("input"));
 }
 
 /** Says how things stand, unless the status is about a speech. */
@@ -76,27 +80,32 @@ export async function refresh() {
     const catalog = await api.listModels();
     if (turn !== latest) return;
     models = catalog.models;
-    showChoices(page.model, models.map((model) => model.id), page.model.value);
+    const wanted = page.model.value || new URLSearchParams(location.hash.slice(1)).get("model");
+    showChoices(page.model, models.map((model) => model.id), wanted);
     showModel();
     page.unlock.hidden = true;
     page.speak.disabled = false;
-    page.add.hidden = !catalog.stores_voices;
+    page.add.hidden = !(catalog.stores_voices && models.some((model) => model.clones));
     const { voices, uploaded_voices, warning } = await api.listVoices(page.model.value);
     if (turn !== latest) return;
     stored = uploaded_voices.map((voice) => voice.id);
     const ids = voices.map((voice) => voice.id);
     // While the engine's voices are missing, the chosen one stays: another must not speak for it.
     showVoices(warning ? withChosen(ids) : ids);
-    if (warning || !chosenModel().up) {
+    const { up, ready, reason, fallback } = chosenModel();
+    if (fallback) showReadiness(`Ready, on the fallback ${fallback}`);
+    else if (!up && !ready) showReadiness("Not loaded", { message: `${reason} Trying again.` });
+    else if (warning || !up) {
       const message = "The engine does not answer, so some voices may be missing. Trying again.";
       showReadiness("Engine down", { message, details: warning });
-    } else if (!chosenModel().ready) showReadiness("Loading the model");
+    } else if (!ready) showReadiness("Loading the model");
     else return showReadiness("Ready");
   } catch (error) {
     if (turn !== latest) return;
-    if (error.status === 401) {
+    if (["invalid_api_key", "forbidden"].includes(error.code)) {
       page.unlock.hidden = false;
-      return api.access.key ? showFailure("Locked", error) : showStatus("idle", "Waiting for a key");
+      const isAsking = !api.access.key && error.code === "invalid_api_key";
+      return isAsking ? showStatus("idle", "Waiting for a key") : showFailure("Locked", error);
     }
     showReadiness("Not connected", { message: `${error.message} Trying again.` });
   }

@@ -9,11 +9,10 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** Shows an error's message in `place`, with its `details` folded away. No error hides it. */
+/** Shows an error's message in `place`, and its `details`. No error hides it. */
 export function showError(place, error) {
-  const folded = (text) => element("details", {}, element("summary", {}, "Details"), text);
-  const shown = element("div", {}, error?.message ?? "", error?.details ? folded(error.details) : "");
-  // A retry that fails in the same way must not fold the details, or be announced again.
+  const shown = element("div", {}, error?.message ?? "", error?.details ? element("p", {}, error.details) : "");
+  // A retry that fails in the same way must not be announced again.
   if (shown.textContent !== place.textContent) place.replaceChildren(shown);
   place.hidden = !error;
 }
@@ -25,6 +24,6 @@ export function showStatus(state, words, error) {
 }
 
 export function showFailure(words, error) {
-  if (error.status === 401) page.unlock.hidden = false;
+  if (error.code === "invalid_api_key") page.unlock.hidden = false;
   showStatus("failed", words, error);
 }

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { chooseVoice, refresh } from "./models.js";
-import { page, showError, showFailure } from "./page.js";
+import { page, showError, showFailure, showStatus } from "./page.js";
 import { record } from "./recorder.js";
 
 const TO_READ =
@@ -10,6 +10,7 @@ const TO_READ =
   "old school. Would you have chosen the quicker road?";
 
 let recording = null;
+let uploading = null;
 
 function showClip() {
   const [file] = page.sample.files;
@@ -52,31 +53,35 @@ page.sample.onchange = () => {
 };
 
 /** Stores the form's voice. If its name is taken, the user chooses which voice to keep. */
-async function store(form) {
+async function store(form, signal) {
   try {
-    return await api.storeVoice(form);
+    return await api.storeVoice(form, signal);
   } catch (error) {
-    if (error.status !== 409) throw error;
+    if (error.code !== "already_exists") throw error;
     const name = form.get("name");
     if (!confirm(`Replace the voice ${name}? Its recording, transcript and consent will be lost.`)) {
       throw new Error(`The voice ${name} was kept. Choose another name.`);
     }
     form.set("overwrite", "true");
-    return api.storeVoice(form);
+    return api.storeVoice(form, signal);
   }
 }
 
 page.voiceForm.onsubmit = async (event) => {
   event.preventDefault();
   page.store.disabled = true;
+  showError(page.refusal);
+  uploading = new AbortController();
   try {
-    const { id, models } = await store(new FormData(page.voiceForm));
+    const { id, models } = await store(new FormData(page.voiceForm), uploading.signal);
     page.adding.close();
     page.voiceForm.reset();
     showClip();
+    showStatus("noted", `Stored the voice ${id}`);
     chooseVoice(id, models);
   } catch (error) {
-    showError(page.refusal, error);
+    if (error.name === "AbortError") refresh(); // it may have been too late
+    else showError(page.refusal, error);
   }
   page.store.disabled = false;
 };
@@ -85,12 +90,16 @@ page.cancel.onclick = () => page.adding.close();
 
 page.adding.onclose = () => {
   recording?.abort();
+  uploading?.abort();
   page.preview.pause();
 };
 
 page.forget.onclick = async () => {
   const name = page.voice.value;
-  if (!confirm(`Delete the voice ${name} for everyone who uses this gateway?`)) return;
-  await api.deleteVoice(name).catch((error) => showFailure("Failed", error));
+  if (!confirm(`Delete the voice ${name} for everyone who uses it?`)) return;
+  await api.deleteVoice(name).then(
+    () => showStatus("noted", `Deleted the voice ${name}`),
+    (error) => showFailure("Not deleted", error),
+  );
   refresh();
 };

@@ -8,6 +8,7 @@ from typing import Any
 
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.models.catalog import STOCK_MODELS, STOCK_VOICES, Catalog, Choice
+from voicehub_server.models.fallbacks import fallbacks_of
 from voicehub_server.models.voice_list import engine_voices
 from voicehub_server.routes.schemas import STRING, array_of, as_json, object_of
 from voicehub_server.service import Service
@@ -39,6 +40,13 @@ def routes(service: Service) -> list[Route]:
             "aliases": _free(STOCK_MODELS, catalog) if choice is catalog.default else [],
         }
 
+    def standing_in(choice: Choice, catalog: Catalog) -> str | None:
+        """The model that speaks for one that is down."""
+        others = [] if choice.served.up else fallbacks_of(choice, service.catalog)
+        return next(
+            (c.name for c in others if c.served.up and c.served.name in catalog.models), None
+        )
+
     async def models(request: Request) -> dict[str, Any]:
         """List the models."""
         catalog = request.caller.catalog
@@ -67,6 +75,8 @@ def routes(service: Service) -> list[Route]:
                 "backend": choice.served.model.llm_backend.value,
                 "ready": choice.served.ready,
                 "up": choice.served.up,
+                "reason": choice.served.reason,
+                "fallback": standing_in(choice, catalog),
                 "clones": choice.served in cloning,
                 "options": choice.served.schemas,
             }

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from voicehub import InvalidInputError, VoiceHubError
-from voicehub_server.errors import GatewayError, quoted
+from voicehub_server.errors import GatewayError, hung_up, quoted
 from voicehub_server.models.catalog import Catalog
 from voicehub_server.models.voice_list import engine_voices
 from voicehub_server.routes.form import read_form
@@ -70,6 +70,8 @@ def routes(service: Service) -> list[Route]:
             if await asyncio.to_thread(catalog.named.is_borrowed, voice.name):
                 raise _not_its_own(voice.name, 403 if overwrite else 409)
             async with turn:
+                if await request.is_disconnected():  # as when an upload is cancelled
+                    raise hung_up()
                 most = service.settings.max_voices
                 replaced = await asyncio.to_thread(store.add, voice, overwrite=overwrite, most=most)
         card = stored_card(voice) | {"models": models}
