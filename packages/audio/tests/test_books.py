@@ -5,7 +5,7 @@ import av
 import numpy as np
 import pytest
 
-from voicehub import InvalidInputError
+from voicehub import InvalidInputError, VoiceHubWarning
 from voicehub_audio.books import SUFFIXES, ChapterMark, write_book
 
 CHAPTERS = [ChapterMark("Één; a=b\n#c", 0, 1.75), ChapterMark("雨" * 100, 1.75, 7)]
@@ -57,6 +57,16 @@ def test_a_full_disk_is_the_systems_own_error(suffix, capfd):
     with pytest.raises(OSError, match="No space") as raised:
         write_book(Full(), suffix, [sweep(240_000, 24000)], 24000)
     assert (type(raised.value), capfd.readouterr().err) == (OSError, "")
+
+
+@pytest.mark.parametrize("suffix", [".mp3", ".m4b"])
+def test_more_chapters_than_players_count_get_a_warning_and_an_m4b_is_an_audiobook(suffix):
+    marks = [ChapterMark(f"{n}", n / 100, (n + 1) / 100) for n in range(256)]
+    with pytest.warns(VoiceHubWarning, match="255 of this file's 256"):
+        write_book(file := io.BytesIO(), suffix, [np.zeros(24000, "f")], 8000, chapters=marks)
+    with av.open(io.BytesIO(file.getvalue())) as book:
+        assert len(book.chapters()) == 256
+        assert book.metadata.get("media_type") == {".m4b": "2"}.get(suffix)
 
 
 def test_a_book_with_an_unknown_suffix_is_refused():

@@ -116,6 +116,8 @@ def write_book(
             stream.codec_context.bit_rate = bit_rate or min(format.bit_rate, 4 * rate)
         if kind.container != "wav":
             tag(book, title, credits or Credits(), chapters)
+        if suffix == ".m4b":
+            book.metadata["media_type"] = "2"  # Apple's `stik`: an audiobook
         position = 0
         for samples in _resampled(blocks, sample_rate, rate):
             if len(samples):

@@ -12,11 +12,14 @@ from typing import Any
 import av
 
 from voicehub import InvalidInputError
+from voicehub.plugin import warn
 
 _MAX_PIXELS = 64_000_000
 # FFmpeg drops a picture that overflows FLAC's block of 16 MiB, with no error.
 MAX_COVER_BYTES = 15 * 2**20
 _FRONT_COVER = 3
+# ID3's table of contents and MP4's chapter list each count in one byte.
+_MOST_CHAPTERS = 255
 _PIXELS = {"mjpeg": "yuvj420p", "png": "rgb24"}
 _MEDIA_TYPES = {"mjpeg": b"image/jpeg", "png": b"image/png"}
 
@@ -146,6 +149,11 @@ def _add_chapters(book: Any, chapters: Sequence[ChapterMark]) -> None:
             book.metadata[f"CHAPTER{number:03}"] = time
             book.metadata[f"CHAPTER{number:03}NAME"] = _one_line(chapter.title)
         return
+    if len(chapters) > _MOST_CHAPTERS:
+        warn(
+            f"Some players show at most {_MOST_CHAPTERS} of this file's {len(chapters)} chapters. "
+            "Write a file for each chapter instead."
+        )
     book.set_chapters(
         [
             {

@@ -37,6 +37,8 @@ class IndexTTS(Adapter):
         for name, reason in ignored(options, service=service).items():
             if not self.is_default(name, options[name]):
                 self.refuse(f"would ignore {name} {reason}.")
+        if sum(options.get("emo_vector", ())) * options.get("emo_alpha", 1) > 1.001:
+            self.warn("may lose the speaker's voice when emo_vector adds up to more than 1.")
         options |= implied(options, service=service)
 
     def is_default(self, name: str, value: Any) -> bool:
