@@ -22,6 +22,7 @@ from benchmarks import (
     startup,
     streams,
     text,
+    unloading,
 )
 
 ALL = {
@@ -51,6 +52,7 @@ ALL = {
     "gateway-streams": gateway.many_streams,
     "gateway-fairness": gateway.fairness,
     "gateway-memory": gateway.memory,
+    "unloading": unloading.memory,
     "failover": failover.added_wait,
     "book-memory": jobs.book_memory,
     "read-along-memory": jobs.read_along_memory,

@@ -46,7 +46,7 @@ def test_the_audio_is_the_makers_own_for_the_same_seed(tiny, tmp_path, transcrip
     from voxcpm import VoxCPM
 
     makers = VoxCPM.from_pretrained(str(tiny("voxcpm")), load_denoiser=False, optimize=False)
-    voice = {"prompt_wav_path" if transcript else "reference_wav_path": clip}
+    voice = {"reference_wav_path": clip, "prompt_wav_path": clip if transcript else None}
     torch.manual_seed(7)
     theirs = makers.generate_streaming(TEXT, prompt_text=transcript, retry_badcase=False, **voice)
     assert len(ours) == 4 * TOKEN

@@ -1,6 +1,7 @@
 from ._contract.checker import UNHEARD as UNHEARD
 from ._contract.checker import as_checker as as_checker
 from ._contract.checker import get_checker as get_checker
+from ._contract.checker import voicehub_checker_fitness as voicehub_checker_fitness
 from ._dispatch.retry import other_pace as other_pace
 from ._dispatch.words import shifted as shifted
 from ._dispatch.words import written_words as written_words
@@ -10,6 +11,7 @@ from ._media.text.measure import is_speakable as is_speakable
 from ._media.text.measure import sample_score as sample_score
 from ._media.text.pieces import in_turn as in_turn
 from ._media.text.tags import SPEECH_TAG as SPEECH_TAG
+from ._model.model import adapter_of as adapter_of
 from ._model.model import check_options as check_options
 from ._plugins.hooks import plugin_problems as plugin_problems
 from ._registry.lookup import get_family as get_family

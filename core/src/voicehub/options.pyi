@@ -5,6 +5,7 @@ from ._schema.options import OMNI_LANGUAGES as OMNI_LANGUAGES
 from ._schema.options import REFERENCE_AUDIO as REFERENCE_AUDIO
 from ._schema.options import REFERENCE_TEXT as REFERENCE_TEXT
 from ._schema.options import REPETITION_PENALTY as REPETITION_PENALTY
+from ._schema.options import REVISION as REVISION
 from ._schema.options import SEED as SEED
 from ._schema.options import SPEED as SPEED
 from ._schema.options import STREAM_FORMAT as STREAM_FORMAT

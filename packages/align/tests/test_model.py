@@ -57,14 +57,17 @@ def hub(folder, tmp_path, monkeypatch):
     """An empty cache, and a hub that has `folder` under the English model's name."""
     (cache := tmp_path / "hub").mkdir()
 
-    def download(repository, name):
+    def download(repository, name, revision):
         assert repository == ENGLISH
         if not folder.exists():
             raise ConnectionError
         return shutil.copy(folder / name, cache)
 
+    def cached(_, name, revision=None):
+        return str(cache / name) if (cache / name).exists() else None
+
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda _, n: str(cache / n))
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
     checker._load.cache_clear()
     yield
     checker._load.cache_clear()

@@ -84,7 +84,9 @@ def test_a_checkpoint_that_is_missing_or_of_another_version_is_refused(makers):
 
 
 def test_a_name_is_downloaded(makers, monkeypatch):
-    hub = SimpleNamespace(snapshot_download={"IndexTeam/IndexTTS-2": makers.folder}.__getitem__)
+    hub = SimpleNamespace(
+        snapshot_download=lambda name, revision: {"IndexTeam/IndexTTS-2": makers.folder}[name]
+    )
     monkeypatch.setitem(sys.modules, "huggingface_hub", hub)
     load(None)
     assert makers.built[0]["model_dir"] == str(makers.folder)

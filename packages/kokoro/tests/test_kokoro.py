@@ -139,15 +139,16 @@ def test_a_cancel_stops_the_graph_in_the_middle_of_a_sentence(model, monkeypatch
     assert "terminate" in outcome[0]
 
 
-def test_the_hub_is_asked_for_the_voice_and_the_chosen_graph(model, monkeypatch, asked):
-    def download(repository, name):
+def test_the_hub_is_asked_for_the_voice_and_the_chosen_graph(model, monkeypatch, asked, tmp_path):
+    def download(repository, name, revision):
         files.append((repository, name))
         if not (kokoro_folder() / name).exists():
             raise ConnectionError
-        return kokoro_folder() / name
+        return str(kokoro_folder() / name)
 
     files = []
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda _: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     hub = load("hexgrad/Kokoro-82M")
     assert (hub.list_voices(), files) == (model.list_voices(), [])

@@ -27,13 +27,13 @@ def hub(monkeypatch, tmp_path):
     (catalogue := tmp_path / "voices.json").write_text(json.dumps({name: {} for name in NAMES}))
     hub = SimpleNamespace(open=threading.Event(), begun=[], done=set(), fails=False)
 
-    def cached(_, file):
+    def cached(_, file, revision=None):
         if file == "voices.json":
             return str(catalogue)
         here = DEFAULT_VOICE in file or file in hub.done
         return str(settings if file.endswith(".json") else graph) if here else None
 
-    def download(repository, file):
+    def download(repository, file, revision):
         hub.begun.append(file)
         assert hub.open.wait(60)
         if hub.fails:

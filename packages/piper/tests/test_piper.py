@@ -167,7 +167,7 @@ def test_options_that_a_voice_cannot_honour_are_refused(model, options, reason):
 
 
 def test_a_cached_voice_needs_no_network_and_a_failed_download_says_what_to_do(model, monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError("no route to host")
 
     model.load()

@@ -20,6 +20,7 @@ class ModelEntry(_Closed):
     dtype: str | None = None
     precision: str | None = None
     resident_mb: int | None = None
+    revision: str | None = None
     codec: str | None = None
     backend: str | None = None
     endpoint: str | None = None

@@ -4,6 +4,7 @@ Adapters contain no `async` and open no HTTP connection. They describe requests 
 replies; hosts, credentials, limits, retries and cancellation stay in the core.
 """
 
+import os
 import re
 from collections.abc import Container, Generator, Sequence
 from dataclasses import dataclass, field
@@ -83,6 +84,9 @@ class Adapter:
         if given := self.model_settings:
             rules = {"properties": self.takes_settings}
             self.model_settings = Validator(rules, target.support.label, ()).validate(given)
+        self.revision: str | None = self.model_settings.get("revision")
+        if self.revision and os.access(target.location, os.F_OK):
+            self.refuse(f"would ignore revision, since {target.checkpoint} is no repository.")
         name = target.checkpoint.replace("\\", "/").rstrip("/").rpartition("/")[2]
         if self.refused_checkpoints and re.search(self.refused_checkpoints, name, re.IGNORECASE):
             served = target.support.checkpoint_family

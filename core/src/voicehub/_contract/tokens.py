@@ -81,6 +81,6 @@ class LanguageModel(Protocol):
 
 @first_result_spec
 def voicehub_language_model(
-    checkpoint: str, device: str, optimization: TTSOptimizationConfig
+    checkpoint: str, device: str, optimization: TTSOptimizationConfig, revision: str | None
 ) -> LanguageModel | None:
     """The native backend of the token families. It loads nothing until it is told to."""

@@ -60,7 +60,7 @@ class Lifecycle:
         self.settings: Mapping[str, Any] = {}
         self._config_path: Path | None = None
         self._optimization: TTSOptimizationConfig | None = None
-        self._lock = threading.RLock()
+        self._lock, self._trained = threading.RLock(), False
         self._backend: BoundBackend | None = None
 
     def _bind(self, config: LLMBackendConfig) -> BoundBackend:
@@ -95,6 +95,7 @@ class Lifecycle:
             checkpoint=self._location,
             device=self.device,
             optimization=replace(asked, dtype=dtype or asked.dtype),
+            revision=self.settings.get("revision"),
         )
         if model is None:
             raise OptionalDependencyError(
@@ -168,6 +169,13 @@ class Lifecycle:
         """`load`, on a thread that never keeps Python from exiting for a whole download."""
         await self._bound().load({})
         return self
+
+    def unload(self) -> None:
+        """Free what was loaded, unless it has been tuned. The next call loads it again."""
+        with self._lock:
+            if self._backend and not self._trained:
+                self.close()
+                self._bind(self._backend.config)  # calls in progress finish on the old one
 
     def set_llm_backend(
         self,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from voicehub._config.generation import TTSGenerationConfig
+from voicehub._contract.adapter import Adapter
 from voicehub._contract.checker import Check
 from voicehub._contract.messages import EngineInfo
 from voicehub._dispatch.call import NO_TEXT, CheckedCall, Text
@@ -215,6 +216,10 @@ class TTSModel(Trainable):
     def launch_command(self) -> str | None:
         """The shell command that starts the right engine, in that engine's own environment."""
         return self._bound().adapter.launch_command()
+
+
+def adapter_of(model: TTSModel) -> Adapter:
+    return model._bound().adapter
 
 
 def check_options(model: TTSModel, options: Mapping[str, Any]) -> None:

@@ -14,8 +14,6 @@ from voicehub.errors import InvalidInputError, LLMBackendCompatibilityError
 
 
 class Trainable(Lifecycle):
-    _trained = False
-
     def _native_model(self, action: str, remedy: str) -> LanguageModel:
         if self._external():
             raise RuntimeError(f"A model on an external backend cannot {action}. {remedy}")

@@ -26,5 +26,10 @@ def voicehub_checker_fitness(text: str, language: str | None) -> dict[str, float
 
 
 @hookimpl
+def voicehub_checker_on_disk(name: str, model: str | None, language: str | None) -> bool | None:
+    return AlignChecker(model, language=language).is_on_disk() if name == "align" else None
+
+
+@hookimpl
 def voicehub_aligner(language: str | None) -> Aligner | None:
     return AlignChecker() if (code_of(language) or "en") in checkpoints() else None

@@ -23,5 +23,10 @@ def voicehub_config_problems(config: ConfigFile) -> list[str] | None:
 
 
 @hookspec
+def voicehub_checker_on_disk(name: str, model: str | None, language: str | None) -> bool | None:
+    """Whether the plugin's checker `name` or `name:model` could load with no network."""
+
+
+@hookspec
 def voicehub_installation() -> dict[str, str] | None:
     """Facts about how the plugin is installed, by their labels, for `voicehub doctor` to show."""

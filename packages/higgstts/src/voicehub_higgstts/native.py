@@ -8,10 +8,10 @@ from typing import Any
 
 from voicehub.plugin import Audio, Clip, Job, Options, Report
 from voicehub_higgstts import HiggsAudio
-from voicehub_native import NativeAdapter
+from voicehub_native import HubAdapter
 
 
-class Native(NativeAdapter, HiggsAudio):
+class Native(HubAdapter, HiggsAudio):
     # The codec's module, since it is the one that imports torchaudio.
     makers_module = "transformers.models.higgs_audio_v2_tokenizer.modeling_higgs_audio_v2_tokenizer"
     transformers_versions = ">=5.3"
@@ -72,6 +72,8 @@ def _conversation(text: str, options: Options) -> list[dict[str, Any]]:
     turns = [("system", options["system_prompt"])]
     if "scene_prompt" in options:
         turns.append(("scene", options["scene_prompt"]))
+    elif "reference_audio" not in options:  # or the voice that it invents may come with noise
+        turns.append(("scene", "Audio is recorded from a quiet room."))
     if "reference_audio" in options:
         turns += [("user", options["reference_text"]), ("assistant", None)]
     return [

@@ -23,7 +23,7 @@ class Kokoro(OnnxAdapter):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._files = Files(target.location)
+        self._files = Files(target.location, self.revision)
         self._readers: dict[str, Reader] = {}
         self._graphs: dict[str, Graph] = {}
         self._lock = threading.Lock()
@@ -69,7 +69,12 @@ class Kokoro(OnnxAdapter):
             yield Audio(samples, SAMPLE_RATE)
 
     def list_voices(self) -> list[str]:
-        return self._files.voices()
+        return self._files.offered()
+
+    def is_on_disk(self, options: Options) -> bool:
+        voices = (f"voices/{name}.bin" for name in self._blend(options))
+        graph = self._files.graph(options.get("quantized"))
+        return all(map(self._files.on_disk, ("tokenizer.json", graph, *voices)))
 
     @cached_property
     def _symbols(self) -> dict[str, int]:

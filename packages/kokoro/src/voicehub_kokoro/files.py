@@ -7,6 +7,7 @@ from pathlib import Path
 
 from voicehub import LLMBackendRequestError
 from voicehub.plugin import checkpoint_file
+from voicehub_phonemes import Repository
 
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 # The makers' own repository has the same weights, but only for torch.
@@ -28,9 +29,9 @@ log = logging.getLogger("voicehub.kokoro")
 
 
 class Files:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, revision: str | None = None) -> None:
         self._location = REPOSITORY if location.lower() in _OTHER_NAMES else location
-        path = Path(location)
+        self._repository, path = Repository(self._location, revision), Path(location)
         self._folder = path if path.is_absolute() or location.startswith(".") else None
         self._each: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -42,6 +43,12 @@ class Files:
             return names
         raise FileNotFoundError(f"There is no Kokoro voice (voices/NAME.bin) in {self._folder}.")
 
+    def offered(self) -> list[str]:
+        """The voices that can speak: offline, only those on disk."""
+        if self._folder or self._repository.answers("tokenizer.json"):
+            return self.voices()
+        return [name for name in self.voices() if self.on_disk(f"voices/{name}.bin")]
+
     def graph(self, quantized: bool | None) -> str:
         """Its name. With no choice it is the full one, unless a folder has only the other."""
         if quantized is None and self._folder:
@@ -52,25 +59,27 @@ class Files:
         if self._folder:
             return self._get(name)
         # A file that is already here needs no network, not even to ask if it changed.
-        if cached := self._cached(name):
+        if cached := self.on_disk(name):
             return cached
         with self._each[name], _DOWNLOADS:
-            if cached := self._cached(name):
+            if cached := self.on_disk(name):
                 return cached
             log.info("Downloading Kokoro's %s, once.", name)
             return self._get(name)
 
-    def _cached(self, name: str) -> Path | None:
-        from huggingface_hub import try_to_load_from_cache
-
-        cached = try_to_load_from_cache(self._location, name)
-        return Path(cached) if isinstance(cached, str) else None
+    def on_disk(self, name: str) -> Path | None:
+        if self._folder:
+            return self._folder / name if (self._folder / name).is_file() else None
+        return self._repository.on_disk(name)
 
     def _get(self, name: str) -> Path:
         try:
-            file = checkpoint_file(self._location, name)
+            file = checkpoint_file(self._location, name, self._repository.revision)
         except OSError as error:
-            raise error if self._folder else LLMBackendRequestError(str(error)) from error.__cause__
+            failure = LLMBackendRequestError(f"{error} `voicehub pull` fetches it ahead.")
+            if name != "tokenizer.json":  # other calls may need only what is here
+                failure.option = "voice" if name.startswith("voices/") else "quantized"
+            raise error if self._folder else failure from error.__cause__
         if file is None:
             raise FileNotFoundError(f"{self._location} has no {name}, which Kokoro needs.")
         return file

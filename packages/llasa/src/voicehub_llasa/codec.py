@@ -32,8 +32,10 @@ class XCodec2:
         model_class: Any = transformers.Xcodec2Model
         missing = ["config.json"]
         if config and json.loads(config.read_bytes()).get("architectures") == ["Xcodec2Model"]:
+            weights = checkpoint_file(name, "model.safetensors")  # a folder needs no network
+            folder = config.parent if weights and weights.parent == config.parent else name
             model, report = model_class.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True
+                folder, dtype=torch.float32, output_loading_info=True
             )
             missing = report["missing_keys"]  # transformers would fill them at random
         if missing:

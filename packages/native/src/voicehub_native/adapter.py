@@ -69,6 +69,9 @@ class NativeAdapter(SpeechAdapter):
         self._alphabet: Alphabet | None = None
         self._own_tokens: list[str] = []
 
+    def fetch(self) -> None:
+        """Download what `load_model` needs. Other models speak meanwhile."""
+
     def load_model(self, makers: ModuleType, device: str) -> Any:
         """Load the checkpoint, and return the torch module that is called once for each step."""
         raise NotImplementedError
@@ -132,8 +135,10 @@ class NativeAdapter(SpeechAdapter):
         """Import the makers' code, and load the model onto its device."""
         if clash := version_clash(self.target.support, self.transformers_versions):
             raise OptionalDependencyError(clash)
-        with TURN, random_weights() as reports:  # building a model draws random numbers too
+        with TURN:
             makers = import_makers(self.target.support, self.makers_module)
+        self.fetch()
+        with TURN, random_weights() as reports:  # building a model draws random numbers too
             self._device = torch_device(self.target.device)
             self.load_model(makers, self._device).register_forward_pre_hook(self._step)
         if reports:

@@ -5,11 +5,11 @@ from types import ModuleType
 from typing import Any
 
 from voicehub.plugin import Audio, Clip, Job, Options
-from voicehub_native import NativeAdapter
+from voicehub_native import HubAdapter
 from voicehub_omnivoice import OmniVoice
 
 
-class Native(NativeAdapter, OmniVoice):
+class Native(HubAdapter, OmniVoice):
     makers_module = "omnivoice"
     transformers_versions = ">=5.3"
     gpu_dtype = "float16"  # its weights are stored in float32

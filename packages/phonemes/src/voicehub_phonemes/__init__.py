@@ -6,6 +6,7 @@ from voicehub_phonemes.pronouncer import Pronouncer
 from voicehub_phonemes.runtime.cache import prepare
 from voicehub_phonemes.runtime.cores import take_cores, usable_cores
 from voicehub_phonemes.runtime.prepared import Parts, Prepared
+from voicehub_phonemes.runtime.repository import Repository
 from voicehub_phonemes.runtime.session import Session
 from voicehub_phonemes.timing import word_timer
 
@@ -15,6 +16,7 @@ __all__ = [
     "Prepared",
     "Pronouncer",
     "PronouncingAdapter",
+    "Repository",
     "Session",
     "for_espeak",
     "prepare",

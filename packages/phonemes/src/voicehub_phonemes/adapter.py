@@ -36,7 +36,8 @@ class OnnxAdapter(PronouncingAdapter):
     """One whose graphs come from `prepare`: it has a device, a precision and a piece a core."""
 
     takes_settings: ClassVar[Options] = {
-        "precision": o.text("The arithmetic.", enum=["exact", "int8"])
+        "precision": o.text("The arithmetic.", enum=["exact", "int8"]),
+        "revision": o.REVISION,
     }
 
     def __init__(self, target: Target) -> None:

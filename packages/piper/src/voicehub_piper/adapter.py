@@ -38,7 +38,7 @@ class Piper(OnnxAdapter):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._voices = voices_of(target.checkpoint)
+        self._voices = voices_of(target.checkpoint, self.revision)
         self._loaded: OrderedDict[str | None, LoadedVoice] = OrderedDict()
         self._lock, self._loading = threading.Lock(), threading.Lock()
         self._reader = lru_cache(_RESIDENT_READERS)(self._read_settings)
@@ -153,7 +153,10 @@ class Piper(OnnxAdapter):
                 yield Audio(samples, rate)
 
     def list_voices(self) -> list[str]:
-        return self._voices.names()
+        return self._voices.offered()
+
+    def is_on_disk(self, options: Options) -> bool:
+        return self._voices.is_on_disk(_name(options))
 
     def list_speakers(self, options: Options) -> list[str]:
         return self._voices.speakers(_name(options))

@@ -55,7 +55,7 @@ class Downloads:
                 raise LLMBackendCompatibilityError(
                     f"The voice {voice} is not on this server, whose callers have had it download "
                     f"{FOR_CALLERS} voices, which is the limit. Choose one that it has, or ask its "
-                    f"operator to run: voicehub say Hello --voice {voice} -o hello.wav"
+                    f"operator to run: voicehub pull --model-type piper --voice {voice}"
                 )
             self._asked.add(voice)
 

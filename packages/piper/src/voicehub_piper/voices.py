@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from voicehub import LLMBackendCompatibilityError, LLMBackendRequestError, VoiceHubError
+from voicehub_phonemes import Repository
 from voicehub_piper.downloads import DOWNLOADS, is_for_a_caller
 
 REPOSITORY = "rhasspy/piper-voices"
@@ -30,8 +31,13 @@ class LocalVoices:
             raise FileNotFoundError(f"There is no Piper voice (.onnx) at {self._path}.")
         return {file.stem: file for file in files}
 
-    def names(self) -> list[str]:
+    def offered(self) -> list[str]:
         return list(self._files())
+
+    def is_on_disk(self, voice: str | None) -> bool:
+        with suppress(FileNotFoundError):
+            return self.find(voice)[1].is_file()
+        return False
 
     def find(self, voice: str | None) -> tuple[Path, Path]:
         files = self._files()
@@ -65,8 +71,20 @@ class LocalVoices:
 
 
 class HubVoices:
-    def __init__(self, repository: str, default: str) -> None:
+    def __init__(self, repository: Repository, default: str) -> None:
         self._repository, self._default = repository, default
+        self._cached = repository.on_disk
+
+    def offered(self) -> list[str]:
+        """Those that can speak: all that the repository has now, or offline those on disk."""
+        if self._repository.answers(_CATALOGUE):
+            return sorted(_catalogue(self._fetch(_CATALOGUE)))
+        graphs = self._repository.glob("*/*/*/*/*.onnx")
+        return sorted({graph.stem for graph in graphs if self.is_on_disk(graph.stem)})
+
+    def is_on_disk(self, voice: str | None) -> bool:
+        parts = _NAME.fullmatch(voice or self._default)
+        return bool(parts and self._cached(_name_and_graph(parts)[1]) and self.has_settings(voice))
 
     def names(self) -> list[str]:
         return sorted(_catalogue(self._download(_CATALOGUE)))
@@ -87,7 +105,7 @@ class HubVoices:
                 if files := self._files(*_name_and_graph(parts)):
                     return files
             except LLMBackendRequestError:
-                if voice in self.names():
+                if not self._is_unlisted(voice):
                     raise
         names = self.names()
         same = next(
@@ -117,35 +135,37 @@ class HubVoices:
         """A voice's graph and settings; None if a server's caller has made its name up."""
         if (graph := self._cached(model)) and (settings := self._cached(f"{model}.json")):
             return graph, settings
-        with suppress(LLMBackendRequestError):  # a repository need not have a list
-            if is_for_a_caller() and name not in self.names():
-                return None
+        if is_for_a_caller() and self._is_unlisted(name):
+            return None
         with DOWNLOADS.of(name):
             settings = self._download(f"{model}.json")
             return self._download(model, announce=name), settings
 
-    def _cached(self, file: str) -> Path | None:
-        from huggingface_hub import try_to_load_from_cache
-
-        cached = try_to_load_from_cache(self._repository, file)
-        return Path(cached) if isinstance(cached, str) else None
+    def _is_unlisted(self, name: str) -> bool:
+        with suppress(LLMBackendRequestError):  # a repository need not have a list
+            return name not in self.names()
+        return False
 
     def _download(self, file: str, announce: str | None = None) -> Path:
+        # A voice that is already here needs no network, not even to ask if it changed.
+        return self._cached(file) or self._fetch(file, announce)
+
+    def _fetch(self, file: str, announce: str | None = None) -> Path:
         from huggingface_hub import hf_hub_download
 
-        # A voice that is already here needs no network, not even to ask if it changed.
-        if cached := self._cached(file):
-            return cached
+        name, revision = self._repository.name, self._repository.revision
         try:
             if announce:
                 log.info("Downloading the voice %s, once.", announce)
-            return Path(hf_hub_download(self._repository, file))
+            return Path(hf_hub_download(name, file, revision=revision))
         except Exception as error:  # the hub's errors differ with its HTTP client and version
             reason = str(error).strip().partition("\n")[0]
-            raise LLMBackendRequestError(
-                f"Could not download {file} from {self._repository}: {reason} "
-                "Check the network, or name a local .onnx file as the model."
-            ) from error
+            failure = LLMBackendRequestError(
+                f"Could not download {file} from {name}: {reason} Check the network, fetch it "
+                "ahead with `voicehub pull`, or name a local .onnx file as the model."
+            )
+            failure.option = "voice"  # the others may be well
+            raise failure from error
 
 
 def _name_and_graph(parts: re.Match[str]) -> tuple[str, str]:
@@ -170,10 +190,11 @@ def _unknown(voice: str, names: list[str]) -> LLMBackendCompatibilityError:
     )
 
 
-def voices_of(checkpoint: str) -> LocalVoices | HubVoices:
+def voices_of(checkpoint: str, revision: str | None = None) -> LocalVoices | HubVoices:
     path = Path(checkpoint).expanduser()
     if path.suffix.lower() == ".onnx" or path.is_dir() or path.is_absolute():
         return LocalVoices(path)
     if _NAME.fullmatch(checkpoint):
-        return HubVoices(REPOSITORY, checkpoint)
-    return HubVoices(REPOSITORY if checkpoint.lower() == "piper" else checkpoint, DEFAULT_VOICE)
+        return HubVoices(Repository(REPOSITORY, revision), checkpoint)
+    name = REPOSITORY if checkpoint.lower() == "piper" else checkpoint
+    return HubVoices(Repository(name, revision), DEFAULT_VOICE)

@@ -6,12 +6,12 @@ from types import ModuleType
 from typing import Any
 
 from voicehub.plugin import Audio, Clip, Job, Options, Report, checkpoint_file
-from voicehub_native import NativeAdapter
+from voicehub_native import HubAdapter
 from voicehub_qwen3tts.adapter import Qwen3TTS
 from voicehub_qwen3tts.checkpoints import is_small, speakers_of, task_of
 
 
-class Native(NativeAdapter, Qwen3TTS):  # type: ignore[misc]  # their `start`s differ
+class Native(HubAdapter, Qwen3TTS):  # type: ignore[misc]  # their `start`s differ
     makers_module = "qwen_tts"
     gpu_dtype = "bfloat16"
     transformers_versions = "==4.57.*"
@@ -43,7 +43,7 @@ class Native(NativeAdapter, Qwen3TTS):  # type: ignore[misc]  # their `start`s d
 
     def _folder(self) -> str:
         """Where the checkpoint's config is. No weights are downloaded."""
-        if (config := checkpoint_file(self.target.location, "config.json")) is None:
+        if (config := checkpoint_file(self.target.location, "config.json", self.revision)) is None:
             self.refuse(f"finds no config.json in {self.target.checkpoint}.")
         return str(config.parent)
 

@@ -43,7 +43,8 @@ def bind(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
                 f"Set {KEYS_ENV} to a key, or pass --no-auth."
             )
         bound = socket.socket(family, kind, protocol)
-        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if sys.platform != "win32":  # there it would share a port that is in use
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         bound.bind(address)
     except (OSError, UnicodeError) as error:
         if bound:

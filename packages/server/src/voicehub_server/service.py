@@ -95,7 +95,7 @@ class Service:
         self.journal.watch(new.models.values())
         for load in self._loads:
             load.cancel()
-        unready = (served for served in new.models.values() if not served.ready)
+        unready = (served for served in new.models.values() if served.cold or not served.ready)
         self._loads = [asyncio.create_task(self._load(served)) for served in unready]
         retiring = asyncio.create_task(self._retire(old, new, set(self.in_progress)))
         self._retirements.add(retiring)
@@ -110,12 +110,13 @@ class Service:
 
     async def _load(self, served: ServedModel) -> None:
         start = time.monotonic()
-        while not served.ready:
+        while served.cold or not served.ready:
             try:
                 await served.preload()
             except Exception as error:
                 served.reason = f"It failed to load. {self.explain(error)}"
                 log.error("%s failed to load, and will be tried again: %s", served.name, error)
+            if served.cold or not served.ready:
                 await asyncio.sleep(_RETRY_SECONDS)
         seconds, limit = time.monotonic() - start, served.concurrency
         log.info("%s is ready, after %.1f s. Requests at once: %d.", served.name, seconds, limit)

@@ -1,12 +1,13 @@
 """The config file's `server:` section. Flags and keywords replace its values."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from voicehub import ConfigFile, InvalidInputError
 from voicehub.plugin import call_hook, hookspec, model_problems, suggest
@@ -34,6 +35,14 @@ _PATTERNS = {
 }
 
 
+def _seconds(duration: object) -> object:
+    if not isinstance(duration, str):
+        return duration
+    if not (found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smh])", duration)):
+        raise ValueError("write seconds, or a number with s, m or h, as 5m")
+    return float(found[1]) * 60 ** "smh".index(found[2])
+
+
 class Limits(BaseModel):
     """One model's concurrency and queue size. None means the gateway-wide setting."""
 
@@ -50,6 +59,7 @@ class Rules(Limits):
     first_audio_seconds: Seconds | None = None
     ignore_options: list[str] = []
     check: str | bool | None = None
+    keep_alive: Annotated[float, Field(ge=0, le=1e9), BeforeValidator(_seconds)] | None = None
 
 
 class NamedKey(BaseModel):

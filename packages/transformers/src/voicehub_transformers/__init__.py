@@ -6,8 +6,8 @@ from voicehub.plugin import LanguageModel, hookimpl
 
 @hookimpl
 def voicehub_language_model(
-    checkpoint: str, device: str, optimization: TTSOptimizationConfig
+    checkpoint: str, device: str, optimization: TTSOptimizationConfig, revision: str | None
 ) -> LanguageModel:
     from voicehub_transformers.model import LocalModel
 
-    return LocalModel(checkpoint, device, optimization)
+    return LocalModel(checkpoint, device, optimization, revision)

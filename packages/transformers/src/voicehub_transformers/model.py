@@ -21,8 +21,15 @@ def default_dtype(device: str, stored: str) -> str:
 
 
 class LocalModel:
-    def __init__(self, checkpoint: str, device: str, optimization: TTSOptimizationConfig) -> None:
+    def __init__(
+        self,
+        checkpoint: str,
+        device: str,
+        optimization: TTSOptimizationConfig,
+        revision: str | None,
+    ) -> None:
         self._checkpoint, self._device, self._optimization = checkpoint, device, optimization
+        self._revision = revision
         self._dtype = str(optimization.dtype or "auto").removeprefix("torch.")
         # Requests take turns a step at a time: one step already uses the whole device.
         self._turn = threading.Lock()
@@ -31,7 +38,7 @@ class LocalModel:
         from transformers import AutoConfig
 
         self._device = torch_device(self._device)
-        stored = AutoConfig.from_pretrained(self._checkpoint, trust_remote_code=False).dtype
+        stored = self._pretrained(AutoConfig).dtype
         dtype = default_dtype(self._device, str(stored)) if self._dtype == "auto" else self._dtype
         #: Whether the weights were rounded unasked. Training and export then read them again.
         self._rounded = (self._dtype, dtype) == ("auto", "bfloat16")
@@ -39,23 +46,27 @@ class LocalModel:
         self._tokenizer_files = {}  # read now, since the checkpoint may be gone after training
         for name in (*_TOKENIZER, "chat_template.jinja"):
             with suppress(OSError):  # the first is there, or the family would not have loaded
-                if file := checkpoint_file(self._checkpoint, name):
+                if file := checkpoint_file(self._checkpoint, name, self._revision):
                     self._tokenizer_files[name] = file.read_bytes()
 
     def _read(self, dtype: str) -> Any:
         from transformers import AutoModelForCausalLM
 
-        load: Any = AutoModelForCausalLM.from_pretrained
-        model, report = load(
-            self._checkpoint,
+        model, report = self._pretrained(
+            AutoModelForCausalLM,
             dtype=dtype,
             attn_implementation=self._optimization.attn_implementation,
-            trust_remote_code=False,
             output_loading_info=True,
         )
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise InvalidInputError(f"{self._checkpoint} lacks weights, such as {missing[0]}.")
         return model
+
+    def _pretrained(self, kind: Any, **how: Any) -> Any:
+        how |= {"revision": self._revision, "trust_remote_code": False}
+        with suppress(OSError):  # or it would ask the hub about each file, at each start
+            return kind.from_pretrained(self._checkpoint, local_files_only=True, **how)
+        return kind.from_pretrained(self._checkpoint, **how)
 
     def _use(self, model: Any) -> None:
         import torch

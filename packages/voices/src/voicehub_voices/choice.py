@@ -19,6 +19,7 @@ MODEL_SETTINGS: dict[str, tuple[type, str]] = {
     "dtype": (str, "float32, bfloat16 or float16, for a torch model in this process"),
     "precision": (str, "exact, the default, or int8 where the CPU gains from it"),
     "resident_mb": (int, "the megabytes of Piper's voices that stay loaded"),
+    "revision": (str, "a commit or tag of the checkpoint's repository"),
 }
 
 
@@ -49,6 +50,7 @@ class ModelChoice:
     dtype: str | None = None
     precision: str | None = None
     resident_mb: int | None = None
+    revision: str | None = None
 
     def load(self, config: voicehub.ConfigFile | None = None) -> voicehub.TTSModel:
         """The model, whose weights load on first use. `config` is the file, already read."""

@@ -8,11 +8,11 @@ from types import ModuleType
 from typing import Any
 
 from voicehub.plugin import Audio, Clip, Job, Report, checkpoint_file
-from voicehub_native import NativeAdapter
+from voicehub_native import HubAdapter
 from voicehub_voxcpm import VoxCPM
 
 
-class Native(NativeAdapter, VoxCPM):
+class Native(HubAdapter, VoxCPM):
     makers_module = "voxcpm"
 
     def load_model(self, makers: ModuleType, device: str) -> Any:
@@ -47,10 +47,10 @@ class Native(NativeAdapter, VoxCPM):
                 self.refuse_missing_weights()
 
     def prompt(self, clip: Clip, *settings: Any) -> Any:
-        (transcript,), wav = settings, BytesIO(clip.wav or b"")
-        if transcript:
-            return self._model.build_prompt_cache(prompt_text=transcript, prompt_wav_path=wav)
-        return self._model.build_prompt_cache(reference_wav_path=wav)
+        (transcript,), wav = settings, clip.wav or b""
+        # With a transcript the clip is also continued. The makers advise both, for the likeness.
+        prompt = {"prompt_text": transcript, "prompt_wav_path": BytesIO(wav)} if transcript else {}
+        return self._model.build_prompt_cache(reference_wav_path=BytesIO(wav), **prompt)
 
     def speak(self, job: Job) -> Iterator[Audio | Report]:
         options = {**self._defaults, **job.options}

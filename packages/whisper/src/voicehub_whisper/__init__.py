@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
+from pathlib import Path
 
 from voicehub.options import language_code
 from voicehub.plugin import Checker, hookimpl
-from voicehub_whisper.checker import WhisperChecker
+from voicehub_whisper.checker import DEFAULT_MODEL, WhisperChecker
 
 __all__ = ["WhisperChecker"]
 
@@ -16,6 +17,18 @@ _UNKNOWN = ("eo", "yue")
 @hookimpl
 def voicehub_checkers() -> dict[str, Callable[..., Checker]]:
     return {"whisper": WhisperChecker}
+
+
+@hookimpl
+def voicehub_checker_on_disk(name: str, model: str | None) -> bool | None:
+    if name != "whisper" or not find_spec("transformers"):
+        return None
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(model := model or DEFAULT_MODEL).is_dir():
+        return True
+    files = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+    return any(isinstance(try_to_load_from_cache(model, file), str) for file in files)
 
 
 @hookimpl

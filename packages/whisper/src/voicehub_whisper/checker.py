@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from voicehub.plugin import Audio, Verdict
     from voicehub_whisper.transcript import Transcriber
 
+DEFAULT_MODEL = "openai/whisper-base"
+
 
 class WhisperChecker:
     """Transcribes a take, and compares the transcript with the text.
@@ -41,7 +43,7 @@ class WhisperChecker:
         if endpoint is None:
             from voicehub_whisper.local import LocalWhisper
 
-            self._model = model or "openai/whisper-base"
+            self._model = model or DEFAULT_MODEL
             self._transcribe = LocalWhisper(self._model, device)
         else:
             from voicehub_whisper.endpoint import Endpoint

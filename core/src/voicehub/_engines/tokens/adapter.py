@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from voicehub._contract.adapter import Adapter, Target
 from voicehub._contract.messages import EngineInfo, Exchange, Flow, Job, Query, Report
@@ -15,6 +15,7 @@ from voicehub._engines.tokens.checkpoint import Checkpoint
 from voicehub._engines.tokens.engines import ENGINES, SAMPLING, TokenReader, context_length_in
 from voicehub._media.text.measure import slow_seconds
 from voicehub._registry.records import LLMBackendSupport
+from voicehub._schema.options import REVISION
 from voicehub._types import Audio, Options
 from voicehub.errors import GarbledSpeechError, LLMBackendRequestError
 
@@ -53,6 +54,7 @@ class TokenAdapter(Adapter):
     """Runs a family's prompts on vLLM, on SGLang or in this process."""
 
     computes = True
+    takes_settings: ClassVar[Options] = {"revision": REVISION}
     #: False for a codec that must see all of a piece's tokens. It is streamed piece by piece.
     streams = True
     default_codec: str
@@ -104,7 +106,7 @@ class TokenAdapter(Adapter):
                 self.refuse("is in deterministic mode, where min_p would kill the server.")
 
     def load(self, options: Options) -> None:
-        self._checkpoint = checkpoint = Checkpoint(self.target.location)
+        self._checkpoint = checkpoint = Checkpoint(self.target.location, self.revision)
         self._check_vocabulary(checkpoint)
         self.context_length = min(self.context_length, checkpoint.context_length)
         self.load_codec(self.target.codec or self.default_codec, self.target.device)
@@ -183,7 +185,8 @@ class TokenAdapter(Adapter):
             config = json.loads(Path(self.target.location, "config.json").read_bytes())
             context = min(context, config["max_position_embeddings"])
         limit = f" {self._engine.context_flag} {context}" if context < 2**31 else ""
-        return launch_command(self._engine.launch, self.target) + limit
+        pin = f" --revision {self.revision}" if self.revision else ""
+        return launch_command(self._engine.launch, self.target) + limit + pin
 
 
 class _Speech:

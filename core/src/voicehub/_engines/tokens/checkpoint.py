@@ -6,8 +6,8 @@ from pathlib import Path
 from voicehub.errors import InvalidInputError, OptionalDependencyError
 
 
-def checkpoint_file(checkpoint: str, name: str) -> Path | None:
-    """A file of a local folder or a Hugging Face repository; None if it has no such file."""
+def checkpoint_file(checkpoint: str, name: str, revision: str | None = None) -> Path | None:
+    """A file of a folder or a Hugging Face repository, fetched once; None if it has none such."""
     folder = Path(checkpoint)
     if folder.is_dir():
         return folder / name if (folder / name).is_file() else None
@@ -18,13 +18,12 @@ def checkpoint_file(checkpoint: str, name: str) -> Path | None:
     except ImportError:
         raise OptionalDependencyError("Downloading needs the huggingface-hub package.") from None
     try:
-        return Path(hf_hub_download(checkpoint, name))
+        known = try_to_load_from_cache(checkpoint, name, revision=revision)  # also if it has none
+        file = hf_hub_download(checkpoint, name, revision=revision) if known is None else known
+        return Path(file) if isinstance(file, str) else None
     except Exception as error:  # the hub's errors differ with its HTTP client and version
-        if isinstance(error, errors.LocalEntryNotFoundError):
-            # Offline, the cache may still remember that the repository has no such file.
-            if try_to_load_from_cache(checkpoint, name) is not None:
-                return None
-        elif isinstance(error, errors.EntryNotFoundError):
+        is_offline = isinstance(error, errors.LocalEntryNotFoundError)
+        if isinstance(error, errors.EntryNotFoundError) and not is_offline:
             return None
         remedy = "Check the name and the network"
         if isinstance(error, errors.GatedRepoError):
@@ -36,14 +35,13 @@ def checkpoint_file(checkpoint: str, name: str) -> Path | None:
 
 
 class Checkpoint:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, revision: str | None) -> None:
         try:
             from tokenizers import Tokenizer
         except ImportError:
             raise OptionalDependencyError("Token families need the tokenizers package.") from None
-        config, tokenizer = (
-            checkpoint_file(name, file) for file in ("config.json", "tokenizer.json")
-        )
+        config = checkpoint_file(name, "config.json", revision)
+        tokenizer = checkpoint_file(name, "tokenizer.json", revision)
         if config is None or tokenizer is None:
             raise InvalidInputError(f"{name} must have a config.json and a tokenizer.json.")
         try:
@@ -52,9 +50,8 @@ class Checkpoint:
             self.context_length = int(settings.get("max_position_embeddings") or 2**31)
             self.tokenizer = Tokenizer.from_file(str(tokenizer))
         except Exception as error:  # tokenizers raises nothing narrower
-            raise InvalidInputError(
-                f"{name} is not a language model's checkpoint: {error!r}"
-            ) from None
+            problem = f"{name} is not a language model's checkpoint: {error!r}"
+            raise InvalidInputError(problem) from None
         self.tokenizer.no_truncation()  # a saved setting would cut the text in silence
         self.tokenizer.no_padding()
         ends = settings.get("eos_token_id")

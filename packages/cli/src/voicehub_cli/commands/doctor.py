@@ -1,18 +1,21 @@
-"""Check the plugins, and whether each engine answers and serves the right model."""
+"""Check the plugins, the files on disk, and whether each engine serves the right model."""
 
 from __future__ import annotations
 
 import argparse
 from collections import ChainMap
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
 
 import voicehub
-from voicehub import LLMBackendRequestError, VoiceHubError
+from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
 from voicehub.internal import plugin_problems
 from voicehub.plugin import call_hook
 from voicehub_cli.console import show, show_json
 from voicehub_cli.flags import add_model_arguments, read_choice, read_config
 from voicehub_cli.hookspecs import voicehub_installation
+from voicehub_cli.needs import needs_of
 from voicehub_voices import ModelChoice
 
 
@@ -27,6 +30,8 @@ class Finding:
     problems: list[str] = field(default_factory=list)
     launch: str | None = None
     install: list[str] = field(default_factory=list)
+    #: What is not on disk, and would be downloaded at its first use.
+    missing: list[str] = field(default_factory=list)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,11 +68,13 @@ def run(arguments: argparse.Namespace) -> int:
         show()
         show(finding.name + (f" at {finding.endpoint}" if finding.endpoint else ""))
         if finding.engine and not finding.endpoint:
-            show("  Runs in this process. Its files are checked only when it first speaks.")
+            show("  Runs in this process.")
         elif finding.engine:
             show(f"  Answers: {finding.engine}, serving {', '.join(finding.serves) or 'nothing'}")
         elif finding.engine == "":
             show("  Not checked: its plugin has no probe.")
+        if finding.missing:
+            show(f"  Not on disk: {', '.join(finding.missing)}. `voicehub pull` fetches that.")
         for problem in finding.problems:
             show(f"  PROBLEM {problem}")
         if not finding.engine:  # an engine that answers is installed already
@@ -94,16 +101,18 @@ def _examine(choice: ModelChoice, config: voicehub.ConfigFile | None) -> list[Fi
         except LLMBackendRequestError as error:
             finding.problems.append(str(error))
         return [finding]
-    return [_configured(name, choice, config) for name in config.models] if config else []
+    if config and config.models:
+        return [_configured(name, choice, config) for name in config.models]
+    try:
+        model = choice.load()
+    except InvalidInputError:  # no family that speaks by default is installed
+        return []
+    return [_probe(model.checkpoint, model, None)]
 
 
 def _configured(name: str, choice: ModelChoice, config: voicehub.ConfigFile) -> Finding:
     try:
-        model = replace(choice, name=name).load(config)
-        for voice, model_name in config.voices.items():
-            if model_name == name:
-                config.options(voice, model)  # reading them checks them
-        return _probe(name, model)
+        return _probe(name, replace(choice, name=name).load(config), config)
     except VoiceHubError as error:
         return Finding(name, problems=[str(error)])
 
@@ -112,7 +121,7 @@ def _named(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -
     findings = []
     if choice.endpoint or (config and choice.entry_in(config)):
         try:
-            return [_probe(name, choice.load(config))]
+            return [_probe(name, choice.load(config), config)]
         except LLMBackendRequestError as error:
             findings.append(Finding(name, choice.endpoint, problems=[str(error)]))
     # There is no engine to ask yet, so say how to start one.
@@ -123,6 +132,8 @@ def _named(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -
         try:
             model.set_llm_backend(backend, None if backend == "native" else {"endpoint": endpoint})
             findings.append(_unasked(f"{name} on {backend}", None, model))
+            if choice.backend or len(backends) == 1:  # of several, it is not known which is meant
+                _look_on_disk(findings[-1], name, model, None)
         except VoiceHubError:
             if choice.backend:
                 raise
@@ -133,9 +144,32 @@ def _unasked(name: str, endpoint: str | None, model: voicehub.TTSModel) -> Findi
     return Finding(name, endpoint, launch=model.launch_command(), install=model.install_commands())
 
 
-def _probe(name: str, model: voicehub.TTSModel) -> Finding:
-    config = model.llm_backend_config
-    finding = _unasked(name, config.endpoint if config else None, model)
+def _look_on_disk(
+    finding: Finding, name: str, model: voicehub.TTSModel, config: voicehub.ConfigFile | None
+) -> None:
+    """A missing file is a problem only where it could not be fetched."""
+    finding.missing = [n.name for n in needs_of(name, model, config) if n.is_on_disk() is False]
+    if (path := Path(model.checkpoint)).is_absolute() and finding.missing and not path.exists():
+        finding.problems.append(f"There is no {path}.")
+    elif finding.missing and not _hub_answers():
+        finding.problems.append("Files are missing, and Hugging Face cannot be reached.")
+
+
+@cache
+def _hub_answers() -> bool:
+    try:
+        from huggingface_hub import constants, get_session  # a download would go through it
+
+        get_session().head(constants.ENDPOINT, timeout=5)
+    except Exception:  # its errors differ with its HTTP client and version
+        return False
+    return True
+
+
+def _probe(name: str, model: voicehub.TTSModel, config: voicehub.ConfigFile | None) -> Finding:
+    engine_config = model.llm_backend_config
+    finding = _unasked(name, engine_config.endpoint if engine_config else None, model)
+    _look_on_disk(finding, name, model, config)
     with model:
         try:
             engine = model.probe()

@@ -50,7 +50,8 @@ class Native(IndexTTS):
     #: Replaced by `serve-text2audio`, whose process holds no other model.
     setup: ClassVar[Setup] = Setup()
     takes_settings: ClassVar[Options] = {
-        "dtype": o.text("The language model's type.", enum=["float32", "float16"])
+        "dtype": o.text("The language model's type.", enum=["float32", "float16"]),
+        "revision": o.REVISION,
     }
 
     def __init__(self, target: Target) -> None:
@@ -76,7 +77,9 @@ class Native(IndexTTS):
     def load(self, options: Options) -> None:
         """Load the model, and warm it up unless the waiting request will do that."""
         dtype = self.model_settings.get("dtype")
-        model = load_makers_model(self.target.location, self._device, dtype, self.setup.arguments)
+        model = load_makers_model(
+            self.target.location, self._device, dtype, self.setup.arguments, self.revision
+        )
         self._engine = Engine(model)
         self._alphabet = Alphabet(partial(_reads, model.tokenizer))
         if text := self.setup.warm_up_text:

@@ -39,7 +39,11 @@ def device_name(device: str) -> str:
 
 
 def load_makers_model(
-    checkpoint: str, device: str, dtype: str | None, arguments: Mapping[str, Any]
+    checkpoint: str,
+    device: str,
+    dtype: str | None,
+    arguments: Mapping[str, Any],
+    revision: str | None,
 ) -> Any:
     """Build an `IndexTTS2`. `arguments` replace those that it would be given."""
     with printing_to(sys.stderr):
@@ -50,7 +54,7 @@ def load_makers_model(
         has_half = device.startswith(("cuda", "npu"))
         if dtype == "float16" and not has_half:
             raise LLMBackendCompatibilityError(f"indextts runs only in float32 on {device}.")
-        folder = _folder(checkpoint)
+        folder = _folder(checkpoint, revision)
         settings = {
             "cfg_path": str(folder / "config.yaml"),
             "model_dir": str(folder),
@@ -78,14 +82,14 @@ def _need(module: str, feature: str, remedy: str) -> Any:
         raise OptionalDependencyError(f"{feature} needs {module} ({reason}). {remedy}") from error
 
 
-def _folder(checkpoint: str) -> Path:
+def _folder(checkpoint: str, revision: str | None) -> Path:
     if Path(checkpoint).is_dir():
         return Path(checkpoint)
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", checkpoint):
         raise FileNotFoundError(f"There is no folder {checkpoint}.")
     hub = _need("huggingface_hub", "Downloading", "Install it, or name a local folder.")
     try:
-        return Path(hub.snapshot_download(checkpoint))
+        return Path(hub.snapshot_download(checkpoint, revision=revision))
     except Exception as error:  # the hub's errors differ with its HTTP client and version
         raise OSError(
             f"Could not get {checkpoint} ({type(error).__name__}). Check the name and the "

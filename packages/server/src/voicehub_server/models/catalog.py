@@ -21,6 +21,7 @@ from voicehub.plugin import suggest
 from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.keys.ring import Key
 from voicehub_server.models.admission import check_name
+from voicehub_server.models.idle import unload
 from voicehub_server.models.served import ServedModel
 from voicehub_server.settings import Settings
 from voicehub_voices import StoredVoice, Voice, VoiceLibrary
@@ -231,13 +232,18 @@ class Catalog:
         return self._forwarded[upstream]
 
     async def aclose(self, keeping: "Catalog | None" = None) -> None:
-        """End the probes, and close each model that is not one of `keeping`'s too."""
+        """End the probes, and close and unload each model that is not one of `keeping`'s too."""
         kept = [choice.voice.model for choice in keeping.choices] if keeping else []
+        timers = [served.idle for served in keeping.models.values()] if keeping else []
         for served in self.models.values():
             await served.health.aclose()
+            if served.idle not in timers:
+                served.idle.set(None)
         for choice in (*self.choices, *self._forwarded.values()):
             if choice.voice.model not in kept:
                 await choice.voice.model.aclose()
+        if keeping:
+            unload(*(served.model for served in self.models.values() if served.model not in kept))
 
 
 def _providers(served: ServedModel) -> list[str]:

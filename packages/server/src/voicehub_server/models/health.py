@@ -47,6 +47,8 @@ class Health:
 
     def failed(self, error: Exception | None = None) -> None:
         """Note a failure. After a bad take, the model stays up unless the probe fails too."""
+        if is_about_voice(error):
+            return
         if not isinstance(error, BadTakeError):  # one text can cause those on a sound engine
             self._set(up=False)
         if self._probe and not (self._probing or self._closed):
@@ -90,6 +92,11 @@ class Health:
         if up != self.up:
             self.up = up
             log.warning("%s is %s.", self._name, "up again" if up else "down")
+
+
+def is_about_voice(error: Exception | None) -> bool:
+    """Whether the error blames an option, as for a voice that is not on disk, and no engine."""
+    return isinstance(error, VoiceHubError) and error.option is not None
 
 
 async def answers(model: TTSModel, seconds: float) -> bool:

@@ -24,7 +24,11 @@ async def reloaded(
     new = await asyncio.to_thread(Catalog, {**models, **kept}, config, settings)
     try:
         for name, served in new.models.items():
-            await (served.load_checker() if name in kept else served.preload())
+            if name in kept:
+                await served.load_new_voices(old.models[name])
+            else:
+                await served.preload()
+                served.require_voices()
     except BaseException:
         await new.aclose(keeping=old)
         raise

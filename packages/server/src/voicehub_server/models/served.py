@@ -19,9 +19,11 @@ from voicehub import (
 )
 from voicehub.internal import as_checker
 from voicehub.plugin import Audio, Supervisor
+from voicehub_server.errors import log
 from voicehub_server.keys.slots import QUEUE, Slots, Turn
 from voicehub_server.models.admission import admitted, callers_options, canonical_name
-from voicehub_server.models.health import Health, answers
+from voicehub_server.models.health import Health, answers, is_about_voice
+from voicehub_server.models.idle import IdleTimer
 from voicehub_server.settings import Settings
 from voicehub_text import UnreadableTextError
 from voicehub_voices import Voice
@@ -34,6 +36,7 @@ _ENGLISH = "This is the first of the takes."
 # An engine batches and queues requests itself, so this default only protects the gateway.
 _ENGINE_CONCURRENCY = 256
 _PROBE_SECONDS = 30
+_LOAD_ERRORS = (ValueError, ImportError, OSError, LLMBackendRequestError)
 
 
 class ServedModel:
@@ -63,11 +66,17 @@ class ServedModel:
         self.failed = False
         self._domains = settings.reference_domains
         self._native = model.llm_backend is LLMBackend.NATIVE
-        self._sample, pieces = self._first_that_speaks()
+        speaking, pieces = self._voices_that_speak()
+        self._sample = next(iter(speaking.values()), None)
+        #: The voices, its own among them, that are yet to speak in this process.
+        self.cold = speaking if self._native else {}
+        #: The names of those that failed to.
+        self.missing: set[str] = set()
         #: Its entry in the `server:` section.
         self.rules = rules = settings.rules_of(name, config)
         self.ignored = {canonical_name(option) for option in rules.ignore_options}
         self.health = Health(name, model, self._probe if rules.fallback else None)
+        self.idle = IdleTimer(name, model, rules.keep_alive)
         #: The checker that the config asks for. With none, whole replies get the default one.
         self.checker = as_checker(self.options.get("check") if rules.check is None else rules.check)
         #: The most requests that it works on at once.
@@ -76,17 +85,18 @@ class ServedModel:
         self.slots = Slots(self.concurrency, queue, settings.queue_seconds)
         self._listing: asyncio.Task[list[str]] | None = None
 
-    def _first_that_speaks(self) -> tuple[Voice | None, int]:
-        """The first of its voices that needs no clip from a caller, and its concurrency."""
-        found = []
+    def _voices_that_speak(self) -> tuple[dict[str, Voice], int]:
+        """Those of its voices that need no clip from a caller, and the first one's concurrency."""
+        found, pieces = {}, []
         for name, options in {self.name: self.options, **self.presets}.items():
             voice = Voice(self.model, options)
             try:  # each is planned, so that a bad clip fails early
-                found.append((voice, voice.plan().concurrency))
+                pieces.append(voice.plan().concurrency)
+                found[name] = voice
             except LLMBackendCompatibilityError as error:
                 if "reference_audio" in options:
                     raise LLMBackendCompatibilityError(f"{name}: {error}") from None
-        return found[0] if found else (None, 1)
+        return found, next(iter(pieces), 1)
 
     def _concurrency(self, asked: int | None, pieces: int) -> int:
         """The gateway-wide limit `asked` does not apply to a model that speaks serially."""
@@ -115,18 +125,40 @@ class ServedModel:
         return self.slots.queued
 
     async def preload(self) -> None:
-        """Load the model and its checker, and warm up a model that runs in this process."""
+        """Load the model and its checker, and warm up each voice that runs in this process."""
         try:
             await self.load_checker()
             if self._native and self._sample is not None:
-                with suppress(*_UNGREETED):
-                    await self.warm_up()
+                await self._warm_voices()
             else:
-                await self.model.aload()
-        except (ValueError, ImportError, OSError, LLMBackendRequestError) as error:
+                with self.idle.in_use():
+                    await self.model.aload()
+        except _LOAD_ERRORS as error:
             self.failed = True  # and the operator's problem, so a caller must not get a 400
             raise LLMBackendRequestError(str(error)) from error
         self.reason, self.failed = None, False
+
+    async def _warm_voices(self) -> None:
+        """A voice fails alone, unless none can speak, or the fault is not the voice's."""
+        failures = []
+        with self.idle.in_use():
+            for name, voice in list(self.cold.items()) or [(self.name, self._sample)]:
+                try:
+                    with suppress(*_UNGREETED):
+                        await self._say(Turn(self.slots), voice, _GREETING, {})
+                except _LOAD_ERRORS as error:
+                    if not (name in self.cold and (self.ready or is_about_voice(error))):
+                        raise
+                    failures.append((name, error))
+                    self.missing.add(name)
+                else:
+                    self.reason, self.failed = None, False
+                    self.cold.pop(name, None)
+                    self.missing.discard(name)
+        if not self.ready:
+            raise failures[0][1]
+        for name, failure in failures:
+            log.error("The voice %s failed to load, and will be tried again: %s", name, failure)
 
     async def load_checker(self) -> None:
         """A checker loads at its first take, which would use up `first_audio_seconds`."""
@@ -142,12 +174,33 @@ class ServedModel:
     async def warm_up_in(self, turn: Turn, text: str, options: Mapping[str, Any]) -> dict[str, Any]:
         """`warm_up` in a caller's own turn. A route calls `Caller.warm_up`, which uses this."""
         options = admitted(options, self.schemas, self._domains)
-        async with turn:
-            output = await (self._sample or Voice(self.model)).agenerate(
-                text, check=False, **options
-            )
+        return await self._say(turn, self._sample, text, options)
+
+    async def _say(
+        self, turn: Turn, voice: Voice | None, text: str, options: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        with self.idle.in_use():
+            async with turn:
+                output = await (voice or Voice(self.model)).agenerate(text, check=False, **options)
         self.spoke()
         return output.metadata
+
+    async def load_new_voices(self, old: ServedModel) -> None:
+        """Warm up the voices that a reload adds to a model that it keeps."""
+        await self.load_checker()
+        same = {old.name, *(n for n, v in old.presets.items() if v == self.presets.get(n))}
+        new = {name: voice for name, voice in self.cold.items() if name not in same}
+        due = {name: voice for name, voice in self.cold.items() if name in same & old.cold.keys()}
+        if new and old.ready:
+            self.cold, self.reason = new, None
+            await self.preload()
+            self.require_voices()
+        self.cold, self.missing = due | new, old.missing & due.keys()
+
+    def require_voices(self) -> None:
+        """Raise if a voice failed to load."""
+        if self.missing:
+            raise LLMBackendRequestError(f"The voice {min(self.missing)} failed to load.")
 
     def replace(self, old: ServedModel) -> None:
         """Take the place of the model that had this name before a reload."""
@@ -155,6 +208,9 @@ class ServedModel:
             self.slots = old.slots
         if old.model is self.model:
             self.reason, self.failed = old.reason, old.failed
+            self.idle.set(None)
+            self.idle = old.idle  # it knows of the speech in progress
+            self.idle.set(self.rules.keep_alive)
             if not old.health.up:
                 self.health.failed()
 
@@ -169,7 +225,7 @@ class ServedModel:
         if self._sample is None:
             await answers(self.model, seconds)
             return
-        with suppress(*_UNGREETED):
+        with suppress(*_UNGREETED), self.idle.in_use():
             stream = self._sample.astream(
                 _GREETING, check=False, supervisor=Supervisor(patient=False)
             )

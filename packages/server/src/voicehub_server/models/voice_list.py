@@ -42,6 +42,7 @@ async def all_voices(catalog: Catalog) -> list[ListedVoice]:
             _voice(catalog, served, name)
             for served, (names, _) in zip(models, own, strict=True)
             for name in dict.fromkeys(["default", *served.presets, *names])
+            if (served.name if name == "default" else name) not in served.missing
         )
         cloners: dict[str, ServedModel] = {}  # the first for each stored voice
         # A stored voice is not resolved, since that would read its clip.

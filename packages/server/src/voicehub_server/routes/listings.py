@@ -73,7 +73,8 @@ def routes(service: Service) -> list[Route]:
                 "model": choice.served.name,
                 "model_type": choice.served.model.model_type,
                 "backend": choice.served.model.llm_backend.value,
-                "ready": choice.served.ready,
+                "ready": choice.served.ready and choice.name not in choice.served.cold,
+                "loaded": choice.served.model.is_loaded,
                 "up": choice.served.up,
                 "reason": choice.served.reason,
                 "fallback": standing_in(choice, catalog),
@@ -94,7 +95,7 @@ def routes(service: Service) -> list[Route]:
         stored = await asyncio.to_thread(catalog.named.stored, *(each.model for each in among))
         own, failure = await engine_voices(served, LISTING_SECONDS)
         names = [
-            *(name for name, choice in catalog.voices.items() if choice.served in among),
+            *(name for each in among for name in each.presets if name not in each.missing),
             *(voice.name for voice in stored),
             *own,
         ]

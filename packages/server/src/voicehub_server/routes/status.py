@@ -20,14 +20,20 @@ def routes(service: Service) -> list[Route]:
         return {"status": "ok"}
 
     async def ready(_: Request) -> dict[str, Any]:
-        """Whether every model can speak, and the gateway is not shutting down."""
+        """Whether every model and voice can speak, and the gateway is not shutting down."""
         if service.draining:
             raise GatewayError(503, "The gateway is shutting down.")
         for choice in service.catalog.choices:
             served = choice.served
-            stand_ins = fallbacks_of(choice, service.catalog) if served.failed else ()
-            if not (served.ready or any(each.served.ready for each in stand_ins)):
+            failed = served.failed or choice.name in served.missing
+            stand_ins = fallbacks_of(choice, service.catalog) if failed else ()
+            if any(each.served.ready and each.name not in each.served.cold for each in stand_ins):
+                continue
+            if not served.ready:
                 raise GatewayError(503, f"{served.name} is not ready. {served.reason}")
+            if choice.name in served.cold:
+                state = "failed to load. The log says why" if failed else "is loading"
+                raise GatewayError(503, f"The voice {choice.name} {state}.")
         return {"status": "ready"}
 
     async def metrics(_: Request) -> str:

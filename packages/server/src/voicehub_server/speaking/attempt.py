@@ -71,12 +71,13 @@ class Attempt:
             patient=patient,
             whole=self.holds_back,
         )
+        self._last_metadata: dict[str, Any] | None = None
         self._stream = voice.astream(speech.text, check=check, supervisor=supervisor)
 
     @property
     def metadata(self) -> dict[str, Any]:
         """As `TTSOutput.metadata`, for the audio that it has handed over."""
-        made = self._stream.metadata
+        made = self._last_metadata or self._stream.metadata
         if self.holds_back:
             made = {"audio_seconds": 0, "retries": made["retries"], "warnings": []}
         return {**made, "warnings": [*self._warnings, *made["warnings"]]}
@@ -86,24 +87,37 @@ class Attempt:
         if self._served.failed:
             await self._served.preload()
         held = []
-        async with self.turn if self._queues_first else self._slot, self._stream as stream:
-            chunk = await self._first_chunk()
-            while chunk:
-                if self.holds_back:
-                    held.append(chunk)
-                else:
-                    yield chunk
-                chunk = await anext(stream, None)
+        with self._using_model():
+            async with self.turn if self._queues_first else self._slot, self._stream as stream:
+                chunk = await self._first_chunk()
+                while chunk:
+                    if self.holds_back:
+                        held.append(chunk)
+                    else:
+                        yield chunk
+                    chunk = await anext(stream, None)
         self.holds_back = False
         for chunk in held:
             yield chunk
+
+    @contextmanager
+    def _using_model(self) -> Iterator[None]:
+        with self._served.idle.in_use():
+            try:
+                yield
+            finally:
+                # The loop's cancelled timers refer to this attempt for minutes, and the stream
+                # would keep the weights of a model that has been unloaded.
+                self._last_metadata = self._stream.metadata
+                del self._stream
 
     @asynccontextmanager
     async def _working(self, piece: Piece | None) -> AsyncIterator[None]:
         """The clock runs while the model works, and not in the queue or while text is awaited."""
         limit = self._limit
         if piece is None:
-            self._allow(limit)
+            wakes = self._served.rules.keep_alive is not None and not self._served.model.is_loaded
+            self._allow(None if wakes else limit)
             yield
             self._allow(None)
             if self._queues_late:
