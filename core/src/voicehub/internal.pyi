@@ -3,11 +3,12 @@ from ._contract.checker import as_checker as as_checker
 from ._contract.checker import get_checker as get_checker
 from ._contract.checker import voicehub_checker_fitness as voicehub_checker_fitness
 from ._dispatch.retry import other_pace as other_pace
+from ._dispatch.words import TakeWords as TakeWords
 from ._dispatch.words import shifted as shifted
-from ._dispatch.words import written_words as written_words
 from ._files import Inputs as Inputs
-from ._media.missing import missing_speech as missing_speech
+from ._media.missing import SoundMeter as SoundMeter
 from ._media.text.measure import is_speakable as is_speakable
+from ._media.text.measure import least_seconds as least_seconds
 from ._media.text.measure import sample_score as sample_score
 from ._media.text.pieces import in_turn as in_turn
 from ._media.text.tags import SPEECH_TAG as SPEECH_TAG

@@ -12,7 +12,7 @@ from voicehub import (
     LLMBackendCompatibilityError,
     LLMBackendRequestError,
 )
-from voicehub.internal import missing_speech
+from voicehub.internal import SoundMeter, least_seconds
 from voicehub.plugin import Audio
 from voicehub_piper.voices import DEFAULT_VOICE, REPOSITORY, voices_of
 from voicehub_text import UnreadableTextError
@@ -128,12 +128,18 @@ def test_a_comparison_that_no_spoken_form_reads_is_refused(model):
 def test_real_speech_is_never_taken_for_missing_speech(model, text, speed):
     output = model.generate(text, speed=speed, max_retries=0, **STEADY)
     assert output.metadata["warnings"] == []
-    assert missing_speech(Audio(output.audio / 10, output.sample_rate), text, speed) is None
+    assert has_speech(Audio(output.audio / 10, output.sample_rate), text, speed)
 
 
 def test_speech_that_peaks_at_minus_54_dbfs_is_not_missing(model):
     output = model.generate(TEXT, **STEADY)
-    assert missing_speech(Audio(output.audio / 500, output.sample_rate), TEXT) is None
+    assert has_speech(Audio(output.audio / 500, output.sample_rate), TEXT)
+
+
+def has_speech(audio, text, speed=1):
+    meter = SoundMeter(least_seconds(text, speed))
+    meter.feed(audio)
+    return meter.seconds >= meter.enough
 
 
 def test_a_local_voice_works_as_a_file_or_in_a_folder(model, tmp_path):

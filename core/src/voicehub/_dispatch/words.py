@@ -1,7 +1,6 @@
 """A take's words: from spans of the text that was sent, to spans of what the caller wrote."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -39,7 +38,7 @@ class TakeWords:
         #: For a character of what was sent, its place in the piece's spoken text.
         self._place = dict(zip(_places(sent, turn_tag), spoken, strict=False))
         self._next = dict(pairwise(spoken))
-        self._words: list[Word] = []
+        self.words: list[Word] = []
         #: Whether more may be said for the last written word, as for "$12.50" after "twelve".
         self._open = False
         self._delivered = 0.0
@@ -54,28 +53,18 @@ class TakeWords:
         start, end = piece.source(self._place[own[0]], last)
         if start < piece.start:  # its reading began in the piece before, which gave it
             return
-        if self._words and start < self._words[-1].span[1]:
-            word = replace(self._words.pop(), end=word.end)
+        if self.words and start < self.words[-1].span[1]:
+            word = replace(self.words.pop(), end=word.end)
             start = word.span[0]
         written = piece.text[start - piece.start : end - piece.start]
-        self._words.append(Word(written, (start, end), word.start, word.end))
+        self.words.append(Word(written, (start, end), word.start, word.end))
         after = self._next.get(last - 1)
         self._open = after is not None and piece.source(after, after + 1)[0] < end
 
     def attach(self, audio: Audio, *, last: bool) -> TimedAudio:
         """The take's next audio, with the words that are complete."""
-        count = len(self._words) - (self._open and not last)
-        words, self._words = tuple(self._words[:count]), self._words[count:]
+        count = len(self.words) - (self._open and not last)
+        words, self.words = tuple(self.words[:count]), self.words[count:]
         timed = TimedAudio(audio.samples, audio.sample_rate, shifted(words, -self._delivered))
         self._delivered += seconds(audio)
         return timed
-
-
-def written_words(
-    piece: Piece, sent: str, turn_tag: re.Pattern[str] | None, words: Iterable[Word]
-) -> list[Word]:
-    """The words of a whole take of `sent`, as the piece has them written."""
-    take = TakeWords(piece, sent, turn_tag)
-    for word in words:
-        take.add(word)
-    return take._words

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from voicehub._media.audio.pcm import seconds
-from voicehub._media.text.measure import least_seconds
 from voicehub._types import Audio, Samples
 
 # Powers of a frame of 20 ms: -30, -50 and -75 dBFS.
@@ -49,10 +47,3 @@ class SoundMeter:
         if not self.seconds:
             return f"is {length:.2f} s of silence or hiss"
         return f"has {self.seconds:.2f} s of sound, and its text needs at least {self.enough:.2f} s"
-
-
-def missing_speech(audio: Audio, text: str, speed: float = 1) -> str | None:
-    """Why a whole take cannot be the speech of `text`, in words that follow "The take"; or None."""
-    meter = SoundMeter(least_seconds(text, speed))
-    meter.feed(audio)
-    return meter.shortfall(seconds(audio))

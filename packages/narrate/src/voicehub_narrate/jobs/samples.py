@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from voicehub import LLMBackendRequestError, TTSOutput, VoiceHubError, VoiceHubWarning
-from voicehub.internal import missing_speech, sample_score
+from voicehub.internal import SoundMeter, least_seconds, sample_score
 from voicehub.plugin import Audio
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.script.cast import Cast, for_takes
@@ -18,7 +18,7 @@ from voicehub_narrate.script.lines import Line, Part
 
 #: How many lines are tried as a voice's sample before the job starts on the others.
 _AUDITIONS = 3
-# At this speed, `missing_speech` asks only that a take has some sound.
+# At this speed, `_lacks_speech` asks only that a take has some sound.
 _ANY_PACE = 1e6
 
 #: Those that clone a sample; None for a voice's own.
@@ -28,9 +28,15 @@ Options = Mapping[str, Any] | None
 def is_missing_speech(audio: Audio, text: str, part: Part) -> bool:
     """Whether a take is silent or too short, by its voice's `min_audio_seconds`."""
     if (least := part.min_audio_seconds) is None:
-        return bool(missing_speech(audio, text, part.speed))
+        return _lacks_speech(audio, text, part.speed)
     too_short = len(audio.samples) < least * audio.sample_rate
-    return too_short or bool(least and missing_speech(audio, text, _ANY_PACE))
+    return too_short or bool(least and _lacks_speech(audio, text, _ANY_PACE))
+
+
+def _lacks_speech(audio: Audio, text: str, speed: float) -> bool:
+    meter = SoundMeter(least_seconds(text, speed))
+    meter.feed(audio)
+    return meter.seconds < meter.enough
 
 
 class VoiceSamples:

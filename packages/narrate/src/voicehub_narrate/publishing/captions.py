@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from voicehub import OptionalDependencyError, Word
-from voicehub.internal import written_words
+from voicehub.internal import TakeWords
 from voicehub.plugin import get_aligner
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.publishing.mix import Mix
@@ -21,7 +21,10 @@ def caption(mix: Mix, index: int, *, by_word: bool) -> Caption:
             "if the model times its words, make the takes again in another --job-folder."
         )
     (text, places), words = subtitle(line), []
-    for word in written_words(line.piece, line.text, line.voice.turn_tag, said or ()):
+    take = TakeWords(line.piece, line.text, line.voice.turn_tag)
+    for word in said or ():
+        take.add(word)
+    for word in take.words:
         first, last = (places[edge - line.piece.start] for edge in word.span)
         if shown := text[first:last].strip():
             times = (mix.time(index, seconds) for seconds in (word.start, word.end))
