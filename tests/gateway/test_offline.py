@@ -104,7 +104,7 @@ def with_no_route():
                 assert reply.headers["x-voicehub-model"] == model
                 assert 0.8 < len(reply.content) / 48000 < 4
             said = voicehub("say", TEXT, "-m", "john", "--check", "--word-timings", "--json")
-            assert json.loads(said.stdout)["metadata"]["checked"]
+            assert json.loads(said.stdout)["checked"]
             assert not select.select([silent], [], [], 0)[0], "Something asked the hub."
             voices = http.get("/v1/audio/voices?model=spare").json()["voices"]
     on_disk = {"default", "john", "en_US-john-medium", "en_US-ljspeech-medium"}

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import voicehub
-from voicehub import LLMBackendCompatibilityError, plugin
-from voicehub.internal import adapter_of, as_checker, merge, voicehub_checker_fitness
+from voicehub import LLMBackendCompatibilityError, internal, plugin
 from voicehub_cli.hookspecs import voicehub_checker_on_disk
 from voicehub_voices import Voice
 
@@ -51,14 +50,14 @@ def needs_of(
 
 
 def _of_voice(name: str, voice: Voice, check: Any) -> Iterator[Need]:
-    model, own = voice.model, merge([voice.model.options, voice.options])
+    model, own = voice.model, internal.merge([voice.model.options, voice.options])
     try:
         plan = voice.plan(check="off", word_timings=False)
     except LLMBackendCompatibilityError:
         if "reference_audio" in own or "voice" in own:
             raise
         plan = None  # its callers bring the clip
-    adapter, is_native = adapter_of(model), model.llm_backend == "native"
+    adapter, is_native = internal.adapter_of(model), model.llm_backend == "native"
     if hasattr(adapter, "is_on_disk"):
         is_on_disk = partial(adapter.is_on_disk, plan.options if plan else {})
         yield Need(name, plan.confirm if plan and is_native else model.load, is_on_disk)
@@ -70,13 +69,17 @@ def _of_voice(name: str, voice: Voice, check: Any) -> Iterator[Need]:
     check, language = own.get("check") if check is None else check, plan and plan.language
     language = None if language == "auto" else language
     by_default = (
-        check is None and model.support.can_skip_words and as_checker(None, by_default=True)
+        check is None
+        and model.support.can_skip_words
+        and internal.as_checker(None, by_default=True)
     )
     aligns = own.get("word_timings") and not (plan and plan.times_words)
     if isinstance(check, str) and check not in ("auto", "off"):
         yield _checker(check, language)
     elif check in (True, "auto") or by_default or aligns:
-        answers = plugin.call_hook(voicehub_checker_fitness, text=_ENGLISH, language=language)
+        answers = plugin.call_hook(
+            internal.voicehub_checker_fitness, text=_ENGLISH, language=language
+        )
         fitness, best = max(((v, k) for a in answers for k, v in a.items()), default=(0, "auto"))
         if fitness >= 1 or check in (True, "auto"):
             yield _checker(best if fitness > 0 else "auto", language)
@@ -93,7 +96,7 @@ def _checker(name: str, language: str | None) -> Need:
     def load() -> None:
         import numpy as np
 
-        if checker := as_checker(name):
+        if checker := internal.as_checker(name):
             checker.check(plugin.Audio(np.zeros(16000, np.float32), 16000), _ENGLISH, language)
 
     def is_on_disk() -> bool | None:

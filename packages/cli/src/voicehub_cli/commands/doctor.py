@@ -113,7 +113,7 @@ def _examine(choice: ModelChoice, config: voicehub.ConfigFile | None) -> list[Fi
 def _configured(name: str, choice: ModelChoice, config: voicehub.ConfigFile) -> Finding:
     try:
         return _probe(name, replace(choice, name=name).load(config), config)
-    except VoiceHubError as error:
+    except (VoiceHubError, OSError) as error:
         return Finding(name, problems=[str(error)])
 
 
