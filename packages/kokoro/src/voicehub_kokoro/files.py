@@ -7,7 +7,6 @@ from pathlib import Path
 
 from voicehub import LLMBackendRequestError
 from voicehub.plugin import checkpoint_file
-from voicehub_phonemes import Repository
 
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 # The makers' own repository has the same weights, but only for torch.
@@ -30,6 +29,8 @@ log = logging.getLogger("voicehub.kokoro")
 
 class Files:
     def __init__(self, location: str, revision: str | None = None) -> None:
+        from voicehub_phonemes import Repository  # listing the families imports this module
+
         self._location = REPOSITORY if location.lower() in _OTHER_NAMES else location
         self._repository, path = Repository(self._location, revision), Path(location)
         self._folder = path if path.is_absolute() or location.startswith(".") else None
