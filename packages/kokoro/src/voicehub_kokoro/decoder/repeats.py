@@ -25,7 +25,8 @@ class Repeats:
 
     def restored(self, result: Samples) -> Samples:
         """What the work would have made of all the rows. It may have dropped the last."""
-        return result.take(self._places[: len(result) + self._copies.sum()], 0)
+        rows: Samples = result.take(self._places[: len(result) + self._copies.sum()], 0)
+        return rows
 
     def statistics(self, result: Samples, own: Statistics) -> Statistics:
         """Those of the restored result, from its own."""
