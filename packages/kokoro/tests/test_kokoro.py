@@ -1,4 +1,4 @@
-"""With the real model, quantised. tests/test_real_speech.py has Whisper listen to it."""
+"""With the real model, quantised. tests/test_real_speech.py has Whisper listen to the full one."""
 
 import asyncio
 import re

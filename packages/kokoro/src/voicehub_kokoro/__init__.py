@@ -38,7 +38,7 @@ FAMILY = Family(
                 ),
                 language=o.language(_LANGUAGES),
                 speed=o.number("The pace; 1 is normal.", minimum=0.5, maximum=2),
-                quantized=o.flag("Use the 8-bit graph, of 92 MB, and not the full one, of 326."),
+                quantized=o.flag("Use the 8-bit graph: 92 MB and not 326, but slower."),
             ),
             adapter="voicehub_kokoro.adapter:Kokoro",
         ),

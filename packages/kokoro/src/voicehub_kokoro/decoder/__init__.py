@@ -1,4 +1,4 @@
-"""From the text side's frames to sound, a layer at a time. This is nine tenths of Kokoro's work.
+"""From the text side's frames to sound, a layer at a time. This is four fifths of Kokoro's work.
 
 `export` takes the layers out of the makers' graph, and `network` joins them up again. Each runs on
 an `Engine`: the `compiled` kernel, or else `tiled`, which needs only onnxruntime.

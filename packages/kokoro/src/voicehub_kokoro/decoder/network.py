@@ -36,9 +36,8 @@ class Network:
         x, source = self._decode(), self._given["source"]
         for stage in range(len(STAGES)):
             x = self._stage(stage, x, source)
-        return self._from_spectra(
-            self._work.run(self._layers["generator/conv_post"], x, scale=1 / 3)
-        )
+        spectra = self._work.run(self._layers["generator/conv_post"], x, scale=1 / 3)
+        return self._from_spectra(spectra)
 
     def _rows(self, name: str) -> Samples:
         return np.ascontiguousarray(self._given[name][0].T)
@@ -85,10 +84,8 @@ class Network:
         if is_last:  # it has one more row, by reflection
             x[0] = x[2]
         else:  # a convolution with a stride is one over rows laid side by side
-            stride = STAGES[-1]
-            source = np.pad(source, ((stride // 2, stride // 2 - 1), (0, 0))).reshape(
-                len(x) + 1, -1
-            )
+            edge = STAGES[-1] // 2
+            source = np.pad(source, ((edge, edge - 1), (0, 0))).reshape(len(x) + 1, -1)
         x += self._noise(stage, source)
         statistics, (total, *spare) = work.measure(x), (work.empty(*x.shape) for _ in range(3))
         for side, name in enumerate(residual_blocks(stage)[1:]):
