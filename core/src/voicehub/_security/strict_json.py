@@ -23,7 +23,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, pars
 
 
 def loads(data: str | bytes) -> Any:
-    return _DECODER.decode(data if isinstance(data, str) else data.decode("utf-8-sig"))
+    return _DECODER.decode(data if isinstance(data, str) else data.decode().removeprefix("\ufeff"))
 
 
 def json_object(data: str | bytes) -> dict[str, Any]:
