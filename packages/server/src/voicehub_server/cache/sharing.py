@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from voicehub import VoiceHubError
 from voicehub_server.cache.store import Store
 from voicehub_server.errors import GatewayError
 from voicehub_server.speaking.speech import Listener, Part
@@ -61,7 +63,7 @@ class Broadcast:
 
 
 class SharedSpeeches:
-    """The speeches that are being read from the store, made, or written to it."""
+    """The speeches that are being made, or written to the store."""
 
     def __init__(self) -> None:
         self._current: dict[Hashable, Broadcast] = {}
@@ -69,18 +71,24 @@ class SharedSpeeches:
     async def speak(
         self,
         store: Store,
-        name: str,
+        naming: Callable[[], str],
         model: Hashable,
         make: Maker,
         listener: Callable[[Part, bool], Awaitable[None]],
     ) -> None:
         """Give `listener` each part, and whether it is a hit: not made by this call's `make`.
 
-        Only requests to the same `model` share a making, since a reload may close the old one.
+        `naming` gives the speech's name as things stand, and may block. Only requests to the same
+        `model` share a making, since a reload may close the old one.
         """
+        name, stored = await asyncio.to_thread(lambda: (name := naming(), store.get(name)))
+        if stored:
+            await listener(stored, True)
+            asyncio.get_running_loop().run_in_executor(None, store.used, name)  # no one waits
+            return
         place = name, model
         joined = self._current.get(place)
-        shared = joined or Broadcast(partial(_fetch, store, name, make))
+        shared = joined or Broadcast(partial(_make, store, name, naming, make))
         if not joined:
             self._current[place] = shared
             shared.task.add_done_callback(lambda _: self._forget(place, shared))
@@ -103,14 +111,19 @@ class SharedSpeeches:
             await (asyncio.wait([shared.task]) if shared.is_complete else stop(shared.task))
 
 
-async def _fetch(store: Store, name: str, make: Maker, shared: Broadcast) -> None:
-    if stored := await asyncio.to_thread(store.get, name):
+async def _make(
+    store: Store, name: str, naming: Callable[[], str], make: Maker, shared: Broadcast
+) -> None:
+    def keep() -> None:
+        with suppress(OSError, VoiceHubError):
+            if naming() == name:  # else a clip or a lexicon has changed meanwhile
+                store.put(name, _joined(shared.parts))
+
+    if stored := await asyncio.to_thread(store.get, name):  # an equal one may just have ended
         shared.is_stored = True
         await shared.add(stored)
-        await asyncio.sleep(0)  # the listeners go first
-        await asyncio.to_thread(store.used, name)
     elif await make(shared.add):
-        await asyncio.to_thread(lambda: store.put(name, _joined(shared.parts)))
+        await asyncio.to_thread(keep)
 
 
 def _joined(parts: list[Part]) -> Part:

@@ -59,17 +59,14 @@ class Failover:
         #: The last failure that was an engine's fault.
         self._failure: VoiceHubError | None = None
         self._refusals: list[str] = []
+        #: Whether a fallback has had a turn, or a failed aligner has cost the word timings.
+        self.made_do = False
         self._attempt = self._attempt_on(choice)
 
     @property
     def voice(self) -> Voice:
         """That of the model whose turn it is, with the caller's options."""
         return self._attempt.voice
-
-    @property
-    def has_moved(self) -> bool:
-        """Whether another model than the one that was asked for has had a turn."""
-        return bool(self._changes)
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -115,6 +112,7 @@ class Failover:
         if "word_timings" not in self._speech.optional or choice.served.name in self._untimed:
             raise error
         self._untimed.add(choice.served.name)
+        self.made_do |= isinstance(error, CheckerError)
         self._past.append(self._attempt)
         self._attempt = self._attempt_on(choice)
 
@@ -162,6 +160,7 @@ class Failover:
                 self._note_refusal(choice, refusal)
                 continue
             self._past.append(left)
+            self.made_do = True
             self._entry.fallback = "" if choice is self._asked else name
             self._changes.append((left.choice.served.name, event, reason, self._spoken_to))
             self._took_over[self._spoken_to] = name

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from voicehub import FLUSH, NothingToSayError, OptionalDependencyError, VoiceHubError
+from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
 from voicehub.plugin import Audio, Samples
 from voicehub_audio.internal import Encoder
 from voicehub_server.cache.naming import is_cacheable, name_of
@@ -91,13 +91,8 @@ class Speaker:
 
     async def _speak_shared(self, store: Store, voice: Voice, listener: Listener) -> None:
         entry = self._entry
-        name_now = partial(name_of, self._speech, self._choice, voice, self._key.name)
-
-        async def make(to_all: Listener) -> bool:
-            is_own = await self._speak(to_all, False, is_charged=True)
-            with suppress(OSError, VoiceHubError):  # a clip or a lexicon may have changed meanwhile
-                return is_own and await asyncio.to_thread(name_now) == name
-            return False
+        naming = partial(name_of, self._speech, self._choice, voice, self._key.name)
+        make = partial(self._speak, may_be_wordless=False, is_charged=True)
 
         async def hear(part: Part, is_hit: bool) -> None:
             if is_hit:
@@ -108,14 +103,13 @@ class Speaker:
             await listener(part)
 
         await self._charge.take(sum(map(len, entry.text)))
-        name = await asyncio.to_thread(name_now)
-        await self._service.shared.speak(store, name, self._choice.served, make, hear)
+        await self._service.shared.speak(store, naming, self._choice.served, make, hear)
 
     async def _speak(
         self, listener: Listener, may_be_wordless: bool, *, is_charged: bool = False
     ) -> bool:
-        """Have the speech made. True if the model that was asked for made all of it."""
-        entry, is_own = self._entry, False
+        """Have the speech made. True unless something failed, so that it may be kept."""
+        entry, is_as_asked = self._entry, False
         entry.cache = "miss" if self._service.store else ""
         try:
             models = self.models()
@@ -128,7 +122,7 @@ class Speaker:
                     data = await self._feed(samples, batch[0].sample_rate)
                     if data or (entry.first_audio_seconds and self._timeline.has_words):
                         await listener(self._part(data, models.metadata))
-            is_own = not models.has_moved
+            is_as_asked = not models.made_do
         except OptionalDependencyError as error:
             if self._speech.options.get("word_timings"):  # only its engine could tell it has none
                 raise GatewayError(400, str(error)) from None
@@ -143,7 +137,7 @@ class Speaker:
                 entry.metadata = {**entry.metadata, "warnings": [str(error)]}
         data = await self._encode(self._encoder.finish)
         await listener(self._part(data, entry.metadata, last=True))
-        return is_own
+        return is_as_asked
 
     async def _silence(self, nothing: NothingToSayError, listener: Listener) -> None:
         """Agents send `---` as a sentence, and an error would end their answer."""
