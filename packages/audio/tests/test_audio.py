@@ -105,7 +105,8 @@ def test_converted_speech_is_saved_for_a_telephone(tmp_path, suffix, subtype):
     path = convert(speech, sample_rate=8000, loudness=-20).save(tmp_path / f"a.{suffix}")
     audio, _ = soundfile.read(path, format="RAW", samplerate=8000, channels=1, subtype=subtype)
     assert (len(audio), np.abs(np.fft.rfft(audio)).argmax()) == (8000, 440)
-    assert 20 * np.log10(audio.std()) == pytest.approx(-20, abs=0.2)
+    # LUFS weigh 440 Hz a little less than 1 kHz.
+    assert 20 * np.log10(audio.std()) == pytest.approx(-19.5, abs=0.2)
     assert (speech.sample_rate, speech.file_path) == (22050, None)
 
 

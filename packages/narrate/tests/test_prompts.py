@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from voicehub import InvalidInputError
-from voicehub_audio.internal import FORMATS
+from voicehub_audio.internal import FORMATS, loudness
 from voicehub_narrate import Table, UnfinishedJobError
 from voicehub_testing import Reply
 from voicehub_testing.sound import wav
@@ -27,9 +27,7 @@ def heard(path, rate=8000):
 
 
 def level(samples, rate):
-    size = rate // 50
-    powers = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(axis=1)
-    return 10 * np.log10(powers[powers > powers.max() / 10].mean())
+    return loudness.measure([samples], rate).lufs
 
 
 def answer_with(engine, samples):
@@ -48,7 +46,7 @@ def test_every_format_comes_from_the_stored_takes_at_its_rate_and_level(voicehub
     samples, rate = heard(f"out/hold.{format}")
     assert rate == (48000 if format == "opus" else 8000)  # Opus is always decoded at 48 kHz
     assert len(samples) / rate == pytest.approx(1.72, abs=0.25 if format == "aac" else 0.01)
-    assert level(samples, rate) == pytest.approx(-24, abs=0.6)
+    assert level(samples, rate) == pytest.approx(-24, abs=0.5)
     assert np.abs(samples[round(0.6 * rate) : round(1.1 * rate)]).max() < 0.001
 
 
@@ -63,12 +61,23 @@ def test_a_take_at_full_scale_gets_headroom(voicehub, engine, write, flags):
     assert (len(samples) / rate, np.abs(samples).max()) == (0.5, pytest.approx(0.708, abs=0.02))
 
 
+@pytest.mark.parametrize(
+    ("hertz", "seconds", "rms"), [(997, 1, -20), (997, 0.2, -20), (3000, 1, -23.1)]
+)
+def test_loudness_is_as_the_ear_weighs_it_however_short_the_clip(
+    model, engine, write, hertz, seconds, rms
+):
+    answer_with(engine, 0.5 * np.sin(2 * np.pi * hertz * np.arange(24000 * seconds) / 24000))
+    Table(write("t.csv", "text\nOne"), model).speak("out", loudness=-20)
+    assert 20 * np.log10(heard("out/0001.wav")[0].std()) == pytest.approx(rms, abs=0.2)
+
+
 def test_a_row_that_cannot_be_made_so_loud_fails_alone(model, engine, write):
     answer_with(engine, 0.02 * np.sin(np.arange(12000) / 10))
     with pytest.raises(UnfinishedJobError) as caught:
         Table(write("t.csv", "text\nOne\nTwo"), model).speak("out", loudness=-6.2)
     ((name, problem),) = [(each.name, each.problem) for each in caught.value.summary.problems]
-    assert (name, "reaches only -7.0 dB" in problem) == ("0001", True)
+    assert (name, "reaches only -7.7 LUFS" in problem) == ("0001", True)
     assert [path.name for path in Path("out").glob("*.wav")] == ["0002.wav"]
 
 
@@ -78,7 +87,7 @@ def test_its_own_clips_are_known_without_the_record_after_the_settings_change(mo
     table.speak("out", format="flac", loudness=-30)
     (shutil.rmtree if Path(lost).is_dir() else Path.unlink)(Path(lost))
     table.speak("out", format="flac", loudness=-20)
-    assert level(*heard("out/digits/1.flac")) == pytest.approx(-20, abs=0.5)
+    assert level(*heard("out/hold.flac")) == pytest.approx(-20, abs=0.5)
 
 
 @pytest.mark.parametrize(

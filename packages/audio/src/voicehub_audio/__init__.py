@@ -20,7 +20,7 @@ def convert(
     Args:
         speech: What `generate` returned.
         sample_rate: From 8,000 to 48,000. By default the speech's own.
-        loudness: The RMS level in dBFS, with pauses left out. By default the speech's own.
+        loudness: In LUFS. By default the speech's own.
 
     Raises:
         InvalidInputError: A value is out of range, or the speech cannot be made so loud.

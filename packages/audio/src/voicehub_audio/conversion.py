@@ -13,6 +13,7 @@ from voicehub.plugin import Audio, pcm16, wav_header
 from voicehub_audio.encoder import Encoder
 from voicehub_audio.formats import FORMATS, PCM_RATE
 from voicehub_audio.levels import amplitude, levelled, limited
+from voicehub_audio.loudness import clip_level
 from voicehub_audio.resampler import Resampler
 
 if TYPE_CHECKING:
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
 #: The highest sample in dBFS. A decoder's peaks are higher, and so are those between samples.
 CEILING = -3
 _TOLERANCE = 0.5
+#: LAME scales its input by 0.95, which is this many dB.
+_MP3_LOSS = 0.45
 
 
 @dataclass(frozen=True)
 class Conversion:
-    """`loudness` is the RMS of the speech in dBFS. With None, the rate or the level is kept."""
+    """`loudness` is in LUFS. With None, the rate or the level is kept."""
 
     format: str = "wav"
     sample_rate: int | None = None
@@ -34,7 +37,7 @@ class Conversion:
     def __post_init__(self) -> None:
         self.encoder()  # it refuses a format or a rate that there is not
         if self.loudness is not None and not -60 <= self.loudness <= 0:
-            raise InvalidInputError(f"loudness must be from -60 to 0 dB, not {self.loudness}.")
+            raise InvalidInputError(f"loudness must be from -60 to 0 LUFS, not {self.loudness}.")
 
     @property
     def is_lossless(self) -> bool:
@@ -58,10 +61,11 @@ class Conversion:
         samples = np.concatenate([resampler.feed(audio), resampler.finish()])
         if self.loudness is None or not len(samples):
             return Audio(limited(samples, rate, CEILING) if len(samples) else samples, rate)
-        samples, level = levelled(samples, rate, self.loudness, CEILING)
-        if abs(level - self.loudness) > _TOLERANCE:
+        loss = _MP3_LOSS if self.format == "mp3" else 0
+        samples, level = levelled(samples, rate, self.loudness + loss, CEILING, clip_level)
+        if abs((level := level - loss) - self.loudness) > _TOLERANCE:
             raise InvalidInputError(
-                f"The speech reaches only {level:.1f} dB with its peaks under {CEILING} dB, and "
+                f"The speech reaches only {level:.1f} LUFS with its peaks under {CEILING} dB, and "
                 f"not a loudness of {self.loudness:g}. Ask for less."
             )
         return Audio(samples, rate)

@@ -1,6 +1,7 @@
 """Finding the speech in some audio, and bringing it to a level under a ceiling for its peaks."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -39,16 +40,20 @@ def speech_span(samples: Samples, rate: int) -> tuple[int, int]:
 
 
 def levelled(
-    samples: Samples, rate: int, decibels: float, ceiling: float = -1
+    samples: Samples,
+    rate: int,
+    decibels: float,
+    ceiling: float = -1,
+    meter: Callable[[Samples, int], float | None] = speech_level,
 ) -> tuple[Samples, float]:
     """The speech as near to this level as it can be brought, and the level that it has then."""
-    result, level, gain = samples, speech_level(samples, rate), 0.0
+    result, level, gain = samples, meter(samples, rate), 0.0
     for _ in range(_ROUNDS):  # limiting the peaks takes some of the gain back
         if level is None:
             return samples, decibels
         gain = min(gain + decibels - level, _MOST_GAIN)
         result = limited(samples * np.float32(amplitude(gain)), rate, ceiling)
-        level = speech_level(result, rate)
+        level = meter(result, rate)
         if level is None or abs(level - decibels) < _CLOSE_ENOUGH:
             break
     return result, decibels if level is None else level

@@ -1,5 +1,6 @@
 """Loudness and true peak as EBU R 128 defines them, from FFmpeg's meter."""
 
+import gc
 import math
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from voicehub.plugin import Samples
 
 #: What the meter gives for silence, and for less than 0.4 s of sound.
 UNMEASURED = -70
+_SHORTEST = 0.4
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,38 @@ class Loudness:
 
 def measure(blocks: Iterable[Samples], rate: int) -> Loudness:
     """Measure mono audio, one block at a time."""
+    # It reports on each whole tenth of a second, so silence pushes the end through.
+    found = _metered(chain(blocks, [np.zeros(rate // 10, np.float32)]), rate, "true")
+    peak = max(float(found.get("lavfi.r128.true_peak", 0)), 1e-6)
+    return Loudness(float(found.get("lavfi.r128.I", UNMEASURED)), 20 * math.log10(peak))
+
+
+def clip_level(samples: Samples, rate: int) -> float | None:
+    """In LUFS, or None for silence. A clip that is too short for the meter is repeated."""
+    if not (peak := float(np.abs(samples).max(initial=0))):
+        return None
+    if len(samples) < _SHORTEST * rate:
+        samples = np.resize(samples, 3 * rate)
+    gc.collect(1)  # the last call's graph is a reference cycle, whose size the collector cannot see
+    # At full scale, faint speech is not taken for silence.
+    found = _metered([samples / np.float32(peak)], rate, "none")
+    return float(found["lavfi.r128.I"]) + 20 * math.log10(peak)
+
+
+def _metered(blocks: Iterable[Samples], rate: int, peak: str) -> dict[str, str]:
     graph = av.filter.Graph()
     source = graph.add_abuffer(format="flt", sample_rate=rate, layout="mono")
-    meter = graph.add("ebur128", "metadata=1:peak=true")
+    meter = graph.add("ebur128", f"metadata=1:peak={peak}")
     graph.link_nodes(source, meter, graph.add("abuffersink")).configure()
-    last: av.AudioFrame | None = None
-    # It reports on each whole tenth of a second, so silence pushes the end through.
-    for block in filter(len, chain(blocks, [np.zeros(rate // 10, np.float32)])):
+    found: dict[str, str] = {}
+    for block in filter(len, blocks):
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block[None]), "flt", "mono")
         frame.sample_rate = rate
         graph.push(frame)
         with suppress(BlockingIOError):
             while True:
-                last = cast(av.AudioFrame, graph.pull())
-    found = last.metadata if last else {}
-    peak = max(float(found.get("lavfi.r128.true_peak", 0)), 1e-6)
-    return Loudness(float(found.get("lavfi.r128.I", UNMEASURED)), 20 * math.log10(peak))
+                found = cast(av.AudioFrame, graph.pull()).metadata or found
+    return found
 
 
 def measure_file(file: BinaryIO) -> Loudness:

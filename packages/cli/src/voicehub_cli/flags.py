@@ -77,7 +77,7 @@ def add_conversion_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
     group.add_argument(
-        "--loudness", default="off", metavar="DB", help="as -20; by default the model's"
+        "--loudness", default="off", metavar="LUFS", help="as -20; by default the model's"
     )
 
 

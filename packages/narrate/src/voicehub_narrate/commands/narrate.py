@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{name}-pause", metavar="TIME", help=f"after a {name}, as 500ms")
     parser.add_argument("--no-trim", action="store_true", help="keep the model's own silences")
     parser.add_argument(
-        "--loudness", default="-20", metavar="DB", help="of every piece; -20 by default, or off"
+        "--loudness", default="-20", metavar="DB", help="each piece's RMS; -20 by default, or off"
     )
     text = add_book_arguments(parser)
     text.add_argument("--list-chapters", action="store_true", help="with their words and lengths")

@@ -192,7 +192,7 @@ class Table:
             layout: "ljspeech" puts the clips in `wavs/`, and lists them in `metadata.csv`.
             format: And the clips' suffix: wav, flac, mp3, opus, aac, pcm, ulaw or alaw.
             sample_rate: By default the model's, but 22,050 for ljspeech and 24,000 for pcm.
-            loudness: The RMS level of every clip in dBFS. None keeps the model's levels.
+            loudness: That of every clip, in LUFS. None keeps the model's levels.
 
         Raises:
             UnfinishedJobError: Some rows failed, or failed their check. The others are written.
