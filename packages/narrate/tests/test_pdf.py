@@ -649,3 +649,20 @@ def test_numbered_steps_in_bold_do_not_replace_a_books_chapters(read):
     one, two = (text(f"Chapter {n}", 640) + lines(*[BODY] * 4, y=610) for n in (1, 2))
     book = pdf([one, *steps, two], font=COURIER.replace("Courier", "Courier-Bold"))
     assert read("a.pdf", book).chapters == ["Chapter 1", "Chapter 2"]
+
+
+def test_a_head_of_two_lines_in_the_bodys_type_goes_with_the_numbers_that_face_it(heard):
+    def top(number):
+        if number % 2:
+            return text("Mills and their", 718) + text("Wheels", 706) + text(number, 706, x=500)
+        return text(number, 714)
+
+    pages = [top(number) + lines(FULL, "until dawn.", y=680) for number in range(1, 9)]
+    assert heard(pages) == " ".join([BODY] * 8)
+
+
+def test_tiny_capitals_in_a_figure_start_no_chapter(read):
+    titles = ["1 Wheels", "2 Water", "3 Stones"]
+    pages = [text(title, 700, 11) + lines(FULL, "until dawn.", y=670) for title in titles]
+    pages[1] += text("ABSTRACT", 500, 4.5) + lines(BODY, y=400)
+    assert read("a.pdf", pdf(pages)).chapters == titles

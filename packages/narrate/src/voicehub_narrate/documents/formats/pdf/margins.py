@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from math import inf
 from typing import NamedTuple
 
 import regex
@@ -76,9 +77,12 @@ def drop_furniture(
     headings = (line.text for page in pages for line in page if body.is_large(line))
     dropped = {line for page in pages for line in page if line.is_furniture}
     heads = _heads(rows, {word for text in headings for word in _words(text)}, count)
+    # TeX sets a number far above the page's foot. At the top that is a stanza's number, unless
+    # the heads of other pages count along with it.
+    heads_count = any(row.number and row.is_top for row in heads)
     for row in rows:
-        # TeX sets a number far above the page's foot, but at the top that is a stanza's number.
-        if row in heads or (row.number and not row.parts and (row.is_outside or not row.is_top)):
+        is_bare = row.number and not row.parts
+        if row in heads or (is_bare and (row.is_outside or not row.is_top or heads_count)):
             dropped.update(row.lines)
         elif row.number and row.is_outside and not row.lines[-1].is_furniture:
             _drop_last_number(row, omissions)
@@ -152,7 +156,11 @@ def _numbers(row: _Row, label: str) -> Iterator[_Number]:
 
 def _heads(rows: list[_Row], heading_words: set[str], count: int) -> set[_Row]:
     """Rows in the margin of most pages that repeat themselves, or the book's headings."""
-    rows = [row for row in rows if row.parts and (row.is_outside or (row.number and row.is_top))]
+    # A long head takes two lines, with the page's number on the second.
+    floors = {row.page: row.lines[0].y for row in rows if row.number and row.is_top}
+    rows = [
+        x for x in rows if x.parts and (x.is_outside or x.lines[0].y >= floors.get(x.page, inf))
+    ]
     pages: defaultdict[str, set[int]] = defaultdict(set)
     figures: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:

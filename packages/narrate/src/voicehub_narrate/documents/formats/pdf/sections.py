@@ -14,6 +14,8 @@ _UNNUMBERED = re.compile(
 )
 _FEWEST, _MOST_LINES = 3, 3
 _LARGER, _LONGEST_LABEL = 1.03, 40
+#: Capitals that are smaller than this are a label in a figure.
+_SMALL_CAPITALS = 0.7
 
 
 def mark_sections(lines: list[Line], body: Type) -> None:
@@ -72,7 +74,8 @@ def _set_apart(lines: list[Line], body: Type, usual: str) -> Iterator[list[Line]
 
     def stands_out(line: Line) -> bool:
         is_own = line.font not in ("", usual) and not body.is_small(line)
-        return is_own or line.size > _LARGER * body.size or line.text.isupper()
+        is_capitals = line.text.isupper() and line.size > _SMALL_CAPITALS * body.size
+        return is_own or is_capitals or line.size > _LARGER * body.size
 
     for at, line in enumerate(lines):
         if not stands_out(line) or (at and runs_on(lines[at - 1], line)):
