@@ -63,6 +63,24 @@ def test_two_speakers_of_one_moment_take_turns(model, write, sounds, cues):
     assert sounds("a.wav") == pytest.approx([1, 1.24, 1.44, 1.62, 2], abs=0.01)
 
 
+def test_a_cue_that_waits_its_turn_starts_before_it_ends_or_is_refused(model, write, sounds):
+    Dub(write("a.vtt", vtt((1, 2, LONG), (1, 2.2, "Me."))), model).speak("a.wav")
+    assert sounds("a.wav")[:4] == pytest.approx([1, 2, 2.2, 2.35], abs=0.02)
+    with pytest.raises(InvalidInputError, match="from cue 1"):
+        Dub(write("a.vtt", vtt((1, 2, LONG), (1, 1.5, "Me."))), model).speak("a.wav")
+
+
+def test_a_text_that_is_drawn_in_layers_is_said_once(model, write):
+    dub = Dub(write("a.vtt", vtt((1, 2, "Run."), (1, 2, "<b>Run.</b>"), (2, 3, "Run."))), model)
+    assert [piece["start"] for piece in dub.preview()] == [1, 2]
+    assert [part.words for part in dub.left_out] == [1]
+
+
+def test_a_part_that_no_cue_has_gets_a_warning(voicehub, write):
+    text = write("a.vtt", vtt((1, 2, "Ana - Run.")))
+    assert "no line for Ana" in voicehub("dub", text, "--dry-run", "--cast", "Ana=ryan")
+
+
 def test_a_sentence_that_starts_inside_a_cue_does_not_come_before_it(model, write, sounds):
     text = vtt((0, 2, "It was then"), (2, 4, f"over. {LONG}"), (3, 4, "No."))
     Dub(write("a.vtt", text), model).speak("a.wav")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError, VoiceHubWarning
@@ -63,11 +64,15 @@ def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: 
         **settings,
     )
     if parts and not arguments.chapters:
-        heard = {(line["voice"] or "").casefold() for line in book.preview()}
-        if unheard := [part for part in parts if part.casefold() not in heard]:
-            message = f"The text has no line for {', '.join(unheard)}. Check --cast."
-            warnings.warn(message, VoiceHubWarning, stacklevel=1)
+        warn_of_unheard(parts, book.preview())
     return book
+
+
+def warn_of_unheard(parts: Iterable[str], pieces: Iterable[dict[str, Any]]) -> None:
+    heard = {(piece["voice"] or "").casefold() for piece in pieces}
+    if unheard := [part for part in parts if part.casefold() not in heard]:
+        message = f"The text has no line for {', '.join(unheard)}. Check --cast."
+        warnings.warn(message, VoiceHubWarning, stacklevel=1)
 
 
 def part_and_voice(flag: str) -> tuple[str, str]:

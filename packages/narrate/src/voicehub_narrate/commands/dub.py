@@ -7,7 +7,7 @@ from dataclasses import asdict
 from functools import partial
 
 from voicehub_cli.internal import parse_loudness, read_library, show, show_json
-from voicehub_narrate.commands.book import part_and_voice
+from voicehub_narrate.commands.book import part_and_voice, warn_of_unheard
 from voicehub_narrate.commands.job import (
     add_job_arguments,
     clock,
@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-speed", type=float, default=1.3, metavar="FACTOR", help="to fit; 1.3 by default"
     )
-    parser.add_argument("--loudness", default="-20", metavar="DB", help="-20 by default, or off")
+    parser.add_argument(
+        "--loudness", default="-20", metavar="DB", help="RMS; -20 by default, or off"
+    )
     parser.add_argument("--sample-rate", type=int, metavar="HZ", help="by default the model's")
     parser.add_argument("--keep", choices=["all"], help="also speak descriptions of sounds")
     add_job_arguments(parser)
@@ -41,16 +43,19 @@ def run(arguments: argparse.Namespace) -> int:
     require_output(arguments, "track.wav")
     with read_library(arguments) as library:
         voice, voices = read_voices(arguments, library)
+        parts = dict(map(part_and_voice, arguments.cast))
         dub = Dub(
             arguments.file,
             voice.model,
             voice.options,
-            cast=dict(map(part_and_voice, arguments.cast)),
+            cast=parts,
             voices=voices,
             lexicon=arguments.lexicon,
             encoding=arguments.encoding,
             keep_all=arguments.keep == "all",
         )
+        pieces = dub.preview()
+        warn_of_unheard(parts, pieces)
         if not arguments.dry_run:
             speak = partial(
                 dub.speak,
@@ -60,7 +65,6 @@ def run(arguments: argparse.Namespace) -> int:
                 sample_rate=arguments.sample_rate,
             )
             return run_job(arguments, library, speak)
-        pieces = dub.preview()
         if arguments.json:
             if dub.left_out:  # the result is a list, so its first entry speaks for the file
                 pieces[0]["left_out"] = [asdict(part) for part in dub.left_out]

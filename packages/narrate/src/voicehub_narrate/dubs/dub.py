@@ -203,9 +203,11 @@ def _slots(lines: Sequence[Line], speeches: Sequence[Speech]) -> list[Slot]:
     """Give each speech's first line the time of its cue, before which it never starts."""
     slots: list[Slot] = []
     for index, (first, *rest) in groupby(lines, lambda line: line.block):
-        speech = speeches[index]
-        first.at = speech.cues[0].start
-        if speech.opens_cue or not slots:
-            slots.append(Slot(speech.cues[0], []))
+        cue = speeches[index].cues[0]
+        first.at = cue.start
+        if speeches[index].opens_cue or not slots:
+            slots.append(Slot(cue, []))
+        elif cue.start == slots[-1].cue.start and cue is not speeches[index - 1].cues[-1]:
+            slots[-1].waiting[len(slots[-1].lines)] = cue
         slots[-1].lines.extend([first, *rest])
     return slots

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from voicehub import InvalidInputError
 from voicehub_narrate.dubs.cues import Cue
@@ -19,6 +20,9 @@ class Slot:
 
     cue: Cue
     lines: list[Line]
+    #: Other cues with the same start, each by the index of its first line. They wait their turn,
+    #: but not past their end.
+    waiting: dict[int, Cue] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,12 @@ def fitted(
     deadlines = [*(slot.cue.start for slot in slots[1:]), math.inf]
     for slot, deadline in zip(slots, deadlines, strict=True):
         tails = list(_tails(slot.lines, seconds))
+        before = list(_heads(slot.lines, seconds)) if slot.waiting else []
         limit = min(max_speed, *(FASTEST / line.voice.tempo for line in slot.lines))
         rooms = [(speech, deadline - start) for start, speech in tails]
+        for index, cue in slot.waiting.items():
+            speech, pauses = before[index - 1]
+            rooms.append((speech, cue.end - cue.start - pauses))
         speed = max(speech / room if room > 0 else math.inf for speech, room in rooms)
         if speed > limit:
             excess = max(speech / limit - room for speech, room in rooms)
@@ -68,6 +76,14 @@ def fitted(
     if misfits:
         raise _refusal(misfits, max_speed)
     return lines
+
+
+def _heads(
+    lines: Sequence[Line], seconds: Callable[[Line], float]
+) -> Iterator[tuple[float, float]]:
+    """For each line: the speech and the pauses from the first to the end of its own pause."""
+    speech = accumulate(map(seconds, lines))
+    return zip(speech, accumulate(line.pause for line in lines), strict=True)
 
 
 def _tails(

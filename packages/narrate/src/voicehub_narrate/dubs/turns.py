@@ -10,6 +10,7 @@ from voicehub_narrate.documents.omissions import Omissions
 from voicehub_narrate.dubs.cues import Cue
 
 _SOUNDS, _REPEATS, _RUBY = "descriptions of sounds", "repeats in rolling captions", "ruby text"
+_LAYERS = "cues that are shown twice at once"
 
 _LINE_BREAK = re.compile(r"\\N|(?i:<br ?/?>)")
 _WORD_TIME = r"<(?:\d+:)?\d\d:\d\d\.\d{3}>"
@@ -52,9 +53,14 @@ def named_in(cues: Sequence[Cue]) -> set[str]:
 def turns_of(cues: Sequence[Cue], parts: Collection[str], omissions: Omissions) -> Iterator[Turn]:
     """In order. With `parts`, in lower case, a line may open with a label such as "ANA:"."""
     rolls = any(re.search(f"{_WORD_TIME}<c>", line) for cue in cues for line in cue.text)
-    above = None
+    above, shown = None, None
     for cue in cues:
         lines = _plain_lines(cue, omissions)
+        # Styled subtitles draw one text in several layers.
+        is_layer, shown = shown == (cue.start, lines), (cue.start, lines)
+        if is_layer:
+            omissions.add(_LAYERS, " ".join(line for _, line in lines), cue.place)
+            continue
         # Rolling captions show each line again above the next.
         repeated, above = rolls and lines[:1] == above, lines[-1:]
         if repeated and lines:

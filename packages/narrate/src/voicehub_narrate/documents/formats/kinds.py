@@ -61,7 +61,7 @@ def kind_of(path: Path, text_format: str | None) -> str:
     if suffix in (".srt", ".vtt") or _SUBTITLES.match(head.replace(b"\0", b"")):
         raise InvalidInputError(
             f"{path} holds subtitles (SRT or WebVTT), whose timestamps would be read aloud. "
-            "Save its words alone as a text file."
+            "Use voicehub dub, or save its words alone as a text file."
         )
     for name, (suffixes, start, converter) in _REFUSED.items():
         is_named = not text_format and path.name.lower().endswith(tuple(suffixes.split()))
