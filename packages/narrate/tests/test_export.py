@@ -130,3 +130,10 @@ def test_edits_to_a_script_are_markdown(model, write):
 def test_a_script_with_broken_front_matter_is_refused(model, write, front, message):
     with pytest.raises(InvalidInputError, match=message):
         Book(write("a.md", f"---\n{front}\n\nHello."), model)
+
+
+def test_an_edit_of_the_front_matter_is_not_ignored_in_silence(model, write):
+    text = '---\nvoicehub-script: 1\n{}\n---\n\n<voice name="ryan">"No."</voice>'
+    with pytest.warns(VoiceHubWarning, match="says vivian, but .* say ryan"):
+        Book(write("a.md", text.format("dialogue: vivian")), model)
+    assert Book(write("a.md", text.format("Title: Ford")), model).title == "Ford"

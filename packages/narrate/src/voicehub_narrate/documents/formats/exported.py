@@ -15,6 +15,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from voicehub import InvalidInputError
+from voicehub.plugin import warn
 from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.formats.markdown.front_matter import credited
 from voicehub_narrate.documents.omissions import COMMENTS, Omissions
@@ -28,6 +29,7 @@ _COMMENT = re.compile(r"(?s)(?<!\\)<!--(?:\s*+chapter:(?P<title>[^<>]*?)|(?:(?!<
 _MARKUP = re.compile(
     r"(?m)[\\*]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|<(?=!--)|^#|#$|^-(?=[- \t]*+$)"
 )
+_QUOTER = re.compile(r'<voice name="([^"<>]*+)">[^\w\s]')
 _RULE = re.compile(r"([-*_])(?: *\1){2,}")
 
 
@@ -82,6 +84,12 @@ def read_script(text: str, path: Path) -> Manuscript:
     if not (isinstance(cast, dict) and all(isinstance(n, str) for n in (*names, *cast.values()))):
         raise InvalidInputError(f"{path}: a voice is one name, and cast has lines of PART: VOICE.")
     document.cast, (document.voice, document.dialogue) = cast, names
+    quoters = set(_QUOTER.findall(text))
+    if document.dialogue and len(quoters) == 1 and not quoters & {document.dialogue, *cast}:
+        warn(
+            f"{path}: its dialogue line says {document.dialogue}, but its <voice> tags decide, "
+            f"and they say {quoters.pop()}. Make the two agree."
+        )
     if fields.get("ssml") == "true":
         document.blocks = [Block(text.strip(), is_ssml=True)]
         return document
@@ -107,6 +115,7 @@ def _split(text: str, path: Path) -> tuple[dict[str, Any], str]:
         raise InvalidInputError(f"{path}: its front matter is not YAML: {error}") from None
     if not isinstance(fields, dict) or fields.get(SCRIPT_KEY) != FORMAT:
         raise InvalidInputError(f"{path}: this release reads only {SCRIPT_KEY}: {FORMAT}.")
+    fields = {key.lower(): value for key, value in fields.items()}
     return fields, "\n" * front[0].count("\n") + text[front.end() :]
 
 
