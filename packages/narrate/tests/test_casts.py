@@ -3,9 +3,10 @@
 import pytest
 
 from voicehub import AutoModelForTextToSpeech, InvalidInputError
-from voicehub_narrate import Book
+from voicehub_narrate import Book, Pauses
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.script.dialogue import with_dialogue
+from voicehub_voices import Voice
 
 
 @pytest.mark.parametrize(
@@ -92,3 +93,21 @@ def test_a_sound_in_brackets_is_a_cue_to_a_voice_that_would_say_its_name(write):
         pytest.raises(InvalidInputError, match=r"'\[laughs\]' at line 1"),
     ):
         Book(write("a.txt", "Tom: Both. [laughs]"), piper, cast={"tom": "en_US-ljspeech-medium"})
+
+
+def test_a_short_line_with_no_stop_gets_the_pause_of_a_turn(model, write):
+    text = write("a.txt", 'Ann: Hello\nBo: Hi<break time="300ms"/>\nAnn: Eggs\nMilk')
+    book = Book(text, model, cast={"ann": "ryan", "bo": "vivian"}, pauses=Pauses(turn=0.9))
+    assert [piece["pause"] for piece in book.preview()] == [0.9, 0.3, 0.3, 0]
+
+
+def test_prose_keeps_its_colons_with_a_dialogue_voice_or_a_voice_of_the_config(model, write):
+    text = write("a.txt", "Note: the ford floods.\n\nMara: come home, it said.\n\nShe went.")
+    assert len(Book(text, model, voices={"mara": Voice(model, {"voice": "ryan"})}).preview()) == 3
+    assert len(Book(text, model, cast={"q": "ryan"}, dialogue_voice="q").preview()) == 3
+
+
+def test_a_play_for_voices_of_the_config_has_its_labels_checked(model, write):
+    text = write("a.txt", "Mara: Who is it?\nTOM: Me.\nMara: Come in.")
+    with pytest.raises(InvalidInputError, match="'TOM:' at line 2"):
+        Book(text, model, voices={"mara": Voice(model, {"voice": "ryan"})})

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -183,6 +184,26 @@ def test_an_epub_2_becomes_an_epub_3(along):
     assert book.files["O/t/n.ncx"].startswith(b"<ncx>")
     links = [(link.text, link.get("href")) for link in nav.iterfind(".//{*}li/{*}a")]
     assert links == [("A & B", "t/a%20b.html"), ("C", "t/a%20b.html")]
+
+
+@pytest.mark.parametrize("version", ["2.0", "3.0"])
+def test_credits_that_are_given_replace_an_epubs_own_and_the_rest_stay(along, version):
+    metadata = (
+        '<dc:creator id="w">Ann</dc:creator><meta refines="#w" property="file-as">Lee</meta>'
+        '<dc:date>1901</dc:date><meta name="cover" content="c"/>'
+    )
+    with av.open("new.png", "w") as file:
+        stream = file.add_stream("png", width=8, height=8, pix_fmt="rgb24")
+        file.mux(stream.encode(av.VideoFrame(8, 8, "rgb24")))
+        file.mux(stream.encode(None))
+    source = epub(ONE, version, metadata=metadata)
+    book = along(source, title="R & D", author="Bo", cover="new.png")
+    terms = [book.package.findall(f".//{{*}}{term}") for term in ("title", "creator", "date")]
+    assert [[one.text for one in term] for term in terms] == [["R & D"], ["Bo"], ["1901"]]
+    (cover,) = book.package.findall(".//*[@properties='cover-image']")
+    assert book.files["O/" + cover.get("href")] == Path("new.png").read_bytes()
+    assert book.package.find(".//*[@name='cover']").get("content") == cover.get("id")
+    assert (book.meta("file-as"), "O/c.png" in book.files) == ([], True)
 
 
 def test_a_name_in_utf_8_is_kept_though_the_archive_does_not_declare_it(along):

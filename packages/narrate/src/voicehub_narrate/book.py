@@ -110,6 +110,7 @@ class Book:
             notes=notes,
             chapter_level=chapter_level,
             chapter_pattern=chapter_pattern,
+            roles={role.casefold() for role in (*(cast or ()), *(voices or ()))},
         )
         self.title = title or without_tags(document.title) or self._path.stem
         self._document, self._lexicon = document, Lexicon(lexicon)
@@ -129,7 +130,8 @@ class Book:
             writer, skipped = as_one_text(write_script, self._unreadable)
             writer.finish()
             roles = {role.casefold() for role in parts}
-            if labels.is_play(document.blocks, roles, bool(cast or document.cast)):
+            chosen = {part.casefold() for part in (*(cast or ()), *document.cast)}
+            if labels.is_play(document.blocks, roles, chosen - {document.dialogue.casefold()}):
                 labels.refuse_uncast(document.blocks, roles, writer.script.lines)
         except VoiceHubError as error:
             error.args = (f"{self._path}: {error}",)
@@ -156,6 +158,13 @@ class Book:
             date=document.date if date is None else date,
             language=asked or document.language or first.language_code or "",
             cover=self._cover(cover, document.cover),
+        )
+        #: Those that were asked for, which are all that changes in a source that keeps its own.
+        self._given = books.Credits(
+            album=title or "",
+            author=author or "",
+            date=date or "",
+            cover=None if cover is None else self._credits.cover,
         )
 
     def preview(self) -> list[dict[str, Any]]:
@@ -246,7 +255,8 @@ class Book:
         report_path = publisher.beside.with_suffix(".report.html")
         outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
         earlier = publisher.claim(outputs, self.chapters, self._every, self.title)
-        publisher.lay_out(self._path, self._document.blocks, self.chapters, self._credits)
+        blocks = self._document.blocks
+        publisher.lay_out(self._path, blocks, self.chapters, self._credits, self._given)
         timings: Timings = "wanted" if publisher.subtitles else None
         if ".json" in publisher.subtitles:
             timings = "needed"

@@ -1,7 +1,7 @@
 """From a book's file to the blocks that are spoken."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from voicehub import InvalidInputError
@@ -44,11 +44,13 @@ def read_document(
     notes: Notes | None = None,
     chapter_level: int | None = None,
     chapter_pattern: str | None = None,
+    roles: Container[str] = (),
 ) -> Manuscript:
     """Read a book. What cannot be read is in its `unreadable`, for the caller to settle.
 
     `text_format` overrules the suffix of a text file. `language` is the voice's, for the words of
-    formulas and ticks where the file names none. The other arguments are those of `Book`.
+    formulas and ticks where the file names none. `roles` has the names, case-folded, that may
+    label a speech. The other arguments are those of `Book`.
     """
     if notes not in (None, "inline", "end", "skip"):
         raise InvalidInputError(f"notes is inline, end or skip, not {notes!r}.")
@@ -108,7 +110,7 @@ def read_document(
             block.text = as_shown(block.text, but_directions=True)
         block.text = spelling.with_parted_minus(block.text, document.language or language or "")
         if "\n" in block.text and not block.level and kind != "pdf":  # whose lines are all wrapped
-            block.text = lines.with_pauses(block.text)
+            block.text = lines.with_pauses(block.text, roles)
     document.title = " ".join(document.title.split())
     document.left_out = omissions.listed()
     return document

@@ -142,13 +142,18 @@ class Publisher:
         return [path for path in there if outputs.recognise(path, looks_own)]
 
     def lay_out(
-        self, source: Path, blocks: list[Block], chapters: Sequence[Chapter], credits: books.Credits
+        self,
+        source: Path,
+        blocks: list[Block],
+        chapters: Sequence[Chapter],
+        credits: books.Credits,
+        given: books.Credits,
     ) -> None:
         """Make the pages of a read-along book, so that a fault in them costs no speech."""
         if self._is_epub:
             from voicehub_narrate.publishing.readalong.book import ReadAlong
 
-            self._read_along = ReadAlong(source, blocks, chapters, credits)
+            self._read_along = ReadAlong(source, blocks, chapters, credits, given)
 
     def write(
         self,

@@ -1,7 +1,7 @@
 """A play's labels, as in "TOM: Only me.", and the labels and cues that no part answers to."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import regex
@@ -35,11 +35,17 @@ def speeches(block: Block, roles: Container[str]) -> Iterator[tuple[str | None, 
     yield role, block.text[start:]
 
 
-def is_play(blocks: Sequence[Block], roles: Container[str], has_cast: bool) -> bool:
-    """Whether labels say who speaks: one is a role's, or the cast can be for nothing else."""
-    if any(role for block in blocks for role, _ in speeches(block, roles)):
+def is_play(blocks: Sequence[Block], roles: Container[str], cast: Collection[str]) -> bool:
+    """Whether labels say who speaks. `cast` has those of the `roles` that were cast for this text.
+
+    Prose may open a line with the name of another voice by chance, so there it takes many.
+    """
+    used = [role.casefold() for block in blocks for role, _ in speeches(block, roles) if role]
+    paragraphs = sum(not block.level for block in blocks)
+    if any(role in cast for role in used) or len(used) >= max(2, paragraphs / 4):
         return True
-    return has_cast and not any(block.is_ssml or "<voice" in block.text.lower() for block in blocks)
+    has_tags = any(block.is_ssml or "<voice" in block.text.lower() for block in blocks)
+    return bool(cast) and not has_tags  # it can be for nothing else
 
 
 def refuse_uncast(blocks: Sequence[Block], roles: Container[str], lines: Iterable[Line]) -> None:

@@ -1,6 +1,7 @@
 """Tells lines that their author ended, as in a list or an address, from wrapped prose."""
 
 import unicodedata
+from collections.abc import Container
 from itertools import pairwise
 
 import regex
@@ -20,16 +21,27 @@ _STOP = regex.compile(
 _ITEM = regex.compile(r"(?:[-*+•◦]|\d{1,2}[.)])\s")
 
 
-def with_pauses(text: str) -> str:
-    """The text with a pause after each short line that has no stop."""
+def with_pauses(text: str, roles: Container[str] = ()) -> str:
+    """The text with a pause after each short line that has no stop.
+
+    A speech that opens with the label of one of `roles`, case-folded, brings a pause of its own.
+    """
     parts, done = list[str](), 0
     for tag in speech_tags(text):  # a pause cannot stand within one
         parts += text[done : tag.start()], tag[0].replace("\n", " ")
         done = tag.end()
     lines = [line for line in map(str.strip, "".join([*parts, text[done:]]).split("\n")) if line]
     margin = max([_NARROWEST, *map(len, lines)])
-    ended = [line + _pause(line, after, margin) for line, after in pairwise(lines)]
+    ended = [
+        line if _label(after) in roles else line + _pause(line, after, margin)
+        for line, after in pairwise(lines)
+    ]
     return "\n".join(ended + lines[-1:])
+
+
+def _label(line: str) -> str | None:
+    name, colon, _ = line.replace("：", ":").partition(":")
+    return name.strip().casefold() if colon else None
 
 
 def _pause(line: str, after: str, margin: int) -> str:

@@ -34,7 +34,10 @@ class _Clip(NamedTuple):
 
 
 class ReadAlong:
-    """Making one reads the source's pages, so that a fault in them shows before any speech."""
+    """Making one reads the source's pages, so that a fault in them shows before any speech.
+
+    An EPUB keeps its own credits, but for those that are `given`.
+    """
 
     def __init__(
         self,
@@ -42,11 +45,13 @@ class ReadAlong:
         blocks: Sequence[Block],
         chapters: Sequence[Chapter],
         credits: books.Credits,
+        given: books.Credits,
     ) -> None:
         self._source, self._chapters, self._credits = source, chapters, credits
         lines = [line for chapter in chapters for line in chapter.lines]
         if any(block.source for block in blocks):
             self._draft = draft_of_epub(source, blocks, lines, credits.album)
+            self._draft.credit(given)
         else:
             self._draft = draft_of_text(blocks, chapters, credits)
         if not any(self._draft.targets):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from voicehub_audio.internal import books
 from voicehub_narrate.publishing.readalong.package import Package
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -40,6 +41,18 @@ class Draft:
     copied: list[str] = field(default_factory=list)
     #: For each line. One that has no text on the page, such as a picture's, has none.
     targets: list[Target | None] = field(default_factory=list)
+
+    def credit(self, credits: books.Credits) -> None:
+        """Put these in place of its own, but for those that are empty."""
+        terms = {"title": credits.album, "creator": credits.author, "date": credits.date}
+        for term, value in terms.items():
+            if value := in_xml(value).strip():
+                self.package.set_term(term, value)
+        if credits.cover:
+            picture, media_type = credits.cover.file
+            name = self.free_name("cover") + media_type.replace("image/", ".")
+            self.files[name] = picture
+            self.package.set_cover(name, media_type)
 
     def free_name(self, stem: str) -> str:
         """A path beside the package file with which no file's own begins."""

@@ -1,6 +1,7 @@
 """An EPUB's package file, which lists its other files and says what the book is."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import count
@@ -45,11 +46,32 @@ class Package:
         return key
 
     def remove(self, name: str) -> None:
-        item = self.items.pop(name)
+        self._forget([self.items.pop(name)])
+
+    def set_term(self, term: str, value: str) -> None:
+        """Give a Dublin Core term, such as title, this value alone."""
+        self._forget(list(self._document.getElementsByTagNameNS(_DC, term)))
+        element = self._document.createElementNS(_DC, f"dc:{term}")
+        if _DC not in (
+            self._metadata.getAttribute("xmlns:dc"),
+            self._root.getAttribute("xmlns:dc"),
+        ):
+            element.setAttribute("xmlns:dc", _DC)
+        element.appendChild(self._document.createTextNode(value))
+        self._metadata.appendChild(element)
+
+    def set_cover(self, name: str, media_type: str) -> None:
+        """List a picture as the only cover. An earlier one stays, since a page may show it."""
+        for item in self.items.values():
+            if "cover-image" in (values := item.getAttribute("properties").split()):
+                item.removeAttribute("properties")
+                if others := [value for value in values if value != "cover-image"]:
+                    item.setAttribute("properties", " ".join(others))
+        key = self.add(name, media_type)
+        self.add_property(name, "cover-image")
         for meta in self._all("meta"):
-            if meta.getAttribute("refines") == f"#{item.getAttribute('id')}":
-                _remove(meta)
-        _remove(item)
+            if meta.getAttribute("name") == "cover":
+                meta.setAttribute("content", key)
 
     def add_property(self, name: str, value: str) -> None:
         item = self.items[name]
@@ -103,6 +125,15 @@ class Package:
             if bare in ("role", "file-as") and value.strip():
                 element.setAttribute("id", key := element.getAttribute("id") or next(self._fresh))
                 self.add_meta(bare, value, key)
+
+    def _forget(self, elements: list[minidom.Element]) -> None:
+        """Remove them, and all that is said about them."""
+        about = defaultdict(list)
+        for one in (*self._all("meta"), *self._all("link")):
+            about[one.getAttribute("refines")].append(one)
+        while elements:
+            _remove(element := elements.pop())
+            elements += about.pop(f"#{element.getAttribute('id')}", ())
 
     def _all(self, tag: str) -> list[minidom.Element]:
         return list(self._document.getElementsByTagNameNS("*", tag))

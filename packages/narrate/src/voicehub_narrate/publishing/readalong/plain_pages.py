@@ -26,11 +26,9 @@ def draft_of_text(
 ) -> Draft:
     language = credits.language or "und"
     entries = [Entry(chapter.title, f"{chapter.number}.xhtml", []) for chapter in chapters]
-    picture, media_type = credits.cover.file if credits.cover else (b"", "")
-    cover = media_type.replace("image/", "cover.")
     # The same book gets the same name, so that a reader takes a new copy for it.
     name = uuid.uuid5(uuid.NAMESPACE_URL, ascii((credits.album, credits.author, entries)))
-    about = {"credits": credits, "language": language, "name": name, "entries": entries}
+    about = {"language": language, "name": name, "entries": entries}
     draft = Draft(Package(_PACKAGE, render("package.opf", **about)))
     pages = {
         "META-INF/container.xml": render("container.xml", package=_PACKAGE),
@@ -49,8 +47,5 @@ def draft_of_text(
         ]
         pages[page] = render("page.xhtml", title=entry.title, language=language, blocks=paragraphs)
     draft.files = {name: page.encode() for name, page in pages.items()}
-    if cover:
-        draft.files[f"book/{cover}"] = picture
-        draft.package.add(f"book/{cover}", media_type)
-        draft.package.add_property(f"book/{cover}", "cover-image")
+    draft.credit(credits)
     return draft
