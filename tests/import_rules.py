@@ -37,7 +37,8 @@ LAYERS = {
     "voicehub_voices": ["internal", "library", "choice | voice", "key | stretch | store", "stored"],
     "voicehub_server": [
         *("command", "process", "gateway", "app", "routes", "web", "speaking", "service"),
-        *("journal", "access | models", "keys", "hangup | settings | tasks", "errors"),
+        *("cache | journal", "access | models", "keys"),
+        *("hangup | settings | speech | tasks", "errors"),
     ],
     "voicehub_narrate": [
         *("internal", "commands", "book | dubs | tables", "publishing | words"),

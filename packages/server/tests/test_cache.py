@@ -212,7 +212,7 @@ def test_another_revision_or_precision_is_a_miss(site, setting):
 
 
 def test_another_version_of_voicehub_is_a_miss(site, monkeypatch):
-    monkeypatch.setattr(naming, "_software", naming._software.__wrapped__)
+    monkeypatch.setattr(naming, "software", naming.software.__wrapped__)
     assert site.results({}, {}) == ["miss", "hit"]
     monkeypatch.setattr(voicehub, "__version__", "9.0")
     assert site.results({}) == ["miss"]

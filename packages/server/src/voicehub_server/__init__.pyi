@@ -4,8 +4,8 @@ from .models.served import ServedModel as ServedModel
 from .models.voice_list import ListedVoice as ListedVoice
 from .speaking.arriving import ArrivingText as ArrivingText
 from .speaking.caller import Caller as Caller
-from .speaking.speech import Part as Part
-from .speaking.speech import Speech as Speech
+from .speech import Part as Part
+from .speech import Speech as Speech
 from .tasks import race as race
 from .web.request import Request as Request
 from .web.responses import SpeechResponse as SpeechResponse

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
 
 from voicehub import ConfigFile, InvalidInputError, TTSModel
+from voicehub_server.cache.naming import software
 from voicehub_server.cache.sharing import SharedSpeeches
 from voicehub_server.cache.store import Store
 from voicehub_server.errors import Explainer, log
@@ -123,7 +124,10 @@ class Service:
 
 
 def _store_of(settings: Settings) -> Store | None:
-    return Store(settings.cache) if settings.cache else None
+    if not settings.cache:
+        return None
+    software()  # read now, since an upgrade may replace the files of a gateway that still runs
+    return Store(settings.cache)
 
 
 def _engine_hosts(catalog: Catalog) -> set[str]:

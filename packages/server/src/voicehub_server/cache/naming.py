@@ -9,7 +9,7 @@ from pathlib import Path
 import voicehub
 from voicehub.internal import CONTROLS, Inputs, merge
 from voicehub_server.models.catalog import Choice
-from voicehub_server.speaking.speech import Speech
+from voicehub_server.speech import Speech
 from voicehub_voices import Voice
 from voicehub_voices.internal import digest
 
@@ -43,7 +43,7 @@ def name_of(speech: Speech, choice: Choice, voice: Voice, key: str) -> str:
     controls = {name: repr(options.get(name)) for name in CONTROLS}
     return digest(
         [
-            [key, _software(), choice.served.name, engine and engine.endpoint],
+            [key, software(), choice.served.name, engine and engine.endpoint],
             [sound, voice.tempo, repr(model.settings), files, controls, choice.served.rules.check],
             [speech.text, speech.volume, speech.format, speech.sample_rate, speech.bit_rate],
             speech.delivery == "whole",
@@ -64,7 +64,7 @@ def _stamp(name: str) -> list[int] | None:
 
 
 @cache
-def _software() -> list[str]:
+def software() -> list[str]:
     """VoiceHub's version, and each plugin's: the families, the text stage and the checkers."""
     plugins = (point.dist for point in entry_points(group="voicehub"))
     return [voicehub.__version__, *sorted({f"{p.name} {p.version}" for p in plugins if p})]

@@ -10,7 +10,7 @@ from typing import Any
 from voicehub import VoiceHubError
 from voicehub_server.cache.store import Store
 from voicehub_server.errors import GatewayError
-from voicehub_server.speaking.speech import Listener, Part
+from voicehub_server.speech import Listener, Part
 from voicehub_server.tasks import stop
 
 #: Speaks to a listener, and returns whether that speech may be kept.

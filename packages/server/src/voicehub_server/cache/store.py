@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from voicehub import InvalidInputError, Word
 from voicehub_server.errors import log
 from voicehub_server.settings import Cache
-from voicehub_server.speaking.speech import Part
+from voicehub_server.speech import Part
 
 #: The number is the version of the format.
 _FILE = "speech-1.sqlite"

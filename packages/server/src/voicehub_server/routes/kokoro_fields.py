@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from voicehub_server.errors import GatewayError
-from voicehub_server.speaking.speech import Speech
+from voicehub_server.speech import Speech
 
 _LANGUAGES = {
     **{"a": "en-US", "b": "en-GB", "e": "es", "f": "fr", "h": "hi"},

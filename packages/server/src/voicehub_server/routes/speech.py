@@ -10,7 +10,7 @@ from voicehub_server.models.catalog import Catalog
 from voicehub_server.routes.engine_fields import translated, with_extra_params
 from voicehub_server.routes.kokoro_fields import with_kokoro_fields
 from voicehub_server.service import Service
-from voicehub_server.speaking.speech import Speech
+from voicehub_server.speech import Speech
 from voicehub_server.web.request import Request
 from voicehub_server.web.route import Route
 

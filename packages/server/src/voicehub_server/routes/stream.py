@@ -10,7 +10,7 @@ from voicehub_server.errors import GatewayError, quoted
 from voicehub_server.routes.speech import speech_of
 from voicehub_server.service import Service
 from voicehub_server.speaking.arriving import ArrivingText
-from voicehub_server.speaking.speech import Part, Speech
+from voicehub_server.speech import Part, Speech
 from voicehub_server.tasks import race
 from voicehub_server.web.route import SocketRoute
 from voicehub_server.web.websocket import WebSocket

@@ -13,7 +13,7 @@ from voicehub_server.errors import CheckerError
 from voicehub_server.keys.ring import Key
 from voicehub_server.keys.slots import Turn
 from voicehub_server.models.catalog import Choice
-from voicehub_server.speaking.speech import Speech
+from voicehub_server.speech import Speech
 from voicehub_voices import Voice
 
 # A piece that is made whole before it is heard has this much longer: slow speech, in real time.

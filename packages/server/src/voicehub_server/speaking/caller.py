@@ -18,7 +18,7 @@ from voicehub_server.models.voice_list import ListedVoice, all_voices
 from voicehub_server.service import Service
 from voicehub_server.speaking.arriving import ArrivingText
 from voicehub_server.speaking.speaker import Speaker
-from voicehub_server.speaking.speech import Listener, Part, Speech
+from voicehub_server.speech import Listener, Part, Speech
 
 
 class Caller:

@@ -23,7 +23,7 @@ from voicehub_server.service import Service
 from voicehub_server.speaking.attempt import Attempt
 from voicehub_server.speaking.dropping import cure, drops
 from voicehub_server.speaking.replay import Replay
-from voicehub_server.speaking.speech import Speech
+from voicehub_server.speech import Speech
 from voicehub_text import UnreadableTextError
 from voicehub_voices import Voice
 

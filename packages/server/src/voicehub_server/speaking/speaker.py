@@ -22,8 +22,8 @@ from voicehub_server.models.admission import check_length
 from voicehub_server.service import Service
 from voicehub_server.speaking.batches import in_batches
 from voicehub_server.speaking.failover import Failover
-from voicehub_server.speaking.speech import Listener, Part, Speech
 from voicehub_server.speaking.timeline import Timeline
+from voicehub_server.speech import Listener, Part, Speech
 from voicehub_voices import StoredVoice, Voice
 
 #: Raw PCM has no header, and OpenAI's clients assume this rate.

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from voicehub_server.errors import GatewayError, hung_up
-from voicehub_server.speaking.speech import Part, Speech
+from voicehub_server.speech import Part, Speech
 from voicehub_server.tasks import race
 
 #: The key under which the app puts the connection's `Caller` in the ASGI scope.

@@ -11,7 +11,7 @@ from voicehub_server.errors import GatewayError, hung_up
 from voicehub_server.journal import Entry
 from voicehub_server.service import Service
 from voicehub_server.speaking.caller import Caller
-from voicehub_server.speaking.speech import Listener, Speech
+from voicehub_server.speech import Listener, Speech
 from voicehub_server.web.request import json_object
 
 
