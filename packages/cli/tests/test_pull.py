@@ -50,6 +50,15 @@ def voicehub_checker_fitness():
 def voicehub_checker_on_disk(name, language):
     return Path(f"ear-{language}.got").exists() if name == "ear" else None
 """
+TOKENS = """
+from voicehub.plugin import Family, TokenAdapter, token_record
+
+class Finch(TokenAdapter):
+    default_codec = "codec"
+
+FAMILY = Family(api=1, model_type="finch",
+    records=(token_record("finch", "vllm", "any", adapter=Finch),))
+"""
 EAR = "the checker ear for fi"
 
 
@@ -92,6 +101,21 @@ def test_the_default_check_is_pulled_for_a_family_that_can_skip_words(voicehub, 
     del voicehub.env["VOICEHUB_CHECK"]
     assert pull(*flags, status=1) == {"any": "unknown", EAR: "missing"}
     assert pull(*flags, "--no-check") == {"any": "unknown"}
+
+
+def test_a_token_family_on_an_engine_needs_its_tokenizer_and_every_shard_of_its_codec(
+    voicehub, engine
+):
+    voicehub.install("finch", TOKENS, ":FAMILY")
+    for name in ("lm/config.json", "lm/tokenizer.json", "codec/config.json", "codec/1"):
+        (voicehub.folder / name).parent.mkdir(exist_ok=True)
+        (voicehub.folder / name).write_text("{}")
+    index = json.dumps({"weight_map": {"x": "1", "y": "2"}})
+    (voicehub.folder / "codec/model.safetensors.index.json").write_text(index)
+    flags = ["--verify", "-m", "lm", "--model-type", "finch", *engine.flags[2:]]
+    assert voicehub("pull", *flags, status=1)[0].split() == [b"lm:", b"missing"]
+    (voicehub.folder / "codec/2").touch()
+    voicehub("pull", *flags)
 
 
 def test_pull_asks_no_engine(voicehub, engine):

@@ -105,7 +105,7 @@ async def until(condition):
 @asynchronous
 async def test_ready_waits_for_each_voice_of_the_config_and_health_does_not(config, disk):
     disk.held = {"BOB"}
-    async with served(config(VOICES)) as it:
+    async with served(config(VOICES, concurrency=1)) as it:
         await it.until("The voice bob is loading")
         assert (await it.get("/health")).status_code == 200
         assert await it.speak("ann") == 48000

@@ -17,7 +17,11 @@ from voicehub_voices import ModelChoice, Voice
 
 
 class Local(Adapter):
-    takes_settings = {"precision": o.text("", enum=["exact", "int8"]), "resident_mb": o.integer("")}
+    takes_settings = {
+        "precision": o.text("", enum=["exact", "int8"]),
+        "resident_mb": o.integer(""),
+        "revision": {},
+    }
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +38,7 @@ def test_an_int8_take_has_its_own_key_and_an_exact_one_keeps_the_key_that_it_had
         return Voice(load("any/name", model_type="local", **settings)).key
 
     assert key() == key(precision="exact") == key(resident_mb=5) != key(precision="int8")
+    assert len({key(), key(revision="v1"), key(revision="v2")}) == 3
 
 
 def test_a_choice_carries_its_settings_and_they_replace_the_configs(tmp_path):

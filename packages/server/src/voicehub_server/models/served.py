@@ -129,7 +129,7 @@ class ServedModel:
         try:
             await self.load_checker()
             if self._native and self._sample is not None:
-                await self._warm_voices()
+                await self._warm_voices(self.cold or {self.name: self._sample})
             else:
                 with self.idle.in_use():
                     await self.model.aload()
@@ -138,14 +138,15 @@ class ServedModel:
             raise LLMBackendRequestError(str(error)) from error
         self.reason, self.failed = None, False
 
-    async def _warm_voices(self) -> None:
+    async def _warm_voices(self, voices: Mapping[str, Voice]) -> None:
         """A voice fails alone, unless none can speak, or the fault is not the voice's."""
         failures = []
         with self.idle.in_use():
-            for name, voice in list(self.cold.items()) or [(self.name, self._sample)]:
+            for name, voice in list(voices.items()):
                 try:
-                    with suppress(*_UNGREETED):
-                        await self._say(Turn(self.slots), voice, _GREETING, {})
+                    with suppress(*_UNGREETED):  # with no slot, which a download would hold
+                        await voice.agenerate(_GREETING, check=False)
+                        self.spoke()
                 except _LOAD_ERRORS as error:
                     if not (name in self.cold and (self.ready or is_about_voice(error))):
                         raise
@@ -174,14 +175,10 @@ class ServedModel:
     async def warm_up_in(self, turn: Turn, text: str, options: Mapping[str, Any]) -> dict[str, Any]:
         """`warm_up` in a caller's own turn. A route calls `Caller.warm_up`, which uses this."""
         options = admitted(options, self.schemas, self._domains)
-        return await self._say(turn, self._sample, text, options)
-
-    async def _say(
-        self, turn: Turn, voice: Voice | None, text: str, options: Mapping[str, Any]
-    ) -> dict[str, Any]:
+        voice = self._sample or Voice(self.model)
         with self.idle.in_use():
             async with turn:
-                output = await (voice or Voice(self.model)).agenerate(text, check=False, **options)
+                output = await voice.agenerate(text, check=False, **options)
         self.spoke()
         return output.metadata
 
