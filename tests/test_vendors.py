@@ -4,10 +4,15 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
+from types import SimpleNamespace
 
 import pytest
 import soundfile
+import yaml
 from uv import find_uv_bin
+
+from voicehub_cli.commands import new_plugin
 
 from . import docs
 
@@ -17,7 +22,8 @@ FILES = ("src/voicehub_lark/__init__.py", "src/voicehub_lark/adapter.py", "tests
 @pytest.fixture
 def python(tmp_path):
     def run(*arguments, status=0):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        paths = filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")])
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
         command = [sys.executable, "-m", *arguments]
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
@@ -33,12 +39,11 @@ def install(folder):
     subprocess.run([find_uv_bin(), "pip", "install", "-q", *target, folder], check=True)
 
 
-def test_a_new_plugin_installs_is_listed_speaks_and_conforms(python, tmp_path):
+def test_a_new_plugin_installs_is_listed_and_speaks(python, tmp_path):
     python("voicehub_cli", "new-plugin", "Sky_Lark")
     install(tmp_path / "voicehub-sky-lark")
     records = json.loads(python("voicehub_cli", "models", "--json"))
     assert "sky_lark" in [record["model_type"] for record in records]
-    assert "16 passed" in python("pytest", "-Werror", "voicehub-sky-lark")
     fake = [sys.executable, "-m", "voicehub_testing"]
     with subprocess.Popen(fake, stdout=subprocess.PIPE, text=True) as engine:
         try:
@@ -47,6 +52,48 @@ def test_a_new_plugin_installs_is_listed_speaks_and_conforms(python, tmp_path):
         finally:
             engine.kill()
     assert soundfile.info(tmp_path / "speech.wav").frames == 6 * 1440
+
+
+@pytest.mark.parametrize(("kind", "passed"), [("speech", 16), ("tokens", 32), ("local", 11)])
+def test_each_kind_passes_its_own_nox_and_takes_nothing_of_ours_from_an_index(
+    python, tmp_path, monkeypatch, kind, passed
+):
+    python("voicehub_cli", "new-plugin", "lark", "--kind", kind)
+    folder = tmp_path / "voicehub-lark"
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("UV_CONSTRAINT", str(docs.ROOT / "constraints.txt"))
+    assert f"{passed} passed" in python("nox", "-f", folder / "noxfile.py")
+    ours = list(folder.glob(".nox/tests/lib/*/site-packages/voicehub_*.dist-info"))
+    assert len(ours) >= 4
+    assert all((each / "direct_url.json").exists() for each in ours)
+    project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+    assert not any("voicehub" in need for need in project["dependencies"])
+    workflow = yaml.safe_load((folder / ".github/workflows/tests.yml").read_text())
+    step = workflow["jobs"]["tests"]["steps"][-1]
+    assert step["env"] == {"VOICEHUB_SOURCE": "${{ vars.VOICEHUB_SOURCE }}"}
+
+
+@pytest.mark.parametrize(
+    ("origin", "source"),
+    [
+        ({"url": "file:///my%20clone/core", "dir_info": {}}, "file:///my%20clone"),
+        (
+            {"url": "https://example.org/v.git", "vcs_info": {"commit_id": "abc"}},
+            "git+https://example.org/v.git@abc",
+        ),
+        ({"url": "file:///dist/voicehub_core.whl", "archive_info": {}}, ""),
+        (None, ""),
+    ],
+    ids=["clone", "git", "wheel", "unknown"],
+)
+def test_the_noxfile_takes_voicehub_from_where_it_was_installed(
+    tmp_path, monkeypatch, origin, source
+):
+    core = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
+    monkeypatch.setattr(new_plugin, "distribution", lambda _: core)
+    monkeypatch.chdir(tmp_path)
+    new_plugin.run(SimpleNamespace(name="lark", kind="local"))
+    assert f' or "{source}"\n' in (tmp_path / "voicehub-lark/noxfile.py").read_text()
 
 
 @pytest.mark.parametrize(
@@ -65,12 +112,28 @@ def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
     assert [path.name for path in tmp_path.rglob("*")] == ["voicehub-old"]
 
 
-@pytest.mark.parametrize(
-    ("first", "passed"), [(0, 15), (3, 31), (6, 11), (9, 9)], ids=["speech", "tokens", "own", "tcp"]
-)
-def test_the_tutorial(python, tmp_path, first, passed):
+def follow_the_tutorial(python, folder, first):
     python("voicehub_cli", "new-plugin", "lark")
-    for name, code in zip(FILES, docs.blocks("docs/guides/tutorial.md")[first:], strict=False):
-        (tmp_path / "voicehub-lark" / name).write_text(code)
-    install(tmp_path / "voicehub-lark")
-    assert f"{passed} passed" in python("pytest", "-Werror", "voicehub-lark")
+    blocks = docs.blocks("docs/guides/tutorial.md")
+    blocks.insert(9, blocks[6].replace("adapter=", 'schemes=("tcp",), adapter='))  # as it says
+    for name, code in zip(FILES, blocks[first:], strict=False):
+        (folder / "voicehub-lark" / name).write_text(code)
+    install(folder / "voicehub-lark")
+    return python("pytest", "-Werror", "voicehub-lark")
+
+
+@pytest.mark.parametrize(
+    ("first", "passed"), [(3, 15), (6, 11), (9, 9)], ids=["speech", "own", "tcp"]
+)
+def test_the_tutorials_servers(python, tmp_path, first, passed):
+    assert f"{passed} passed" in follow_the_tutorial(python, tmp_path, first)
+
+
+def test_the_tutorials_local_engine_conforms_and_speaks_as_flite_does(python, tmp_path):
+    assert "10 passed" in follow_the_tutorial(python, tmp_path, 0)
+    python("voicehub_cli", "say", "Hello.", "--model-type", "lark", "--voice", "rms")
+    flite = ["flite", "-voice", "rms", "-t", "Hello.", "-o", tmp_path / "flite.wav"]
+    subprocess.run(flite, check=True)
+    ours, theirs = (soundfile.read(tmp_path / name) for name in ("speech.wav", "flite.wav"))
+    assert ours[1] == theirs[1]
+    assert ours[0] == pytest.approx(theirs[0], abs=1e-4)

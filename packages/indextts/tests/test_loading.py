@@ -45,6 +45,19 @@ def test_the_device_and_its_precision_reach_the_makers_constructor(
     ]
 
 
+def test_dtype_turns_half_precision_off_and_is_refused_where_it_cannot_hold(makers, monkeypatch):
+    monkeypatch.setattr(loading, "torch_device", str)
+
+    def load_in(device, dtype):
+        settings = {"model_type": "indextts", "device": device, "dtype": dtype, "lazy_load": False}
+        AutoModelForTextToSpeech.from_pretrained(makers.folder, **settings).close()
+        return makers.built[-1]["use_fp16"]
+
+    assert (load_in("cuda", "float32"), load_in("cuda", "float16")) == (False, True)
+    with pytest.raises(LLMBackendCompatibilityError, match="only in float32 on cpu"):
+        load_in("cpu", "float16")
+
+
 def test_torch_npu_is_checked_before_the_makers_package(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch_npu", None)
     monkeypatch.setitem(sys.modules, "indextts.infer_v2", None)

@@ -22,6 +22,7 @@ from voicehub import (
 )
 from voicehub.plugin import Audio, Prompt, TokenAdapter, token_record
 from voicehub_testing import FakeEngine, write_checkpoint
+from voicehub_transformers import model as local
 
 STOP, SIZE = 2050, 2100
 PROMPT = [*map(ord, "Hi")]
@@ -195,6 +196,48 @@ def test_the_optimization_config_takes_effect(checkpoint, monkeypatch):
         model.set_optimization_config(TTSOptimizationConfig())
     with pytest.raises(InvalidInputError, match="dtype"):
         native(checkpoint, optimization_config=TTSOptimizationConfig(dtype="int3"))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", torch.bfloat16], ids=["name", "object"])
+def test_dtype_is_a_setting_of_the_native_model_alone(checkpoint, dtype):
+    model = native(checkpoint, dtype=dtype)
+    assert (len(tokens(model)), model.settings) == (12, {"dtype": "bfloat16"})
+    assert model.load_for_training().dtype == torch.bfloat16
+    with pytest.raises(InvalidInputError, match="not both"):
+        native(checkpoint, dtype=dtype, optimization_config=TTSOptimizationConfig(dtype="float32"))
+    with pytest.raises(LLMBackendCompatibilityError, match="dtype"):
+        native(checkpoint, dtype=dtype).set_llm_backend("vllm", endpoint="http://127.0.0.1:9")
+
+
+@pytest.mark.parametrize(
+    ("device", "stored", "default"),
+    [
+        ("cpu", torch.bfloat16, "float32"),
+        ("cuda:1", torch.float32, "bfloat16"),
+        ("cuda", None, "bfloat16"),
+        ("cuda", torch.float16, "auto"),
+        ("mps", torch.float32, "auto"),
+    ],
+)
+def test_float32_weights_are_halved_on_cuda(device, stored, default):
+    assert local.default_dtype(device, str(stored)) == default
+
+
+def test_weights_halved_by_default_are_trained_and_exported_whole(
+    checkpoint, tmp_path, monkeypatch
+):
+    stored = AutoModelForCausalLM.from_pretrained(checkpoint).lm_head.weight
+    monkeypatch.setattr(local, "default_dtype", lambda *_: "bfloat16")  # as on CUDA
+    model = native(checkpoint).load()
+    assert model._bound().adapter.target.language_model._model.dtype == torch.bfloat16
+    exported = AutoModelForCausalLM.from_pretrained(model.save_pretrained(tmp_path / "export"))
+    network = model.load_for_training()
+    assert torch.equal(exported.lm_head.weight, stored)
+    assert torch.equal(network.lm_head.weight, stored)
+    assert model.load_for_training() is network
+    assert tokens(model, temperature=0) == tokens(
+        native(checkpoint, dtype="float32"), temperature=0
+    )
 
 
 def test_native_and_external_do_not_mix(checkpoint, tmp_path):

@@ -41,6 +41,17 @@ def test_an_int8_take_has_its_own_key_and_an_exact_one_keeps_the_key_that_it_had
     assert len({key(), key(revision="v1"), key(revision="v2")}) == 3
 
 
+def test_only_a_dtype_that_is_given_joins_the_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(Local, "takes_settings", {"dtype": o.text("")})
+    (config := tmp_path / "voicehub.yaml").write_text(
+        "models: {a: {checkpoint: any/name, model_type: local, dtype: float16}}"
+    )
+    usual = Voice(AutoModelForTextToSpeech.from_pretrained("any/name", model_type="local")).key
+    assert Voice(ModelChoice("any/name", "local").load()).key == usual
+    half = Voice(ModelChoice("any/name", "local", dtype="float16").load()).key
+    assert Voice(ModelChoice(config=config).load()).key == half != usual
+
+
 def test_a_choice_carries_its_settings_and_they_replace_the_configs(tmp_path):
     (config := tmp_path / "voicehub.yaml").write_text(
         "models: {a: {checkpoint: any/name, model_type: local, precision: int8, resident_mb: 5}}"
