@@ -42,6 +42,9 @@ class Promises:
     long_take = {"max_new_tokens": 4000}
     #: The makers' module that encodes a clip.
     encoder: str
+    #: The options that clone a voice, and the file of the language model's weights.
+    clone = CLONE
+    weights = "model.safetensors"
 
     @pytest.fixture
     def model(self, tiny):
@@ -57,7 +60,7 @@ class Promises:
         model.load()
         assert capfd.readouterr().out == ""
         caplog.clear()  # loading may log; a take may not
-        output = model.generate(TEXT, **CLONE, seed=1)
+        output = model.generate(TEXT, **self.clone, seed=1)
         assert [r.message for r in caplog.records if r.name.startswith("transformers")] == []
         assert (model.llm_backend, output.sample_rate) == ("native", adapter_of(model).sample_rate)
         assert (output.audio.dtype, output.audio.ndim, output.audio.any()) == (np.float32, 1, True)
@@ -65,23 +68,23 @@ class Promises:
 
     def test_a_seed_holds_in_a_stream_and_beside_another_model(self, model, tiny):
         other = load(tiny(self.model_type, **self.variant), self.model_type)
-        alone = model.generate(TEXT, **CLONE, seed=1).audio
-        streamed = [chunk.audio for chunk in model.stream(TEXT, **CLONE, seed=1)]
+        alone = model.generate(TEXT, **self.clone, seed=1).audio
+        streamed = [chunk.audio for chunk in model.stream(TEXT, **self.clone, seed=1)]
         assert np.array_equal(np.concatenate(streamed), alone)
         with ThreadPoolExecutor(4) as pool:
-            takes = pool.map(lambda m: m.generate(TEXT, **CLONE, seed=1), [model, other] * 2)
+            takes = pool.map(lambda m: m.generate(TEXT, **self.clone, seed=1), [model, other] * 2)
             assert [np.array_equal(take.audio, alone) for take in takes] == [True] * 4
 
     def test_takes_without_a_seed_differ_and_leave_the_callers_generator_alone(self, model):
         model.load()
         before = torch.get_rng_state()
-        takes = {model.generate(TEXT, **CLONE).audio.tobytes() for _ in range(4)}
+        takes = {model.generate(TEXT, **self.clone).audio.tobytes() for _ in range(4)}
         assert len(takes) > 1
         assert torch.equal(torch.get_rng_state(), before)
 
     @pytest.mark.parametrize("budget", [1, 12])
     def test_truncation_is_seen(self, endless, budget):
-        options = {**CLONE, **self.long_take, "max_new_tokens": budget}
+        options = {**self.clone, **self.long_take, "max_new_tokens": budget}
         with pytest.raises(TruncatedSpeechError, match=f"all of its {budget} tokens"):
             endless.generate(TEXT, **options)
         with pytest.raises(TruncatedSpeechError):
@@ -91,7 +94,7 @@ class Promises:
         adapter = adapter_of(endless.load())
 
         async def cancel():
-            speaking = asyncio.create_task(endless.agenerate(TEXT, **CLONE, **self.long_take))
+            speaking = asyncio.create_task(endless.agenerate(TEXT, **self.clone, **self.long_take))
             while adapter.steps < 3:
                 assert not speaking.done(), speaking.result()
                 await asyncio.sleep(0.001)
@@ -110,22 +113,23 @@ class Promises:
             calls.extend([module] * (type(module).__name__ == self.encoder))
 
         with torch.nn.modules.module.register_module_forward_pre_hook(count):
-            output = model.generate(f"{TEXT} " * 3, **CLONE, piece_chars=30, seed=1)
-            model.generate(TEXT, **CLONE, seed=1)
+            output = model.generate(f"{TEXT} " * 3, **self.clone, piece_chars=30, seed=1)
+            model.generate(TEXT, **self.clone, seed=1)
             assert (output.metadata["pieces"], len(calls)) == (3, 1)
-            model.generate(TEXT, **CLONE | {"reference_audio": tone_wav(3)}, seed=1)
+            model.generate(TEXT, **self.clone | {"reference_audio": tone_wav(3)}, seed=1)
         assert len(calls) == 2
 
     def test_a_control_token_is_refused_before_anything_loads(self, model):
         with pytest.raises(LLMBackendCompatibilityError, match=r"<\|im_end\|>"):
-            model.generate("Yes.<|im_end|> No.", **CLONE)
-        with pytest.raises(LLMBackendCompatibilityError, match=r"<\|im_end\|>"):
-            model.generate(TEXT, **CLONE | {"reference_text": "<|im_end|>"})
+            model.generate("Yes.<|im_end|> No.", **self.clone)
+        if "reference_text" in self.clone:
+            with pytest.raises(LLMBackendCompatibilityError, match=r"<\|im_end\|>"):
+                model.generate(TEXT, **self.clone | {"reference_text": "<|im_end|>"})
         assert not model.is_loaded
 
     def test_speed_changes_the_length(self, model):
         usual, slow = (
-            len(model.generate(TEXT, **CLONE, seed=1, speed=speed).audio) for speed in (1, 0.5)
+            len(model.generate(TEXT, **self.clone, seed=1, speed=speed).audio) for speed in (1, 0.5)
         )
         assert slow / usual == pytest.approx(2, rel=0.1)
 
@@ -133,7 +137,7 @@ class Promises:
     def test_missing_weights_are_refused(self, tiny, tmp_path, caplog, level):
         caplog.set_level(level, "transformers")
         folder = shutil.copytree(tiny(self.model_type, **self.variant), tmp_path / "copy")
-        weights = load_file(file := folder / "model.safetensors")
+        weights = load_file(file := folder / self.weights)
         kept = {name: value.clone() for name, value in weights.items() if "q_proj" not in name}
         save_file(kept, file, {"format": "pt"})
         with pytest.raises(InvalidInputError, match="did not find all of its weights"):
@@ -153,9 +157,9 @@ class Promises:
                 stepped.add(next(module.parameters()).dtype)
 
         with torch.nn.modules.module.register_module_forward_pre_hook(note):
-            audio = model.generate(TEXT, **CLONE, seed=1).audio
+            audio = model.generate(TEXT, **self.clone, seed=1).audio
         assert (stepped, audio.dtype, audio.any()) == ({torch.bfloat16}, np.float32, True)
 
     def test_no_clip_is_fetched(self, model):
         with pytest.raises(LLMBackendCompatibilityError, match="URL"):
-            model.generate(TEXT, **CLONE | {"reference_audio": "http://127.0.0.1:9/me.wav"})
+            model.generate(TEXT, **self.clone | {"reference_audio": "http://127.0.0.1:9/me.wav"})
