@@ -76,6 +76,14 @@ def test_a_text_that_is_drawn_in_layers_is_said_once(model, write):
     assert [part.words for part in dub.left_out] == [1]
 
 
+def test_an_uncast_label_is_refused_if_it_is_written_as_the_cast_ones_are(model, write):
+    text = vtt((1, 2, "Ana: Run."), (3, 4, "Ben: Why?"))
+    with pytest.raises(InvalidInputError, match="nothing casts Ben at cue 2"):
+        Dub(write("a.vtt", text), model, cast={"ana": "ryan"})
+    dub = Dub(write("a.vtt", text.replace("Ana", "ANA")), model, cast={"ana": "ryan"})
+    assert dub.preview()[1]["text"] == "Ben: Why?"
+
+
 def test_a_part_that_no_cue_has_gets_a_warning(voicehub, write):
     text = write("a.vtt", vtt((1, 2, "Ana - Run.")))
     assert "no line for Ana" in voicehub("dub", text, "--dry-run", "--cast", "Ana=ryan")

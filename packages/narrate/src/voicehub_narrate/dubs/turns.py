@@ -53,6 +53,9 @@ def named_in(cues: Sequence[Cue]) -> set[str]:
 def turns_of(cues: Sequence[Cue], parts: Collection[str], omissions: Omissions) -> Iterator[Turn]:
     """In order. With `parts`, in lower case, a line may open with a label such as "ANA:"."""
     rolls = any(re.search(f"{_WORD_TIME}<c>", line) for cue in cues for line in cue.text)
+    # Only in a file that writes a part's label as "Ana:" is "Ben:" one too, and not words to say.
+    labels = (_LABEL.match(_STYLING.sub("", line).lstrip("-–— ")) for x in cues for line in x.text)
+    has_names = any(x and x[1].casefold() in parts and x[1].istitle() for x in labels)
     above, shown = None, None
     for cue in cues:
         lines = _plain_lines(cue, omissions)
@@ -65,7 +68,7 @@ def turns_of(cues: Sequence[Cue], parts: Collection[str], omissions: Omissions) 
         repeated, above = rolls and lines[:1] == above, lines[-1:]
         if repeated and lines:
             omissions.add(_REPEATS, lines.pop(0)[1], cue.place)
-        for turn in _turns(cue, lines, parts, omissions):
+        for turn in _turns(cue, lines, parts, has_names, omissions):
             turn.text = _without_sounds(turn, omissions)
             if is_speakable(turn.text):
                 yield turn
@@ -91,7 +94,11 @@ def _tidy(text: str) -> str:
 
 
 def _turns(
-    cue: Cue, lines: list[tuple[str | None, str]], parts: Collection[str], omissions: Omissions
+    cue: Cue,
+    lines: list[tuple[str | None, str]],
+    parts: Collection[str],
+    has_names: bool,
+    omissions: Omissions,
 ) -> list[Turn]:
     lines = [
         (speaker, part)
@@ -106,7 +113,8 @@ def _turns(
         if dash := has_dashes and _DASH.match(line):
             line = line[dash.end() :]
         label = _LABEL.match(line) if parts else None
-        if label and (label[1].casefold() in parts or (label[1].isupper() and not speaker)):
+        is_name = label and (label[1].isupper() or (has_names and label[1].istitle()))
+        if label and (label[1].casefold() in parts or (is_name and not speaker)):
             speaker, line = label[1], line[label.end() :]
             omissions.add(_SOUNDS, label[2] or "", cue.place)
         else:
