@@ -111,3 +111,8 @@ def test_a_play_for_voices_of_the_config_has_its_labels_checked(model, write):
     text = write("a.txt", "Mara: Who is it?\nTOM: Me.\nMara: Come in.")
     with pytest.raises(InvalidInputError, match="'TOM:' at line 2"):
         Book(text, model, voices={"mara": Voice(model, {"voice": "ryan"})})
+
+
+def test_a_dialogue_voice_that_says_nothing_gets_a_warning(voicehub, write):
+    command = ("narrate", write("a.txt", "Go, he said."), "--dry-run", "--dialogue-voice", "ryan")
+    assert "no quotation" in voicehub(*command)

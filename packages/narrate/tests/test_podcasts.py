@@ -143,3 +143,12 @@ def test_the_podcast_preset_meets_its_loudness_and_true_peak(engine, model, writ
     assert summary.files[0].lufs == round(found.lufs, 1)
     with av.open(f"a.{suffix}") as file:
         assert file.duration / av.time_base == pytest.approx(3.08, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "tag", ['<audio controls src="in.wav"></audio>', '<audio><source src="in.wav"></audio>']
+)
+@pytest.mark.parametrize("name", ["a.md", "a.html"])
+def test_a_web_pages_player_is_no_clip_and_is_listed(voicehub, write, name, tag):
+    (piece,) = voicehub("narrate", write(name, f"Hello.\n\n{tag}"), "--dry-run", "--json")
+    assert [part["passages"][0]["text"] for part in piece["left_out"]] == ["in.wav"]

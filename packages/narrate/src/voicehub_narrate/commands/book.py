@@ -63,8 +63,11 @@ def read_book(arguments: argparse.Namespace, library: VoiceLibrary, **settings: 
         **{name: getattr(arguments, name) for name in _READING},
         **settings,
     )
-    if parts and not arguments.chapters:
-        warn_of_unheard(parts, book.preview())
+    if (parts or arguments.dialogue_voice) and not arguments.chapters:
+        warn_of_unheard(parts, pieces := book.preview())
+        if not (parts or any(piece["voice"] for piece in pieces)):
+            message = "The text has no quotation for --dialogue-voice."
+            warnings.warn(message, VoiceHubWarning, stacklevel=1)
     return book
 
 

@@ -24,6 +24,7 @@ from voicehub_text.internal import FormulaError, word_for
 
 #: The most paragraphs of a note that only a link to it shows to be one.
 _LONGEST_NOTE = 10
+_PLAYERS = "a web page's audio players, which are not clips"
 _NO_LETTER = "an initial is a picture that does not name its letter. Give it an alt"
 
 
@@ -159,6 +160,9 @@ class PageReader:
             if tag == "iframe":
                 page = attribute(element, "srcdoc") or attribute(element, "src")
                 self._omissions.add_unwritten("embedded pages", page, self._place)
+            elif tag == "audio":
+                for source in (element, *element.select("source")):
+                    self._omissions.add_unwritten(_PLAYERS, attribute(source, "src"), self._place)
         elif tag == "math" and outer.matter and not self._omissions.keep_all:
             self._leave_out(outer.matter, element.text)
         elif tag == "math" and (skipped := outer.kinds & self._omissions.skip):
