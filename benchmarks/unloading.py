@@ -1,6 +1,5 @@
 """The memory that an idle model gives back, and how long `/health` waits while one loads."""
 
-import re
 import sys
 import tempfile
 import time
@@ -24,14 +23,16 @@ def memory() -> Iterator[Row]:
     kokoro = {"checkpoint": str(kokoro_folder("model"))}
     for name, entry in (("Piper", {"model_type": "piper"}), ("Kokoro", kokoro)):
         with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
-            bare, loaded, idle, wait = _measure(Path(folder), entry)
+            bare, (loaded, idle, again, last), wait = _measure(Path(folder), entry)
         share = (loaded - idle) / (loaded - bare)
         figures = f"{bare:.0f} MB without it, {loaded:.0f} after speech, {idle:.0f} unloaded"
         yield f"{name}'s memory that is given back", f"{share:.0%}", "80%", share >= 0.8, figures
+        share, figures = (again - last) / (again - idle), f"{again:.0f} MB, then {last:.0f}"
+        yield "The same for a second load", f"{share:.0%}", "80%", share >= 0.8, figures
         yield f"/health while {name} loads", f"{wait:.2f} s at worst", "1 s", wait < 1, ""
 
 
-def _measure(folder: Path, entry: dict[str, Any]) -> tuple[float, float, float, float]:
+def _measure(folder: Path, entry: dict[str, Any]) -> tuple[float, list[float], float]:
     config: dict[str, Any] = {"models": {"unused": on("http://127.0.0.1:1")}}
     with (
         gateway(folder, config) as process,
@@ -52,7 +53,10 @@ def _measure(folder: Path, entry: dict[str, Any]) -> tuple[float, float, float, 
 
         until(is_reloaded, process)
         body = {"model": "local", "input": TEXT, "response_format": "pcm"}
-        http.post("/v1/audio/speech", json=body).raise_for_status()
-        loaded = megabytes()
-        until(lambda: re.search(r"(?s)POST.*is unloaded", process.log.read_text()), process, 60)
-        return bare, loaded, megabytes(), max(waits)
+        sizes = []
+        for _ in range(2):
+            http.post("/v1/audio/speech", json=body).raise_for_status()
+            sizes.append(megabytes())
+            until(lambda: process.log.read_text().endswith("next request.\n"), process, 60)
+            sizes.append(megabytes())
+        return bare, sizes, max(waits)

@@ -66,7 +66,7 @@ def _of_voice(name: str, voice: Voice, check: Any) -> Iterator[Need]:
     elif is_native:
         yield Need(name, plan.confirm if plan else model.load, lambda: None)
 
-    check, language = own.get("check") if check is None else check, plan and plan.language
+    check, language = own.get("check") if check is None else check, plan.language if plan else None
     language = None if language == "auto" else language
     by_default = (
         check is None

@@ -71,7 +71,7 @@ def _models(arguments: argparse.Namespace) -> Iterator[tuple[voicehub.TTSModel, 
         names = [owners.get(entry, entry)] if choice.name else list(config.models)
     asked = [voice for voice in arguments.voice if voice not in owners]
     names += [owners[voice] for voice in arguments.voice if voice in owners]
-    done = set()
+    done: set[str] = set()
     for name in names:
         if name in done:
             continue

@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import gc
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,9 @@ from contextvars import Context
 
 from voicehub import TTSModel
 from voicehub_server.errors import log
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_MMAP_BYTES = 32 * 2**20
 
 
 class IdleTimer:
@@ -50,14 +54,30 @@ def unload(*models: TTSModel) -> None:
     """Unload those that are loaded. Python, the C library and torch would each keep the memory."""
     if not (loaded := [model for model in models if model.is_loaded]):
         return
-    for model in loaded:
-        model.unload()
     was_frozen = gc.get_freeze_count()  # by `serve`, after the adapters were made
     gc.unfreeze()
-    gc.collect()
+    with _trimming():
+        for model in loaded:
+            model.unload()
+        gc.collect()
     if was_frozen:
         gc.freeze()
     if torch := sys.modules.get("torch"):
         torch.cuda.empty_cache()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+
+
+@contextmanager
+def _trimming() -> Iterator[None]:
+    """Have glibc return what is freed. `malloc_trim` alone leaves the top of each thread's heap."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_TRIM_THRESHOLD, 0)
+    try:
+        yield
+    finally:
+        libc.malloc_trim(0)
+        # Setting one threshold stops both from adapting, so they get the most that they adapt to.
+        libc.mallopt(_M_MMAP_THRESHOLD, _MMAP_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _MMAP_BYTES)
