@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+import threading
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ from voicehub._contract import checker as contract
 from voicehub.plugin import Verdict
 from voicehub_server import Gateway, GatewayError, Speech
 from voicehub_server.cache import naming
+from voicehub_server.cache.store import Store
 from voicehub_testing import FakeEngine, Fault, Reply, speech_pcm, tone_wav
 
 TEXT = "Please hold."
@@ -154,6 +156,23 @@ def test_a_key_gets_only_its_own_entries_and_a_hit_counts_against_its_quota(site
         return results, (await site.post("red")).json()["error"]["code"]
 
     assert site.run(work) == (["miss", "hit", "miss", "hit", "hit"], "insufficient_quota")
+
+
+def test_a_miss_that_spans_a_reload_does_not_give_its_key_back_what_was_taken(site, monkeypatch):
+    site.models["other"] = entry(site.engine)
+    site.server["keys"] = {"blue": {"env": "BLUE"}}
+    looking, reloaded = threading.Event(), threading.Event()
+    monkeypatch.setattr(Store, "get", lambda *_: looking.set() or (reloaded.wait(30) and None))
+
+    async def work():
+        early = asyncio.create_task(site.post("blue"))
+        await until(looking.is_set)
+        site.server["keys"]["blue"]["models"] = ["main"]
+        await site.gateway.reload(config=site.written())
+        reloaded.set()
+        return (await early).status_code, (await site.post("blue", model="other")).status_code
+
+    assert site.run(work) == (200, 403)
 
 
 def test_a_changed_lexicon_file_or_clip_file_is_a_miss(site):

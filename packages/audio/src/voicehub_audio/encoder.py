@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from voicehub import InvalidInputError
 from voicehub.plugin import Audio, pcm16, wav_header
-from voicehub_audio.formats import FORMATS
+from voicehub_audio.formats import FORMATS, PCM_RATE
 from voicehub_audio.resampler import Resampler
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ class Encoder:
     """Resamples and encodes. Where the chunks were cut makes no difference.
 
     With no `sample_rate`, it keeps that of the first chunk, or the next one up that the format
-    has. Unless `streamed`, all of the file comes from `finish`, with its length in its header.
-    `bit_rate`, in bits a second, replaces that of a lossy format.
+    has; but raw PCM has `PCM_RATE`. Unless `streamed`, all of the file comes from `finish`, with
+    its length in its header. `bit_rate`, in bits a second, replaces that of a lossy format.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Encoder:
         if bit_rate is not None and not (self._format.bit_rate and bit_rate in _BIT_RATES):
             raise InvalidInputError("A bit rate is from 8000 to 256000, and for a lossy format.")
         #: The output's sample rate. If none was asked for, it is known after the first chunk.
-        self.sample_rate = sample_rate
+        self.sample_rate = sample_rate or (PCM_RATE if format == "pcm" else None)
         self.media_type = self._format.media_type
         #: Whether it runs FFmpeg, and so is too slow for an event loop's own thread.
         self.computes = bool(self._format.codec)

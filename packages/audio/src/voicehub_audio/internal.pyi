@@ -5,6 +5,7 @@ from .conversion import Conversion as Conversion
 from .encoder import Encoder as Encoder
 from .files import decode as decode
 from .formats import FORMATS as FORMATS
+from .formats import PCM_RATE as PCM_RATE
 from .resampler import Resampler as Resampler
 from .tempo import Tempo as Tempo
 from .tempo import stretched as stretched

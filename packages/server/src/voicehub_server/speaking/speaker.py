@@ -11,7 +11,7 @@ import numpy as np
 
 from voicehub import FLUSH, NothingToSayError, OptionalDependencyError
 from voicehub.plugin import Audio, Samples
-from voicehub_audio.internal import Encoder
+from voicehub_audio.internal import PCM_RATE, Encoder
 from voicehub_server.cache.naming import is_cacheable, name_of
 from voicehub_server.cache.store import Store
 from voicehub_server.errors import GatewayError, log
@@ -24,10 +24,8 @@ from voicehub_server.speaking.batches import in_batches
 from voicehub_server.speaking.failover import Failover
 from voicehub_server.speaking.timeline import Timeline
 from voicehub_server.speech import Listener, Part, Speech
-from voicehub_voices import StoredVoice, Voice
+from voicehub_voices import StoredVoice
 
-#: Raw PCM has no header, and OpenAI's clients assume this rate.
-_PCM_RATE = 24000
 _ENCODE_SECONDS = 10
 _SILENCE_SECONDS = 0.2
 
@@ -52,10 +50,10 @@ class Speaker:
         if self._choice.is_recording:
             StoredVoice.check_beside(speech.options)
         options = {**speech.options, "voice": voice} if voice else speech.options
-        self._speech, rate = replace(speech, text=text, options=options), speech.sample_rate
+        self._speech = replace(speech, text=text, options=options)
         self._encoder = Encoder(
             speech.format,
-            sample_rate=_PCM_RATE if rate is None and speech.format == "pcm" else rate,
+            sample_rate=speech.sample_rate,
             streamed=speech.delivery != "whole",
             bit_rate=speech.bit_rate,
         )
@@ -75,24 +73,24 @@ class Speaker:
         With `may_be_wordless`, arriving text that ends with no words gives one empty last part.
         """
         try:
-            if (store := self._service.store) and (voice := self._voice_to_cache()):
-                await self._speak_shared(store, voice, listener)
+            if (store := self._service.store) and (models := self._models_to_share()):
+                await self._speak_shared(store, models, listener)
             else:
                 await self._speak(listener, may_be_wordless)
         finally:
             await self._charge.settle(self._entry.characters)
 
-    def _voice_to_cache(self) -> Voice | None:
+    def _models_to_share(self) -> Failover | None:
         """A hit passes every check that a miss does."""
         if is_cacheable(self._speech, self._choice):
             with suppress(NothingToSayError):
-                return self.models().voice
+                return self.models()
         return None
 
-    async def _speak_shared(self, store: Store, voice: Voice, listener: Listener) -> None:
+    async def _speak_shared(self, store: Store, models: Failover, listener: Listener) -> None:
         entry = self._entry
-        naming = partial(name_of, self._speech, self._choice, voice, self._key.name)
-        make = partial(self._speak, may_be_wordless=False, is_charged=True)
+        naming = partial(name_of, self._speech, self._choice, models.voice, self._key.name)
+        make = partial(self._speak, may_be_wordless=False, models=models)
 
         async def hear(part: Part, is_hit: bool) -> None:
             if is_hit:
@@ -106,15 +104,20 @@ class Speaker:
         await self._service.shared.speak(store, naming, self._choice.served, make, hear)
 
     async def _speak(
-        self, listener: Listener, may_be_wordless: bool, *, is_charged: bool = False
+        self, listener: Listener, may_be_wordless: bool, models: Failover | None = None
     ) -> bool:
-        """Have the speech made. True unless something failed, so that it may be kept."""
+        """Have the speech made. True unless something failed, so that it may be kept.
+
+        A shared speech is charged already, and brings the `models` that it was named by. To choose
+        them again, after a reload, would show the new catalog to the key as it used to be.
+        """
         entry, is_as_asked = self._entry, False
         entry.cache = "miss" if self._service.store else ""
         try:
-            models = self.models()
-            if isinstance(self._speech.text, str) and not is_charged:
-                await self._charge.take(len(self._speech.text))
+            if models is None:
+                models = self.models()
+                if isinstance(self._speech.text, str):
+                    await self._charge.take(len(self._speech.text))
             async with aclosing(in_batches(models.chunks())) as batches:
                 async for batch in batches:
                     self._timeline.add(batch)
@@ -141,7 +144,7 @@ class Speaker:
 
     async def _silence(self, nothing: NothingToSayError, listener: Listener) -> None:
         """Agents send `---` as a sentence, and an error would end their answer."""
-        rate = self._choice.voice.model.sample_rate or _PCM_RATE
+        rate = self._choice.voice.model.sample_rate or PCM_RATE
         self._entry.metadata = {"audio_seconds": _SILENCE_SECONDS, "warnings": [str(nothing)]}
         if data := await self._feed(np.zeros(round(_SILENCE_SECONDS * rate), np.float32), rate):
             await listener(self._part(data, self._entry.metadata))
