@@ -59,7 +59,9 @@ def test_each_field_variable_hook_and_metric_is_still_in_the_source():
     )
     # The architecture page names private files, and promises nothing.
     pages = set(manual.PAGES) - {"architecture"}
-    fields = manual.words(" ".join(code for page in pages for code in manual.spans(page)))
+    code = " ".join(span for page in pages for span in manual.spans(page))
+    # Flags have their own test. Half of another program's may match the source by chance.
+    fields = manual.words(re.sub(r"--[\w-]+", " ", code))
     fields &= set(re.findall(r"\b(?:[a-z]|VOICEHUB_|OMNIRT_)\w+", manual.SOURCE))
     fields -= manual.words(" ".join(taught_names()))
     assert len(fields) > 500
