@@ -356,7 +356,7 @@ async def test_each_key_may_store_one_name_and_has_max_voices_of_its_own(teams):
 async def test_a_shared_voice_or_everyones_is_used_but_never_replaced_or_deleted(teams, owner):
     async with teams(a={"share_voices_with": ["b"]}, c={}) as gateway:
         await teams.store(owner)
-        refusal(await teams.store("b", "ADA"), 409)
+        refusal(await teams.store("b", "ADA"), 403)
         refusal(await teams.store("b", overwrite="true"), 403)
         refusal(await teams.ask("b", "DELETE", f"{VOICES}/Ada"), 403)
         assert await teams.heard("b", voice="Ada") == owner

@@ -68,7 +68,7 @@ def routes(service: Service) -> list[Route]:
                 models = await asyncio.to_thread(_models_for, voice, catalog)
             await _check_name_is_free(voice.name, service.catalog)
             if await asyncio.to_thread(catalog.named.is_borrowed, voice.name):
-                raise _not_its_own(voice.name, 403 if overwrite else 409)
+                raise _not_its_own(voice.name)
             async with turn:
                 if await request.is_disconnected():  # as when an upload is cancelled
                     raise hung_up()
@@ -86,7 +86,7 @@ def routes(service: Service) -> list[Route]:
             raise GatewayError(404, _OFF)
         with _in_the_forms_words(service):
             if await asyncio.to_thread(named.is_borrowed, name):
-                raise _not_its_own(name, 403)
+                raise _not_its_own(name)
             if not await asyncio.to_thread(store.delete, name):
                 raise GatewayError(404, f"The stored voice {quoted(name)} was not found.", "name")
         return {"id": name, "object": "audio.voice.deleted", "deleted": True, "success": True}
@@ -99,11 +99,11 @@ def routes(service: Service) -> list[Route]:
     ]
 
 
-def _not_its_own(name: str, status: int) -> GatewayError:
+def _not_its_own(name: str) -> GatewayError:
     problem = (
         f"The voice {quoted(name)} is shared with this key, which cannot replace or delete it."
     )
-    return GatewayError(status, problem, "name")
+    return GatewayError(403, problem, "name")
 
 
 def _is_true(name: str, data: bytes) -> bool:
