@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-from roman_numerals import InvalidRomanNumeralError, RomanNumeral
+from roman_numerals import RomanNumeral
+
+from voicehub_text.internal import roman_value
 
 RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -13,10 +15,7 @@ _FRACTIONS = {unicodedata.normalize("NFKC", sign): sign for sign in "½⅓⅔¼�
 
 def roman(numeral: str) -> int:
     """The value of a Roman numeral, or else 0. Old books write four as IIII."""
-    try:
-        return int(RomanNumeral.from_string(numeral.replace("VIIII", "IX").replace("IIII", "IV")))
-    except InvalidRomanNumeralError:
-        return 0
+    return roman_value(numeral.replace("VIIII", "IX").replace("IIII", "IV")) or 0
 
 
 def label(number: int, kind: str) -> str:
