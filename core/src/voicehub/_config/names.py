@@ -57,7 +57,6 @@ class LLMBackendTransport(StrEnum):
 
     @classmethod
     def _missing_(cls, value: object) -> LLMBackendTransport:
-        for member in cls:
-            if member.value == _spell(value, _TRANSPORT_ALIASES):
-                return member
+        if (name := _spell(value, _TRANSPORT_ALIASES)) in list(cls):
+            return cls(name)
         raise InvalidInputError(f"Unknown transport {value!r}. Known: {listing(cls)}.")

@@ -68,11 +68,9 @@ class AutoModelForTextToSpeech:
             if LLMBackend(settings["backend"]) is not LLMBackend.NATIVE:
                 get_llm_backend_support(family.model_type, settings["backend"])
             model._bind(LLMBackendConfig(**settings))
-        conflict = "an optimization_config" if optimization_config is not None else None
-        if not conflict and inference_strategy not in (None, "eager"):
-            conflict = "an inference_strategy other than eager"
-        if conflict and model.llm_backend is not LLMBackend.NATIVE:
-            raise InvalidInputError(f"An external backend cannot be combined with {conflict}.")
+        is_optimized = optimization_config is not None or inference_strategy not in (None, "eager")
+        if is_optimized and model.llm_backend is not LLMBackend.NATIVE:
+            raise InvalidInputError("An engine needs eager inference, and no optimization_config.")
         if has_trainer_state:
             raise InvalidInputError(f"Name an export, not a trainer state ({TRAINER_STATE}).")
         model.set_inference_strategy(inference_strategy)

@@ -17,19 +17,15 @@ hookimpl = pluggy.HookimplMarker(GROUP)
 _specs: Any = SimpleNamespace()
 
 
-def hookspec(spec: Spec) -> Spec:
+def hookspec(spec: Spec, *, _first: bool = False) -> Spec:
     """Declare a hook for `call_hook`. Plugins may take any of this function's arguments."""
-    return _declare(spec, first_result=False)
-
-
-def _declare(spec: Spec, first_result: bool) -> Spec:
-    setattr(_specs, spec.__name__, pluggy.HookspecMarker(GROUP)(spec, firstresult=first_result))
+    setattr(_specs, spec.__name__, pluggy.HookspecMarker(GROUP)(spec, firstresult=_first))
     plugin_manager.cache_clear()
     return spec
 
 
 #: For a hook that is called on `plugin_manager().hook`, and stops at the first answer.
-first_result_spec = partial(_declare, first_result=True)
+first_result_spec = partial(hookspec, _first=True)
 
 
 @cache
