@@ -69,6 +69,12 @@ BREAKAGES = {
 
 
 OVERRIDES = "no_check_is_overridden_without_a_reason"
+#: These skip a server. test_local_checks.py tries them.
+LOCAL = (
+    "a_take_that_dies_half_way_raises",
+    "a_cancel_stops_the_take",
+    "a_device_that_is_not_there_is_refused",
+)
 
 
 def outcomes(folder, plugin, settings=""):
@@ -82,6 +88,7 @@ def outcomes(folder, plugin, settings=""):
     environment = os.environ | {"PYTHONPATH": str(folder)}
     report = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     found = re.findall(r"^(PASSED|FAILED|ERROR) \S+::test_(\w+)", report.stdout, re.MULTILINE)
+    found = [(outcome, check) for outcome, check in found if check not in LOCAL]
     removed = set(re.findall(r"test_(\w+) = None", settings))
     assert {check for _, check in found} == {*BREAKAGES, OVERRIDES} - removed, report.stdout
     return {check for outcome, check in found if outcome != "PASSED"}

@@ -20,7 +20,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import voicehub
-from voicehub.internal import get_family
+from voicehub.internal import adapter_of, get_family
 from voicehub.plugin import Samples
 from voicehub_testing.conformance.midway import crash, interrupted, kill, stall
 from voicehub_testing.conformance.subject import Subject
@@ -98,7 +98,8 @@ class FamilyConformance(Subject):
         tried = False
         for model, arguments in self._accepted():
             rules = model.support.schema["properties"][option]
-            voices = self._voices(model) if option == "voice" and option not in self.values else []
+            takes_own = option == "voice" and option not in self.values
+            voices = self._own_voices(model) if takes_own else []
             values = self.values.get(option) or examples(rules, voices)
             effects = [self._effects(model, {**arguments, option: value}) for value in values]
             taken = [effect for effect in effects if effect]
@@ -184,11 +185,11 @@ class FamilyConformance(Subject):
         model, arguments = next(self._accepted())
         arguments |= {"max_retries": 0}
         whole = self._speak(model, arguments, stream=True)
-        with interrupted(self._adapter(model), crash), suppress(voicehub.VoiceHubError):
+        with interrupted(adapter_of(model), crash), suppress(voicehub.VoiceHubError):
             self._speak(model, arguments, stream=True)
             pytest.fail("The engine raised, and the take was passed off as whole.", pytrace=False)
         self._speaks_as_before(model, arguments, whole)
-        with interrupted(self._adapter(model), kill) as midway, suppress(voicehub.VoiceHubError):
+        with interrupted(adapter_of(model), kill) as midway, suppress(voicehub.VoiceHubError):
             heard = self._speak(model, arguments, stream=True)
             assert not midway.killed or len(heard) >= len(whole), (
                 "Its program was killed, and the take was passed off as whole. Check the status."
@@ -202,7 +203,7 @@ class FamilyConformance(Subject):
         with model:
             whole = self._speak(model, arguments, stream=True)
         before = set(threading.enumerate())
-        with interrupted(self._adapter(model), stall) as midway:
+        with interrupted(adapter_of(model), stall) as midway:
             with ThreadPoolExecutor() as pool, model.stream(**arguments) as stream:
                 listening = pool.submit(list, stream)
                 while not (midway.reached.wait(0.01) or listening.done()):

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import voicehub
-from voicehub.internal import CONTROLS, get_family
-from voicehub.plugin import Adapter, Samples
+from voicehub.internal import CONTROLS, adapter_of, get_family
+from voicehub.plugin import Samples
 from voicehub_testing.conformance.wire import Wire
 from voicehub_testing.engine import FakeEngine
 from voicehub_testing.replies import Reply
@@ -98,13 +98,9 @@ class Subject:
         if self._backend != "native":
             pytest.skip("The engine is not in this process.")
 
-    @staticmethod
-    def _adapter(model: voicehub.TTSModel) -> Adapter:
-        return model._bound().adapter
-
-    def _voices(self, model: voicehub.TTSModel) -> Sequence[str]:
+    def _own_voices(self, model: voicehub.TTSModel) -> Sequence[str]:
         """The family's own voices. An engine's list would be the fake one's."""
-        voices = self._adapter(model).preset_voices
+        voices = adapter_of(model).preset_voices
         if not voices and self._backend == "native":
             with suppress(voicehub.VoiceHubError):
                 return model.list_voices()
@@ -130,7 +126,7 @@ class Subject:
         steady = {"seed": 1} if model.uses_llm_token_backend else {}  # else the core draws one
         # A stand-in engine's reply need not be as long or as loud as speech, or say the text.
         lenient = {"min_audio_seconds": 0, "check": False}
-        if model.support.needs_voice and not call and (voices := self._voices(model)):
+        if model.support.needs_voice and not call and (voices := self._own_voices(model)):
             call = {"voice": voices[0]}
         arguments = {"text": self.text, "max_retries": 0, **lenient, **steady, **call}
         return {name: value for name, value in arguments.items() if name != "checkpoint"}
