@@ -115,7 +115,7 @@ def cpu():
     """The whole check, beside the model alone in float32 on torch. A first take warms both up."""
     from voicehub_align.torch_model import TorchModel
 
-    peer, made = TorchModel(ENGLISH, "cpu"), _good_takes(13)
+    peer, made = TorchModel(ENGLISH, "cpu"), _good_takes(9)
     peer._model.float()
     listeners = _check, lambda samples, _: peer.hear(samples)
     ours, theirs = np.sum([[_cpu(c, *take) for c in listeners] for take in made][1:], axis=0)

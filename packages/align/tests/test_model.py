@@ -19,7 +19,7 @@ from voicehub_align import AlignChecker, checker, graph
 from voicehub_align.checkpoints import ENGLISH
 from voicehub_align.onnx_model import OnnxModel
 
-SOUND = Audio(np.random.default_rng(0).normal(0.1, 0.2, 20011).astype(np.float32), 16000)
+SOUND = Audio(np.random.default_rng(0).normal(0.1, 0.2, 70011).astype(np.float32), 16000)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""wav2vec 2.0's base model as an ONNX graph, from the weights that transformers saves.
+"""wav2vec 2.0's base model as ONNX graphs, from the weights that transformers saves.
 
 Every tensor is by time and then channel, so each strided convolution is a matrix product too.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from voicehub_align.letters import Floats
+from voicehub_phonemes import Parts
 
 #: Without VNNI, x86 adds two products of bytes in 16 bits. Weights up to this cannot overflow
 #: that, so every CPU computes the same sums.
@@ -18,16 +19,23 @@ _ONNXRUNTIMES_OWN = ("BiasGelu", "DynamicQuantizeMatMul", "Gelu")
 _CONVOLUTIONS = "wav2vec2.feature_extractor.conv_layers"
 
 
-def wav2vec2(config: Mapping[str, Any], weight: Callable[[str], Floats]) -> ModelProto:
-    """From `samples`, with a mean of 0 and a variance of 1, to `scores` by frame and token."""
-    graph = _Graph(config, weight)
-    x = graph.features("samples")
-    x = graph.norm(graph.op("Add", x, graph.positions(x)), "wav2vec2.encoder.layer_norm")
+def wav2vec2(config: Mapping[str, Any], weight: Callable[[str], Floats]) -> Parts:
+    """The graph `features` takes `samples`, with a mean of 0 and a variance of 1, and the `part` of
+    them to work on. The graph `scores` takes the features of all parts."""
+    first, second = _Graph(config, weight), _Graph(config, weight)
+    first.features("samples", "part")
+    x = second.op("Add", "features", second.positions("features"))
+    x = second.norm(x, "wav2vec2.encoder.layer_norm")
     for number in range(config["num_hidden_layers"]):
-        x = graph.layer(x, f"wav2vec2.encoder.layers.{number}")
-    x = graph.op("MatMul", x, weight("lm_head.weight").T)
-    graph.op("Add", x, weight("lm_head.bias"))
-    return graph.model()
+        x = second.layer(x, f"wav2vec2.encoder.layers.{number}")
+    x = second.op("MatMul", x, weight("lm_head.weight").T)
+    second.op("Add", x, weight("lm_head.bias"))
+    graphs = {"features": first.model(samples=1, part=1), "scores": second.model(features=2)}
+    # The samples from one frame to the next, and those that one frame needs.
+    hop = field = 1
+    for size, stride in zip(config["conv_kernel"], config["conv_stride"], strict=True):
+        hop, field = hop * stride, field + (size - 1) * hop
+    return Parts(graphs, facts={"hop": hop, "field": field})
 
 
 class _Graph:
@@ -50,11 +58,12 @@ class _Graph:
         graph.node.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
         return output
 
-    def model(self) -> ModelProto:
-        graph = self._model.graph
-        graph.name, graph.node[-1].output[0] = "wav2vec2", "scores"
-        graph.input.append(helper.make_tensor_value_info("samples", TensorProto.FLOAT, [None]))
-        graph.output.append(helper.make_tensor_value_info("scores", TensorProto.FLOAT, [None] * 2))
+    def model(self, **ranks: int) -> ModelProto:
+        """With these inputs, and the last node's output."""
+        graph, tensor = self._model.graph, helper.make_tensor_value_info
+        graph.name = "wav2vec2"
+        graph.input.extend(tensor(name, TensorProto.FLOAT, [None] * ranks[name]) for name in ranks)
+        graph.output.append(tensor(graph.node[-1].output[0], TensorProto.FLOAT, [None] * 2))
         return self._model
 
     def product(self, x: str, matrix: Floats) -> str:
@@ -83,18 +92,18 @@ class _Graph:
         rows = op("Flatten", op("Gather", x, places))
         return rows, kernel.transpose(0, 2, 1).reshape(len(kernel), -1)
 
-    def features(self, samples: str) -> str:
+    def features(self, samples: str, part: str) -> str:
         op, weight = self.op, self._weight
-        # The first layer's channels are normalised over time. Their variances follow from the
-        # covariance of its few inputs, which spares several passes over the largest tensor.
+        # The first layer's channels are normalised over all the samples. Their variances follow
+        # from the covariance of its few inputs, so the rest can be done a part at a time.
         rows, kernel = self.windows(samples, 0)
-        rows = op("Sub", rows, op("ReduceMean", rows, axes=[0]))
+        rows = op("Sub", rows, means := op("ReduceMean", rows, axes=[0]))
         count = op("Cast", op("Shape", rows, end=1), to=TensorProto.FLOAT)
         covariance = op("Div", op("Gemm", rows, rows, transA=1), count)
         variances = op("ReduceSum", op("Mul", op("MatMul", covariance, kernel.T), kernel.T), [0])
         deviations = op("Sqrt", op("Add", op("Relu", variances), np.float32(1e-5)))
         gains = op("Div", weight(f"{_CONVOLUTIONS}.0.layer_norm.weight"), deviations)
-        x = op("MatMul", rows, op("Mul", kernel.T, gains))
+        x = op("MatMul", op("Sub", self.windows(part, 0)[0], means), op("Mul", kernel.T, gains))
         x = op("BiasGelu", x, weight(f"{_CONVOLUTIONS}.0.layer_norm.bias"))
         for layer in range(1, len(self._config["conv_stride"])):
             x = op("Gelu", self.product(*self.windows(x, layer)))

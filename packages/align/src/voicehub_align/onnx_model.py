@@ -14,6 +14,9 @@ from voicehub_align.letters import Floats
 from voicehub_align.model import CtcModel
 from voicehub_phonemes import Parts, prepare, take_cores
 
+#: How many frames go through the convolutions at once. A whole window would take 900 MB.
+_PART = 200
+
 
 class OnnxModel(CtcModel):
     def __init__(self, checkpoint: str) -> None:
@@ -31,16 +34,22 @@ class OnnxModel(CtcModel):
                 f"The files of {checkpoint} are damaged ({error}). Delete those in "
                 f"{weights.parent}, and what they link to, and download them again."
             ) from None
-        self._session = prepared.sessions["scores"]
+        self._features, self._scores = (prepared.sessions[n] for n in ("features", "scores"))
+        self._hop, self._field = prepared.facts["hop"], prepared.facts["field"]
 
     def scores(self, samples: Samples) -> Floats:
         normal = (samples - samples.mean()) / np.sqrt(samples.var() + np.float32(1e-7))
+        step, features = _PART * self._hop, []
         with take_cores(end := End()) as threads:
-            return np.asarray(self._session.run({"samples": normal}, end, threads)[0])
+            for start in range(0, len(normal) - self._field + 1, step):
+                part = normal[start : start + step - self._hop + self._field]
+                features += self._features.run({"samples": normal, "part": part}, end, threads)
+            [scores] = self._scores.run({"features": np.concatenate(features)}, end, threads)
+        return np.asarray(scores)
 
 
 def _build(config: str, weights: Path) -> Parts:
     from voicehub_align.graph import wav2vec2
 
     with safe_open(weights, "numpy") as file:
-        return Parts(graphs={"scores": wav2vec2(json.loads(config), file.get_tensor)})
+        return wav2vec2(json.loads(config), file.get_tensor)
