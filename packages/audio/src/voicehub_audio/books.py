@@ -11,10 +11,9 @@ from voicehub import InvalidInputError
 from voicehub.plugin import Audio, Samples, pcm16
 from voicehub_audio.formats import FORMATS
 from voicehub_audio.resampler import Resampler
-from voicehub_audio.tags import MAX_COVER_BYTES, ChapterMark, Cover, Credits, tag
+from voicehub_audio.tags import ChapterMark, Cover, Credits, tag
 
 __all__ = [
-    "MAX_COVER_BYTES",
     "SUFFIXES",
     "ChapterMark",
     "Cover",

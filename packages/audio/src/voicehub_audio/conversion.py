@@ -11,7 +11,7 @@ import numpy as np
 from voicehub import InvalidInputError
 from voicehub.plugin import Audio, pcm16, wav_header
 from voicehub_audio.encoder import Encoder
-from voicehub_audio.formats import FORMATS, PCM_RATE
+from voicehub_audio.formats import FORMATS
 from voicehub_audio.levels import amplitude, levelled, limited
 from voicehub_audio.loudness import clip_level
 from voicehub_audio.resampler import Resampler
@@ -44,20 +44,15 @@ class Conversion:
         """Whether the samples stay as the model made them, and so need no headroom."""
         return self.format in ("wav", "flac") and self.sample_rate is self.loudness is None
 
-    @property
-    def _rate(self) -> int | None:
-        return PCM_RATE if self.sample_rate is None and self.format == "pcm" else self.sample_rate
-
     def encoder(self, *, streamed: bool = False) -> Encoder:
-        return Encoder(self.format, sample_rate=self._rate, streamed=streamed)
+        return Encoder(self.format, sample_rate=self.sample_rate, streamed=streamed)
 
     def apply(self, audio: Audio) -> Audio:
         """The level is set last, since a lower rate has less energy and may have higher peaks."""
         if self.is_lossless:
             return audio
-        resampler = Resampler(
-            rate := self._rate or FORMATS[self.format].rate_for(audio.sample_rate)
-        )
+        rate = self.encoder().sample_rate or FORMATS[self.format].rate_for(audio.sample_rate)
+        resampler = Resampler(rate)
         samples = np.concatenate([resampler.feed(audio), resampler.finish()])
         if self.loudness is None or not len(samples):
             return Audio(limited(samples, rate, CEILING) if len(samples) else samples, rate)
