@@ -18,10 +18,9 @@ from voicehub_narrate.documents.omissions import LeftOut, Passage, count_words
 from voicehub_narrate.documents.read import read_document
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
-from voicehub_narrate.jobs.report import is_report
 from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.settings import JobSettings
-from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
+from voicehub_narrate.jobs.summary import Summary
 from voicehub_narrate.jobs.takes import Timings
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.publishing.export import export
@@ -31,13 +30,13 @@ from voicehub_narrate.script.casting import casting
 from voicehub_narrate.script.chapters import chapters_of, pick
 from voicehub_narrate.script.lines import Clip, Part, Script
 from voicehub_narrate.script.pauses import Pauses
-from voicehub_narrate.script.writer import ScriptWriter
+from voicehub_narrate.script.writer import script_of
 from voicehub_narrate.script.written import without_tags
 from voicehub_narrate.words.audition import audition_script
 from voicehub_narrate.words.draft import draft
 from voicehub_narrate.words.listing import Word, list_words
 from voicehub_text import Unreadable
-from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text, lexicon_of
+from voicehub_text.internal import Lexicon, LexiconSource, lexicon_of
 from voicehub_voices import Voice
 
 
@@ -115,28 +114,21 @@ class Book:
         self.title = title or without_tags(document.title) or self._path.stem
         self._document, self._lexicon = document, Lexicon(lexicon)
         voice, parts = casting(document, voice, cast or {}, voices or {}, dialogue_voice)
-
-        def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
-            survey.add(document.unreadable)
-            writer = ScriptWriter(
-                voice, parts, self._lexicon, pauses or Pauses(), survey, folder=self._path.parent
-            )
-            for block in document.blocks:
-                writer.add(block)
-            return writer, survey.places
-
+        self._script, self._cast, skipped = script_of(
+            self._path,
+            document.blocks,
+            voice,
+            parts,
+            self._lexicon,
+            pauses or Pauses(),
+            unreadable=document.unreadable,
+            folder=self._path.parent,
+        )
         self._unreadable = unreadable_option(voice)
-        try:
-            writer, skipped = as_one_text(write_script, self._unreadable)
-            writer.finish()
-            roles = {role.casefold() for role in parts}
-            chosen = {part.casefold() for part in (*(cast or ()), *document.cast)}
-            if labels.is_play(document.blocks, roles, chosen - {document.dialogue.casefold()}):
-                labels.refuse_uncast(document.blocks, roles, writer.script.lines)
-        except VoiceHubError as error:
-            error.args = (f"{self._path}: {error}",)
-            raise
-        self._script, self._cast = writer.script, writer.cast
+        roles = {role.casefold() for role in parts}
+        chosen = {part.casefold() for part in (*(cast or ()), *document.cast)}
+        if labels.is_play(document.blocks, roles, chosen - {document.dialogue.casefold()}):
+            labels.refuse_uncast(self._path, document.blocks, roles, self._script.lines)
         #: What the file holds that is not spoken.
         self.left_out = (*document.left_out, *_as_left_out(skipped))
         every = chapters_of(self._script.lines, self.title)
@@ -248,27 +240,18 @@ class Book:
         job = job or JobSettings()
         names = [subtitles] if isinstance(subtitles, str | os.PathLike) else subtitles
         publisher = Publisher(output, names, loudness, edition or Edition())
-        folder = JobFolder(Path(job.folder or self._job_folder(publisher.beside)).expanduser())
-        inputs = Inputs(self.inputs, job.inputs)
-        outputs = Outputs(folder, self._path, inputs, job.overwrite)
-        publisher.name(outputs)
-        report_path = publisher.beside.with_suffix(".report.html")
-        outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
+        outputs = Outputs.of_job(job, self._job_folder(publisher.beside), self._path, self.inputs)
+        publisher.name(outputs, with_report=job.checks(self._cast))
         earlier = publisher.claim(outputs, self.chapters, self._every, self.title)
         blocks = self._document.blocks
         publisher.lay_out(self._path, blocks, self.chapters, self._credits, self._given)
         timings: Timings = "wanted" if publisher.subtitles else None
         if ".json" in publisher.subtitles:
             timings = "needed"
-        self._confirm(folder, by_word=timings == "needed")
+        self._confirm(outputs.folder, by_word=timings == "needed")
         with outputs.locked():
-            runner = Runner(self._lines, self._cast, folder, job, timings=timings)
-            runner.make()
-            report = runner.report(outputs, report_path, self.title)
-            outcomes = runner.outcomes().values()
-            if any(outcome.status != "done" for outcome in outcomes):
-                seconds = sum(folder.seconds(line.key) for line in self._lines)
-                raise UnfinishedJobError(runner.summary(None, report, seconds, outcomes), "piece")
+            runner = Runner(self._lines, self._cast, outputs.folder, job, timings=timings)
+            report, outcomes = runner.make_whole(outputs, publisher.report, self.title)
             count = len(self._every)
             files = publisher.write(outputs, self.chapters, self._credits, self._opening, count)
             stems = {Path(file.path).stem for file in files}

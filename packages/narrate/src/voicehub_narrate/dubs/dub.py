@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from voicehub import InvalidInputError, TTSModel, VoiceHubError
+from voicehub import InvalidInputError, TTSModel
 from voicehub.internal import Inputs
 from voicehub.plugin import warn
 from voicehub_audio.internal import books
@@ -17,21 +17,18 @@ from voicehub_narrate.dubs.cues import read_cues
 from voicehub_narrate.dubs.fit import FASTEST, Slot, fitted
 from voicehub_narrate.dubs.speeches import Speech, speeches_of
 from voicehub_narrate.dubs.turns import Turn, named_in, turns_of
-from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
-from voicehub_narrate.jobs.report import is_report
 from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.settings import JobSettings
-from voicehub_narrate.jobs.summary import Outcome, Summary, UnfinishedJobError
+from voicehub_narrate.jobs.summary import Summary
 from voicehub_narrate.publishing.edition import Edition, FilePath, Publisher
 from voicehub_narrate.publishing.mix import kept
 from voicehub_narrate.script.cast import unreadable_option
 from voicehub_narrate.script.chapters import Chapter
 from voicehub_narrate.script.lines import Line, Script
 from voicehub_narrate.script.pauses import Pauses
-from voicehub_narrate.script.writer import ScriptWriter
-from voicehub_text import Unreadable
-from voicehub_text.internal import Lexicon, LexiconSource, Survey, as_one_text
+from voicehub_narrate.script.writer import script_of
+from voicehub_text.internal import Lexicon, LexiconSource
 from voicehub_voices import Voice
 
 #: Between the sentences and the speakers of one cue, where time is short.
@@ -80,25 +77,14 @@ class Dub:
         turns = list(turns_of(cues, parts, omissions))
         self._check_cast(turns, parts)
         speeches = list(speeches_of(turns, voice.language))
-
-        def write_script(survey: Survey) -> tuple[ScriptWriter, list[Unreadable]]:
-            writer = ScriptWriter(voice, roles, respellings, _PAUSES, survey)
-            for speech in speeches:
-                name = speech.speaker if parts else None
-                text = f'<voice name="{name}">{speech.text}</voice>' if name else speech.text
-                writer.add(Block(text, place=speech.cues[0].place))
-            return writer, survey.places
-
+        blocks = [_block(speech, is_cast=bool(parts)) for speech in speeches]
+        script, self._cast, skipped = script_of(
+            self._path, blocks, voice, roles, respellings, _PAUSES
+        )
         self._unreadable = unreadable_option(voice)
-        try:
-            writer, skipped = as_one_text(write_script, self._unreadable)
-            writer.finish()
-        except VoiceHubError as error:
-            error.args = (f"{self._path}: {error}",)
-            raise
         for place in skipped:
             omissions.add("unreadable text", place.text, place.place)
-        self._lines, self._cast, self._speeches = writer.script.lines, writer.cast, speeches
+        self._lines, self._speeches = script.lines, speeches
         self._slots = _slots(self._lines, speeches)
         self._end = max(cue.end for cue in cues)
         lexicon_file = None if isinstance(lexicon, Mapping) else lexicon
@@ -156,40 +142,25 @@ class Dub:
         if Path(output).suffix.lower() not in books.SUFFIXES:
             raise InvalidInputError(f"Cannot write {output}. Use {', '.join(books.SUFFIXES)}.")
         publisher = Publisher(output, (), loudness, Edition(sample_rate=sample_rate))
-        folder = JobFolder(Path(job.folder or publisher.path.with_suffix(".job")).expanduser())
-        outputs = Outputs(folder, self._path, Inputs(self._inputs, job.inputs), job.overwrite)
-        publisher.name(outputs)
-        report_path = publisher.path.with_suffix(".report.html")
-        outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
-        missing = [line for line in self._lines if not folder.length(line.key)]
+        path, lines = publisher.path, self._lines
+        outputs = Outputs.of_job(job, path.with_suffix(".job"), self._path, self._inputs)
+        publisher.name(outputs, with_report=job.checks(self._cast))
+        missing = [line for line in lines if not outputs.folder.length(line.key)]
         self._cast.confirm(missing, self._unreadable)
 
         def seconds(line: Line) -> float:
-            first, last = kept(folder, line)
+            first, last = kept(outputs.folder, line)
             return (last - first) / line.voice.tempo
 
+        places = {line.key: self._speeches[line.block].cues[0].place for line in reversed(lines)}
         with outputs.locked():
-            runner = Runner(self._lines, self._cast, folder, job, self._lines_by_cue())
-            runner.make()
-            report = runner.report(outputs, report_path, self._path.name, "Cue")
-            outcomes = self._with_cues(runner.outcomes())
-            if any(outcome.status != "done" for outcome in outcomes):
-                made = sum(outcome.seconds for outcome in outcomes)
-                raise UnfinishedJobError(runner.summary(None, report, made, outcomes), "piece")
+            runner = Runner(lines, self._cast, outputs.folder, job, self._lines_by_cue())
+            report, outcomes = runner.make_whole(outputs, publisher.report, self._path.name, places)
             track = Chapter(1, self._path.stem, fitted(self._slots, seconds, max_speed, self._end))
-            language = self._lines[0].voice.language_code or ""
-            credits = books.Credits(album=track.title, language=language)
+            credits = books.Credits(album=track.title, language=lines[0].voice.language_code or "")
             (file,) = publisher.write(outputs, [track], credits, Script(), 1)
-            summary = runner.summary(publisher.path, report, file.seconds, outcomes)
+            summary = runner.summary(path, report, file.seconds, outcomes)
             return replace(summary, files=(file,), left_out=self.left_out)
-
-    def _with_cues(self, outcomes: Mapping[str, Outcome]) -> list[Outcome]:
-        """Each problem says where its piece is first spoken."""
-        cues = {line.key: self._speeches[line.block].cues[0] for line in reversed(self._lines)}
-        return [
-            replace(outcome, problem=outcome.problem and f"{cues[key].place}: {outcome.problem}")
-            for key, outcome in outcomes.items()
-        ]
 
     def _lines_by_cue(self) -> dict[str, list[Line]]:
         lines = defaultdict(list)
@@ -197,6 +168,12 @@ class Dub:
             for cue in self._speeches[line.block].cues:
                 lines[cue.name].append(line)
         return lines
+
+
+def _block(speech: Speech, *, is_cast: bool) -> Block:
+    name = speech.speaker if is_cast else None
+    text = f'<voice name="{name}">{speech.text}</voice>' if name else speech.text
+    return Block(text, place=speech.cues[0].place)
 
 
 def _slots(lines: Sequence[Line], speeches: Sequence[Speech]) -> list[Slot]:

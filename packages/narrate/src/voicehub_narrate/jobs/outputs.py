@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from voicehub import InvalidInputError
 from voicehub.internal import Inputs
 from voicehub.plugin import AtomicFile
 from voicehub_narrate.jobs.folder import JobFolder
+from voicehub_narrate.jobs.settings import JobSettings
 
 _SHOWN = 10
 _BLOCK = 2**20
@@ -37,6 +38,12 @@ class Outputs:
         self._lock = threading.Lock()
         self._named: set[Path] = set()
         self._unrecorded: list[tuple[Path, _Stamp]] = []
+
+    @classmethod
+    def of_job(cls, job: JobSettings, folder: Path, source: Path, inputs: Inputs) -> Self:
+        """The takes are kept in `folder`, unless the settings name another."""
+        takes = JobFolder(Path(job.folder or folder).expanduser())
+        return cls(takes, source, Inputs(inputs, job.inputs), job.overwrite)
 
     def name(self, path: Path) -> None:
         """Claim a file that the caller named. It is replaced, unless it is an input."""

@@ -23,7 +23,7 @@ from voicehub_narrate.jobs.progress import Meter
 from voicehub_narrate.jobs.report import write_report
 from voicehub_narrate.jobs.samples import VoiceSamples, is_missing_speech
 from voicehub_narrate.jobs.settings import DOUBTFUL, JobSettings
-from voicehub_narrate.jobs.summary import Outcome, Summary
+from voicehub_narrate.jobs.summary import Outcome, Summary, UnfinishedJobError
 from voicehub_narrate.jobs.takes import (
     UNJUDGED,
     Judgement,
@@ -154,6 +154,21 @@ class Runner:
         if count := sum(map(self._is_doubtful, unchecked)):
             message = f"{count} piece(s) failed an earlier check, and are used unchecked."
             warnings.warn(message, VoiceHubWarning, stacklevel=3)
+
+    def make_whole(
+        self, outputs: Outputs, path: Path, title: str, places: Mapping[str, str] | None = None
+    ) -> tuple[str | None, list[Outcome]]:
+        """`make` and `report`, and raise unless all is good. A dub has its cues' `places`."""
+        self.make()
+        report = self.report(outputs, path, title, "Cue")
+        outcomes = [
+            replace(o, problem=f"{places[key]}: {o.problem}") if places and o.problem else o
+            for key, o in self.outcomes().items()
+        ]
+        if any(outcome.status != "done" for outcome in outcomes):
+            seconds = sum(self._folder.seconds(line.key) for line in self._script)
+            raise UnfinishedJobError(self.summary(None, report, seconds, outcomes), "piece")
+        return report, outcomes
 
     async def _make_all(self, lines: Iterator[Line], on_line: Callable[[Line], None]) -> None:
         async def work() -> None:

@@ -15,6 +15,7 @@ from voicehub_audio.internal import books
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
+from voicehub_narrate.jobs.report import is_report
 from voicehub_narrate.jobs.summary import BookFile
 from voicehub_narrate.publishing import acx, podcast
 from voicehub_narrate.publishing.captions import caption
@@ -92,6 +93,7 @@ class Publisher:
         else:
             self._suffix, self.beside = self._writable(output, _ONE_FILE).suffix.lower(), path
             self._captions = [self._writable(name, SUFFIXES) for name in subtitles]
+        self.report = self.beside.with_suffix(".report.html")
         self._read_along: ReadAlong | None = None
         self._is_epub = self._suffix == ".epub"
         if self._is_epub:
@@ -109,10 +111,11 @@ class Publisher:
         AtomicFile(path)
         return path
 
-    def name(self, outputs: Outputs) -> None:
-        """Claim the files that the caller named."""
+    def name(self, outputs: Outputs, *, with_report: bool) -> None:
+        """Claim the files that the caller named, and the check's report beside them."""
         for path in () if self._edition.split_chapters else (self.path, *self._captions):
             outputs.name(path)
+        outputs.claim([self.report] if with_report else [], is_report)
 
     def claim(
         self, outputs: Outputs, chapters: Sequence[Chapter], every: Sequence[Chapter], album: str

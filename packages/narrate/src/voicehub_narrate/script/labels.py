@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import regex
 
@@ -48,7 +49,9 @@ def is_play(blocks: Sequence[Block], roles: Container[str], cast: Collection[str
     return bool(cast) and not has_tags  # it can be for nothing else
 
 
-def refuse_uncast(blocks: Sequence[Block], roles: Container[str], lines: Iterable[Line]) -> None:
+def refuse_uncast(
+    path: Path, blocks: Sequence[Block], roles: Container[str], lines: Iterable[Line]
+) -> None:
     """List every label and cue of a play that would be read aloud."""
     # Some models act on [laughs]. One that speaks phonemes can only say the word.
     said = {
@@ -69,9 +72,10 @@ def refuse_uncast(blocks: Sequence[Block], roles: Container[str], lines: Iterabl
             for found, (first, *more) in places.items()
         )
         raise InvalidInputError(
-            f"Nothing casts these labels and cues, so they would be read aloud: {listed}. Give a "
-            'label a voice with --cast "NAME=VOICE", and replace a cue with <audio src="FILE"/> or '
-            '<break time="1s"/>. To have one read, take away its colon or its brackets.'
+            f"{path}: Nothing casts these labels and cues, so they would be read aloud: {listed}. "
+            'Give a label a voice with --cast "NAME=VOICE", and replace a cue with <audio '
+            'src="FILE"/> or <break time="1s"/>. To have one read, take away its colon or its '
+            "brackets."
         )
 
 

@@ -1,7 +1,7 @@
 """From a manuscript's blocks to a script: who says each sentence, and the silence after it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -10,17 +10,18 @@ from voicehub import InvalidInputError, NothingToSayError, VoiceHubError
 from voicehub.internal import CONTROLS, in_turn, is_speakable, merge
 from voicehub.plugin import Piece, sentences
 from voicehub_narrate.documents.blocks import Block
-from voicehub_narrate.script.cast import Cast
+from voicehub_narrate.script.cast import Cast, unreadable_option
 from voicehub_narrate.script.clips import clip_in
 from voicehub_narrate.script.labels import speeches
 from voicehub_narrate.script.lines import Line, Part, Script
 from voicehub_narrate.script.pauses import Edge, Pauses, is_one_sentence, usual_pause
 from voicehub_narrate.script.written import without_tags
-from voicehub_text import DIRECTION
+from voicehub_text import DIRECTION, Unreadable
 from voicehub_text.internal import (
     Excerpt,
     Lexicon,
     Survey,
+    as_one_text,
     as_prose,
     direction_end,
     speech_tags,
@@ -39,12 +40,40 @@ _UNCUT = {"piece_chars": CONTROLS["piece_chars"]["maximum"]}
 _AUDIO_END = re.compile(r"[^\S\n]*+(?:\s*+</audio>|$)", re.IGNORECASE | re.MULTILINE)
 
 
-class ScriptWriter:
-    """`voices` has a voice, or the name of one of the narrator's model, for each role.
+def script_of(
+    path: Path,
+    blocks: Sequence[Block],
+    narrator: Voice,
+    voices: Mapping[str, Voice | str],
+    lexicon: Lexicon,
+    pauses: Pauses,
+    *,
+    unreadable: Sequence[Unreadable] = (),
+    folder: Path | None = None,
+) -> tuple[Script, Cast, list[Unreadable]]:
+    """The script of the file at `path`, its cast, and the text that is skipped as unreadable.
 
-    Clips are found in `folder`.
+    `voices` has a voice, or the name of one of the narrator's model, for each role. `unreadable`
+    is what the file's reader has found already. Clips are found in `folder`.
     """
 
+    def write(survey: Survey) -> tuple[_Writer, list[Unreadable]]:
+        survey.add(unreadable)
+        writer = _Writer(narrator, voices, lexicon, pauses, survey, folder)
+        for block in blocks:
+            writer.add(block)
+        return writer, survey.places
+
+    try:
+        writer, skipped = as_one_text(write, unreadable_option(narrator))
+        writer.finish()
+    except VoiceHubError as error:
+        error.args = (f"{path}: {error}",)
+        raise
+    return writer.script, writer.cast, skipped
+
+
+class _Writer:
     def __init__(
         self,
         narrator: Voice,
@@ -52,8 +81,7 @@ class ScriptWriter:
         lexicon: Lexicon,
         pauses: Pauses,
         survey: Survey,
-        *,
-        folder: Path | None = None,
+        folder: Path | None,
     ) -> None:
         self.script, self.cast = Script(), Cast()
         self._narrator, self._voices, self._folder = narrator, voices, folder
