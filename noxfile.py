@@ -25,7 +25,11 @@ nox.options.tags = ["quick"]
 AREAS = sorted(path.parent.name for path in ROOT.glob("tests/*/requirements.txt"))
 #: The families that run through their makers' packages, by the file of `tests/native` that pins
 #: those. qwen-tts needs an older transformers than the rest, and so an environment of its own.
-MAKERS = {"current": ["higgstts", "omnivoice", "voxcpm"], "qwen": ["qwen3tts"]}
+MAKERS = {
+    "current": ["higgstts", "omnivoice", "voxcpm"],
+    "qwen": ["qwen3tts"],
+    "pockettts": ["pockettts"],
+}
 MAKERS_LIBRARIES = "tests/native/libraries.txt"
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]
 TYPE_TOOLS = [

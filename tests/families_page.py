@@ -21,7 +21,14 @@ EVIDENCE = {
     ("kokoro", "native"): "Real model",
     **{
         (name, "native"): "Makers' classes, tiny weights"
-        for name in ("indextts", "qwen3tts", "voxcpm", "omnivoice", "higgstts")
+        for name in (
+            "indextts",
+            "qwen3tts",
+            "voxcpm",
+            "omnivoice",
+            "higgstts",
+            "pockettts",
+        )
     },
     **{("openai", backend): "Fake only" for backend in ("openai", "vllm", "sglang")},
     **{(name, backend): TINY for name in ("orpheustts", "llasa") for backend in ("vllm", "sglang")},
