@@ -54,6 +54,7 @@ def takes(rules):
     if len(choices := rules.get("enum", ())) > 12:
         return f"one of {len(choices)}"
     kind = ", ".join(map(str, choices)) or rules.get("format") or rules["type"]
+    kind = " or ".join(kind) if isinstance(kind, list) else kind
     bounds = [
         f"{sign} {rules[key]}" for key, sign in BOUNDS.items() if rules.get(key, 2**32) < 2**31
     ]
