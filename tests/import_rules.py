@@ -34,7 +34,13 @@ LAYERS = {
         "_types",
     ],
     "voicehub._engines": ["speech | tokens", "common"],
-    "voicehub_voices": ["internal", "library", "choice | voice", "key | stretch | store", "stored"],
+    "voicehub_voices": [
+        "internal",
+        "library",
+        "choice | voice",
+        "key | stretch | store",
+        "leftovers | stored",
+    ],
     "voicehub_server": [
         *("command", "process", "gateway", "app", "routes", "web", "speaking", "service"),
         *("cache | journal", "access | models", "keys"),

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -51,18 +49,3 @@ def test_of_two_writers_that_must_not_replace_the_first_to_end_wins(monkeypatch,
     with pytest.raises(FileExistsError), second.open() as file:
         file.write(b"second")
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"a": b"first"}
-
-
-def test_a_sweep_takes_what_a_killed_writer_left_and_spares_a_live_one():
-    killed = (
-        "import os; from voicehub.plugin import AtomicFile\n"
-        "with AtomicFile('a').open() as f: f.write(b'private'); f.flush(); os._exit(9)"
-    )
-    subprocess.run([sys.executable, "-c", killed], check=False)
-    assert [path.read_bytes() for path in Path().iterdir()] == [b"private"]
-    Path("mine.part").write_bytes(b"mine")
-    with AtomicFile("b").open() as file:
-        file.write(b"live")
-        file.flush()
-        AtomicFile.sweep(".")
-    assert sorted(path.read_bytes() for path in Path().iterdir()) == [b"live", b"mine"]

@@ -4,19 +4,15 @@ import errno
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
 from voicehub.errors import InvalidInputError
-
-if sys.platform != "win32":
-    import fcntl
 
 _LONGEST_PATH = 4096
 
@@ -94,10 +90,7 @@ class AtomicFile:
         """
         temporary = (staging or self._folder()) / f".voicehub-{os.urandom(6).hex()}.part"
         temporary.touch(exist_ok=False)
-        with ExitStack() as stack:
-            stack.callback(temporary.unlink, missing_ok=True)
-            with suppress(OSError):  # a file system without locks
-                stack.enter_context(_locked(temporary))
+        try:
             with temporary.open("r+b") as file:
                 with suppress(OSError):  # no file to replace, or a file system without modes
                     shutil.copymode(self._target, temporary)
@@ -109,6 +102,8 @@ class AtomicFile:
                     raise
                 with temporary.open("rb") as staged, self.open() as copy:
                     shutil.copyfileobj(staged, copy)
+        finally:
+            temporary.unlink(missing_ok=True)
 
     def _folder(self) -> Path:
         self._target.parent.mkdir(parents=True, exist_ok=True)
@@ -122,21 +117,3 @@ class AtomicFile:
             self._target.touch(exist_ok=False)  # another writer was first, or there are no links
         temporary.replace(self._target)
         return None
-
-    @staticmethod
-    def sweep(folder: str | os.PathLike[str]) -> None:
-        """Delete the unfinished files that killed writers left in `folder`."""
-        for part in Path(folder).glob(".voicehub-????????????.part"):
-            with suppress(OSError):
-                if part.stat().st_size:  # an empty one may be about to be locked
-                    with _locked(part):
-                        part.unlink()
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """Marks a file as in use until its process ends. On Windows, being open does that."""
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            fcntl.flock(stack.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield

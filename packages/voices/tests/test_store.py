@@ -9,12 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from voicehub import InvalidInputError, VoiceHubWarning
+from voicehub.plugin import AtomicFile
 from voicehub_testing import tone_wav
 from voicehub_voices import StoredVoice, VoiceStore
 
 CLIP = tone_wav(1.5)
 STALLED_UPLOAD = """
 import os, sys
+from voicehub.plugin import AtomicFile
 from voicehub_voices import StoredVoice, VoiceStore
 os.fsync = lambda _: (print(flush=True), input())
 VoiceStore(sys.argv[1]).add(StoredVoice("Bo", "form 8", None, None, 0, lambda: b"recording"))
@@ -80,6 +82,14 @@ def test_the_recording_of_a_killed_upload_is_swept(tmp_path, later):
     assert b"recording" in part.read_bytes()
     later(store)
     assert not part.exists()
+
+
+def test_a_sweep_spares_the_unfinished_file_of_another_writer(tmp_path):
+    with AtomicFile(tmp_path / "speech.wav").open() as file:
+        file.write(CLIP)
+        file.flush()
+        VoiceStore(tmp_path)
+    assert (tmp_path / "speech.wav").read_bytes() == CLIP
 
 
 def test_a_write_that_fails_keeps_the_old_voice(tmp_path, monkeypatch):

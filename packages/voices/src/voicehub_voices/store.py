@@ -20,6 +20,7 @@ from typing import Any, BinaryIO
 
 from voicehub import InvalidInputError
 from voicehub.plugin import AtomicFile, warn
+from voicehub_voices.leftovers import open_in_use, sweep
 from voicehub_voices.stored import StoredVoice, refusal
 
 _VERSION = 1
@@ -48,7 +49,7 @@ class VoiceStore:
         self.folder = Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 - pathlib's raises
         if self.folder.is_file():
             raise InvalidInputError(f"{self.folder} is a file, and not a folder of voices.")
-        AtomicFile.sweep(self.folder)
+        sweep(self.folder)
 
     def find(self, name: str) -> StoredVoice | None:
         """The voice of this name, in any case. It stays whole if its file is then replaced.
@@ -83,13 +84,13 @@ class VoiceStore:
             InvalidInputError: The name is stored already, and `overwrite` is not set, which is
                 then the error's `option`. Or it is new, and the folder has `most` voices.
         """
-        AtomicFile.sweep(self.folder)
+        sweep(self.folder)
         path = self._path(voice.name)
         replaces = path.exists()
         if most is not None and not replaces and len(self.files()) >= most:
             raise InvalidInputError(f"The limit of {most} stored voices is reached. Delete one.")
         try:
-            with AtomicFile(path, replace=overwrite).open() as file:
+            with open_in_use(AtomicFile(path, replace=overwrite)) as file:
                 _write(voice, file)
         except FileExistsError:
             problem = f"A voice named {voice.name} is stored already."
@@ -98,7 +99,7 @@ class VoiceStore:
 
     def delete(self, name: str) -> bool:
         """Remove a voice, even a damaged one. Returns whether there was one."""
-        AtomicFile.sweep(self.folder)
+        sweep(self.folder)
         try:
             self._path(name).unlink()
         except FileNotFoundError:
