@@ -146,7 +146,7 @@ def test_voices_stay_loaded_as_far_as_their_memory_allows(tiny, tmp_path, megaby
         ({"device": "cuda", "precision": "int8"}, "int8 only on the CPU"),
         ({"precision": "fp16"}, "precision must .*int8"),
         ({"resident_mb": -1}, "resident_mb must"),
-        ({"precison": "int8"}, "Did you mean 'precision'"),
+        ({"dtype": "float16"}, "does not take the option 'dtype'"),
     ],
 )
 def test_a_setting_that_cannot_be_honoured_is_refused(settings, reason):

@@ -64,6 +64,11 @@ def test_a_choice_carries_its_settings_and_they_replace_the_configs(tmp_path):
         assert pickle.loads(pickle.dumps(choice)).load()._bound().adapter.model_settings == expected
 
 
+def test_a_keyword_that_is_no_setting_is_a_type_error_at_the_call():
+    with pytest.raises(TypeError, match="precison"):
+        AutoModelForTextToSpeech.from_pretrained("any/name", model_type="local", precison="int8")
+
+
 def test_a_family_that_would_ignore_a_setting_refuses_it():
     choice = ModelChoice("Qwen/Qwen3-TTS-12Hz-1.7B-Base", None, "vllm", "http://127.0.0.1:9")
     with pytest.raises(LLMBackendCompatibilityError, match=r"does not take .*'precision'"):

@@ -33,12 +33,15 @@ class AutoModelForTextToSpeech:
         llm_backend_config: LLMBackendConfig | Mapping[str, Any] | None = None,
         inference_strategy: str | None = None,
         optimization_config: TTSOptimizationConfig | None = None,
-        **model_settings: Any,
+        dtype: Any = None,
+        precision: str | None = None,
+        resident_mb: int | None = None,
+        revision: str | None = None,
     ) -> TTSModel:
         """A model of this checkpoint on this backend. Nothing is contacted until it is used.
 
         `model_type` may be left out when one installed family claims the checkpoint, and the
-        checkpoint when the family has a default one. `model_settings` are such as `precision`.
+        checkpoint when the family has a default one. A family refuses a setting that it lacks.
         """
         given = _values_of(config) | _values_of(config_kwargs)
         checkpoint = _expanded(pretrained_model_name_or_path or given.get("name_or_path") or "")
@@ -58,9 +61,9 @@ class AutoModelForTextToSpeech:
             raise InvalidInputError(f"{family.model_type} has no default checkpoint. Name one.")
 
         model = TTSModel(checkpoint, family.model_type, str(device), codec)
-        if model_settings.get("dtype") is not None:  # torch's own object will do
-            model_settings["dtype"] = str(model_settings["dtype"]).removeprefix("torch.")
-        model.settings = {name: v for name, v in model_settings.items() if v is not None}
+        own = {"precision": precision, "resident_mb": resident_mb, "revision": revision}
+        own["dtype"] = dtype and str(dtype).removeprefix("torch.")  # torch's own object will do
+        model.settings = {name: value for name, value in own.items() if value is not None}
         model.generation_config = given.get("generation_config") or model.generation_config
         if settings:
             settings["backend"] = backend or _backend_for(family, settings)
