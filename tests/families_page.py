@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import voicehub
-from voicehub.internal import get_family
+from voicehub.internal import adapter_of, get_family
 
 from .docs import ROOT
 
@@ -80,7 +80,8 @@ def launch(record):
                 llm_backend=record.backend,
                 llm_backend_config={"endpoint": f"http://127.0.0.1:{PORTS[record.backend]}"},
             )
-            lines = [f"# {record.backend}", *model.install_commands(), model.launch_command()]
+            install = adapter_of(model).install_commands
+            lines = [f"# {record.backend}", *install, model.launch_command()]
             return "\n".join(lines) if lines[-1] else None
     return None
 

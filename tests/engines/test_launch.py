@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from voicehub.internal import adapter_of
+
 from .cases import EVERYWHERE
 
 
@@ -38,7 +40,7 @@ def test_the_engine_serves_under_the_name_that_we_will_ask_for(serve, where):
 @pytest.mark.parametrize("where", EVERYWHERE)
 def test_the_install_lines_name_the_tested_engine_and_its_own_extras(serve, where):
     served = serve(where)
-    lines = "\n".join(served.model().install_commands())
+    lines = "\n".join(adapter_of(served.model()).install_commands)
     asked = re.findall(r"\b((?:vllm|sglang)[\w-]*)(?:\[(.*)\])?==([\d.]+)", lines)
     installed = served.http.get(f"{served.endpoint}/rig/packages").json()
     assert {name: version for name, _, version in asked} == {

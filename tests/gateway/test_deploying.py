@@ -14,6 +14,7 @@ import yaml
 from tests import docs
 from tests.environments import free_port
 from voicehub import ConfigFile
+from voicehub.internal import adapter_of
 from voicehub_server import Gateway
 from voicehub_testing import FakeEngine, speech_pcm
 
@@ -30,7 +31,8 @@ def test_the_engine_is_started_as_the_family_says_and_a_stop_has_time_to_drain()
     config = ConfigFile(DEPLOY / "config/voicehub.yaml")
     model, engine = config.load("main"), SERVICES["engine"]
     assert shlex.split(engine["command"]) == shlex.split(model.launch_command())
-    assert f"vllm-omni=={engine['image'].partition(':v')[2]}" in " ".join(model.install_commands())
+    install = " ".join(adapter_of(model).install_commands)
+    assert f"vllm-omni=={engine['image'].partition(':v')[2]}" in install
     drain = Gateway(config=config).settings.drain_seconds
     assert int(SERVICES["gateway"]["stop_grace_period"][:-1]) == int(UNIT["TimeoutStopSec"]) > drain
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx
 
 from voicehub import AutoModelForTextToSpeech
+from voicehub.internal import adapter_of
 
 from ..environments import environment, free_port, started
 
@@ -45,7 +46,7 @@ def serving(backend, checkpoint):
     model = AutoModelForTextToSpeech.from_pretrained(
         checkpoint, llm_backend=backend, llm_backend_config={"endpoint": endpoint}
     )
-    assert model.install_commands() == [
+    assert list(adapter_of(model).install_commands) == [
         f"uv pip install {(HERE / f'{backend}-server.txt').read_text().split()[0]}"
     ]
     program, *arguments = shlex.split(f"{model.launch_command()} {_ON_A_CPU[backend]}")

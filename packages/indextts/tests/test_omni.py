@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from voicehub import LLMBackendCompatibilityError
+from voicehub.internal import adapter_of
 from voicehub_testing import FakeEngine, tone_wav
 
 TWO, NEWER = "IndexTeam/IndexTTS-2", "IndexTeam/IndexTTS-2.5"
@@ -45,6 +46,6 @@ def test_what_would_have_no_effect_is_refused(engine, options):
 
 def test_the_newer_version_is_launched_from_the_folder_that_it_is_downloaded_to(engine):
     model = engine.model(NEWER)
-    assert model.install_commands()[-1] == f"hf download {NEWER} --local-dir IndexTTS-2.5"
+    assert adapter_of(model).install_commands[-1] == f"hf download {NEWER} --local-dir IndexTTS-2.5"
     assert model.launch_command().startswith("vllm serve IndexTTS-2.5 --omni")
     assert model.launch_command().endswith(f"indextts2_5.yaml --served-model-name {NEWER}")

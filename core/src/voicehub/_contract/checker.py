@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Protocol
 
@@ -54,19 +55,19 @@ def voicehub_checker_fitness(text: str, language: str | None) -> Mapping[str, fl
 UNHEARD = Verdict(True)
 
 
+@dataclass(kw_only=True, eq=False)
 class AutoChecker:
     """Hands each take to the installed checker that suits it best.
 
     An `optional` one, which nobody asked for, leaves a take unheard unless a checker surely suits.
     """
 
+    language: str | None = None
+    optional: bool = field(default=False, repr=False)
     concurrency = 1
 
-    def __init__(self, *, language: str | None = None, optional: bool = False) -> None:
-        self._language, self.optional = language, optional
-
     def check(self, audio: Audio, text: str, language: str | None) -> Verdict:
-        language = self._language if language in (None, "auto") else language
+        language = self.language if language in (None, "auto") else language
         answers = call_hook(voicehub_checker_fitness, text=text, language=language)
         fitness, name = max(((v, k) for a in answers for k, v in a.items()), default=(0, ""))
         if self.optional and fitness < 1:
@@ -77,9 +78,6 @@ class AutoChecker:
                 "whisper extra."
             )
         return _shared(name).check(audio, text, language)
-
-    def __repr__(self) -> str:
-        return f"AutoChecker(language={self._language!r})"
 
 
 def get_checker(name: str, **settings: Any) -> Checker:
@@ -109,11 +107,8 @@ def _shared(name: str) -> Checker:
         return _cached(name)
 
 
-#: What `check=` takes: a checker, its name, True for `auto`, False for none, or the default.
-Check = Checker | str | bool | None
-
-
-def as_checker(check: Check, *, by_default: bool = False) -> Checker | None:
+def as_checker(check: Checker | str | bool | None, *, by_default: bool = False) -> Checker | None:
+    """`check` is a checker, its name, True for `auto`, False for none, or the default."""
     if check is None and by_default:
         is_off = os.environ.get("VOICEHUB_CHECK", "").lower() in ("off", "false", "no", "0")
         wanted = not is_off and plugin_manager().hook.voicehub_checker_fitness.get_hookimpls()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
-from voicehub._contract.checker import Aligner, Check, as_checker, get_aligner
+from voicehub._contract.checker import Aligner, as_checker, get_aligner
 from voicehub._contract.text_stage import Cutter
 from voicehub._dispatch.backend import BoundBackend
 from voicehub._dispatch.retry import MAX_RETRIES
@@ -42,20 +42,16 @@ TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # colours, from a piped p
 
 class CheckedCall:
     def __init__(
-        self,
-        backend: BoundBackend,
-        text: Text,
-        options: Mapping[str, Any],
-        stream: bool,
-        check: Check = None,
-        live: bool = False,
+        self, backend: BoundBackend, text: Text, options: Mapping[str, Any], live: bool
     ) -> None:
         if isinstance(text, bytes | bytearray | Mapping) or not isinstance(
             text, Iterable | AsyncIterable
         ):
             raise InvalidInputError("The text must be a string, or an iterable of strings.")
-        self.backend, self.text, self.stream = backend, text, stream
+        self.backend, self.text, self.live = backend, text, live
         self._adapter = adapter = backend.adapter
+        options = dict(options)
+        check = options.pop("check", None)  # it may be an object, which no schema describes
         #: The options as the caller gave them, validated; `options` is what the adapter gets.
         self.given = backend.validator.validate(options)
         #: As it was written, since validation takes its region off.
@@ -69,7 +65,7 @@ class CheckedCall:
         self.making = asyncio.Semaphore(self.concurrency)
         self.word_timings: bool = options.pop("word_timings", False)
         self.pause_scale: float = options.pop("pause_scale", 1)
-        piece_chars, asked = options.pop("piece_chars", None), options.pop("check", None)
+        piece_chars = options.pop("piece_chars", None)
         self._text_options = {name: options.pop(name) for name in TEXT_OPTIONS if name in options}
         adapter.check(options)
         limit = adapter.piece_chars(options)
@@ -79,7 +75,8 @@ class CheckedCall:
         self.needs_text = adapter.needs_text(options)
         # A live stream cannot take back what was heard, and a sound effect has no words.
         by_default = backend.support.can_skip_words and self.needs_text and not live
-        self.checker = as_checker(asked if check is None else check, by_default=by_default)
+        self.checker = as_checker(check, by_default=by_default)
+        self.given |= {} if check is None else {"check": check}
         #: Whether every take so far was listened to.
         self.checked = self.checker is not None
         #: Whether the caller chose the seed or the budget, so that a bad take is not redone.

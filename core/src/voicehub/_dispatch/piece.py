@@ -115,9 +115,7 @@ async def _remedy(
             options = {**options, "speed": other_pace(call.options.get("speed", 1), speeds)}
         elif is_greedy:  # it would say the same again
             raise error from None
-    elif (
-        call.takes_seed
-    ):  # engines are often deployed with a fixed one, which would repeat the take
+    elif call.takes_seed:  # an engine often has a fixed one, which would repeat the take
         options = {**options, "seed": random.SystemRandom().getrandbits(31)}
     seed = f", with seed {options['seed']}" if "seed" in options else ""
     log.info("%s Making another take%s.", about, seed)

@@ -45,12 +45,11 @@ class Pipeline:
     def __init__(self, call: CheckedCall, supervisor: Supervisor | None = None) -> None:
         self._call, self._backend = call, call.backend
         self._supervisor = supervisor or NO_SUPERVISOR
-        self._streams = call.stream and not self._supervisor.whole
         self._buffers: asyncio.Queue[PieceBuffer | Piece | None] = asyncio.Queue()
         # One more piece is made while a checker listens.
         self._request_slots = asyncio.Semaphore(call.concurrency + bool(call.checker))
         # A stream makes at most `concurrency` pieces beyond the one that is playing.
-        self._room_ahead = asyncio.Semaphore(call.concurrency + 1 if self._streams else sys.maxsize)
+        self._room_ahead = asyncio.Semaphore(call.concurrency + 1 if call.live else sys.maxsize)
         self._seams = Seams()
         self._producer: asyncio.Task[None] | None = None
         self._buffer: PieceBuffer | None = None
@@ -205,7 +204,7 @@ class Pipeline:
         self._buffers.put_nowait(None)
 
     def _new_buffer(self) -> PieceBuffer:
-        buffer = PieceBuffer(streams=self._streams)
+        buffer = PieceBuffer(streams=self._call.live)
         self._buffers.put_nowait(buffer)
         return buffer
 

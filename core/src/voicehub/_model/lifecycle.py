@@ -154,12 +154,6 @@ class Lifecycle:
         bound = self._backend
         return bound.sample_rate or bound.adapter.sample_rate if bound else None
 
-    @property
-    def concurrency_limit(self) -> int | None:
-        """1 for a model that speaks one request at a time; else None."""
-        adapter = self._bound().adapter
-        return 1 if adapter.exclusive or adapter.concurrency == 1 else None
-
     def load(self) -> Self:
         """Load what runs in this process. The first call does so anyway. Contacts no engine."""
         self._bound().load_now({})

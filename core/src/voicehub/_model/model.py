@@ -10,7 +10,6 @@ import numpy as np
 
 from voicehub._config.generation import TTSGenerationConfig
 from voicehub._contract.adapter import Adapter
-from voicehub._contract.checker import Check
 from voicehub._contract.messages import EngineInfo
 from voicehub._dispatch.call import NO_TEXT, CheckedCall, Text
 from voicehub._dispatch.pipeline import Pipeline
@@ -50,7 +49,6 @@ class TTSModel(Trainable):
         *,
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
-        check: Check = None,
         **options: Any,
     ) -> TTSOutput:
         """All of the speech, or an error that says why.
@@ -59,16 +57,15 @@ class TTSModel(Trainable):
             text: Of any length: a string, or a sync or async iterable of strings.
             generation_config: Defaults for `options`.
             on_progress: Told how many characters have been spoken. It must return quickly.
-            check: A checker, its name, or False. A take that does not say its text is redone. By
-                default, a family that can skip words is checked if a checker is installed.
-            **options: Those of `support.schema`, and `output_file` to save the speech too.
+            **options: Those of `support.schema`, and `output_file` to save the speech too. `check`
+                takes a checker, its name or False: a take that does not say its text is redone.
 
         Raises:
             InvalidInputError: The text or a clip is unusable.
             LLMBackendCompatibilityError: This pairing would refuse or ignore an option.
             LLMBackendRequestError: The engine failed, or its speech was wrong after retries.
         """
-        call, inputs, path = self._call(text, generation_config, options, stream=False, check=check)
+        call, inputs, path = self._call(text, generation_config, options, stream=False)
         output = run_blocking(_collect(Pipeline(call), inputs, on_progress))
         if path:
             output.save(path)
@@ -82,30 +79,24 @@ class TTSModel(Trainable):
         *,
         generation_config: GenerationConfig = None,
         on_progress: Progress = None,
-        check: Check = None,
         supervisor: Supervisor | None = None,
         **options: Any,
     ) -> TTSOutput:
         """`generate`, on the caller's event loop. Cancelling it ends the engine's work."""
-        call, inputs, path = self._call(text, generation_config, options, stream=False, check=check)
+        call, inputs, path = self._call(text, generation_config, options, stream=False)
         output = await _collect(Pipeline(call, supervisor), inputs, on_progress)
         if path:
             await in_thread(partial(output.save, path), exit_wait=UNTIL_DONE)
         return output
 
     def stream(
-        self,
-        text: Text,
-        *,
-        generation_config: GenerationConfig = None,
-        check: Check = None,
-        **options: Any,
+        self, text: Text, *, generation_config: GenerationConfig = None, **options: Any
     ) -> SpeechStream:
         """`generate`'s speech in chunks, as it is made. Iterating raises its request errors.
 
         With `check`, a piece is handed over only once it has passed.
         """
-        call, *_ = self._call(text, generation_config, options, stream=True, check=check)
+        call, *_ = self._call(text, generation_config, options, stream=True)
         return SpeechStream(Pipeline(call))
 
     def astream(
@@ -113,13 +104,12 @@ class TTSModel(Trainable):
         text: Text,
         *,
         generation_config: GenerationConfig = None,
-        check: Check = None,
         supervisor: Supervisor | None = None,
         **options: Any,
     ) -> AsyncSpeechStream:
         """`stream`, on the caller's event loop."""
         whole = bool(supervisor and supervisor.whole)
-        call, *_ = self._call(text, generation_config, options, True, check, whole=whole)
+        call, *_ = self._call(text, generation_config, options, stream=True, whole=whole)
         return AsyncSpeechStream(Pipeline(call, supervisor))
 
     def plan(
@@ -147,7 +137,6 @@ class TTSModel(Trainable):
         config: GenerationConfig,
         options: Mapping[str, Any],
         stream: bool,
-        check: Check = None,
         whole: bool = False,
     ) -> tuple[CheckedCall, Inputs, str | None]:
         context = collecting({})
@@ -155,17 +144,14 @@ class TTSModel(Trainable):
         path = merged.pop("output_file", None)
         if path is not None and (stream or not isinstance(path, str | os.PathLike)):
             raise InvalidInputError("output_file is a path, and only generate takes it.")
-        call = context.run(
-            CheckedCall, self._bound(), text, merged, stream, check, stream and not whole
-        )
+        call = context.run(CheckedCall, self._bound(), text, merged, stream and not whole)
         inputs = Inputs(merged)
         return call, inputs, None if path is None else OutputFile(path, inputs).path
 
     def _defaults(self) -> dict[str, Any]:
-        defaults = canonical(_as_options(self.generation_config))
-        taken = (
-            {*self.support.schema["properties"], "output_file"} - set(PER_CALL) if defaults else ()
-        )
+        if not (defaults := canonical(_as_options(self.generation_config))):
+            return {}
+        taken = {*self.support.schema["properties"], "output_file"} - set(PER_CALL)
         if dropped := [name for name in defaults if name not in taken]:
             warn(f"{self.support.label} takes no default for {listing(dropped)}.")
         return {name: value for name, value in defaults.items() if name in taken}
@@ -208,10 +194,6 @@ class TTSModel(Trainable):
         """`probe`, for async code."""
         backend = self._bound()
         return await backend.consult(backend.adapter.probe)
-
-    def install_commands(self) -> list[str]:
-        """The shell commands that install the tested engine, in an environment of its own."""
-        return list(self._bound().adapter.install_commands)
 
     def launch_command(self) -> str | None:
         """The shell command that starts the right engine, in that engine's own environment."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import voicehub
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
-from voicehub.internal import plugin_problems
+from voicehub.internal import adapter_of, plugin_problems
 from voicehub.plugin import call_hook
 from voicehub_cli.console import show, show_json
 from voicehub_cli.flags import add_model_arguments, read_choice, read_config
@@ -141,7 +141,8 @@ def _named(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -
 
 
 def _unasked(name: str, endpoint: str | None, model: voicehub.TTSModel) -> Finding:
-    return Finding(name, endpoint, launch=model.launch_command(), install=model.install_commands())
+    install = list(adapter_of(model).install_commands)
+    return Finding(name, endpoint, launch=model.launch_command(), install=install)
 
 
 def _look_on_disk(

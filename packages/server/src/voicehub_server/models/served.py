@@ -17,7 +17,7 @@ from voicehub import (
     NothingToSayError,
     TTSModel,
 )
-from voicehub.internal import as_checker
+from voicehub.internal import adapter_of, as_checker
 from voicehub.plugin import Audio, Supervisor
 from voicehub_server.errors import log
 from voicehub_server.keys.slots import QUEUE, Slots, Turn
@@ -100,7 +100,8 @@ class ServedModel:
 
     def _concurrency(self, asked: int | None, pieces: int) -> int:
         """The gateway-wide limit `asked` does not apply to a model that speaks serially."""
-        if self.model.concurrency_limit == 1 or (self._native and pieces == 1):
+        adapter = adapter_of(self.model)
+        if adapter.exclusive or adapter.concurrency == 1 or (self._native and pieces == 1):
             return 1
         return asked or (pieces if self._native else _ENGINE_CONCURRENCY)
 
