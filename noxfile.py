@@ -181,6 +181,17 @@ def kernels(session: nox.Session) -> None:
     pytest(session, "packages/kernels/tests/builds.py")
 
 
+@nox.session(tags=["heavy"])
+def cluster(session: nox.Session) -> None:
+    """Tables on two Ray nodes and MinIO, with kills, in a network that has only loopback."""
+    install(session, *to_test("ray"))
+    if not (minio := session.cache_dir / "minio").exists():
+        command = ("micromamba", "create", "-qy", "-p", minio, "-c", "conda-forge", "minio-server")
+        session.run_install(*command, external=True)
+    session.env["MINIO"] = str(minio / "bin/minio")
+    pytest(session, "packages/ray/tests/cluster.py", within=OFFLINE)
+
+
 @nox.session(tags=["quick"])
 def lint(session: nox.Session) -> None:
     """ruff on all code, the import rules, and strict mypy on the source that needs no torch."""

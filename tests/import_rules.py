@@ -13,7 +13,7 @@ from pathlib import Path
 from hatch_build import MEMBERS, ROOT
 
 ABOVE_FAMILIES = [
-    "bench | elevenlabs | wyoming",
+    "bench | elevenlabs | ray | wyoming",
     "narrate | server",
     "align | cli | testing | transformers | whisper",
 ]
@@ -47,7 +47,7 @@ LAYERS = {
         *("hangup | settings | speech | tasks", "errors"),
     ],
     "voicehub_narrate": [
-        *("internal", "commands", "book | dubs | tables", "publishing | words"),
+        *("internal", "commands", "shards", "book | dubs | tables", "publishing | words"),
         *("jobs", "script", "documents"),
     ],
 }

@@ -10,7 +10,7 @@ from importlib.metadata import entry_points, packages_distributions
 from itertools import chain
 
 import pytest
-from hatch_build import MEMBERS, ROOT, bundle, pyproject
+from hatch_build import MEMBERS, ROOT, bundle, pyproject, siblings
 
 from voicehub import list_llm_backend_support
 from voicehub._siblings import SIBLINGS
@@ -24,6 +24,13 @@ def project(folder):
 
 def ours(requirements):
     return {found[1] for need in requirements if (found := re.match(r"voicehub-(\w+)", need))}
+
+
+def test_narrate_alone_installs_no_ray():
+    members = siblings(bundle()["optional-dependencies"]["narrate"])
+    needs = [need for name in members for need in project(MEMBERS[name])["dependencies"]]
+    assert "narrate" in members
+    assert [need for need in needs if re.match(r"(voicehub-)?ray\b", need)] == []
 
 
 def test_each_extra_brings_every_sibling_by_path():

@@ -7,5 +7,14 @@ from .commands.job import named_checker as named_checker
 from .jobs.report import WORD as WORD
 from .jobs.report import Finding as Finding
 from .jobs.report import write_page as write_page
+from .jobs.settings import CheckerChoice as CheckerChoice
 from .script.cast import for_takes as for_takes
+from .shards.layouts.parquet import Parquet as Parquet
+from .shards.pool import Tasks as Tasks
+from .shards.recipe import Recipe as Recipe
+from .shards.speaker import Failure as Failure
+from .shards.speaker import Speaker as Speaker
+from .shards.worker import Worker as Worker
 from .tables.clips import Row as Row
+from .tables.place import Place as Place
+from .tables.scripts import problem_of as problem_of

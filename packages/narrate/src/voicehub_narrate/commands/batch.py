@@ -6,6 +6,7 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from voicehub import InvalidInputError
 from voicehub_cli.internal import (
     add_conversion_arguments,
     parse_loudness,
@@ -13,6 +14,7 @@ from voicehub_cli.internal import (
     show,
     show_json,
 )
+from voicehub_narrate.commands import shards
 from voicehub_narrate.commands.job import add_job_arguments, read_voices, require_output, run_job
 
 if TYPE_CHECKING:
@@ -28,10 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", help="for <id>.wav and manifest.json")
     parser.add_argument(
         "--layout",
-        choices=("flat", "ljspeech"),
-        default="flat",
-        help="ljspeech writes a data set: wavs/ and metadata.csv",
+        choices=("flat", "ljspeech", *shards.LAYOUTS),
+        help="flat by default; ljspeech writes wavs/ and metadata.csv; the others write shards",
     )
+    shards.add_shard_arguments(parser)
     add_conversion_arguments(parser)
     add_table_arguments(parser)
     add_job_arguments(parser)
@@ -76,13 +78,17 @@ def read_table(
 def run(arguments: argparse.Namespace) -> int:
     """Run `voicehub batch`, and return its exit status."""
     require_output(arguments, "clips")
+    if arguments.ray is not None or arguments.layout in shards.LAYOUTS:
+        return shards.run(arguments, table_settings(arguments))
+    if arguments.shard_rows is not None:
+        raise InvalidInputError("--shard-rows needs --layout webdataset or parquet.")
     with read_library(arguments) as library:
         table = read_table(arguments.table, arguments, library, arguments.lexicon)
         if not arguments.dry_run:
             speak = partial(
                 table.speak,
                 arguments.output,
-                layout=arguments.layout,
+                layout=arguments.layout or "flat",
                 format=arguments.format or "wav",
                 sample_rate=arguments.sample_rate,
                 loudness=parse_loudness(arguments.loudness),

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NoReturn
 
 from voicehub import InvalidInputError
-from voicehub.internal import get_checker
 from voicehub.plugin import Checker
 from voicehub_cli import add_model_arguments, add_option_arguments, read_voice
 from voicehub_cli.internal import add_check_argument, read_options, show_json, tell
@@ -19,6 +17,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
     from voicehub_narrate import JobSettings, LeftOut, Progress, Summary
+    from voicehub_narrate.jobs.settings import CheckerChoice
     from voicehub_voices import Voice, VoiceLibrary
 
 _SHOWN, _SHOWN_CHARS = 10, 200
@@ -79,25 +78,28 @@ def checker_name(arguments: argparse.Namespace) -> str:
     return str(arguments.checker or ("whisper" if whisper else "auto"))
 
 
-def named_checker(arguments: argparse.Namespace, *, wanted: bool = False) -> Checker | None:
+def checker_choice(arguments: argparse.Namespace, *, wanted: bool = False) -> CheckerChoice | None:
     """The checker that the flags describe. If they describe none, the best one if `wanted`."""
+    from voicehub_narrate.jobs.settings import CheckerChoice
+
     flags = {
         name: getattr(arguments, f"check_{name}") for name in ("model", "endpoint", "language")
     }
     settings = {name: value for name, value in flags.items() if value is not None}
     if not (wanted or arguments.checker or settings):
         return None
-    if "endpoint" in settings and (key := os.environ.get("VOICEHUB_CHECK_API_KEY", "").strip()):
-        settings["api_key"] = key
-    name = checker_name(arguments)
-    try:
-        return get_checker(name, **settings)
-    except TypeError as error:
-        raise InvalidInputError(f"The checker {name} does not take these flags: {error}") from None
+    return CheckerChoice(checker_name(arguments), settings)
 
 
-def _check(arguments: argparse.Namespace) -> Checker | bool | None:
-    checker = named_checker(arguments, wanted=bool(arguments.check))
+def named_checker(arguments: argparse.Namespace, *, wanted: bool = False) -> Checker | None:
+    """That checker, loaded."""
+    choice = checker_choice(arguments, wanted=wanted)
+    return choice.load() if choice else None
+
+
+def read_check(arguments: argparse.Namespace) -> CheckerChoice | bool | None:
+    """A checker, or False for none, or None for the check that each voice has."""
+    checker = checker_choice(arguments, wanted=bool(arguments.check))
     if checker and arguments.check is False:
         raise InvalidInputError("--no-check does not go with a flag that names a checker.")
     return checker or arguments.check
@@ -119,7 +121,7 @@ def run_job(
     """Call `work` with the settings that the flags give, and print its progress and summary."""
     from voicehub_narrate import JobSettings, UnfinishedJobError
 
-    bar = ProgressBar()
+    bar, check = ProgressBar(), read_check(arguments)
     settings = JobSettings(
         jobs=arguments.jobs,
         retakes=arguments.retakes,
@@ -129,7 +131,7 @@ def run_job(
         overwrite=arguments.overwrite,
         inputs=library.inputs,
         on_progress=bar.update,
-        check=_check(arguments),
+        check=check if isinstance(check, bool | None) else check.load(),
     )
     try:
         summary = work(settings)
@@ -187,11 +189,13 @@ def _tell_warnings(summary: Summary) -> None:
 class ProgressBar:
     """Redrawn ten times a second on a terminal, and every ten seconds in a log."""
 
-    def __init__(self) -> None:
+    def __init__(self, unit: str = "pieces") -> None:
+        self._unit = unit
         self._bar: tqdm[NoReturn] | None = None
 
     def update(self, progress: Progress) -> None:
-        text = f"{progress.done}/{progress.total} pieces, {clock(progress.audio_seconds)} of audio"
+        text = f"{progress.done}/{progress.total} {self._unit}"
+        text += f", {clock(progress.audio_seconds)} of audio"
         if progress.speed is not None and progress.seconds_left is not None:
             text += f", {progress.speed:.1f}x real time, {clock(progress.seconds_left)} left"
         if self._bar is None:

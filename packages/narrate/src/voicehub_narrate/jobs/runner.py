@@ -34,9 +34,10 @@ from voicehub_narrate.jobs.takes import (
     Timings,
     is_optional,
     make_take,
+    timings_for,
 )
 from voicehub_narrate.script.cast import Cast
-from voicehub_narrate.script.lines import Line, Part
+from voicehub_narrate.script.lines import Line
 
 #: After this many failures in a row that are no fault of the piece, the rest is not tried.
 GIVE_UP_AFTER = 20
@@ -199,14 +200,14 @@ class Runner:
             raise
         except VoiceHubError as error:
             self._failures[line.key] = str(error)
-            self._outages = self._outages + 1 if _is_outage(error) else 0
+            self._outages = self._outages + 1 if is_outage(error) else 0
             if self._outages >= GIVE_UP_AFTER:
                 self._gave_up = f"Not tried, after {GIVE_UP_AFTER} failures in a row: {error}"
 
     async def _settle(self, line: Line, options: Mapping[str, Any] | None) -> bool:
         """Store a take that passes the check; or the last one allowed, and return False."""
         stored = await asyncio.to_thread(self._stored, line) if self._has_take(line) else None
-        redo, timings = line.key in self._redo, self._timings_for(line.voice)
+        redo, timings = line.key in self._redo, timings_for(line.voice, self._timings)
         self._redo.discard(line.key)
         order = Order(line, options, stored, redo, self._settings.retakes, timings)
         take = await make_take(order, self._cast[line.voice], self._studio)
@@ -229,11 +230,6 @@ class Runner:
 
     def _stored(self, line: Line) -> Recording:
         return Recording(self._folder.audio(line.key), self._judgement(line))
-
-    def _timings_for(self, part: Part) -> Timings:
-        if part.word_timings is not None:
-            return "needed" if part.word_timings else None
-        return self._timings or ("wanted" if part.times_words else None)
 
     def outcome(self, line: Line) -> Outcome:
         """How a line ended."""
@@ -300,7 +296,7 @@ class Runner:
         )
 
 
-def _is_outage(error: VoiceHubError) -> bool:
+def is_outage(error: VoiceHubError) -> bool:
     return isinstance(error, LLMBackendTimeoutError) or (
         isinstance(error, LLMBackendRequestError)
         and (error.retry_after is not None or error.status_code in (401, 403, 404))

@@ -17,7 +17,7 @@ from voicehub_narrate.script.cast import Cast, for_takes
 from voicehub_narrate.script.lines import Line, Part
 
 #: How many lines are tried as a voice's sample before the job starts on the others.
-_AUDITIONS = 3
+AUDITIONS = 3
 # At this speed, `_lacks_speech` asks only that a take has some sound.
 _ANY_PACE = 1e6
 
@@ -109,7 +109,7 @@ class VoiceSamples:
             )
             warnings.warn(message, VoiceHubWarning, stacklevel=1)
         ranked = sorted(self._candidates[key], key=lambda p: -sample_score(p.text))
-        for line in ranked[:_AUDITIONS] if len(ranked) > 1 else ():
+        for line in ranked[:AUDITIONS] if len(ranked) > 1 else ():
             with suppress(VoiceHubError):  # it is tried again in its own turn
                 if await self._audition(line):
                     return

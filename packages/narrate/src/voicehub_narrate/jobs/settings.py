@@ -1,17 +1,35 @@
 """The settings of a job."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from voicehub import InvalidInputError
-from voicehub.internal import Inputs
+from voicehub.internal import Inputs, get_checker
 from voicehub.plugin import Checker
 from voicehub_narrate.jobs.progress import Progress
 from voicehub_narrate.script.lines import Part
 
 #: In `redo` and `accept`, every piece that a check has failed.
 DOUBTFUL = "doubtful"
+
+
+@dataclass(frozen=True)
+class CheckerChoice:
+    """A checker as plain data. An endpoint's key is read where it is loaded."""
+
+    name: str
+    settings: Mapping[str, str]
+
+    def load(self) -> Checker:
+        settings = dict(self.settings)
+        if "endpoint" in settings and (key := os.environ.get("VOICEHUB_CHECK_API_KEY", "").strip()):
+            settings["api_key"] = key
+        try:
+            return get_checker(self.name, **settings)
+        except TypeError as error:
+            problem = f"The checker {self.name} does not take these flags"
+            raise InvalidInputError(f"{problem}: {error}") from None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,6 +51,13 @@ class Judgement:
 UNJUDGED = Judgement("", ok=True)
 
 
+def timings_for(part: Part, usual: Timings = None) -> Timings:
+    """What a voice's takes are asked for. `usual` holds if its options do not say."""
+    if part.word_timings is not None:
+        return "needed" if part.word_timings else None
+    return usual or ("wanted" if part.times_words else None)
+
+
 def is_optional(checker: Checker) -> bool:
     """Whether it is the default checker, which nobody asked for."""
     return getattr(checker, "optional", False)

@@ -4,17 +4,17 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from voicehub import InvalidInputError, LLMBackendSupport
 from voicehub.internal import canonical
+from voicehub_narrate.tables.place import Place
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def row_options(
-    cells: Mapping[str, Any], support: LLMBackendSupport, folder: Path
+    cells: Mapping[str, Any], support: LLMBackendSupport, folder: Place
 ) -> dict[str, Any]:
     """One row's options, with paths from `folder`. A column that is no option is refused."""
     known = {"speed": {"type": "number"}, **support.schema["properties"]}
@@ -27,14 +27,16 @@ def row_options(
     return {name: _value(cell, known[name], folder) for name, cell in options.items()}
 
 
-def _value(cell: Any, rules: Mapping[str, Any], folder: Path) -> Any:
+def _value(cell: Any, rules: Mapping[str, Any], folder: Place) -> Any:
     """Parse a cell. One that does not parse is left as text, for validation to refuse."""
     kind = rules.get("type", "string")
+    if rules.get("format") == "audio-clip" and isinstance(cell, dict) and "bytes" in cell:
+        cell = cell["bytes"] or cell.get("path")  # as Hugging Face's data sets hold audio
     if isinstance(cell, str):
         if rules.get("format") == "audio-clip" and not re.match(r"\w+://|data:", cell):
-            return folder / Path(cell).expanduser()
+            return folder.clip(cell)
         if rules.get("format") == "mapping-or-file" and not cell.lstrip().startswith("{"):
-            return folder / Path(cell).expanduser()
+            return folder.file(cell)
         if kind == "boolean":
             return _TRUTH.get(cell.lower(), cell)
         if kind == "number" and re.fullmatch(r"[-+]?\d*,\d{1,2}|[-+]?0,\d+", cell):

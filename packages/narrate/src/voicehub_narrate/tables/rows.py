@@ -3,17 +3,20 @@
 import io
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from voicehub import InvalidInputError
+from voicehub.plugin import decode_text
 from voicehub_narrate.documents.files import MIB, read_text
 from voicehub_narrate.documents.formats.archive import Archive, Budget, opened
-from voicehub_narrate.tables.formats import delimited, sheets
+from voicehub_narrate.tables.formats import delimited, parquet, sheets
 from voicehub_narrate.tables.formats.data_sets import COMMON_VOICE, list_columns
 from voicehub_narrate.tables.formats.ods import ods_sheets
 from voicehub_narrate.tables.formats.records import (
@@ -27,8 +30,11 @@ from voicehub_narrate.tables.formats.records import (
     line_error,
 )
 from voicehub_narrate.tables.formats.sheets import Sheet, Unclear, Uncomputed
+from voicehub_narrate.tables.place import Place
 
 MAX_BYTES = 64 * MIB
+_WORKBOOK = b"PK\3\4"
+_HEAD_LINES = 1000
 # The column of a data set's recordings. Their names, less the suffix, become the ids.
 _CLIP_NAME = "-path"
 
@@ -77,29 +83,86 @@ class Shape:
 
 
 def read_rows(path: Path, shape: Shape) -> list[Row]:
-    """The rows of a CSV, TSV, JSON Lines, xlsx or ods file."""
-    with path.open("rb") as file:
-        is_workbook = path.is_file() and file.read(4) == b"PK\3\4"
-    if is_workbook:
-        found = _sheet_rows(path, shape)
+    """The rows of a table that is small enough to hold."""
+    if path.is_dir() or (path.is_file() and _mark(Place(path)) in (_WORKBOOK, parquet.MARK)):
+        found = _found_rows(Place(path), shape)
     else:
         text = read_text(path, MAX_BYTES, shape.encoding)
-        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
-        found = (_json_rows if is_json or re.match(r'\s*\{\s*"', text) else _text_rows)(text, shape)
+        found = _written_rows(path.name, text, partial(io.StringIO, text, newline=""), shape)
+    return list(_told(path, found, MAX_ROWS))
+
+
+def stream_rows(table: Place, shape: Shape) -> Iterator[Row]:
+    """The same rows, read as they are needed. Only a workbook has a limit."""
+    if table.is_local and Path(table.path).is_fifo():
+        raise InvalidInputError(f"{table} is a pipe, and must be read more than once. Save it.")
+    return _told(table, _found_rows(table, shape), sys.maxsize)
+
+
+def _told(table: object, rows: Iterator[Row], limit: int) -> Iterator[Row]:
+    """The rows, with the table's name in any error."""
+    count = 0
     try:
-        rows = list(islice(found, MAX_ROWS + 1))
-        check(len(rows), MAX_ROWS, "rows")
+        for count, row in enumerate(rows, 1):
+            check(count, limit, "rows")
+            yield row
     except TableError as error:
-        raise InvalidInputError(f"{path}{error}") from None
-    if not rows:
-        raise InvalidInputError(f"{path} has no rows to speak.")
-    return rows
+        raise InvalidInputError(f"{table}{error}") from None
+    if not count:
+        raise InvalidInputError(f"{table} has no rows to speak.")
 
 
-def _json_rows(text: str, shape: Shape) -> Iterator[Row]:
+def _mark(table: Place) -> bytes:
+    with table.open() as file:
+        return file.read(4)
+
+
+def _found_rows(table: Place, shape: Shape) -> Iterator[Row]:
+    if table.is_folder() or (mark := _mark(table)) == parquet.MARK:
+        yield from _parquet_rows(table, shape)
+    elif mark == _WORKBOOK:
+        with table.on_disk(MAX_BYTES) as path:
+            yield from _sheet_rows(path, shape)
+    else:
+        lines = partial(_lines, table, shape.encoding)
+        head = "".join(islice(lines(), _HEAD_LINES))
+        yield from _written_rows(table.path, head, lines, shape)
+
+
+def _lines(table: Place, encoding: str | None) -> Iterator[str]:
+    with table.open() as file:
+        rest = ""
+        for text in decode_text(iter(partial(file.read, MIB), b""), str(table), encoding):
+            for start in range(0, len(text), MIB):  # the first text is all that detection read
+                more = io.StringIO(rest + text[start : start + MIB], newline="")
+                *whole, rest = more.readlines()
+                check(len(rest), MAX_BYTES, "characters in a line")
+                yield from whole
+        yield rest
+
+
+def _parquet_rows(table: Place, shape: Shape) -> Iterator[Row]:
+    if shape.columns or shape.separator:
+        raise TableError(" is Parquet, which takes no --columns or --separator.")
+
+    def named(headings: list[str]) -> list[str]:
+        return _column_names((1, headings), shape)
+
+    for number, (names, cells) in enumerate(parquet.records(table, named), 1):
+        yield number, _row(names, cells)
+
+
+def _written_rows(name: str, head: str, lines: delimited.Lines, shape: Shape) -> Iterator[Row]:
+    """`head` is enough of the text to tell its form."""
+    if name.lower().endswith((".jsonl", ".ndjson", ".json")) or re.match(r'\s*\{\s*"', head):
+        return _json_rows(lines(), shape)
+    return _text_rows(head, lines, shape)
+
+
+def _json_rows(lines: Iterable[str], shape: Shape) -> Iterator[Row]:
     if shape.columns or shape.separator:
         raise TableError(" is JSON Lines, which takes no --columns or --separator.")
-    for line, source in enumerate(io.StringIO(text, newline=None), 1):
+    for line, source in enumerate(lines, 1):
         if not source.strip():
             continue
         try:
@@ -114,18 +177,18 @@ def _json_rows(text: str, shape: Shape) -> Iterator[Row]:
         yield line, _row(shape.names(value), value.values())
 
 
-def _text_rows(text: str, shape: Shape) -> Iterator[Row]:
+def _text_rows(text: str, lines: delimited.Lines, shape: Shape) -> Iterator[Row]:
     separators = shape.separator or delimited.SEPARATORS
     if shape.columns:
         separator = shape.separator or delimited.find_separator(text, len(shape.columns))
-        records = delimited.read_body(text, separator, 0)
+        records = delimited.read_body(lines, separator, 0)
         yield from _named(records, (1, list(shape.columns)), shape)
     elif "|" in separators and not shape.text_column and (columns := _list_columns(text)):
         quoted = text.lstrip().startswith('"')  # even the ids, as a spreadsheet may save them
-        yield from _named(delimited.split(text, "|", quoted=quoted), (1, columns), shape)
+        yield from _named(delimited.split(lines(), "|", quoted=quoted), (1, columns), shape)
     elif found := delimited.find_header(text, separators, shape.header_marks):
         separator, header = found
-        yield from _named(delimited.read_body(text, separator, header[0]), header, shape)
+        yield from _named(delimited.read_body(lines, separator, header[0]), header, shape)
     else:
         raise _no_text_column(text.strip().partition("\n")[0].strip(), shape)
 
@@ -199,13 +262,18 @@ def _no_text_column(first: str, shape: Shape) -> TableError:
     )
 
 
-def _named(records: Iterable[Record], header: Record, shape: Shape) -> Iterator[Row]:
+def _column_names(header: Record, shape: Shape) -> list[str]:
     start, headings = header
-    names, plain = shape.names(headings), list(map(column_name, headings))
+    names = shape.names(headings)
     if twice := {name for name, times in Counter(names).items() if times > 1} - {"", SKIP}:
         raise line_error(start, f"the column {min(twice)} is there twice.")
     if "text" not in names:
         raise _no_text_column(", ".join(headings), shape)
+    return names
+
+
+def _named(records: Iterable[Record], header: Record, shape: Shape) -> Iterator[Row]:
+    names, plain = _column_names(header, shape), list(map(column_name, header[1]))
     for line, cells in records:
         if any(map(str.strip, cells[len(names) :])):
             raise line_error(line, "more cells than columns. Quote any cell with the separator.")

@@ -1,16 +1,13 @@
 """A table, spoken into a folder with a clip for each row."""
 
-import json
 import os
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from voicehub import InvalidInputError, LLMBackendRequestError, TTSModel, VoiceHubError
-from voicehub.internal import Inputs, canonical, merge
+from voicehub import InvalidInputError, TTSModel, VoiceHubError
+from voicehub.internal import Inputs
 from voicehub.plugin import AtomicFile
 from voicehub_audio.internal import Conversion
 from voicehub_narrate.jobs.folder import JobFolder
@@ -19,28 +16,19 @@ from voicehub_narrate.jobs.report import is_report
 from voicehub_narrate.jobs.runner import Runner
 from voicehub_narrate.jobs.settings import JobSettings
 from voicehub_narrate.jobs.summary import Summary, UnfinishedJobError
-from voicehub_narrate.script.cast import Cast, unreadable_option
-from voicehub_narrate.script.lines import Line, Part, Script
+from voicehub_narrate.script.cast import unreadable_option
 from voicehub_narrate.tables import ljspeech
-from voicehub_narrate.tables.cells import row_options
 from voicehub_narrate.tables.clips import MANIFEST, REPORT, Clips, Row, folded
+from voicehub_narrate.tables.place import Place
 from voicehub_narrate.tables.rows import Shape, read_rows
+from voicehub_narrate.tables.scripts import RowScripts, problem_of, refuse, repeated, row_id
 from voicehub_text import Unreadable, UnreadableTextError
-from voicehub_text.internal import Excerpt, Lexicon, LexiconSource, settle
-from voicehub_voices import StoredVoice, Voice
-
-_SHOWN = 10
-#: In seconds, as for one call. A row's clip is made in memory.
-_MOST_SILENCE = 600
-#: With one of these, a row replaces the default voice.
-_SPEAKERS = ("voice", "reference_audio", "references", "speaker_embedding")
-# Names that a common file system reserves, or that a command would read as a flag.
-_BAD_NAME = re.compile(r'(?i)[\\:*?"<>|]|^$|^[.-]|[. ]$|^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)')
-_FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)")
+from voicehub_text.internal import Lexicon, LexiconSource, settle
+from voicehub_voices import Voice
 
 
 class Table:
-    """A CSV, TSV, JSON Lines, xlsx or ods file, with every row checked against the model.
+    """A CSV, TSV, JSON Lines, Parquet, xlsx or ods file, with every row checked against the model.
 
     Making one contacts no engine.
 
@@ -74,92 +62,29 @@ class Table:
         text_column: str | None = None,
         separator: str | None = None,
     ) -> None:
+        if not Place(path).is_local:
+            raise InvalidInputError("A table at an address needs --layout webdataset or parquet.")
         self._path = Path(path).expanduser()
-        self._default, self._voices = Voice(model, options or {}), voices or {}
-        self._lexicon = Lexicon(lexicon)
+        self._default, folder = Voice(model, options or {}), Place(self._path.parent)
+        self._scripts = RowScripts(self._default, voices or {}, Lexicon(lexicon), folder)
         self._inputs = Inputs(self._path, None if isinstance(lexicon, Mapping) else lexicon)
-        self._cast = Cast()
-        self._parts: dict[str, Part] = {}
-        self._lines: dict[str, int] = {}
+        self._cast = self._scripts.cast
+        lines: dict[str, int] = {}
         shape = Shape(columns, text_column, ignore_columns, separator, encoding)
         self._rows: list[Row] = []
         errors, unreadable = [], list[Unreadable]()
         for number, (line, cells) in enumerate(read_rows(self._path, shape), 1):
             try:
-                name = self._id(cells.pop("id", f"{number:04}"), line)
-                self._rows.append(self._row(name, line, cells))
+                name = row_id(cells, number)
+                if (first := lines.setdefault(folded(name), line)) != line:
+                    raise InvalidInputError(repeated(name, first))
+                self._rows.append(self._scripts.row(name, line, cells))
             except UnreadableTextError as error:
                 unreadable += (replace(p, place=f"line {line}") for p in error.places)
             except (VoiceHubError, OSError) as error:
-                errors.append((line, error))
-        self._refuse(errors)
+                errors.append((line, problem_of(error)))
+        refuse(self._path, errors)
         settle(unreadable, "error")
-
-    def _refuse(self, errors: Iterable[tuple[int, Exception]]) -> None:
-        """One error for all of the rows, with each different problem told once."""
-        lines = defaultdict(list)
-        for line, error in errors:
-            name = getattr(error, "filename", None)
-            lines[f"{getattr(error, 'strerror', '')}: {name}" if name else str(error)].append(line)
-        problems = [
-            f"{self._path}, line {first}{f' and {len(more)} more' if more else ''}: {problem}"
-            for problem, (first, *more) in lines.items()
-        ]
-        if problems:
-            refusal = InvalidInputError(problems[0])
-            for problem in problems[1:_SHOWN]:
-                refusal.add_note(problem)
-            if len(problems) > _SHOWN:
-                refusal.add_note(f"... and {len(problems) - _SHOWN} more.")
-            raise refusal
-
-    def _id(self, cell: Any, line: int) -> str:
-        name = re.sub(r"(?i)\.wav$", "", str(cell).strip())
-        usable = type(cell) in (str, int) and name.isprintable() and 0 < len(name.encode()) <= 200
-        if not usable or any(map(_BAD_NAME.search, name.split("/"))):
-            raise InvalidInputError(
-                f"the id {str(cell)[:40]!r} cannot be a file's name. Use letters, digits, - and _, "
-                "and / after a subfolder."
-            )
-        first = self._lines.setdefault(folded(name), line)
-        if first != line:
-            raise InvalidInputError(f"the id {name!r} names the same file as that of line {first}.")
-        return name
-
-    def _row(self, name: str, line: int, cells: dict[str, Any]) -> Row:
-        text = cells.pop("text", None)
-        if type(text) not in (str, int, float):
-            raise InvalidInputError("it has no text.")
-        if _FORMULA_ERROR.fullmatch(text := str(text)):
-            raise InvalidInputError(f"its text is a spreadsheet's error, {text}.")
-        part, script, turn = self._part(cells), Script(), ""
-        voice = self._cast[part]
-        excerpt = Excerpt(text, lexicon=self._lexicon) if self._lexicon else text
-        for piece in voice.plan(excerpt).pieces:
-            if piece.pause:
-                script.add_pause(piece.pause)
-            else:
-                script.lines.append(Line(part, piece, turn=turn))
-                turn = script.lines[-1].next_turn
-        if not script.lines:
-            raise InvalidInputError("it has a pause, and nothing to say.")
-        if script.lead + sum(each.pause for each in script.lines) > _MOST_SILENCE:
-            raise InvalidInputError(f"its pauses add up to more than {_MOST_SILENCE} s.")
-        return Row(name, line, text, voice, script)
-
-    def _part(self, cells: dict[str, Any]) -> Part:
-        """Rows with the same options share one."""
-        if (name := json.dumps(cells, sort_keys=True)) not in self._parts:
-            voice = self._default
-            if is_named := isinstance(cells.get("voice"), str) and cells["voice"] in self._voices:
-                voice = self._voices[cells.pop("voice")]
-            own = row_options(cells, voice.model.support, self._path.parent)
-            has_clip = "reference_audio" in canonical(voice.options)
-            if has_clip and (is_named or own.keys().isdisjoint(_SPEAKERS)):
-                StoredVoice.check_beside(own)
-            voice = Voice(voice.model, merge([voice.options, own]))
-            self._parts[name] = self._cast.add(name, voice)
-        return self._parts[name]
 
     @property
     def rows(self) -> Sequence[Row]:
@@ -214,7 +139,8 @@ class Table:
         clips.claim()
         report_path = directory / REPORT
         outputs.claim([report_path] if job.checks(self._cast) else [], is_report)
-        self._confirm(folder)
+        unspoken = (row for row in self._rows if not folder.length(row.script.lines[0].key))
+        refuse(self._path, self._scripts.unconfirmed(unspoken))
         groups = {row.id: row.script.lines for row in self._rows}
         lines = [line for group in groups.values() for line in group]
         missing = (line for line in lines if not folder.length(line.key))
@@ -235,24 +161,6 @@ class Table:
             try:
                 lines[row.id] = ljspeech.metadata_line(row.id, row.text, row.spoken)
             except InvalidInputError as error:
-                errors.append((row.line, error))
-        self._refuse(errors)
+                errors.append((row.line, str(error)))
+        refuse(self._path, errors)
         return lines
-
-    def _confirm(self, folder: JobFolder) -> None:
-        """Refuse rows whose voice the engine lacks."""
-        errors: list[tuple[int, Exception]] = []
-        answers: dict[Part, Exception | None] = {}
-        for row in self._rows:
-            line = row.script.lines[0]
-            if line.voice not in answers and not folder.length(line.key):
-                answers[line.voice] = None
-                try:
-                    self._cast.plan(line).confirm()
-                except VoiceHubError as error:
-                    if isinstance(error, LLMBackendRequestError):
-                        raise
-                    answers[line.voice] = error
-            if refusal := answers.get(line.voice):
-                errors.append((row.line, refusal))
-        self._refuse(errors)

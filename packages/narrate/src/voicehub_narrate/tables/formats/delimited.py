@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from voicehub import InvalidInputError
 from voicehub.plugin import warn
@@ -17,11 +17,14 @@ SEPARATORS = "\t|;,"
 # A table of one column has none, and its commas are the text's own.
 _NO_SEPARATOR = "\x1f"
 
+#: Reads a text from its start, as lines that keep their ends.
+Lines = Callable[[], Iterator[str]]
 
-def split(text: str, separator: str, *, quoted: bool) -> Iterator[Record]:
-    """The records of `text`. Unless `quoted`, quotation marks belong to the cells."""
+
+def split(lines: Iterable[str], separator: str, *, quoted: bool) -> Iterator[Record]:
+    """The records of `lines`. Unless `quoted`, quotation marks belong to the cells."""
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        lines,
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -46,7 +49,7 @@ def find_header(
     for line, source in enumerate(islice(io.StringIO(text, newline=None), HEADER_ROWS), 1):
         for separator in separators:
             with suppress(InvalidInputError):
-                for _, cells in split(source, separator, quoted=True):
+                for _, cells in split([source], separator, quoted=True):
                     if any(column_name(cell) in text_names for cell in cells):
                         found.append((separator if cells[1:] else _NO_SEPARATOR, (line, cells)))
         if found:
@@ -69,13 +72,16 @@ def find_separator(text: str, width: int) -> str:
     return max(SEPARATORS, key=lambda s: sum(line.count(s) == width - 1 for line in lines))
 
 
-def read_body(text: str, separator: str, start: int) -> Iterator[Record]:
+def read_body(text: Lines, separator: str, start: int) -> Iterator[Record]:
     """The records after line `start`. No quotation mark joins rows unnoticed."""
-    # Blank lines stand in for what is above, so that line numbers stay true.
-    body = "\n" * start + "".join(islice(io.StringIO(text, newline=""), start, None))
-    quoted = separator in ",;" or _quotes_enclose_cells(body, separator)
+
+    def body() -> Iterator[str]:
+        """Blank lines stand in for what is above, so that line numbers stay true."""
+        return chain(repeat("\n", start), islice(text(), start, None))
+
+    quoted = separator in ",;" or _quotes_enclose_cells(body(), separator)
     joined = []
-    for line, cells in split(body, separator, quoted=quoted):
+    for line, cells in split(body(), separator, quoted=quoted):
         for cell in cells:
             if len(lines := _lines(cell)) > 1 and _look_like_rows(lines, separator):
                 raise line_error(
@@ -99,7 +105,7 @@ def _lines(cell: str) -> list[str]:
     return [line for line in re.split(r"[\r\n]+", cell) if line.strip()]
 
 
-def _quotes_enclose_cells(body: str, separator: str) -> bool:
+def _quotes_enclose_cells(body: Iterable[str], separator: str) -> bool:
     """Whether they do, as a spreadsheet writes them, or belong to the text, as in a data set."""
     try:
         return not any(

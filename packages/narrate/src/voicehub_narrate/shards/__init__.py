@@ -1,0 +1,1 @@
+"""A table of any length, spoken into shards by workers that may be on other machines."""
