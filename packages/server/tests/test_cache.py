@@ -230,6 +230,19 @@ def test_another_revision_or_precision_is_a_miss(site, setting):
     assert site.run(work) == ["miss", "miss"]
 
 
+def test_speech_of_weights_that_were_replaced_while_loaded_is_a_miss_after_a_restart(site):
+    (weights := site.folder / "tuned" / "model.safetensors").parent.mkdir()
+    weights.write_bytes(b"old")
+    site.models = {"main": entry(site.engine, str(weights.parent), model_type="qwen3tts")}
+
+    async def work():
+        weights.write_bytes(b"newer")
+        await site.gateway.reload(config=site.written())  # it keeps the model
+        return [await site.result(voice="vivian")]
+
+    assert site.run(work) + site.results(*[{"voice": "vivian"}] * 2) == ["miss", "miss", "hit"]
+
+
 def test_another_version_of_voicehub_is_a_miss(site, monkeypatch):
     monkeypatch.setattr(naming, "software", naming.software.__wrapped__)
     assert site.results({}, {}) == ["miss", "hit"]

@@ -1,8 +1,8 @@
 """What only VoiceHub's own packages share. It may change in any release."""
 
 from voicehub_voices.choice import MODEL_SETTINGS
-from voicehub_voices.key import digest
+from voicehub_voices.key import digest, weights_of
 from voicehub_voices.library import ConfigVoice, cloned
 from voicehub_voices.stored import clones
 
-__all__ = ["MODEL_SETTINGS", "ConfigVoice", "cloned", "clones", "digest"]
+__all__ = ["MODEL_SETTINGS", "ConfigVoice", "cloned", "clones", "digest", "weights_of"]

@@ -22,13 +22,18 @@ def sound_key(model: voicehub.TTSModel, options: Mapping[str, Any]) -> str:
     """The key of a model with a plan's options. It has no endpoint, so that an engine may move."""
     config = model.llm_backend_config
     served = [config.model, _plain(config.extra_body)] if config else []
-    sources = map(_stamp, [model.checkpoint, *filter(None, [model.codec])])
+    sources = weights_of(model)
     # The default precision is left out, as it is from takes that were stored before the setting.
     settings = dict(item for item in model.settings.items() if item != ("precision", "exact"))
     sound = {
         name: value for name, value in {**options, **settings}.items() if name not in _NOT_THE_SOUND
     }
     return digest([[model.model_type, model.llm_backend.value, *served, *sources], _plain(sound)])
+
+
+def weights_of(model: voicehub.TTSModel) -> list[Any]:
+    """What identifies its checkpoint and its codec, as they are on disk now."""
+    return [_stamp(source) for source in (model.checkpoint, *filter(None, [model.codec]))]
 
 
 def digest(value: Any) -> str:

@@ -36,15 +36,15 @@ def name_of(speech: Speech, choice: Choice, voice: Voice, key: str) -> str:
         voice: That of `choice`, with the options of the caller's that the model takes.
         key: The name of the caller's key.
     """
-    model, engine = voice.model, voice.model.llm_backend_config
+    served, model, engine = choice.served, voice.model, voice.model.llm_backend_config
     options = merge([model.options, voice.options])
     sound = Voice(model, voice.model_options).key  # a new value, which reads its clips again
     files = [_stamp(name) for name in Inputs(model.options, choice.voice.options).names]
     controls = {name: repr(options.get(name)) for name in CONTROLS}
     return digest(
         [
-            [key, software(), choice.served.name, engine and engine.endpoint],
-            [sound, voice.tempo, repr(model.settings), files, controls, choice.served.rules.check],
+            [key, software(), served.name, served.weights, engine and engine.endpoint],
+            [sound, voice.tempo, repr(model.settings), files, controls, served.rules.check],
             [speech.text, speech.volume, speech.format, speech.sample_rate, speech.bit_rate],
             speech.delivery == "whole",
             # A reply's warnings name the options that were dropped.

@@ -27,6 +27,7 @@ from voicehub_server.models.idle import IdleTimer
 from voicehub_server.settings import Settings
 from voicehub_text import UnreadableTextError
 from voicehub_voices import Voice
+from voicehub_voices.internal import weights_of
 
 _GREETING = "Hello."
 #: From a voice that reads no Latin letters, which is no sign of a fault.
@@ -49,6 +50,8 @@ class ServedModel:
         self.name = name
         #: The model itself. Calling it directly bypasses the queue and the metrics.
         self.model = model
+        #: For the cache: files that are replaced later do not change a model that is loaded.
+        self.weights = weights_of(model)
         #: The config file's default options for it.
         self.options: Mapping[str, Any] = {"text_format": settings.text_format}
         #: The config file's voices on this model, each with all of its options.
@@ -205,7 +208,7 @@ class ServedModel:
         if old.slots.limits == self.slots.limits:
             self.slots = old.slots
         if old.model is self.model:
-            self.reason, self.failed = old.reason, old.failed
+            self.reason, self.failed, self.weights = old.reason, old.failed, old.weights
             self.idle.set(None)
             self.idle = old.idle  # it knows of the speech in progress
             self.idle.set(self.rules.keep_alive)
