@@ -29,6 +29,7 @@ MAKERS = {
     "current": ["higgstts", "omnivoice", "voxcpm"],
     "qwen": ["qwen3tts"],
     "pockettts": ["pockettts"],
+    "vibevoice": ["vibevoice"],
 }
 MAKERS_LIBRARIES = "tests/native/libraries.txt"
 TEST_TOOLS = ["pytest>=8", "pytest-timeout", "hypothesis", "trustme", "websockets>=15"]

@@ -28,6 +28,7 @@ EVIDENCE = {
             "omnivoice",
             "higgstts",
             "pockettts",
+            "vibevoice",
         )
     },
     **{("openai", backend): "Fake only" for backend in ("openai", "vllm", "sglang")},

@@ -15,6 +15,8 @@ CLAIMED = {
     "orpheustts": ["canopylabs/orpheus-3b-0.1-ft", "canopylabs/3b-de-ft-research_release"],
     "qwen3tts": ["Qwen/Qwen3-TTS-12Hz-0.6B-Base", "me/qwen3_tts_tuned"],
     "cosyvoice": ["FunAudioLLM/Fun-CosyVoice3-0.5B-2512", "me/cosyvoice-8bit"],
+    "pockettts": ["kyutai/pocket-tts", "kyutai/pocket-tts-without-voice-cloning/french"],
+    "vibevoice": ["vibevoice/VibeVoice-1.5B-hf", "vibevoice/VibeVoice-7B-hf"],
     "voxcpm": ["openbmb/VoxCPM2", "me/voxcpm-4bit"],
 }
 
@@ -41,6 +43,8 @@ def test_what_is_claimed(model_type):
         ("canopylabs/another", "orpheustts"),
         ("Qwen/Qwen3-TTS-Tokenizer-12Hz", "qwen3tts"),
         ("FunAudioLLM/CosyVoice4", "cosyvoice"),
+        ("microsoft/VibeVoice-ASR", "vibevoice"),
+        ("microsoft/VibeVoice-Realtime-0.5B", "vibevoice"),
         ("openbmb/VoxCPM3", "voxcpm"),
     ],
 )

@@ -24,7 +24,7 @@ def test_the_refusal_names_an_extra_that_brings_all_of_ours_by_path(name, monkey
 def test_all_leaves_out_the_extra_that_pins_an_older_transformers():
     everything = bundle()["optional-dependencies"]["all"]
     native = ours(need for need in everything if "[native]" in need)
-    assert native == {"voxcpm", "omnivoice", "higgstts", "pockettts"}
+    assert native == {"voxcpm", "omnivoice", "higgstts", "pockettts", "vibevoice"}
 
 
 @pytest.mark.parametrize("name", ["fishtts", "mosstts", "cosyvoice"])
