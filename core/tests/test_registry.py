@@ -148,7 +148,7 @@ def test_a_record_can_bring_a_new_backend(register):
 def test_a_blocked_architecture_says_why(model_type, reason):
     with pytest.raises(
         LLMBackendCompatibilityError,
-        match=f"{model_type} .* sglang.*{reason}.*Available backends: none",
+        match=f"{model_type} .* sglang.*{reason}.*Available backends: (none|native)",
     ):
         AutoModelForTextToSpeech.from_pretrained("any", model_type=model_type, llm_backend="sglang")
 

@@ -144,5 +144,5 @@ def test_the_example_of_the_manual(tiny, tmp_path, monkeypatch):
     (tmp_path / "me.wav").write_bytes(tone_wav(2))
     checkpoint = f"{str(tiny('qwen3tts', task='base'))!r}, model_type='qwen3tts'"
     changes = {'"Qwen/Qwen3-TTS-12Hz-1.7B-Base"': checkpoint, "seed": "min_audio_seconds=0, seed"}
-    docs.run(*docs.blocks("docs/guides/native.md"), changes)
+    docs.run(docs.blocks("docs/guides/native.md")[0], changes)
     assert soundfile.info("morning.wav").frames == pytest.approx(2 * FRAME, abs=1)

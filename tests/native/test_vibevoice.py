@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 
 from voicehub import InvalidInputError, LLMBackendCompatibilityError, TruncatedSpeechError
@@ -9,6 +10,7 @@ from voicehub.plugin import Clip
 from voicehub_testing import tone_wav
 from voicehub_testing.conformance import FamilyConformance
 
+from .. import docs
 from .promises import ANY_LENGTH, TEXT, Promises, adapter_of, load
 
 # diffusers' scheduler makes an array of a tensor, in a way that numpy has deprecated.
@@ -123,3 +125,14 @@ def test_a_speaker_with_no_clip_is_refused_before_anything_loads(tiny):
 def test_the_makers_own_format_is_refused_before_a_download():
     with pytest.raises(LLMBackendCompatibilityError, match=r"VibeVoice-1\.5B-hf"):
         load("microsoft/VibeVoice-1.5B", None).generate(TEXT)
+
+
+def test_the_example_of_the_manual(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, clip in zip(("me.wav", "you.wav"), CLIPS, strict=True):
+        (tmp_path / name).write_bytes(clip)
+    (example,) = (block for block in docs.blocks("docs/guides/native.md") if "[S1]" in block)
+    checkpoint = f"{str(tiny('vibevoice'))!r}, model_type='vibevoice'"
+    changes = {'"vibevoice/VibeVoice-1.5B-hf"': checkpoint, "output": "min_audio_seconds=0, output"}
+    docs.run(f"from voicehub import AutoModelForTextToSpeech\n{example}", changes)
+    assert soundfile.info("talk.wav").duration == pytest.approx(10 / 7.5)
