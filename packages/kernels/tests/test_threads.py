@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from reference import normal
 
+from voicehub import LLMBackendRequestError
+from voicehub.plugin import End
 from voicehub_kernels import Workspace
 
 
@@ -48,16 +50,11 @@ def test_the_library_is_of_the_kind_that_releases_the_gil(kernel):
     assert type(kernel.library) is ctypes.CDLL
 
 
-def test_a_check_that_raises_stops_the_next_layer(kernel):
-    def check():
-        if cancelled:
-            raise TimeoutError
-
+def test_the_end_of_the_take_stops_the_next_layer(kernel):
     layer, x = kernel.convolution([[[2]]]), np.ones((4, 1), np.float32)
-    with Workspace(check=check) as work:
-        cancelled = False
+    with Workspace(end=(end := End())) as work:
         out = work.run(layer, x)
-        cancelled = True
-        with pytest.raises(TimeoutError):
+        end.reach()
+        with pytest.raises(LLMBackendRequestError, match="cancelled"):
             work.run(layer, x, scale=5, out=out)
     assert (out == 2).all()

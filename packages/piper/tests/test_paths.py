@@ -188,7 +188,7 @@ def test_a_gpu_gets_every_graph_or_its_failure_is_an_error(tiny, monkeypatch, ou
 
 
 def test_memory_is_reused_only_once_no_view_of_it_is_left():
-    with Work(End(), 1) as work:
+    with Work() as work:
         view = work.empty(8, 4)[2:].ravel()
         address, other = view.ctypes.data - 32, work.empty(8, 4)
         assert not np.shares_memory(view, other)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from voicehub import LLMBackendRequestError
+from voicehub.plugin import End
 from voicehub_kernels.convolution import Convolution
 from voicehub_kernels.layout import Floats, Layout, aligned_bytes
 from voicehub_kernels.library import Call, library_file, open_library
@@ -28,13 +30,13 @@ class Workspace:
 
     Args:
         threads: How many cores may share a layer. The results do not depend on it.
-        check: Called before each layer. It cancels the work by raising.
+        end: The take's. Once it is reached, the next layer raises instead of running.
     """
 
-    def __init__(self, threads: int = 1, check: Callable[[], object] | None = None) -> None:
+    def __init__(self, threads: int = 1, end: End | None = None) -> None:
         if threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}.")
-        self._check = check
+        self._end = end
         self._scratch = [aligned_bytes(0)] * threads
         self._helpers = ThreadPoolExecutor(threads, "voicehub-kernel")  # starts them on first use
 
@@ -111,8 +113,8 @@ class Workspace:
         out: Floats | None,
         measured: bool,
     ) -> tuple[Floats, Doubles]:
-        if self._check:
-            self._check()
+        if self._end and self._end.reached:
+            raise LLMBackendRequestError("The speech was cancelled.")
         layout = layer.layout
         shape = _result_shape(layout, x)
         out = self.empty(*shape) if out is None else out

@@ -6,6 +6,7 @@ from voicehub_phonemes.pronouncer import Pronouncer
 from voicehub_phonemes.runtime.cache import prepare
 from voicehub_phonemes.runtime.cores import take_cores, usable_cores
 from voicehub_phonemes.runtime.prepared import Parts, Prepared
+from voicehub_phonemes.runtime.pruning import pruned
 from voicehub_phonemes.runtime.repository import Repository
 from voicehub_phonemes.runtime.session import Session
 from voicehub_phonemes.timing import word_timer
@@ -20,6 +21,7 @@ __all__ = [
     "Session",
     "for_espeak",
     "prepare",
+    "pruned",
     "take_cores",
     "usable_cores",
     "word_timer",

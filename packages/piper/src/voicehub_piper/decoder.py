@@ -72,7 +72,7 @@ class KernelDecoder:
         """The samples of these frames."""
         rows = tensors[self.inputs[0]][0].T
         speaker = {name: tensors[name].ravel() for name in self.inputs[1:]}
-        with Work(end, threads) as work:
+        with Work(threads, end) as work:
             for stage, context in zip(self._stages, self._contexts, strict=False):
                 first = max(start - context, 0)
                 rows = np.ascontiguousarray(rows[first : stop + context])

@@ -109,7 +109,7 @@ class LoadedVoice:
         results = self._prepared.sessions["encoder"].run(inputs, end, threads)
         tensors = dict(zip(self._prepared.facts["outputs"], results, strict=True))
         if self._flow and self._decoder:
-            with Work(end, threads) as work:
+            with Work(threads, end) as work:
                 tensors[self._decoder.inputs[0]] = self._flow.run(tensors, work)
         return tensors
 

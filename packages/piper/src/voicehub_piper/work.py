@@ -4,8 +4,7 @@ import weakref
 
 import numpy as np
 
-from voicehub import LLMBackendRequestError
-from voicehub.plugin import End, Samples
+from voicehub.plugin import Samples
 from voicehub_kernels import Workspace
 
 #: Memory that no array uses now. All voices share it, so it grows only with the steps at once.
@@ -13,14 +12,7 @@ _SPARE: list[Samples] = []
 
 
 class Work(Workspace):
-    """It stops at `end`, and reuses memory, since fresh pages would add a tenth to the time."""
-
-    def __init__(self, end: End, threads: int) -> None:
-        def check() -> None:
-            if end.reached:
-                raise LLMBackendRequestError("The speech was cancelled.")
-
-        super().__init__(threads, check)
+    """It reuses memory, since fresh pages would add a tenth to the time."""
 
     def empty(self, rows: int, channels: int) -> Samples:
         try:

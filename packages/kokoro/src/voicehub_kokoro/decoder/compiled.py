@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from voicehub import LLMBackendRequestError
 from voicehub.plugin import End
 from voicehub_kernels import Convolution, Kernel, Workspace
 from voicehub_kokoro.decoder.engine import Layer
@@ -27,8 +26,4 @@ class Compiled:
         return self._kernel.restore(facts, arrays["packed"])
 
     def work(self, sessions: Mapping[str, Session], end: End, threads: int) -> Workspace:
-        def check() -> None:
-            if end.reached:
-                raise LLMBackendRequestError("The speech was cancelled.")
-
-        return Workspace(threads, check)
+        return Workspace(threads, end)

@@ -1,15 +1,16 @@
 """Takes onnx-community's export apart: the text side as a graph, and the rest as layers."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 
 from voicehub.plugin import Samples
 from voicehub_kokoro.decoder.engine import Layer
 from voicehub_kokoro.decoder.network import BLOCKS, STAGES, residual_blocks
+from voicehub_phonemes import pruned
 
 #: The `structure` that `Network` follows.
 KNOWN = "f11ba3d05aab516e7bd8b0389b4af1d4f484da1a43355e314e9873f20509326c"
@@ -53,7 +54,7 @@ class Export:
 
         The source's phase is partly rounding noise, so a last digit of the pitch changes the take.
         """
-        return self._part(self._model.graph.input, outputs)
+        return pruned(self._model, outputs)
 
     def spectra(self) -> ModelProto:
         """From windows of the source, laid end to end, to their sizes and phases.
@@ -61,29 +62,10 @@ class Export:
         Only onnxruntime's own STFT has the same rounding noise.
         """
         signal = self._nodes["generator/STFT"].input[0]
-        windows = helper.make_tensor_value_info(signal, TensorProto.FLOAT, [1, None])
-        part = self._part([windows], self._nodes["generator/Concat_3"].output)
+        part = pruned(self._model, self._nodes["generator/Concat_3"].output, {signal: [1, None]})
         part.graph.input[0].name = "windows"
         stft = next(node for node in part.graph.node if node.op_type == "STFT")
         stft.input[:2] = "windows", stft.input[3]  # the hop becomes the window's length
-        return part
-
-    def _part(self, inputs: Sequence[ValueInfoProto], outputs: Sequence[str]) -> ModelProto:
-        graph, needed, nodes = self._model.graph, set(outputs), list[NodeProto]()
-        given = {tensor.name for tensor in inputs}
-        for node in reversed(graph.node):
-            if needed.intersection(node.output) - given:
-                needed.update(node.input)
-                nodes.append(node)
-        part = helper.make_model(
-            helper.make_graph(nodes[::-1], "part", inputs, []),
-            opset_imports=self._model.opset_import,
-            ir_version=self._model.ir_version,
-        )
-        part.graph.initializer.extend(each for each in graph.initializer if each.name in needed)
-        # Without the shapes, onnxruntime would fuse other steps than in the whole graph.
-        part.graph.value_info.extend(each for each in graph.value_info if each.name in needed)
-        part.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
         return part
 
     def constants(self) -> dict[str, Samples]:

@@ -10,8 +10,8 @@ from typing import Any
 import onnx
 
 from voicehub_kernels import Convolution, Kernel
-from voicehub_phonemes import Parts
-from voicehub_piper.building.cutting import UnusualError, pruned
+from voicehub_phonemes import Parts, pruned
+from voicehub_piper.building.cutting import UnusualError
 from voicehub_piper.building.decoder import as_image, cut_off_decoder, decoder_stages, reach
 from voicehub_piper.building.flow import cut_off_flow
 

@@ -7,13 +7,13 @@ from typing import Any
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto
 
 from voicehub_kernels import Convolution, Kernel
+from voicehub_phonemes import pruned
 from voicehub_piper.building.cutting import (
     after,
     attributes,
     constant,
     made_by,
     makers,
-    pruned,
     require,
     side_inputs,
 )

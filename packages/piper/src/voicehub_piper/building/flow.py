@@ -7,13 +7,13 @@ from onnx import GraphProto, ModelProto, NodeProto
 
 from voicehub.plugin import End, OnnxSession
 from voicehub_kernels import Convolution, Kernel, Workspace
+from voicehub_phonemes import pruned
 from voicehub_piper.building.cutting import (
     UnusualError,
     after,
     constant,
     made_by,
     makers,
-    pruned,
     require,
     side_inputs,
 )
