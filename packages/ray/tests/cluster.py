@@ -12,6 +12,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
@@ -116,8 +117,6 @@ def cluster():
 
 
 def workers(node):
-    import psutil  # Ray brings it
-
     found = []
     for child in psutil.Process(node.all_processes["raylet"][0].process.pid).children(True):
         with suppress(psutil.Error):
@@ -210,8 +209,6 @@ def test_each_row_ends_once_after_a_worker_the_driver_and_a_node_are_killed(
 
 
 def test_ray_local_listens_only_on_loopback_and_reports_bad_rows(engine, monkeypatch):
-    import psutil
-
     monkeypatch.delenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER")
     Path("t.csv").write_text("text,voice\nOne.,ryan\nTwo.,nobody\n")
     command = [sys.executable, "-c", MAIN, "batch", "t.csv", "-o", "out", "--ray", "local"]

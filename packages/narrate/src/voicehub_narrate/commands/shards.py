@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import closing
+import sys
+from contextlib import closing, redirect_stdout
 from dataclasses import asdict
 from importlib import import_module
 from importlib.util import find_spec
@@ -47,7 +48,11 @@ def run(arguments: argparse.Namespace, reading: dict[str, Any]) -> int:
         return 0
     layout, output = arguments.layout or LAYOUTS[0], Place(arguments.output)
     job = ShardJob(table, shape, output, layout, recipe.conversion, arguments.shard_rows)
-    with closing(_pool(arguments.ray, recipe)) as pool, closing(ProgressBar("rows")) as bar:
+    with (
+        redirect_stdout(sys.stderr),  # Ray prints its notices, which would spoil --json
+        closing(_pool(arguments.ray, recipe)) as pool,
+        closing(ProgressBar("rows")) as bar,
+    ):
         totals = job.run(pool, bar.update)
     if totals.warned:
         tell(f"warning: {totals.warned} row(s) have warnings, which their shards hold.")
