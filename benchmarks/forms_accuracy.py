@@ -2,7 +2,7 @@
 
 How well spoken forms read NVIDIA's text-normalisation test cases, beside Piper alone and wetext.
 FOLDER is `tests/nemo_text_processing` in a clone of NVIDIA/NeMo-text-processing. Needs wetext.
-The method is in docs/reference/spoken-forms.md.
+The method is in docs/internals/evidence.md.
 """
 
 import argparse

@@ -40,7 +40,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--device", help="for what runs in this process, such as cpu or cuda")
     for name, (kind, meaning) in MODEL_SETTINGS.items():
         group.add_argument(flag_of(name), type=kind, help=meaning)
-    group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each request")
+    group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each piece of text")
     group.add_argument(
         "--voices-dir", metavar="DIR", help="the folder of stored voices; by default the config's"
     )
@@ -93,7 +93,7 @@ def parse_loudness(flag: str) -> float | None:
 
 def add_check_argument(parser: argparse._ActionsContainer) -> None:
     """Add `--check` and `--no-check`. With neither, the value is None."""
-    meaning = "listen, and redo what is wrong; on for models that can skip words"
+    meaning = "listen, and redo what is wrong; on for whole speech, if the model can skip words"
     parser.add_argument("--check", action=argparse.BooleanOptionalAction, help=meaning)
 
 

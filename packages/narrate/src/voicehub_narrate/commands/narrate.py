@@ -24,7 +24,13 @@ from voicehub_narrate.commands.job import (
 if TYPE_CHECKING:
     from voicehub_narrate import Pauses
 
-_PAUSES = ("sentence", "paragraph", "heading", "scene", "turn")
+_PAUSES = {
+    "sentence": "after a sentence, as 500ms",
+    "paragraph": "after a paragraph",
+    "heading": "before and after a heading",
+    "scene": "at a rule, or a line such as * * *",
+    "turn": "at a change of voice",
+}
 _TAGS = ("title", "author", "narrator", "date", "cover")
 
 
@@ -44,8 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".srt, .vtt, or .json by word",
     )
     parser.add_argument("--export", metavar="FILE", help="write a .md script to edit, and no audio")
-    for name in _PAUSES:
-        parser.add_argument(f"--{name}-pause", metavar="TIME", help=f"after a {name}, as 500ms")
+    for name, place in _PAUSES.items():
+        parser.add_argument(f"--{name}-pause", metavar="TIME", help=place)
     parser.add_argument("--no-trim", action="store_true", help="keep the model's own silences")
     parser.add_argument(
         "--loudness", default="-20", metavar="DB", help="each piece's RMS; -20 by default, or off"
