@@ -4,12 +4,14 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
 from voicehub import LLMBackendRequestError
 from voicehub.plugin import End
 from voicehub_phonemes import take_cores, usable_cores
+from voicehub_phonemes.runtime import cores as module
 from voicehub_phonemes.runtime.cores import Cores
 
 
@@ -69,3 +71,19 @@ def test_steps_beyond_the_cores_wait_in_order_and_a_cancelled_one_leaves():
         assert isinstance(results[1].exception(60), LLMBackendRequestError)
         assert order == []
     assert order == [0, 2, 3]
+
+
+@pytest.mark.parametrize(("limit", "steps"), [("max", 8), (2**29, 1), (2**31, 2), (3 * 2**30, 4)])
+def test_no_more_steps_run_at_once_than_fit_a_containers_memory(
+    tmp_path, monkeypatch, limit, steps
+):
+    (path := tmp_path / "memory.max").write_text(f"{limit}\n")
+    monkeypatch.setattr(module, "_MEMORY_LIMITS", [tmp_path / "none", path])
+    cores = Cores(8, module._most_steps.__wrapped__())
+    cores._steps = 100  # a crowd, in which each step gets the least share
+    with ExitStack() as running:
+        for _ in range(steps):
+            running.enter_context(cores.take(End()))
+        threading.Timer(0.05, (end := End()).reach).start()
+        with pytest.raises(LLMBackendRequestError, match="cancelled"), cores.take(end):
+            pass

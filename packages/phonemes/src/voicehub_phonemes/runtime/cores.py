@@ -1,14 +1,21 @@
 """The process's cores, shared out among the steps of all the speech in the making."""
 
+import math
 import os
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 from voicehub import LLMBackendRequestError
 from voicehub.plugin import End
+
+#: A container's limit on memory, under each version of cgroups.
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+#: What is left to the weights and the program, and what the longest step of Kokoro's may take.
+_RESERVED_BYTES, _STEP_BYTES = 2**30, 2**29
 
 
 def usable_cores() -> int:
@@ -24,11 +31,24 @@ def _allowed_cores() -> int:
     return int(cpu_count())
 
 
-class Cores:
-    """Steps start in the order that they came, each with an equal share that is at least one."""
+@cache
+def _most_steps() -> int | None:
+    """How many steps fit in a container's memory at once, if it has a limit."""
+    for path in _MEMORY_LIMITS:
+        with suppress(OSError, ValueError):  # no such file, or it says "max"
+            return max((int(Path(path).read_text()) - _RESERVED_BYTES) // _STEP_BYTES, 1)
+    return None
 
-    def __init__(self, count: int) -> None:
+
+class Cores:
+    """Steps start in the order that they came, each with an equal share.
+
+    A share is at least one core, and so large that no more than `most_steps` run at once.
+    """
+
+    def __init__(self, count: int, most_steps: int | None = None) -> None:
         self._count, self._free, self._steps = count, count, 0
+        self._least = math.ceil(count / (most_steps or count))
         self._waiting: deque[object] = deque()
         self._changed = threading.Condition()
 
@@ -43,13 +63,15 @@ class Cores:
                 crowd = self._steps
                 self._waiting.append(place)
                 try:
-                    while not (end.reached or (self._free and self._waiting[0] is place)):
+                    while not (
+                        end.reached or (self._free >= self._least and self._waiting[0] is place)
+                    ):
                         self._changed.wait()
                 finally:
                     self._waiting.remove(place)
                 if end.reached:
                     raise LLMBackendRequestError("The speech was cancelled.")
-                share = min(max(self._count // max(crowd, self._steps), 1), self._free)
+                share = min(max(self._count // max(crowd, self._steps), self._least), self._free)
                 self._free -= share
                 self._changed.notify_all()
             yield share
@@ -72,4 +94,4 @@ def take_cores(end: End) -> AbstractContextManager[int]:
     It waits for a free core, and raises once `end` is reached. Do not nest it, or yield inside it.
     """
     count = usable_cores()  # a forked child has none of its parent's steps, so it starts anew
-    return _SHARED.setdefault((os.getpid(), count), Cores(count)).take(end)
+    return _SHARED.setdefault((os.getpid(), count), Cores(count, _most_steps())).take(end)
