@@ -60,6 +60,7 @@ def test_each_released_extra_brings_all_that_it_did():
         "optional-dependencies"
     ].items():
         then, now = ({need.split(" @")[0] for need in each} for each in (needs, extras[extra]))
+        now |= {need.partition("[")[0] for need in now}  # with an extra, it brings no less
         assert then <= now
     assert "bench" in ours(extras["narrate"])
 
