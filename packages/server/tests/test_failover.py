@@ -482,6 +482,27 @@ def test_a_checker_that_cannot_load_is_a_503_and_no_fault_of_the_engine(
     assert "is down" not in caplog.text
 
 
+@pytest.mark.parametrize("fallback", [None, "spare"])
+def test_wrong_words_reach_no_log_and_are_not_tried_again_by_an_sdk(
+    pair, monkeypatch, caplog, fallback
+):
+    def check(audio, text, language):
+        return Verdict(False, "", '"Okafor" was heard as "coffer".')
+
+    monkeypatch.setattr(contract, "_shared", lambda name: SimpleNamespace(check=check))
+    gateway = pair(check="auto", fallback=fallback).gateway
+    with caplog.at_level("INFO", "voicehub"):
+        if fallback:
+            assert speak(gateway, "Call Okafor.", delivery="whole").model == "spare"
+        else:
+            with pytest.raises(GatewayError, match="coffer") as failure:
+                speak(gateway, "Call Okafor.", delivery="whole")
+            assert failure.value.headers == {"x-should-retry": "false"}
+    assert "heard wrong words" in caplog.text
+    assert "Okafor" not in caplog.text
+    assert "coffer" not in caplog.text
+
+
 @pytest.mark.parametrize("by_reload", [False, True])
 def test_a_checker_is_loaded_before_the_first_request(pair, monkeypatch, tmp_path, by_reload):
     texts = []

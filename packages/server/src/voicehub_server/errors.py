@@ -15,6 +15,7 @@ from voicehub import (
     LLMBackendRequestError,
     LLMBackendTimeoutError,
     VoiceHubError,
+    WrongWordsError,
 )
 from voicehub_text import UnreadableTextError
 
@@ -37,6 +38,8 @@ _KINDS = {
 }
 # Engine statuses that blame the request. Others, such as 401, are the operator's problem.
 _CALLERS_FAULT = (400, 413, 422)
+# Tells OpenAI's clients that another try would have the engine speak in vain.
+_NO_RETRY = {"x-should-retry": "false"}
 _ADDRESSES = (
     r"\b[a-z][a-z0-9+.-]*://[^\s'\"]*[^\s'\".,:;)]",
     r"\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?",
@@ -86,8 +89,7 @@ class CheckerError(GatewayError):
 
     def __init__(self) -> None:
         problem = "The speech could not be checked or timed: the checker failed, or has no model."
-        headers = {"x-should-retry": "false"}  # each try would have the engine speak in vain
-        super().__init__(503, f"{problem} The gateway's log says why.", headers=headers)
+        super().__init__(503, f"{problem} The gateway's log says why.", headers=_NO_RETRY)
         self.code = "checker_failed"
 
 
@@ -148,7 +150,9 @@ class Explainer:
         if not isinstance(error, VoiceHubError):
             log.error("Unexpected failure", exc_info=error)
             return GatewayError(500, "The gateway failed. Its log says why.")
-        return GatewayError(_status(error), self.redact(str(error)), error.option)
+        # It has had its retakes, and with a seed each of an SDK's tries would be the same take.
+        headers = _NO_RETRY if isinstance(error, WrongWordsError) else None
+        return GatewayError(_status(error), self.redact(str(error)), error.option, headers=headers)
 
 
 def blames_caller(error: VoiceHubError) -> bool:

@@ -19,6 +19,7 @@ from prometheus_client import (
     generate_latest,
 )
 
+from voicehub import WrongWordsError
 from voicehub_server.errors import GatewayError, log
 from voicehub_server.models.served import ServedModel
 
@@ -72,7 +73,10 @@ class Entry:
 
     def note(self, error: BaseException) -> None:
         """Keep an engine's reason for the log."""
-        self.reason = without_echoes(str(error)[:1000], "".join(self.text))
+        if isinstance(error, WrongWordsError):  # it names single words, and what was heard
+            self.reason = "The checker heard wrong words."
+        else:
+            self.reason = without_echoes(str(error)[:1000], "".join(self.text))
 
 
 def without_echoes(message: str, text: str) -> str:
