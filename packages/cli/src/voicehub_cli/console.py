@@ -8,10 +8,14 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from voicehub import UnknownModelError, VoiceHubWarning
+from voicehub import UnknownModelError, VoiceHubWarning, WrongWordsError
 
 _QUIET_SECONDS = 1
 _PLACES_IN_A_MESSAGE = 40
+_WRONG_WORDS_CURE = (
+    "If the checker misheard, add --no-check. If a word is always wrong, respell it in a lexicon. "
+    "If you set a seed or max_new_tokens, no other take was made."
+)
 #: The warnings that the running command has shown, in order. Only the keys are used.
 shown_warnings: dict[str, None] = {}
 
@@ -54,6 +58,8 @@ def explain(error: Exception) -> list[str]:
         return [f"{error.strerror}: {error.filename}"]
     if isinstance(error, UnknownModelError):
         return [f"{error} `voicehub models --all` names the extra of each family."]
+    if isinstance(error, WrongWordsError):
+        return [str(error), _WRONG_WORDS_CURE]
     if len(places := getattr(error, "places", ())) > _PLACES_IN_A_MESSAGE:
         return [str(error), "All of the places:", *map(str, places)]
     return [str(error), *getattr(error, "__notes__", ())]
