@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -15,6 +16,8 @@ import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
+from voicehub.plugin import Audio
+from voicehub_narrate.jobs import report
 from voicehub_testing import FakeEngine, Fault, Reply, tone_wav
 
 from .processes import gateway, on
@@ -535,3 +538,17 @@ def test_the_page_asks_before_it_replaces_a_voice(unlocked, keyed, tmp_path):
         expect(unlocked.locator("#voice")).to_have_value("cy")
         assert consents() == ["Second"]
         http.delete("voices/cy").raise_for_status()
+
+
+def test_a_check_report_fits_a_phone_and_its_players_know_their_lengths(browser):
+    audio = Audio(np.zeros(48000, np.float32), 24000)
+    finding = report.Finding("One", "It is missing.", STORY, audio, STORY, [(4, 8, 0.1, 0.3)], "a1")
+    template = Path(report.__file__).with_name("templates") / "report.html"
+    counts = {"pieces": 1, "passed": 0, "unheard": 0}
+    report.write_page(file := io.BytesIO(), template, title="A_" * 40, findings=[finding], **counts)
+    with browser.new_context(viewport={"width": 360, "height": 700}) as context:
+        (page := context.new_page()).set_content(file.getvalue().decode())
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        for player in page.locator("audio").all():
+            expect(player).not_to_have_js_property("readyState", 0)
+            assert player.evaluate("e => e.duration") == pytest.approx(2, abs=0.2)
