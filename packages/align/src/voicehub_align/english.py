@@ -7,7 +7,7 @@ def _words(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-#: These are no names, even with a capital. None is a common word of another language.
+#: These are no names, even with a capital. Few are words of another language.
 COMMON = _words("""
     about after again and any because been before but could did does each every from
     him his how if into it its many more much must never nobody none not nothing
@@ -31,6 +31,11 @@ NUMBERS = _words("""
 """)
 
 
+#: Common words of other languages. They outvote one of ours that is theirs too, as "but" is French.
+_FOREIGN = _words("""
+    al che con das de del della der des det di du een ein eine el en er es est et het ich ik il ist
+    jag je jeg la las le les los mijn nicht niet och og om pas que skal un una und une van zijn
+""")
 #: Spellings that are common in English words, and rare in other languages' words.
 _SPELLING = re.compile(
     r"th|^wh|gh|sh|[ao]w|ea(?!u)|oo[kd]|[^aeiou]y$|..(?:ed|ing)$|'(?:s|t|m|d|ll|re|ve)$"
@@ -43,7 +48,10 @@ def is_english(text: str) -> bool:
     words = re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", text.lower().replace("’", "'"))
     if not words or sum(map(str.isascii, words)) < 0.9 * len(words):
         return False
-    if 7 * sum(word.partition("'")[0] in COMMON for word in words) >= len(words):
+    common = sum(word.partition("'")[0] in COMMON for word in words)
+    if sum(word in _FOREIGN for word in words) >= max(common, 1):
+        return False
+    if 7 * common >= len(words):
         return True
     from voicehub_align.dictionary import are_words
 

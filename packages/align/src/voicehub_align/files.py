@@ -32,7 +32,9 @@ def is_on_disk(checkpoint: str) -> bool:
 
 def fetch(checkpoint: str) -> list[Path]:
     """The paths of `FILES`. Those that are here need no network, not even to ask for changes."""
-    if not is_on_disk(checkpoint):
+    from huggingface_hub import constants
+
+    if not (is_on_disk(checkpoint) or constants.HF_HUB_OFFLINE):
         # A warning, or a program that has not set logging up would fetch this much in silence.
         log.warning("Downloading %s (380 MB), once, to check and time speech.", checkpoint)
     return [_local(checkpoint, name) or _download(checkpoint, name) for name in FILES]
