@@ -24,10 +24,11 @@ nox.options.tags = ["quick"]
 #: Folders of `tests` that need every member, and what their requirements.txt names.
 AREAS = sorted(path.parent.name for path in ROOT.glob("tests/*/requirements.txt"))
 #: The families that run through their makers' packages, by the file of `tests/native` that pins
-#: those. qwen-tts needs an older transformers than the rest, and so an environment of its own.
+#: those. chatterbox-tts and qwen-tts each pin an older transformers than the rest.
 MAKERS = {
     "current": ["higgstts", "omnivoice", "voxcpm"],
     "qwen": ["qwen3tts"],
+    "chatterbox": ["chatterbox"],
     "pockettts": ["pockettts"],
     "vibevoice": ["vibevoice"],
 }

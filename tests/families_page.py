@@ -22,6 +22,7 @@ EVIDENCE = {
     **{
         (name, "native"): "Makers' classes, tiny weights"
         for name in (
+            "chatterbox",
             "indextts",
             "qwen3tts",
             "voxcpm",

@@ -6,6 +6,7 @@ from voicehub import AutoModelForTextToSpeech, UnknownModelError
 from voicehub_testing import FakeEngine
 
 CLAIMED = {
+    "chatterbox": ["ResembleAI/chatterbox", "ResembleAI/chatterbox-turbo"],
     "fishtts": ["fishaudio/s2-pro", "me/s2pro-drama-voices", "/models/fishaudio/tuned"],
     "higgstts": ["bosonai/higgs-audio-v2-generation-3B-base", "bosonai/higgs-tts-2-3b-base"],
     "higgstts3": ["bosonai/higgs-audio-v3-tts-4b", "bosonai/higgs-tts-3-4b"],

@@ -94,7 +94,7 @@ def test_the_core_names_no_family():
     source = "".join(file.read_text("utf-8") for file in MEMBERS["core"].glob("src/**/*.py"))
     assert (
         re.findall(
-            r"(?i)qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac|soulx|indextts|triton",
+            r"(?i)chatterbox|qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac|soulx|indextts|triton",
             source,
         )
         == []
