@@ -190,7 +190,7 @@ def cluster(session: nox.Session) -> None:
     if not (minio := session.cache_dir / "minio").exists():
         command = ("micromamba", "create", "-qy", "-p", minio, "-c", "conda-forge", "minio-server")
         session.run_install(*command, external=True)
-    session.env["MINIO"] = str(minio / "bin/minio")
+    session.env["MINIO"] = str(minio.absolute() / "bin/minio")  # the tests change folder
     pytest(session, "packages/ray/tests/cluster.py", within=OFFLINE)
 
 
