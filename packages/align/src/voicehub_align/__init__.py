@@ -5,7 +5,7 @@ from collections.abc import Callable
 from voicehub.plugin import Aligner, Checker, hookimpl
 from voicehub_align.checker import AlignChecker
 from voicehub_align.checkpoints import checkpoints, code_of
-from voicehub_align.english import is_english, may_be_english
+from voicehub_align.language import is_english, may_be_english
 
 __all__ = ["AlignChecker"]
 

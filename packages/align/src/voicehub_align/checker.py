@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from voicehub import InvalidInputError, OptionalDependencyError
 from voicehub_align.checkpoints import ENGLISH, VARIABLE, checkpoints, code_of
-from voicehub_align.english import may_be_english
 from voicehub_align.files import has_graph, is_on_disk
+from voicehub_align.language import may_be_english
 
 if TYPE_CHECKING:
     from voicehub import Word

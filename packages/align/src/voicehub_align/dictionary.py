@@ -10,15 +10,12 @@ from typing import Any
 
 import gruut_lang_en  # type: ignore[import-untyped]
 
-#: No text is looked up that has more different words than this.
-_MOST_WORDS = 200
 _guessing = threading.Lock()
 
 
-def are_words(words: Collection[str]) -> bool:
-    """Whether it has all of these, which are in lower case."""
-    distinct = set(words)
-    return len(distinct) <= _MOST_WORDS and distinct == {word for word, _ in _rows([*distinct])}
+def listed(words: Collection[str]) -> set[str]:
+    """Those that it has of these, which are in lower case."""
+    return {word for word, _ in _rows([*set(words)])}
 
 
 @lru_cache(4096)

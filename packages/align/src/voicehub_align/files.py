@@ -59,6 +59,7 @@ def _download(checkpoint: str, name: str) -> Path:
         reason = type(error.__cause__ or error).__name__
     raise OptionalDependencyError(
         f"The checker's model, {checkpoint}, is not on disk and could not be downloaded "
-        f"({reason}). Connect once, with 500 MB free; or speak unchecked and without word "
-        "timings, with --no-check, check=False, `check: off` in the config, or VOICEHUB_CHECK=off."
+        f"({reason}). Connect once, with 500 MB free, and speak or run `voicehub pull`; or speak "
+        "unchecked and without word timings, with --no-check, check=False, `check: off` in the "
+        "config, or VOICEHUB_CHECK=off."
     )
