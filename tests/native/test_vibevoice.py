@@ -5,8 +5,8 @@ import pytest
 import soundfile
 import torch
 
-from voicehub import InvalidInputError, LLMBackendCompatibilityError, TruncatedSpeechError
-from voicehub.plugin import Clip
+from voicehub import InvalidInputError, LLMBackendCompatibilityError, TruncatedSpeechError, Word
+from voicehub.plugin import Clip, Verdict
 from voicehub_testing import tone_wav
 from voicehub_testing.conformance import FamilyConformance
 
@@ -109,8 +109,17 @@ def test_the_budget_that_follows_the_text_is_seen_when_it_is_spent(tiny):
         load(tiny("vibevoice", endless=True), "vibevoice").generate("Hi.", **QUICK)
 
 
-def test_a_checker_expects_no_tag_to_be_spoken(model):
-    assert adapter_of(model).as_written("Speaker 1: Yes.[S2]No.").split() == ["Yes.", "No."]
+def test_a_checker_expects_no_tag_to_be_spoken_and_its_words_keep_their_places(model):
+    def check(audio, text, language):
+        texts.append(text)
+        at = text.index("No.")
+        return Verdict(True, words=(Word("No.", (at, at + 3), 0, 0.1),))
+
+    texts, script = [], "Speaker 1: Yes.[S1]No."
+    ear = type("Ear", (), {"reads_phonemes": True, "check": lambda _, *heard: check(*heard)})()
+    ear.align = ear.check
+    (word,) = model.generate(script, check=ear, word_timings=True).words
+    assert (texts[0].split(), script[slice(*word.span)]) == (["Yes.", "No."], "No.")
 
 
 def test_a_speaker_with_no_clip_is_refused_before_anything_loads(tiny):

@@ -2,6 +2,7 @@ from ._contract.checker import UNHEARD as UNHEARD
 from ._contract.checker import as_checker as as_checker
 from ._contract.checker import get_checker as get_checker
 from ._contract.checker import voicehub_checker_fitness as voicehub_checker_fitness
+from ._dispatch.judge import text_for as text_for
 from ._dispatch.retry import other_pace as other_pace
 from ._dispatch.words import TakeWords as TakeWords
 from ._dispatch.words import shifted as shifted

@@ -73,10 +73,8 @@ class AutoChecker:
         if self.optional and fitness < 1:
             return UNHEARD
         if fitness <= 0:
-            raise OptionalDependencyError(
-                f"No installed checker knows {language or 'this language'}. Install VoiceHub's "
-                "whisper extra."
-            )
+            problem = f"No installed checker knows {language or 'this language'}."
+            raise OptionalDependencyError(f"{problem} Install VoiceHub's whisper extra.")
         return _shared(name).check(audio, text, language)
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from voicehub._contract.adapter import Adapter
 from voicehub._contract.checker import UNHEARD
 from voicehub._contract.messages import Job
 from voicehub._dispatch.call import CheckedCall
@@ -25,6 +26,12 @@ T = TypeVar("T")
 
 # Of texts that are only tags, these alone may be answered with silence.
 _ORDERS_SILENCE = re.compile(r"pause|silence|<break")
+
+
+def text_for(listener: object, adapter: Adapter, text: str) -> str:
+    """What a checker or an aligner gets. It would take a tag such as `Speaker 1:` for words."""
+    takes_it_as_sent = getattr(listener, "reads_phonemes", False) and not adapter.turn_tag
+    return text if takes_it_as_sent else adapter.as_written(text)
 
 
 class Judge:
@@ -67,18 +74,14 @@ class Judge:
         if self.truncated:
             has_budget = call.backend.validator.accepts("max_new_tokens")
             budget = ", or raise max_new_tokens if you set it" if has_budget else ""
-            raise TruncatedSpeechError(
-                f"The speech was truncated after {self.seconds:.1f} s: {self.truncated}. "
-                f"Lower piece_chars{budget}."
-            )
+            problem = f"The speech was truncated after {self.seconds:.1f} s: {self.truncated}."
+            raise TruncatedSpeechError(f"{problem} Lower piece_chars{budget}.")
         if not self.seconds:
             raise MissingSpeechError("The reply is empty: it holds no audio.")
         too_short = f"lasts only {self.seconds:.2f} s" if self.seconds < (least or 0) else None
         if reason := too_short or self._sound.shortfall(self.seconds):
-            raise MissingSpeechError(
-                f"Speech is missing: the take of {shorten(text)!r} {reason}. If that is meant, "
-                "set min_audio_seconds to 0."
-            )
+            problem = f"Speech is missing: the take of {shorten(text)!r} {reason}."
+            raise MissingSpeechError(f"{problem} If that is meant, set min_audio_seconds to 0.")
         if checker := call.checker:
             is_spared = test_sound and getattr(checker, "optional", False)
             verdict = UNHEARD if is_spared else await self._listen(checker.check, take)
@@ -92,7 +95,7 @@ class Judge:
         return await self._listen(call.aligner().align, take) if needs_words else ()
 
     async def _listen(self, listen: Callable[[Audio, str, str | None], T], take: list[Audio]) -> T:
-        text, language = self._job.text, self._job.options.get("language", self._call.language)
-        if not getattr(getattr(listen, "__self__", None), "reads_phonemes", False):
-            text = self._written
+        call, job = self._call, self._job
+        text = text_for(getattr(listen, "__self__", None), call.backend.adapter, job.text)
+        language = job.options.get("language", call.language)
         return await in_thread(lambda: listen(join(take), text, language), exit_wait=UNTIL_DONE)

@@ -38,7 +38,7 @@ class VibeVoice(HubAdapter):
         turns(text, _speakers(options))
 
     def as_written(self, text: str) -> str:
-        return TAG.sub(" ", text).strip()
+        return TAG.sub(lambda tag: " " * len(tag[0]), text)  # timed words keep their places
 
     def piece_chars(self, options: Options) -> int:
         # It hears earlier turns only within a piece, but a take that is cloned must fit a clip.

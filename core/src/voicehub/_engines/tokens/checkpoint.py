@@ -8,8 +8,7 @@ from voicehub.errors import InvalidInputError, OptionalDependencyError
 
 def checkpoint_file(checkpoint: str, name: str, revision: str | None = None) -> Path | None:
     """A file of a folder or a Hugging Face repository, fetched once; None if it has none such."""
-    folder = Path(checkpoint)
-    if folder.is_dir():
+    if (folder := Path(checkpoint)).is_dir():
         return folder / name if (folder / name).is_file() else None
     if folder.is_absolute() or checkpoint.startswith("."):
         raise FileNotFoundError(f"There is no folder {checkpoint}.")

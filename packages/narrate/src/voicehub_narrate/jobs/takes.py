@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from voicehub import InvalidInputError, OptionalDependencyError, TTSOutput, VoiceHubError, Word
-from voicehub.internal import UNHEARD, as_checker, merge, other_pace
+from voicehub.internal import UNHEARD, adapter_of, as_checker, merge, other_pace, text_for
 from voicehub.plugin import Audio, Checker, pcm16
 from voicehub_narrate.jobs.outages import OutageWaiter
 from voicehub_narrate.script.cast import for_takes
 from voicehub_narrate.script.lines import Line, Part
 from voicehub_narrate.script.written import written
-from voicehub_text.internal import without_phonemes
 from voicehub_voices import Voice
 
 #: Whether a take must have its words' timings, or has them if something can give them.
@@ -125,15 +124,16 @@ class Studio:
                     self._untimed.add(line.voice.key)
             return await self._waiter.generate(line, voice)
 
-    async def judge(self, line: Line, take: Recording, takes: int) -> Judgement:
+    async def judge(self, line: Line, voice: Voice, take: Recording, takes: int) -> Judgement:
         """The verdict on the line's take of this number."""
         checker = self.checker(line.voice)
         assert checker is not None
         if take.test_sound and is_optional(checker):
             return UNJUDGED
+        text = text_for(checker, adapter_of(voice.model), line.text)
         turns = asyncio.Semaphore(getattr(checker, "concurrency", None) or self._jobs)
         async with self._checks.setdefault(repr(checker), turns):
-            return await asyncio.to_thread(_judge, checker, line, take.audio, takes)
+            return await asyncio.to_thread(_judge, checker, line, text, take.audio, takes)
 
 
 async def make_take(order: Order, voice: Voice, studio: Studio) -> Recording:
@@ -149,7 +149,7 @@ async def make_take(order: Order, voice: Voice, studio: Studio) -> Recording:
         while checker and not (take.judgement and take.judgement.is_final(retakes)):
             if judged := take.judgement.takes if take.judgement else 0:
                 take = replace(await _spoken(order, voice, studio, judged), spoken=take.spoken + 1)
-            take = replace(take, judgement=await studio.judge(order.line, take, judged + 1))
+            take = replace(take, judgement=await studio.judge(order.line, voice, take, judged + 1))
     except Exception as error:
         return replace(take, error=error)
     return take
@@ -194,8 +194,7 @@ async def _redone(order: Order, voice: Voice, studio: Studio) -> Recording:
     return replace(take, warnings=[*take.warnings, same])
 
 
-def _judge(checker: Checker, line: Line, audio: Audio, takes: int) -> Judgement:
-    text = line.text if getattr(checker, "reads_phonemes", False) else without_phonemes(line.text)
+def _judge(checker: Checker, line: Line, text: str, audio: Audio, takes: int) -> Judgement:
     try:
         verdict = checker.check(audio, text, line.voice.language)
         if not verdict.ok and (usual := written(line)) != text:
