@@ -41,13 +41,7 @@ def fetch(checkpoint: str) -> list[Path]:
 
 
 def _local(checkpoint: str, name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    found: object = Path(checkpoint, name)
-    if not Path(checkpoint).is_dir():
-        with suppress(ValueError):  # no repository can have that name
-            found = try_to_load_from_cache(checkpoint, name)
-    return Path(found) if isinstance(found, str | Path) and Path(found).is_file() else None
+    return checkpoint_file(checkpoint, name, fetch=False)
 
 
 def _download(checkpoint: str, name: str) -> Path:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -111,8 +110,8 @@ def _checker(name: str, language: str | None) -> Need:
 def _has_token_files(adapter: plugin.TokenAdapter) -> bool:
     """The tokenizer, the codec and, in this process, the language model."""
     target = adapter.target
-    own = partial(_file, target.location, adapter.revision)
-    codec = partial(_file, target.codec or adapter.default_codec, None)
+    own = partial(plugin.checkpoint_file, target.location, revision=adapter.revision, fetch=False)
+    codec = partial(plugin.checkpoint_file, target.codec or adapter.default_codec, fetch=False)
     small = own("config.json") and own("tokenizer.json") and codec("config.json")
     return bool(small and _has_weights(codec) and (not target.language_model or _has_weights(own)))
 
@@ -122,13 +121,3 @@ def _has_weights(file: Callable[[str], Path | None]) -> bool:
         if index := file(f"{name}.index.json"):
             return all(map(file, set(json.loads(index.read_bytes())["weight_map"].values())))
     return any(map(file, _WEIGHTS))
-
-
-def _file(location: str, revision: str | None, name: str) -> Path | None:
-    found: object = Path(location, name)
-    with suppress(ValueError):  # no repository can have that name
-        if not Path(location).is_dir():
-            from huggingface_hub import try_to_load_from_cache  # token families bring it
-
-            found = try_to_load_from_cache(location, name, revision=revision)
-    return Path(found) if isinstance(found, str | Path) and Path(found).is_file() else None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
 from importlib.util import find_spec
@@ -86,14 +85,7 @@ class Checkpoint:
         return all(map(self._has, needed + ([self.voices[voice]] if voice in self.voices else [])))
 
     def _has(self, address: str) -> bool:
-        from huggingface_hub import try_to_load_from_cache
-
-        home, name, revision = self._place(address)
-        if Path(home).is_absolute():
-            return Path(home, name).is_file()
-        with suppress(ValueError):  # no repository's name
-            return isinstance(try_to_load_from_cache(home, name, revision=revision), str)
-        return False
+        return bool(checkpoint_file(*self._place(address), fetch=False))
 
     def _place(self, address: str) -> tuple[str, str, str | None]:
         """The folder or repository, the name in it, and the revision."""

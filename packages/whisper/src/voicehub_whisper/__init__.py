@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from voicehub.options import language_code
-from voicehub.plugin import Checker, hookimpl
+from voicehub.plugin import Checker, checkpoint_file, hookimpl
 from voicehub_whisper.checker import DEFAULT_MODEL, WhisperChecker
 
 __all__ = ["WhisperChecker"]
@@ -23,12 +23,10 @@ def voicehub_checkers() -> dict[str, Callable[..., Checker]]:
 def voicehub_checker_on_disk(name: str, model: str | None) -> bool | None:
     if name != "whisper" or not find_spec("transformers"):
         return None
-    from huggingface_hub import try_to_load_from_cache
-
     if Path(model := model or DEFAULT_MODEL).is_dir():
         return True
     files = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-    return any(isinstance(try_to_load_from_cache(model, file), str) for file in files)
+    return any(checkpoint_file(model, file, fetch=False) for file in files)
 
 
 @hookimpl

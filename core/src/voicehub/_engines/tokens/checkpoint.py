@@ -6,11 +6,13 @@ from pathlib import Path
 from voicehub.errors import InvalidInputError, OptionalDependencyError
 
 
-def checkpoint_file(checkpoint: str, name: str, revision: str | None = None) -> Path | None:
-    """A file of a folder or a Hugging Face repository, fetched once; None if it has none such."""
+def checkpoint_file(
+    checkpoint: str, name: str, revision: str | None = None, *, fetch: bool = True
+) -> Path | None:
+    """A file of a folder or a Hugging Face repository, or None. If `fetch`, it is fetched once."""
     if (folder := Path(checkpoint)).is_dir():
         return folder / name if (folder / name).is_file() else None
-    if folder.is_absolute() or checkpoint.startswith("."):
+    if fetch and (folder.is_absolute() or checkpoint.startswith(".")):
         raise FileNotFoundError(f"There is no folder {checkpoint}.")
     try:
         from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
@@ -18,19 +20,17 @@ def checkpoint_file(checkpoint: str, name: str, revision: str | None = None) -> 
         raise OptionalDependencyError("Downloading needs the huggingface-hub package.") from None
     try:
         known = try_to_load_from_cache(checkpoint, name, revision=revision)  # also if it has none
-        file = hf_hub_download(checkpoint, name, revision=revision) if known is None else known
+        file = known or (fetch and hf_hub_download(checkpoint, name, revision=revision))
         return Path(file) if isinstance(file, str) else None
     except Exception as error:  # the hub's errors differ with its HTTP client and version
         is_offline = isinstance(error, errors.LocalEntryNotFoundError)
-        if isinstance(error, errors.EntryNotFoundError) and not is_offline:
+        if not fetch or (isinstance(error, errors.EntryNotFoundError) and not is_offline):
             return None
         remedy = "Check the name and the network"
         if isinstance(error, errors.GatedRepoError):
             remedy = "Accept its licence and run `hf auth login`"
-        raise OSError(
-            f"Could not get {name} from {checkpoint} ({type(error).__name__}). {remedy}, or name "
-            "a local folder."
-        ) from error
+        problem = f"Could not get {name} from {checkpoint} ({type(error).__name__})."
+        raise OSError(f"{problem} {remedy}, or name a local folder.") from error
 
 
 class Checkpoint:
