@@ -95,7 +95,7 @@ from voicehub_align import AlignChecker
 assert not AlignChecker({str(folder)!r}).check(Audio(numpy.zeros(99, "f"), 8000), "Go on.").ok
 for checker in (AlignChecker("org/german"), AlignChecker(device="cuda")):
     with pytest.raises(ImportError, match="align-torch extra"):
-        checker.pull()
+        checker.check(Audio(numpy.zeros(99, "f"), 8000), "Go on.")
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 
@@ -109,7 +109,7 @@ def test_threads_share_one_download_which_is_announced(hub, caplog):
 
 
 def test_a_pulled_model_needs_no_network(hub, folder, tmp_path):
-    AlignChecker().pull()
+    AlignChecker().check(SOUND, "A cab.")
     assert list((tmp_path / "cache").iterdir())
     shutil.rmtree(folder)
     checker._load.cache_clear()
@@ -134,4 +134,4 @@ def test_a_text_with_no_words_passes_with_no_model(hub, folder, text):
 def test_a_file_that_was_cut_short_is_reported(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-9])
     with pytest.raises(InvalidInputError, match="are damaged"):
-        AlignChecker(str(folder)).pull()
+        AlignChecker(str(folder)).check(SOUND, "A cab.")

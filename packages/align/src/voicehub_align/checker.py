@@ -58,7 +58,8 @@ class AlignChecker:
                 f"checkpoint for that in {VARIABLE}."
             )
         code = code or (None if self._model else "en")
-        model = self._loaded(code)
+        with _loading:
+            model = _load(self._checkpoint(code), self._device)
         samples = soxr.resample(audio.samples, audio.sample_rate, RATE)
         return judge(samples, model.hear, text, code)
 
@@ -66,17 +67,9 @@ class AlignChecker:
         """When each word of `text` is said. A word that is not said has no length."""
         return self.check(audio, text, language).words
 
-    def pull(self) -> None:
-        """Download the model of this checker's language, and make it ready, ahead of any check."""
-        self._loaded(self._language)
-
     def is_on_disk(self) -> bool:
-        """Whether that model can be loaded with no network. This loads nothing."""
+        """Whether the model of its language needs no network. This loads nothing."""
         return is_on_disk(self._checkpoint(self._language))
-
-    def _loaded(self, code: str | None) -> CtcModel:
-        with _loading:
-            return _load(self._checkpoint(code), self._device)
 
     def _checkpoint(self, code: str | None) -> str:
         if name := self._model or self._checkpoints.get(code or "en"):

@@ -10,6 +10,7 @@ from voicehub_align.script import asides, terms
 from voicehub_align.second_look import confirmed
 from voicehub_align.stretches import MISHEARD, Stretch, stretches
 from voicehub_align.timing import timed, when
+from voicehub_text.internal import as_reason, describe_fault, in_quotes
 
 
 def judge(
@@ -23,10 +24,10 @@ def judge(
     for fault in confirmed(samples, hear, letters, found, language):
         times = (when(frame, letters, seconds) for frame in (fault.first, fault.last))
         word = Word(text[slice(*fault.span)], fault.span, *times)
-        faults.append((_describe(word.text, fault.heard), word))
+        faults.append((describe_fault(word.text, fault.heard), word))
     if not faults and words:
         faults = list(_wrong_ending(samples, words[-1], found[-1]))
-    reason = "; ".join(reason for reason, _ in faults[:3]) + ("." if faults else "")
+    reason = as_reason([fault for fault, _ in faults])
     wrong = tuple(word for _, word in faults)
     return Verdict(not faults, letters.read(), reason, tuple(words), wrong)
 
@@ -53,15 +54,4 @@ def _wrong_ending(samples: Samples, word: Word, last: Stretch) -> Iterator[tuple
         noise = Word("", (word.span[1], word.span[1]), word.end, len(samples) / RATE)
         yield "there is noise after the last word", noise
     elif breaks_off(samples, is_misheard=last.cost > MISHEARD):
-        yield f"it breaks off in {_quoted(word.text)}", word
-
-
-def _describe(written: str, heard: str) -> str:
-    if not written:
-        return f"{_quoted(heard)} was added"
-    return _quoted(written) + (f" was heard as {_quoted(heard)}" if heard else " is missing")
-
-
-def _quoted(words: str) -> str:
-    parts = words.split()
-    return '"' + " ".join(parts if len(parts) < 10 else [*parts[:5], "...", *parts[-3:]]) + '"'
+        yield f"it breaks off in {in_quotes(word.text)}", word

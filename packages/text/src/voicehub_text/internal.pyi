@@ -1,6 +1,9 @@
 from .direction import as_prose as as_prose
 from .direction import direction_end as direction_end
 from .excerpt import Excerpt as Excerpt
+from .faults import as_reason as as_reason
+from .faults import describe_fault as describe_fault
+from .faults import in_quotes as in_quotes
 from .languages import word_for as word_for
 from .lexicon.draft import draft_end as draft_end
 from .lexicon.draft import draft_entry as draft_entry

@@ -1,6 +1,7 @@
 """The verdict on a take. `benchmarks/checker.py` measures these thresholds."""
 
 from voicehub.plugin import Samples, Verdict
+from voicehub_text.internal import as_reason, describe_fault
 from voicehub_whisper.compare import Difference, differences
 from voicehub_whisper.sound import ends_in_a_drone, is_steady, last_level, sound_after
 from voicehub_whisper.transcript import Transcript
@@ -30,7 +31,7 @@ def judge(samples: Samples, text: str, transcript: Transcript, language: str | N
             faults = ["there is noise after the last word"]
         elif last_level(samples) > (_CUT_WORD_DB if last_word_differs else _CUT_DB):
             faults = ["it breaks off in the middle of a sound"]
-    return Verdict(not faults, transcript.text, "; ".join(faults[:3]) + "." if faults else "")
+    return Verdict(not faults, transcript.text, as_reason(faults))
 
 
 def _is_fault(difference: Difference, language: str | None) -> bool:
@@ -46,11 +47,4 @@ def _is_fault(difference: Difference, language: str | None) -> bool:
 
 
 def _describe(difference: Difference) -> str:
-    expected, heard = (_quoted(words) for words in (difference.expected, difference.heard))
-    if not difference.heard:
-        return f"{expected} is missing"
-    return f"{expected} was heard as {heard}" if difference.expected else f"{heard} was added"
-
-
-def _quoted(words: tuple[str, ...]) -> str:
-    return '"' + " ".join(words if len(words) < 10 else (*words[:5], "...", *words[-3:])) + '"'
+    return describe_fault(" ".join(difference.expected), " ".join(difference.heard))
