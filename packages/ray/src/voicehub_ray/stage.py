@@ -98,8 +98,8 @@ class Speak:
             rows, self._speaker.speak(rows, scripts.cast, lambda _: None), strict=True
         ):
             ends[row.line] = vars(end) if isinstance(end, Failure) else self._layout.record(end)
-        if self._speaker.gave_up:
-            raise LLMBackendRequestError(self._speaker.gave_up)
+        if self._speaker.outages.gave_up:
+            raise LLMBackendRequestError(self._speaker.outages.gave_up)
         added = pa.Table.from_pylist([ends[index] for index in range(len(batch))], self._added)
         for field, column in zip(added.schema, added.columns, strict=True):
             batch = batch.append_column(field, column)

@@ -1,16 +1,24 @@
-"""Waits for an engine that goes away during a job, as when it restarts."""
+"""Waits for an engine that goes away during a job, and gives up on one that stays away."""
 
 import asyncio
 import logging
 import time
 
-from voicehub import LLMBackendRequestError, TTSModel, TTSOutput
+from voicehub import (
+    LLMBackendRequestError,
+    LLMBackendTimeoutError,
+    TTSModel,
+    TTSOutput,
+    VoiceHubError,
+)
 from voicehub_narrate.script.lines import Line
 from voicehub_voices import Voice
 
 #: The longest that a piece waits for its engine to come back, in seconds.
 MAX_WAIT = 30.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 4.0
+#: After this many failures in a row that are no fault of the piece, the rest is not tried.
+GIVE_UP_AFTER = 20
 
 _log = logging.getLogger("voicehub.narrate")
 
@@ -45,3 +53,22 @@ class OutageWaiter:
             else:
                 self._working.add(model)
                 return output
+
+
+class OutageCount:
+    """The failures in a row that are no fault of their pieces."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        #: Why pieces are no longer tried, if they are not.
+        self.gave_up = ""
+
+    def note(self, error: VoiceHubError | None) -> None:
+        """Count how a take ended: with this error, or with none."""
+        is_outage = isinstance(error, LLMBackendTimeoutError) or (
+            isinstance(error, LLMBackendRequestError)
+            and (error.retry_after is not None or error.status_code in (401, 403, 404))
+        )
+        self._count = self._count + 1 if is_outage else 0
+        if self._count >= GIVE_UP_AFTER:
+            self.gave_up = f"Not tried, after {GIVE_UP_AFTER} failures in a row: {error}"

@@ -11,13 +11,12 @@ from typing import Any
 
 from voicehub import (
     InvalidInputError,
-    LLMBackendRequestError,
-    LLMBackendTimeoutError,
     OptionalDependencyError,
     VoiceHubError,
     VoiceHubWarning,
 )
 from voicehub_narrate.jobs.folder import JobFolder, Notes
+from voicehub_narrate.jobs.outages import OutageCount
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.progress import Meter
 from voicehub_narrate.jobs.report import write_report
@@ -39,8 +38,6 @@ from voicehub_narrate.jobs.takes import (
 from voicehub_narrate.script.cast import Cast
 from voicehub_narrate.script.lines import Line
 
-#: After this many failures in a row that are no fault of the piece, the rest is not tried.
-GIVE_UP_AFTER = 20
 #: In folders of release 0.1.0, this is the checker of a bare --check. Its verdicts still stand.
 _FORMER_AUTO = "WhisperChecker('openai/whisper-base', "
 
@@ -75,8 +72,7 @@ class Runner:
         self._spoken: set[str] = set()
         #: Whether each stored take can be used. A take is read once in a run to find out.
         self._usable: dict[str, bool] = {}
-        self._takes = self._outages = 0
-        self._gave_up = ""
+        self._takes, self._outages = 0, OutageCount()
 
     def _to_redo_and_accept(self, *lists: Collection[str]) -> tuple[set[str], set[str]]:
         """The keys to redo, and those to accept. A piece's name overrules the word doubtful."""
@@ -189,8 +185,8 @@ class Runner:
             raise errors.exceptions[0] from errors.exceptions[0].__cause__
 
     async def _make(self, line: Line) -> None:
-        if self._gave_up:
-            self._failures[line.key] = self._gave_up
+        if self._outages.gave_up:
+            self._failures[line.key] = self._outages.gave_up
             return
         try:
             await self._settle(line, await self._samples.options_for(line))
@@ -200,9 +196,7 @@ class Runner:
             raise
         except VoiceHubError as error:
             self._failures[line.key] = str(error)
-            self._outages = self._outages + 1 if is_outage(error) else 0
-            if self._outages >= GIVE_UP_AFTER:
-                self._gave_up = f"Not tried, after {GIVE_UP_AFTER} failures in a row: {error}"
+            self._outages.note(error)
 
     async def _settle(self, line: Line, options: Mapping[str, Any] | None) -> bool:
         """Store a take that passes the check; or the last one allowed, and return False."""
@@ -213,7 +207,7 @@ class Runner:
         take = await make_take(order, self._cast[line.voice], self._studio)
         judgement = take.judgement
         if take.spoken:
-            self._outages = 0
+            self._outages.note(None)
             self._takes += take.spoken
             self._spoken.add(line.key)
             to_check = self._studio.checker(line.voice) is not None
@@ -294,13 +288,6 @@ class Runner:
             warnings=tuple(outcome for outcome in outcomes if outcome.warnings),
             checked=sum(map(self._is_heard, self._lines.values())),
         )
-
-
-def is_outage(error: VoiceHubError) -> bool:
-    return isinstance(error, LLMBackendTimeoutError) or (
-        isinstance(error, LLMBackendRequestError)
-        and (error.retry_after is not None or error.status_code in (401, 403, 404))
-    )
 
 
 def _run_loop(work: Coroutine[Any, Any, None]) -> None:

@@ -22,7 +22,7 @@ from voicehub import (
 from voicehub.internal import sample_score
 from voicehub.plugin import Audio
 from voicehub_narrate.jobs.folder import JobFolder
-from voicehub_narrate.jobs.runner import GIVE_UP_AFTER, is_outage
+from voicehub_narrate.jobs.outages import OutageCount
 from voicehub_narrate.jobs.samples import Options
 from voicehub_narrate.jobs.settings import CheckerChoice
 from voicehub_narrate.jobs.takes import (
@@ -73,9 +73,7 @@ class Speaker:
         self._jobs = recipe.jobs or self._voice.plan().concurrency
         check = recipe.check.load() if isinstance(recipe.check, CheckerChoice) else recipe.check
         self._studio = Studio(check, self._jobs)
-        self._outages = 0
-        #: Why rows are no longer tried, if they are not.
-        self.gave_up = ""
+        self.outages = OutageCount()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -105,7 +103,7 @@ class Speaker:
             for row in rows:
                 options = cloning(row.script.lines[0].voice)
                 begun.append((row, [self._begin(x, row.voice, options) for x in row.script.lines]))
-                while begun and (len(begun) > _AHEAD * self._jobs or self.gave_up):
+                while begun and (len(begun) > _AHEAD * self._jobs or self.outages.gave_up):
                     yield self._end(*begun[0])
                     begun.popleft()
             while begun:
@@ -133,18 +131,16 @@ class Speaker:
         return asyncio.run_coroutine_threadsafe(self._make(order, voice), self._loop)
 
     async def _make(self, order: Order, voice: Voice) -> Recording:
-        if self.gave_up:
-            raise LLMBackendRequestError(self.gave_up)
+        if self.outages.gave_up:
+            raise LLMBackendRequestError(self.outages.gave_up)
         try:
             take = await make_take(order, voice, self._studio)
             if take.error:
                 raise take.error
         except VoiceHubError as error:
-            self._outages = self._outages + 1 if is_outage(error) else 0
-            if self._outages >= GIVE_UP_AFTER:
-                self.gave_up = f"Not tried, after {GIVE_UP_AFTER} failures in a row: {error}"
+            self.outages.note(error)
             raise
-        self._outages = 0
+        self.outages.note(None)
         return take
 
     def _take(self, begun: Future[Recording]) -> Recording | str:

@@ -104,7 +104,7 @@ class Worker:
         with closing(made):
             receipt = output.write(run, shard.number, ends())
         reused, seconds = (stored.done, stored.seconds) if stored else (0, 0)
-        return Result(receipt, reused, seconds, self._speaker.gave_up)
+        return Result(receipt, reused, seconds, self._speaker.outages.gave_up)
 
     def preview(self, shard: Shard) -> tuple[list[dict[str, str]], list[tuple[int, str]]]:
         """Each piece, as `Table.preview` has it, and the problems."""

@@ -10,7 +10,6 @@ from voicehub import InvalidInputError, TTSModel, VoiceHubError
 from voicehub.internal import Inputs
 from voicehub.plugin import AtomicFile
 from voicehub_audio.internal import Conversion
-from voicehub_narrate.jobs.folder import JobFolder
 from voicehub_narrate.jobs.outputs import Outputs
 from voicehub_narrate.jobs.report import is_report
 from voicehub_narrate.jobs.runner import Runner
@@ -132,9 +131,9 @@ class Table:
             raise InvalidInputError(f"The ljspeech layout has WAV files, and not {format}.")
         metadata = self._metadata_lines() if layout == "ljspeech" else {}
         AtomicFile(directory / MANIFEST)
-        folder = JobFolder(Path(job.folder or directory / ".job").expanduser())
-        inputs = Inputs(self._inputs, job.inputs, self._cast.inputs)
-        outputs = Outputs(folder, self._path, inputs, job.overwrite)
+        inputs = Inputs(self._inputs, self._cast.inputs)
+        outputs = Outputs.of_job(job, directory / ".job", self._path, inputs)
+        folder = outputs.folder
         clips = Clips(directory, self._rows, metadata, conversion, outputs)
         clips.claim()
         report_path = directory / REPORT
