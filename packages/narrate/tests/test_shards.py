@@ -244,10 +244,39 @@ def test_a_table_its_clips_and_the_output_may_be_at_an_fsspec_address(voicehub, 
     assert engine.spoken[0]["ref_audio"].startswith("data:")
 
 
-def test_an_address_with_a_key_is_refused_and_not_shown():
+@pytest.mark.parametrize(
+    "address",
+    [
+        "memory://name:secret@bucket/out",
+        "s3://name:the/secret@bucket/out",
+        "abfs://box/out?sv=1&sig=secret",
+        "s3://bucket/t.csv?X-Amz-Signature=secret",
+        "simplecache::s3://name:secret@bucket/out",
+    ],
+)
+def test_an_address_with_a_key_is_refused_and_not_shown(address):
     with pytest.raises(InvalidInputError, match="no key") as raised:
-        Place("memory://name:secret@bucket/out")
+        Place(address)
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "hf://datasets/org/set@main/t.csv",
+        "hdfs://host:8020/jo@home/out",
+        "s3://bucket/out?endpoint_override=127.0.0.1:9000&scheme=http",
+        "simplecache::memory://t.csv",
+    ],
+)
+def test_an_address_with_no_key_is_taken_for_an_address(address):
+    assert not Place(address).is_local
+
+
+def test_a_model_of_the_config_may_have_the_name_of_the_output(batch, engine, write):
+    model = {"checkpoint": engine.served, "backend": "vllm", "endpoint": engine.endpoint}
+    flags = ["-m", "out", "--config", write("c.json", json.dumps({"models": {"out": model}}))]
+    assert [batch("--json", flags=flags)["reused"] for _ in range(2)] == [0, 25]
 
 
 def test_ray_asks_for_its_extra(batch, monkeypatch):

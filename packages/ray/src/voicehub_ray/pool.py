@@ -7,8 +7,10 @@ import logging
 import os
 import pickle
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
@@ -34,6 +36,7 @@ class RayPool:
         import ray.data
 
         each = share(self._recipe, ray.cluster_resources(), count)
+        recipe = replace(self._recipe, jobs=each.jobs)
         variables = {name: os.environ[name] for name in ("VOICEHUB_CHECK",) if name in os.environ}
         if not each.on_gpu:
             variables |= {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
@@ -48,7 +51,7 @@ class RayPool:
             .flat_map(partial(_read, tasks), num_cpus=0, label_selector=here)
             .map(
                 _Actor,
-                fn_constructor_args=(replace(self._recipe, jobs=each.jobs), method, variables),
+                fn_constructor_args=(recipe, method, variables, Path.cwd()),
                 compute=workers,
                 num_cpus=1,
                 num_gpus=int(each.on_gpu),
@@ -82,9 +85,11 @@ def _read(tasks: Tasks, _: Any) -> Iterator[Cell]:
 
 class _Actor:
     def __init__(
-        self, recipe: Recipe, method: Callable[..., Any], variables: dict[str, str]
+        self, recipe: Recipe, method: Callable[..., Any], variables: dict[str, str], folder: Path
     ) -> None:
         os.environ.update(variables)
+        with suppress(OSError):  # a node needs the command's folder only if a path starts there
+            os.chdir(folder)
         self._recipe, self._method = recipe, method
 
     @cached_property

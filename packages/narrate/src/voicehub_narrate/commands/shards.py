@@ -93,7 +93,7 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 
 def _recipe(arguments: argparse.Namespace, table: Place) -> Recipe:
     from voicehub_audio.internal import Conversion
-    from voicehub_narrate.shards.recipe import Recipe, anchored
+    from voicehub_narrate.shards.recipe import Recipe
     from voicehub_narrate.tables.cells import row_options
     from voicehub_narrate.tables.place import Place
     from voicehub_text.internal import Lexicon
@@ -104,7 +104,7 @@ def _recipe(arguments: argparse.Namespace, table: Place) -> Recipe:
         voice.plan(**options)
     loudness = parse_loudness(arguments.loudness)
     return Recipe(
-        choice=anchored(library.choice),
+        choice=library.choice,
         folder=table if table.is_folder() else table.parent,
         voice=arguments.voice,
         options=row_options(options, voice.model.support, Place(Path.cwd())),

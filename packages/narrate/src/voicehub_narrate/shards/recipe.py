@@ -1,9 +1,7 @@
 """All that a worker needs to speak rows, as plain data with no key in it."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 from voicehub_audio.internal import Conversion
@@ -27,13 +25,3 @@ class Recipe:
     retakes: int = 2
     #: The takes that one worker makes at once. By default, the model's own number.
     jobs: int | None = None
-
-
-def anchored(choice: ModelChoice) -> ModelChoice:
-    """With whole paths, since a worker has another working folder."""
-
-    def whole(name: str | None) -> str | None:
-        return str(Path(name).absolute()) if name and os.access(name, os.F_OK) else name
-
-    config = whole(os.fspath(choice.config)) if choice.config else None
-    return replace(choice, name=whole(choice.name), codec=whole(choice.codec), config=config)

@@ -17,6 +17,10 @@ from voicehub_narrate.documents.files import MIB
 
 _PYARROW = ("s3", "gs", "gcs", "abfs", "abfss", "hdfs", "viewfs")
 _MOST_CLIP_BYTES = 64 * MIB
+# A password, which may have slashes as AWS's do; or a query that is signed or has a token.
+_HOLDS_A_KEY = re.compile(
+    r"://[^/:]*:(?!\d+/)[^?]*@|(?i:[?&][\w-]*(sig|signature|token|key|secret|password)=)"
+)
 
 
 class Place:
@@ -24,8 +28,8 @@ class Place:
 
     def __init__(self, address: str | os.PathLike[str], *parts: str) -> None:
         address = os.fspath(address).removeprefix("file://")
-        self.is_local = not re.match(r"[A-Za-z][\w+.-]+://", address)
-        if not self.is_local and re.search(r"://[^/]*:[^/]*@", address):
+        self.is_local = not re.match(r"[A-Za-z][\w+.:-]+://", address)
+        if not self.is_local and _HOLDS_A_KEY.search(address):
             raise InvalidInputError("An address must hold no key. Set it in the environment.")
         self._address = str(Path(address).expanduser().absolute()) if self.is_local else address
         self._parts = parts
