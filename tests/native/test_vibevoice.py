@@ -110,16 +110,19 @@ def test_the_budget_that_follows_the_text_is_seen_when_it_is_spent(tiny):
 
 
 def test_a_checker_expects_no_tag_to_be_spoken_and_its_words_keep_their_places(model):
-    def check(audio, text, language):
-        texts.append(text)
-        at = text.index("No.")
-        return Verdict(True, words=(Word("No.", (at, at + 3), 0, 0.1),))
+    class Ear:
+        reads_phonemes = True
+
+        def check(self, audio, text, language):
+            texts.append(text)
+            at = text.index("No")
+            return Verdict(True, words=(Word("No", (at, at + 2), 0, 0.1),))
+
+        align = check
 
     texts, script = [], "Speaker 1: Yes.[S1]No."
-    ear = type("Ear", (), {"reads_phonemes": True, "check": lambda _, *heard: check(*heard)})()
-    ear.align = ear.check
-    (word,) = model.generate(script, check=ear, word_timings=True).words
-    assert (texts[0].split(), script[slice(*word.span)]) == (["Yes.", "No."], "No.")
+    (word,) = model.generate(script, check=Ear(), word_timings=True).words
+    assert (texts[0].split(), script[slice(*word.span)]) == (["Yes.", "No."], "No")
 
 
 def test_a_speaker_with_no_clip_is_refused_before_anything_loads(tiny):
