@@ -154,8 +154,8 @@ def test_a_shard_that_is_cut_or_misplaced_is_named_and_kept(batch, layout):
 def test_bad_rows_in_any_shard_are_refused_before_any_speech(batch, engine, write):
     lines = [f"{name},{text}," for name, text in TEXTS.items()]
     for last, told in [
-        ("R3,Again.,", "line 27: the id"),
-        ("../up,Out.,", "line 27: the id '../up'"),
+        ("r3,Again.,", "line 27: the id 'r3' is also that of line 5"),
+        (f"{'x' * 201},Long.,", "line 27: the id 'xxx"),
         ("new,Who?,nobody", "line 27: "),
         ("new,,ryan", "line 27: it has no text"),
     ]:

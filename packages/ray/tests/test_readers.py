@@ -12,6 +12,7 @@ from voicehub_cli import main
 from voicehub_testing import Reply
 
 IDS = ["a", "b", "c", "d", "e", "f", "1.5", "1.6", "1%2E5", "x/y.z", "__é__", "長" * 60]
+IDS += ["A", "a.wav", "<urn:uuid:1>", "-dQw4", "../up"]
 TEXTS = {name: f"Row {chr(97 + number)} is here." for number, name in enumerate(IDS)}
 # Both libraries leave files for the garbage collector to close.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -47,6 +48,8 @@ def test_webdataset_finds_each_row_whatever_its_id(write, says):
     write("webdataset")
     rows = list(webdataset.WebDataset("out/train-{000000..000001}.tar", shardshuffle=False))
     assert [json.loads(row["json"])["id"] for row in rows] == IDS
+    keys = [row["__key__"] for row in rows[-3:]]
+    assert keys == ["%3Curn%3Auuid%3A1%3E", "%2DdQw4", "%2E%2E%2Fup"]
     assert all(says(row["wav"], text) for row, text in zip(rows, TEXTS.values(), strict=True))
 
 

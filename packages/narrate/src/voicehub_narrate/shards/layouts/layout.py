@@ -1,9 +1,14 @@
 """What every layout stores, and how it is asked to."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any, ClassVar
+
+# Readers end a key at its first dot, and pass over names that start with two underscores. The
+# rest would be trouble in a file's name, once the audio is unpacked.
+_NOT_IN_A_KEY = re.compile(r'[%./\\:*?"<>|]|^[_-]')
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,11 @@ class Spoken:
     warnings: list[str]
     #: The `text`, `start` and `end` of each written word, if its voice times them.
     words: list[dict[str, Any]]
+
+    @property
+    def key(self) -> str:
+        """The name of its audio, less the suffix."""
+        return _NOT_IN_A_KEY.sub(lambda found: f"%{ord(found[0]):02X}", self.id)
 
 
 @dataclass(frozen=True)

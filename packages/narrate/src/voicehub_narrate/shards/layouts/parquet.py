@@ -32,7 +32,7 @@ class Parquet(Layout):
         return pa.schema(columns, {"huggingface": json.dumps({"info": {"features": features}})})
 
     def record(self, row: Spoken) -> dict[str, Any]:
-        return vars(row) | {"audio": {"bytes": row.audio, "path": f"{row.id}.{self.format}"}}
+        return vars(row) | {"audio": {"bytes": row.audio, "path": f"{row.key}.{self.format}"}}
 
     def pack(
         self, rows: Iterable[Spoken], receipt: Callable[[], str], scratch: IO[bytes]

@@ -2,15 +2,11 @@
 
 import io
 import json
-import re
 import tarfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from voicehub_narrate.shards.layouts.layout import Layout, Spoken
-
-# Readers end a key at its first dot, and pass over names that start with two underscores.
-_NOT_IN_A_KEY = re.compile(r"[%./]|^_")
 
 
 class WebDataset(Layout):
@@ -21,9 +17,8 @@ class WebDataset(Layout):
     ) -> list[IO[bytes]]:
         with tarfile.open(fileobj=scratch, mode="w", encoding="utf-8") as tar:
             for row in rows:
-                key = _NOT_IN_A_KEY.sub(lambda found: f"%{ord(found[0]):02X}", row.id)
                 for suffix, data in (("json", _facts(row)), (self.format, row.audio)):
-                    member = tarfile.TarInfo(f"{key}.{suffix}")
+                    member = tarfile.TarInfo(f"{row.key}.{suffix}")
                     member.size = len(data)
                     tar.addfile(member, io.BytesIO(data))
         header = _header(f"{scratch.tell()} {receipt()}")
