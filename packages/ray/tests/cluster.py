@@ -75,7 +75,7 @@ def running(*command, **settings):
 
 
 def wait_until(condition, process):
-    end = time.monotonic() + 400
+    end = time.monotonic() + 300
     while not condition():
         assert process.poll() is None
         assert time.monotonic() < end
@@ -144,14 +144,17 @@ def test_each_row_ends_once_after_a_worker_the_driver_and_a_node_are_killed(
     pq.write_table(table, "speech/t.parquet", filesystem=store)
     command = [sys.executable, "-c", MAIN, "batch", address("t.parquet"), "-o", address("out")]
     command += ["--ray", cluster.address, "--layout", "parquet", "--jobs", "4", "--json"]
-    allowed = 45
+    command += ["--shard-rows", "10"]
+    allowed, held = 40, []
+    middles = {text: n for n, text in enumerate(TEXTS.values()) if n % 10 in (4, 5, 6)}
 
     def answer(request):
-        """Holds the speech back, so that each kill falls in the middle of the run."""
+        """Past the rows allowed, holds each shard in its middle, so that the kills fall there."""
         reply = engine.answer(request)
-        turn = len(engine.spoken)
-        while request.method == "POST" and turn > allowed and not is_over.wait(0.05):
-            pass
+        if request.method == "POST" and (row := middles.get(request.json["input"], -1)) >= allowed:
+            held.append(row)
+            while row >= allowed and not is_over.wait(0.05):
+                pass
         return reply
 
     def files():
@@ -164,9 +167,11 @@ def test_each_row_ends_once_after_a_worker_the_driver_and_a_node_are_killed(
         tables = (pq.read_table(io.BytesIO(store.open_input_file(p).read())) for p in paths)
         return [row for table in tables for row in table.to_pylist()]
 
-    def is_held():
-        """Both workers then have two requests open."""
-        return len(engine.spoken) >= allowed + 4
+    def hold(driver):
+        """Wait until both workers have their two requests open. Neither may open a third."""
+        wait_until(lambda: sum(row >= allowed for row in held) >= 4, driver)
+        time.sleep(0.5)
+        assert sorted(row % 10 for row in held if row >= allowed) == [4, 4, 5, 5]
 
     engine.fail(Reply.error(400, "no thanks"), when=lambda text: text == TEXTS["r123"])
     gate, is_over = Server(answer), threading.Event()
@@ -174,20 +179,18 @@ def test_each_row_ends_once_after_a_worker_the_driver_and_a_node_are_killed(
     request.addfinalizer(is_over.set)
     command += ["--model-type", "fishtts", "--backend", "vllm", "--endpoint", gate.endpoint]
     with running(*command) as driver:
-        wait_until(is_held, driver)
-        time.sleep(0.5)
-        assert len(engine.spoken) == allowed + 4
+        hold(driver)
         workers(head)[0].kill()
         allowed = 100
-        wait_until(is_held, driver)
+        hold(driver)
     allowed = 10_000  # the dead driver's workers end the shards that they have begun
     wait_until(lambda: not workers(head) + workers(second), head.all_processes["raylet"][0].process)
     kept, asked = {row["text"] for row in rows()}, len(engine.spoken)
     assert 30 <= len(kept) <= 200
 
-    allowed = asked + 30
+    allowed = 200
     with running(*command, stdout=subprocess.PIPE) as driver:
-        wait_until(is_held, driver)
+        hold(driver)
         cluster.remove_node(second, allow_graceful=False)
         allowed = 10_000
         totals = json.loads(driver.communicate(timeout=600)[0])
