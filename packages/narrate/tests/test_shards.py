@@ -118,6 +118,7 @@ def test_an_engine_that_refuses_the_key_stops_the_job(batch, engine):
         (["--voice", "ryan", "--seed", "3"], "another model, voice"),
         (["--lexicon", "words.json"], "another model, voice"),
         (["--layout", "webdataset"], "another --layout"),
+        (["--layout", "flat"], "holds shards"),
         (["--format", "flac"], "another --format"),
         (["--shard-rows", "7"], "another --shard-rows"),
         (["--overwrite"], "does not go with shards"),

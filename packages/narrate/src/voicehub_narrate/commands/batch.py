@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voicehub import InvalidInputError
@@ -82,6 +83,10 @@ def run(arguments: argparse.Namespace) -> int:
         return shards.run(arguments, table_settings(arguments))
     if arguments.shard_rows is not None:
         raise InvalidInputError("--shard-rows needs --layout webdataset or parquet.")
+    if arguments.output and Path(arguments.output, ".shards").is_dir():
+        raise InvalidInputError(
+            f"{arguments.output} holds shards. Give their --layout, or name another output."
+        )
     with read_library(arguments) as library:
         table = read_table(arguments.table, arguments, library, arguments.lexicon)
         if not arguments.dry_run:
