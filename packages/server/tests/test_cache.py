@@ -126,7 +126,11 @@ def test_a_hit_is_the_same_reply_after_a_restart(site, caplog, fields):
     assert 'cache_total{model="main",result="hit"} 1.0' in site.gateway.metrics()
 
 
-def test_a_hit_has_the_word_timings_and_the_usage(site):
+def test_a_hit_has_the_word_timings_and_the_usage(site, monkeypatch):
+    timed = [voicehub.Word("Please", (0, 6), 0, 0.3), voicehub.Word("hold", (7, 11), 0.3, 0.6)]
+    aligner = SimpleNamespace(align=lambda *_: timed)
+    monkeypatch.setattr("voicehub._dispatch.call.get_aligner", lambda _: aligner)
+
     def facts():
         reply = site.run(lambda: site.post(word_timings=True, stream_format="sse"))
         events = [json.loads(line[6:]) for line in reply.text.split("\n\n") if line]

@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import voicehub
-from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError
-from voicehub.internal import adapter_of, plugin_problems
+from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError, internal
 from voicehub.plugin import call_hook
 from voicehub_cli.console import show, show_json
 from voicehub_cli.flags import add_model_arguments, read_choice, read_config
@@ -43,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Print the findings. The exit status is 1 if any of them is a problem."""
     installation = dict(ChainMap(*call_hook(voicehub_installation)))
-    broken = plugin_problems()
+    broken = internal.plugin_problems()
     families = sorted({record.model_type for record in voicehub.list_llm_backend_support()})
     findings = _examine(read_choice(arguments), read_config(arguments))
     healthy = not broken and not any(finding.problems for finding in findings)
@@ -141,7 +140,7 @@ def _named(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -
 
 
 def _unasked(name: str, endpoint: str | None, model: voicehub.TTSModel) -> Finding:
-    install = list(adapter_of(model).install_commands)
+    install = list(internal.adapter_of(model).install_commands)
     return Finding(name, endpoint, launch=model.launch_command(), install=install)
 
 
