@@ -103,11 +103,6 @@ def row_id(cells: dict[str, Any], number: int) -> str:
     return name
 
 
-def repeated(name: str, first: int) -> str:
-    """The problem of an id that is like the one on line `first`."""
-    return f"the id {name!r} names the same file as that of line {first}."
-
-
 def problem_of(error: Exception) -> str:
     name = getattr(error, "filename", None)
     return f"{getattr(error, 'strerror', '')}: {name}" if name else str(error)

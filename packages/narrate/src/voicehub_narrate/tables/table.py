@@ -20,7 +20,7 @@ from voicehub_narrate.tables import ljspeech
 from voicehub_narrate.tables.clips import MANIFEST, REPORT, Clips, Row, folded
 from voicehub_narrate.tables.place import Place
 from voicehub_narrate.tables.rows import Shape, read_rows
-from voicehub_narrate.tables.scripts import RowScripts, problem_of, refuse, repeated, row_id
+from voicehub_narrate.tables.scripts import RowScripts, problem_of, refuse, row_id
 from voicehub_text import Unreadable, UnreadableTextError
 from voicehub_text.internal import Lexicon, LexiconSource, settle
 from voicehub_voices import Voice
@@ -76,7 +76,9 @@ class Table:
             try:
                 name = row_id(cells, number)
                 if (first := lines.setdefault(folded(name), line)) != line:
-                    raise InvalidInputError(repeated(name, first))
+                    raise InvalidInputError(
+                        f"the id {name!r} names the same file as that of line {first}."
+                    )
                 self._rows.append(self._scripts.row(name, line, cells))
             except UnreadableTextError as error:
                 unreadable += (replace(p, place=f"line {line}") for p in error.places)
