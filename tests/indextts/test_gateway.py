@@ -22,6 +22,8 @@ from .serving import serving
 TEXT = "Good morning."
 STREAM, FLAT = "/v1/text2audio/stream", "/v1/text2audio/indextts"
 FIFTY_CODES = pytest.approx(86 * 256 * 16000 / 22050, abs=2)
+#: The model speaks once as it loads, and once in the voice of the config.
+WARM = 2
 
 
 @contextmanager
@@ -63,7 +65,7 @@ def samples(reply):
 
 
 def test_the_model_is_resident_and_warm_before_any_caller(makers, client):
-    assert (len(makers.built), len(makers.segments)) == (1, 1)
+    assert (len(makers.built), len(makers.segments)) == (1, WARM)
     for path in (STREAM, FLAT):
         assert len(samples(client.post(path, json={"text": TEXT}))) == FIFTY_CODES
     assert len(makers.built) == 1
@@ -81,7 +83,7 @@ def test_a_whole_set_of_settings_works_and_the_idle_ones_are_named(makers, clien
         assert reply.headers["x-voicehub-ignored"].startswith("num_beams")
         used = makers.segments[-1]
         assert (used["top_k"], used["max_generate_length"], used["num_beams"]) == (9, 900, 1)
-    assert makers.clips_read == 2
+    assert makers.clips_read == WARM + 2  # the makers keep only the last
 
 
 def test_a_voices_own_emotion_can_be_weakened(client):
@@ -110,7 +112,7 @@ def test_a_voices_own_emotion_can_be_weakened(client):
 )
 def test_bad_requests(makers, client, path, fields, status):
     assert client.post(path, json={"text": TEXT, **fields}).status_code == status
-    assert len(makers.segments) == 1
+    assert len(makers.segments) == WARM
 
 
 def test_a_cut_take_breaks_the_stream(client):
@@ -140,7 +142,7 @@ def test_the_status_has_the_settings_and_no_path(makers, client, tmp_path):
     assert client.get("/healthz").json() == {"ok": True}
     for path in ("/warmup", "/v1/text2audio/warmup"):
         assert client.post(path, json={"text": "Hi.", "max_chunks": 1}).json()["ok"] is True
-    assert len(makers.segments) == 3
+    assert len(makers.segments) == WARM + 2
 
 
 def test_our_own_client_speaks_through_it(client):
@@ -188,7 +190,7 @@ def test_no_caller_can_name_a_file(makers, client, service, front, tmp_path, nam
             ("/v1/audio/speech", {"input": TEXT, **path}),
         ]:
             assert gateway.post(route, json=fields).status_code == 400
-    assert (len(makers.segments), service.spoken) == (1, [])
+    assert (len(makers.segments), service.spoken) == (WARM, [])
 
 
 def test_a_file_is_refused_even_where_it_would_be_idle(client, tmp_path):
