@@ -37,6 +37,8 @@ def adapter_of(model):
 
 class Promises:
     model_type: str
+    #: How often the makers' code encodes one clip.
+    encodings = 1
     #: The checkpoint that clones, and options that give its endless twin 500 steps or more.
     variant = {}
     long_take = {"max_new_tokens": 4000}
@@ -115,9 +117,9 @@ class Promises:
         with torch.nn.modules.module.register_module_forward_pre_hook(count):
             output = model.generate(f"{TEXT} " * 3, **self.clone, piece_chars=30, seed=1)
             model.generate(TEXT, **self.clone, seed=1)
-            assert (output.metadata["pieces"], len(calls)) == (3, 1)
+            assert (output.metadata["pieces"], len(calls)) == (3, self.encodings)
             model.generate(TEXT, **self.clone | {"reference_audio": tone_wav(3)}, seed=1)
-        assert len(calls) == 2
+        assert len(calls) == 2 * self.encodings
 
     def test_a_control_token_is_refused_before_anything_loads(self, model):
         with pytest.raises(LLMBackendCompatibilityError, match=r"<\|im_end\|>"):

@@ -35,6 +35,7 @@ class TestConformance(FamilyConformance):
 
 class TestPromises(Promises):
     model_type, encoder = "voxcpm", "CausalEncoder"
+    encodings = 2  # as the reference, and as the speech to continue
     long_take = {"max_new_tokens": 500}
 
 

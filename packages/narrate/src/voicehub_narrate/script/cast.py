@@ -109,3 +109,6 @@ class NamedVoices(Mapping[str, Voice]):
 
     def __len__(self) -> int:
         return len(self._listed)
+
+    def __bool__(self) -> bool:
+        return True  # with none listed, it still finds the stored ones
