@@ -25,9 +25,11 @@ def _unresampled():
 
 
 def take(heard, alphabet=ALPHABET):
-    """Each letter and space takes 60 ms, from 0.1 s."""
+    """Each letter and space takes 60 ms, from 0.1 s. A frame's middle sample tells its letter."""
     frames = "\0" * 5 + "".join(f"{letter}\0\0" for letter in heard) + "\0" * 5
-    return np.repeat([alphabet.index(letter) for letter in frames], FRAME).astype(np.float32) / 1e7
+    samples = np.repeat([alphabet.index(letter) for letter in frames], FRAME) / 1e7
+    samples[5 * FRAME + 1 : -5 * FRAME : 2] = 0.1
+    return samples.astype(np.float32)
 
 
 def hear(samples, alphabet=ALPHABET):
@@ -106,6 +108,9 @@ def test_any_fair_reading_passes(text, readings):
         ("We promise it", "we gream it", '"promise" was heard as "gream"', "promise"),
         ("Cannot go", "can go", '"Cannot" was heard as "can"', "Cannot"),
         ("Good bread", "seven bread", '"Good" was heard as "seven"', "Good"),
+        ("Ask Windibank now", "ask never now", '"Windibank" was heard as "never"', "Windibank"),
+        ("I will go", "the will go", '"I will" was heard as "the will"', "I will"),
+        ("She rose", "sheshe rose", '"she" was added', ""),
         ("You could go", "you couldn't go", '"could" was heard as "couldn\'t"', "could"),
     ],
 )
@@ -140,6 +145,42 @@ def faintly(text, heard, word, cost):
 )
 def test_a_trace_serves_for_a_weak_word_but_not_for_a_negation_or_number(text, word, reason):
     assert faintly(text, text.lower(), word, 5).reason == reason
+
+
+def with_a_trace(text, heard, letter, at):
+    """The model expects `letter` in the space before the part `at`, though it is not said."""
+    frame = 5 + 3 * heard.index(at) - 2
+
+    def mishear(samples):
+        letters = hear(samples)
+        letters.costs[frame, ALPHABET.index(letter)] = 6
+        return letters
+
+    return judge(take(heard), mishear, text, "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "heard", "letter", "at", "reason"),
+    [
+        ("Take a seat", "take seat", "a", "seat", '"a" is missing.'),
+        ("Take a seat", "take  seat", "a", "seat", ""),
+        ("I say so", "say so", "i", "say", '"I" is missing.'),
+        ("I often do", "often do", "i", "often", ""),
+    ],
+)
+def test_a_trace_needs_a_sound_of_its_own_unless_a_pronoun_runs_into_a_vowel(
+    text, heard, letter, at, reason
+):
+    assert with_a_trace(text, heard, letter, at).reason == reason
+
+
+@pytest.mark.parametrize(
+    ("words", "cost"),
+    [("all", 0), ("a ll", 0), ("al", 16), ("ale", 16), ("", 48), ("a" * 20, np.inf)],
+)
+def test_the_misfit_of_words_is_the_cost_of_each_wrong_letter(words, cost):
+    letters = hear(take("all"))
+    assert letters.misfit(words, 0, len(letters.costs)) == cost
 
 
 def test_a_repeat_is_found_that_the_model_all_but_passes_over():

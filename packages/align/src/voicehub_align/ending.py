@@ -3,9 +3,8 @@
 import numpy as np
 
 from voicehub.plugin import Samples
-from voicehub_align.letters import RATE
+from voicehub_align.levels import FRAME, levels
 
-_FRAME = 0.02
 #: Sound that lasts this long, from `_DYING_AWAY` seconds after the last word, is noise.
 _NOISE_SECONDS, _DYING_AWAY = 0.5, 0.2
 # Levels against the take's loud parts: silence; a last frame that shows a cut; and one that does
@@ -14,16 +13,9 @@ _QUIET_DB, _CUT_DB, _CUT_WORD_DB = -35, -15, -25
 
 
 def has_noise_after(samples: Samples, seconds: float) -> bool:
-    after = _levels(samples)[round((seconds + _DYING_AWAY) / _FRAME) :]
-    return _FRAME * int(np.count_nonzero(after > _QUIET_DB)) > _NOISE_SECONDS
+    after = levels(samples)[round((seconds + _DYING_AWAY) / FRAME) :]
+    return FRAME * int(np.count_nonzero(after > _QUIET_DB)) > _NOISE_SECONDS
 
 
 def breaks_off(samples: Samples, *, is_misheard: bool) -> bool:
-    return bool(_levels(samples)[-1] > (_CUT_WORD_DB if is_misheard else _CUT_DB))
-
-
-def _levels(samples: Samples) -> Samples:
-    size = round(_FRAME * RATE)
-    power = np.pad(samples, (size - len(samples) % size, 0)).reshape(-1, size).var(axis=1)
-    decibels = 10 * np.log10(power + 1e-12)
-    return np.asarray(decibels - max(np.percentile(decibels, 95), -60), np.float32)
+    return bool(levels(samples)[-1] > (_CUT_WORD_DB if is_misheard else _CUT_DB))

@@ -22,6 +22,8 @@ SHORT = word_set("""
 """)
 #: Words that speakers half swallow.
 WEAK = word_set("a an and as at had has have he her him his i in is it of the to you")
+#: Those of them that may all but vanish.
+PRONOUNS = word_set("he i")
 NEGATION = re.compile(r"\b(?:not?|never|nor|none|nothing|nobody|neither|cannot)\b|n't\b")
 #: Words that sound much alike, and mean something else.
 NUMBERS = word_set("""

@@ -5,29 +5,36 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 
 from anyascii import anyascii
 from jellyfish import metaphone
 from rapidfuzz.distance import LCSseq, Levenshtein
 
+from voicehub.plugin import Samples
 from voicehub_align.english import NEGATION, NUMBERS, WEAK
-from voicehub_align.letters import SPACE, Letters
+from voicehub_align.letters import Letters
+from voicehub_align.levels import levels
 from voicehub_align.script import Term
-from voicehub_align.search import search
-from voicehub_align.sounds import PHONEME, difference
+from voicehub_align.sounds import PHONEME, Difference, difference
 from voicehub_align.stretches import MISHEARD, Stretch
+from voicehub_align.weak import is_lost
 
 # How badly a stretch must fit, in the unit of `Letters.costs`, to be added or replaced speech.
 _ADDED = 8
 _REPLACED = 25
-#: How badly each letter of a word may fit the pause beside it, for the word to be said twice.
-_REPEATED = 2.5
+#: How badly each letter of a word may fit a second time, for it to be surely or perhaps repeated.
+_REPEATED, _MAYBE_REPEATED = 2.5, 3.8
 #: The share of a word's consonants that may be misheard, and the most that count.
 _MISHEARD_SHARE, _CONSONANTS = 0.7, 8
-#: How much of its sound must differ, and what share, for a word or a name to be another.
-_OTHER_WORD, _OTHER_NAME = (5, 0.45), (8, 0.7)
+# How much of its sound must differ, and what share, for it to be another: a word; one that fits
+# worse than `_REPLACED`; a name; and a name that the dictionary lacks.
+_OTHER_WORD, _PLAINLY_OTHER, _OTHER_NAME, _OTHER_RARE_NAME = (
+    (5, 0.45),
+    (4, 0.45),
+    (6, 0.65),
+    (9, 0.7),
+)
 #: How many letters of a misheard name may be left over beside it.
 _LEFT_OVER = 5
 
@@ -43,44 +50,48 @@ class Fault:
     is_sure: bool = False
 
 
-def faults(found: Sequence[Stretch], letters: Letters, language: str | None) -> list[Fault]:
+def faults(
+    found: Sequence[Stretch], letters: Letters, samples: Samples, language: str | None
+) -> list[Fault]:
     """In order."""
-    wrong = list(_wrong(found, letters, language))
-    for repeat in _repeats(found, letters):
+    wrong = list(_wrong(found, letters, levels(samples), language))
+    for repeat in _repeats(found, letters, language):
         if not any(other.first < repeat.last and repeat.first < other.last for other in wrong):
             wrong.append(repeat)
     return sorted(wrong, key=lambda fault: (fault.first, fault.span))
 
 
-def _wrong(found: Sequence[Stretch], letters: Letters, language: str | None) -> Iterator[Fault]:
+def _wrong(
+    found: Sequence[Stretch], letters: Letters, loudness: Samples, language: str | None
+) -> Iterator[Fault]:
     place = next((term.span[0] for stretch in found for term in stretch.terms), 0)
     for index, stretch in enumerate(found):
         heard = letters.read(stretch.first, stretch.last)
         spans = [term.span for term in stretch.terms if term.kind != "tag"] or [(place, place)]
-        place = max([place, *(term.span[1] for term in stretch.terms)])
+        span, place = (spans[0][0], spans[-1][1]), max([place, *(t.span[1] for t in stretch.terms)])
         neighbours = [*found[index - 1 : index], *found[index + 1 : index + 2]]
-        if stretch.is_missing and stretch.expected in WEAK:
+        if language == "en" and stretch.expected in WEAK:
             following = found[index + 1].first if index + 1 < len(found) else None
-            if letters.read(stretch.first, following):  # something as faint was heard for it
+            if is_lost(found, index, letters, loudness):
+                yield Fault(span, stretch.first, stretch.first, "")
                 continue
+            if stretch.is_missing and letters.read(stretch.first, following):
+                continue  # something as faint was heard for it
         if _is_fault(stretch, heard, neighbours, language):
-            yield Fault((spans[0][0], spans[-1][1]), stretch.first, stretch.last, heard)
+            yield Fault(span, stretch.first, stretch.last, heard)
 
 
-def _repeats(found: Sequence[Stretch], letters: Letters) -> Iterator[Fault]:
-    """The model expects no word twice, and all but passes over one. So each is sought again."""
-    edges = (Stretch(frame, frame, ()) for frame in (-1, len(letters.costs) + 1))
-    for before, after in pairwise([next(edges), *(s for s in found if s.said), next(edges)]):
-        start = before.last + 1
-        costs = letters.costs[start : max(start, after.first - 1)]
-        if not costs.size or costs[:, SPACE + 1 :].min() > _REPEATED:
-            continue
-        for term, reading in (*before.said[-1:], *after.said[:1]):
-            again = replace(term, readings=(reading,), worth=_REPEATED * len(reading))
-            for step in search(replace(letters, costs=costs), [again]) if reading else ():
-                if step.reading and step.cost < again.worth:
-                    frames = start + step.first, start + step.last
-                    yield Fault((term.span[1],) * 2, *frames, reading, is_sure=len(reading) > 2)
+def _repeats(found: Sequence[Stretch], letters: Letters, language: str | None) -> Iterator[Fault]:
+    """The model expects no word twice, and all but passes over one. So each is tried twice."""
+    said = [stretch for stretch in found if stretch.said and not stretch.is_missing]
+    for index, stretch in enumerate(said):
+        first = said[index - 1].last if index else 0
+        last = said[index + 1].first if index + 1 < len(said) else len(letters.costs)
+        if len(stretch.said) == 1 and (word := stretch.expected):
+            cost = letters.misfit(2 * word, first, last) / len(word)
+            if cost < (_MAYBE_REPEATED if language == "en" else _REPEATED):
+                span, is_sure = (stretch.terms[0].span[1],) * 2, cost < _REPEATED and len(word) > 2
+                yield Fault(span, first, last, word, is_sure)
 
 
 def _is_fault(
@@ -105,17 +116,22 @@ def _is_replaced(stretch: Stretch, heard: str, language: str | None) -> bool:
         kinds, found = {term.kind for term in stretch.terms}, difference(expected, heard)
         lost = len(NEGATION.findall(expected)) - len(NEGATION.findall(heard))
         if lost > 0 or (lost and kinds == {"word"}):  # a name may sound like one
-            return not found or found.distance >= PHONEME
-        if found and kinds == {"word"}:
-            is_slurred = expected in WEAK and heard in WEAK and stretch.cost <= _REPLACED
-            return found.is_over(*_OTHER_WORD) and not is_slurred
-        if found and all(r for _, r in stretch.said) and found.is_over(*_OTHER_NAME):
+            return not found or found.is_guessed or found.distance >= PHONEME
+        if found and kinds == {"word"} and not found.is_guessed:
+            return found.is_over(*(_OTHER_WORD if stretch.cost <= _REPLACED else _PLAINLY_OTHER))
+        if found and "name" in kinds and _is_other_name(stretch, found):
             return True
     # A name, a rare word or another language: only the spelling tells how it sounds.
     ours, theirs = (metaphone(anyascii(s)).replace(" ", "") for s in (expected, heard))
     allowed = max(1 + (expected in WEAK), _MISHEARD_SHARE * min(len(ours), _CONSONANTS))
     allowed += sum(_room(term, reading) for term, reading in stretch.said)
     return stretch.cost > _REPLACED and Levenshtein.distance(ours, theirs) > allowed
+
+
+def _is_other_name(stretch: Stretch, found: Difference) -> bool:
+    if found.is_guessed:  # one with several readings may be said in yet another way
+        return all(len(t.readings) == 1 for t in stretch.terms) and found.is_over(*_OTHER_RARE_NAME)
+    return all(term.readings for term in stretch.terms) and found.is_over(*_OTHER_NAME)
 
 
 def _room(term: Term, reading: str) -> int:

@@ -9,7 +9,7 @@ from typing import Literal
 import regex
 from anyascii import anyascii
 
-from voicehub_align.english import COMMON, SHORT, WEAK
+from voicehub_align.english import COMMON, PRONOUNS, SHORT, WEAK
 from voicehub_align.readings import readings, with_its_month
 from voicehub_text.forms import spoken_forms
 from voicehub_text.internal import CHARACTER, RUN, TAG, spelling_of
@@ -24,7 +24,7 @@ _TERM = regex.compile(
 )
 
 # A speaker may swallow a weak word, so that the model hears only a trace of it.
-_WORTH, _WEAK_WORTH, _PRONOUN_WORTH = 6.0, 14.0, 20.0
+_WORTH, _WEAK_WORTH, _PRONOUN_WORTH = 6.0, 11.0, 17.0
 
 #: A name must be said, but its spelling does not tell how. A tag or sign may be any sound, or none.
 Kind = Literal["word", "name", "tag"]
@@ -65,7 +65,7 @@ def terms(
 def _worth(reading: str, language: str | None) -> float:
     if language != "en" or reading not in WEAK:
         return _WORTH
-    return _PRONOUN_WORTH if reading in ("i", "he") else _WEAK_WORTH
+    return _PRONOUN_WORTH if reading in PRONOUNS else _WEAK_WORTH
 
 
 def _parts(

@@ -1,6 +1,7 @@
 """Hears a doubtful place again, slower. The model's own slips seldom survive that; faults do."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import soxr
@@ -35,8 +36,9 @@ def confirmed(
         end = letters.time(found[high].first) if high < len(found) else len(samples) / RATE
         part = samples[max(0, round(start * RATE)) : max(0, round(end * RATE))]
         again = hear(soxr.resample(part, RATE * _SPEED, RATE))
+        again = replace(again, step=again.step * _SPEED, start=again.start * _SPEED)
         terms = [term for stretch in found[low:high] for term in stretch.terms]
-        return faults(stretches(again, terms), again, language)
+        return faults(stretches(again, terms), again, part, language)
 
     def is_found_again(fault: Fault) -> bool:
         low = sum(stretch.last < fault.first - reach for stretch in found)
@@ -51,7 +53,7 @@ def confirmed(
         return any(words_between(other) <= 1 for other in look(low, high))
 
     sure = 0
-    for fault in faults(found, letters, language):
+    for fault in faults(found, letters, samples, language):
         is_long = max(fault.span[1] - fault.span[0], len(fault.heard)) > _LONGEST
         if is_long or fault.is_sure or sure >= _ENOUGH or is_found_again(fault):
             sure += 1
