@@ -28,14 +28,16 @@ _FAULTS = (
 VOICES = {
     "tuning": {
         **dict.fromkeys(["en_US-ljspeech-medium", "en_US-john-medium"], (200, 140)),
-        **dict.fromkeys(["bm_daniel", "bm_lewis"], (40, 0)),
+        **dict.fromkeys(["bm_daniel", "bm_lewis"], (40, 20)),
+        **dict.fromkeys(["af_nova", "af_sarah", "bf_alice", "bf_lily", "am_adam"], (10, 10)),
+        **dict.fromkeys(["am_echo", "am_eric", "am_liam", "am_onyx", "am_puck"], (10, 10)),
     },
     "report": {
         "en_GB-cori-high": (70, 0),
         **dict.fromkeys(["en_US-kristin-medium", "en_US-norman-medium"], (230, 120)),
-        **dict.fromkeys(["af_heart", "af_bella", "am_michael", "am_fenrir"], (60, 10)),
-        **dict.fromkeys(["bf_emma", "bm_fable"], (65, 10)),
-        "bm_george": (100, 10),
+        **dict.fromkeys(["af_heart", "af_bella", "am_michael", "am_fenrir"], (60, 20)),
+        **dict.fromkeys(["bf_emma", "bm_fable"], (65, 20)),
+        "bm_george": (100, 20),
     },
 }
 #: What each of these faults takes out of a sentence that has it.

@@ -153,7 +153,7 @@ def with_a_trace(text, heard, letter, at):
 
     def mishear(samples):
         letters = hear(samples)
-        letters.costs[frame, ALPHABET.index(letter)] = 6
+        letters.costs[frame, ALPHABET.index(letter)] = 10.5
         return letters
 
     return judge(take(heard), mishear, text, "en")

@@ -27,14 +27,10 @@ _REPLACED = 25
 _REPEATED, _MAYBE_REPEATED = 2.5, 3.8
 #: The share of a word's consonants that may be misheard, and the most that count.
 _MISHEARD_SHARE, _CONSONANTS = 0.7, 8
-# How much of its sound must differ, and what share, for it to be another: a word; one that fits
-# worse than `_REPLACED`; a name; and a name that the dictionary lacks.
-_OTHER_WORD, _PLAINLY_OTHER, _OTHER_NAME, _OTHER_RARE_NAME = (
-    (5, 0.45),
-    (4, 0.45),
-    (6, 0.65),
-    (9, 0.7),
-)
+#: How much of a word's sound must differ, and what share; and if it fits worse than `_REPLACED`.
+_OTHER_WORD, _PLAINLY_OTHER = (5, 0.45), (4, 0.45)
+#: The same for a name, and for one that the dictionary lacks.
+_OTHER_NAME, _OTHER_RARE_NAME = (6, 0.65), (9, 0.7)
 #: How many letters of a misheard name may be left over beside it.
 _LEFT_OVER = 5
 
