@@ -13,6 +13,7 @@ import pytest
 import soundfile
 
 from voicehub import ConfigFile
+from voicehub_audio.internal import loudness
 from voicehub_cli import main
 from voicehub_testing import FakeEngine, tone_wav
 from voicehub_text.forms import Replacement
@@ -137,8 +138,8 @@ def test_the_prompts_recipe_gives_clips_of_one_level_with_headroom(tmp_path, mon
         audio, _ = soundfile.read(
             f"prompts/{name}.ulaw", format="RAW", samplerate=8000, channels=1, subtype="ULAW"
         )
-        powers = np.square(audio[: len(audio) // 160 * 160]).reshape(-1, 160).mean(axis=1)
-        assert 10 * np.log10(powers[powers > 1e-4].mean()) == pytest.approx(-20, abs=1)
+        repeated = np.tile(audio, 8).astype(np.float32)  # one word is too short for the meter
+        assert loudness.measure([repeated], 8000).lufs == pytest.approx(-20, abs=1)
         assert np.abs(audio).max() < 0.74
 
 

@@ -246,9 +246,11 @@ def test_what_is_frozen_after_a_git_install_installs_again(shell, tmp_path, copy
     shell(f"{installer} {WAYS['git'](copy)}")
     frozen, before = re.findall(r"(?m)^voicehub.*", shell("pip freeze")), installed(tmp_path)
     head = run("git", "rev-parse", "HEAD", cwd=copy).strip()
-    assert [f"{copy}@{head}" in line for line in frozen] == [True] * 3
+    names = {line.split()[0] for line in frozen if f"{copy}@{head}" in line}
+    assert len(names) == len(frozen)
+    assert names >= {"voicehub-suite", "voicehub-core", "voicehub-voxtral"}
     (tmp_path / "frozen.txt").write_text("\n".join(frozen))
-    shell("pip uninstall -y voicehub-suite voicehub-core voicehub-voxtral")
+    shell(f"pip uninstall -y {' '.join(names)}")
     commit(copy, "2031-01-01T00:00:00Z")
     shell(f"{installer} -r {tmp_path}/frozen.txt")
     assert (installed(tmp_path), index.asked) == (before, [])

@@ -34,11 +34,11 @@ def test_narrate_alone_installs_no_ray():
 
 
 def test_each_extra_brings_every_sibling_by_path():
-    extras = bundle()["optional-dependencies"]
+    extras, always = (bundle()[key] for key in ("optional-dependencies", "dependencies"))
     assert set(extras) >= set(MEMBERS) - {"core"}
     assert ours(extras["all"]) | {"core"} == set(MEMBERS)
     for needs in extras.values():
-        needs = [*needs, *bundle()["dependencies"]]
+        needs = [*needs, *always]
         assert all(f"@ {ROOT.as_uri()}/" in need for need in needs if need.startswith("voicehub"))
         assert all(
             ours(project(MEMBERS[name])["dependencies"]) <= ours(needs) for name in ours(needs)

@@ -45,7 +45,10 @@ def test_every_format_comes_from_the_stored_takes_at_its_rate_and_level(voicehub
     assert [row["file"] for row in rows] == [f"hold.{format}", f"digits/1.{format}"]
     samples, rate = heard(f"out/hold.{format}")
     assert rate == (48000 if format == "opus" else 8000)  # Opus is always decoded at 48 kHz
-    assert len(samples) / rate == pytest.approx(1.72, abs=0.25 if format == "aac" else 0.01)
+    # AAC pads its last frame, and some decoders of MP3 keep their own delay.
+    assert len(samples) / rate == pytest.approx(
+        1.72, abs={"aac": 0.25, "mp3": 0.1}.get(format, 0.01)
+    )
     assert level(samples, rate) == pytest.approx(-24, abs=0.5)
     assert np.abs(samples[round(0.6 * rate) : round(1.1 * rate)]).max() < 0.001
 
