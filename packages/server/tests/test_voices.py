@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+import socket
 import threading
 import wave
 from concurrent.futures import ThreadPoolExecutor
@@ -372,6 +373,8 @@ def test_an_upload_whose_caller_has_hung_up_is_not_stored(one, root):
     form = {"name": "Gone", "consent": "Mine", "ref_text": "Hum."}
     request = one.http.build_request("POST", VOICES, data=form, files={"audio_sample": CLIP})
     with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
-        connection.request("POST", VOICES, request.read(), request.headers)
+        connection.request("POST", VOICES, request.read()[:-1], request.headers)
+        # The last byte is held back, to leave with the hang-up: the gateway cannot be quicker.
+        connection.sock.send(request.read()[-1:], getattr(socket, "MSG_MORE", 0))
     one.wait_for(f"route={VOICES} status=499")
     assert list(root.glob("common/*")) == []
