@@ -1,11 +1,11 @@
 """What the align checker catches, how it times words, and what it costs.
 
-python -m benchmarks.checker_align tuning|report BOOK FOLDER [VOICE ...]
+python -m benchmarks.checker_align tuning|retuning|report BOOK FOLDER [VOICE ...]
 python -m benchmarks.checker_align recordings LIST FOLDER
 
 BOOK is a clone of a Standard Ebooks repository. LIST has a line for each good recording: its group,
 file and text, between tabs. Takes, and what the model hears in them, are kept in FOLDER, so that
-thresholds can be tried again at no cost. They are set on the tuning voices and book alone.
+thresholds can be tried again at no cost. They are never set on the report's voices or book.
 """
 
 import hashlib

@@ -24,7 +24,7 @@ _FAULTS = (
     *(DROPPED, REPLACED, REPEATED, NEGATION, DROPPED, REPLACED, REPEATED, NUMBER, ADDED, CUT),
     *(DROPPED, REPLACED, REPEATED, NEGATION, DROPPED, REPLACED, REPEATED, SIGN, NEGATION, NOISE),
 )
-#: Each voice, with how many good and spoiled takes it makes. No voice is in both sets.
+#: Each voice, with how many good and spoiled takes it makes. No voice is in two sets.
 VOICES = {
     "tuning": {
         **dict.fromkeys(["en_US-ljspeech-medium", "en_US-john-medium"], (200, 140)),
@@ -32,12 +32,17 @@ VOICES = {
         **dict.fromkeys(["af_nova", "af_sarah", "bf_alice", "bf_lily", "am_adam"], (10, 10)),
         **dict.fromkeys(["am_echo", "am_eric", "am_liam", "am_onyx", "am_puck"], (10, 10)),
     },
-    "report": {
+    "retuning": {
         "en_GB-cori-high": (70, 0),
         **dict.fromkeys(["en_US-kristin-medium", "en_US-norman-medium"], (230, 120)),
         **dict.fromkeys(["af_heart", "af_bella", "am_michael", "am_fenrir"], (60, 20)),
         **dict.fromkeys(["bf_emma", "bm_fable"], (65, 20)),
         "bm_george": (100, 20),
+    },
+    "report": {
+        **dict.fromkeys(["af_alloy", "af_aoede", "af_jessica", "af_kore", "af_nicole"], (100, 24)),
+        **dict.fromkeys(["af_river", "af_sky", "am_santa", "bf_isabella"], (100, 24)),
+        "am_santa+bf_isabella": (100, 24),
     },
 }
 #: What each of these faults takes out of a sentence that has it.

@@ -164,13 +164,10 @@ def with_a_trace(text, heard, letter, at):
     [
         ("Take a seat", "take seat", "a", "seat", '"a" is missing.'),
         ("Take a seat", "take  seat", "a", "seat", ""),
-        ("I say so", "say so", "i", "say", '"I" is missing.'),
-        ("I often do", "often do", "i", "often", ""),
+        ("I say so", "say so", "i", "say", ""),
     ],
 )
-def test_a_trace_needs_a_sound_of_its_own_unless_a_pronoun_runs_into_a_vowel(
-    text, heard, letter, at, reason
-):
+def test_a_trace_needs_a_sound_of_its_own_unless_it_is_a_pronouns(text, heard, letter, at, reason):
     assert with_a_trace(text, heard, letter, at).reason == reason
 
 

@@ -23,8 +23,8 @@ from voicehub_align.weak import is_lost
 # How badly a stretch must fit, in the unit of `Letters.costs`, to be added or replaced speech.
 _ADDED = 8
 _REPLACED = 25
-#: How badly each letter of a word may fit a second time, for it to be surely or perhaps repeated.
-_REPEATED, _MAYBE_REPEATED = 2.5, 3.8
+#: How badly each letter of a word may fit a second time, for it to be repeated.
+_REPEATED = 2.5
 #: The share of a word's consonants that may be misheard, and the most that count.
 _MISHEARD_SHARE, _CONSONANTS = 0.7, 8
 #: How much of a word's sound must differ, and what share; and if it fits worse than `_REPLACED`.
@@ -51,7 +51,7 @@ def faults(
 ) -> list[Fault]:
     """In order."""
     wrong = list(_wrong(found, letters, levels(samples), language))
-    for repeat in _repeats(found, letters, language):
+    for repeat in _repeats(found, letters):
         if not any(other.first < repeat.last and repeat.first < other.last for other in wrong):
             wrong.append(repeat)
     return sorted(wrong, key=lambda fault: (fault.first, fault.span))
@@ -77,17 +77,16 @@ def _wrong(
             yield Fault(span, stretch.first, stretch.last, heard)
 
 
-def _repeats(found: Sequence[Stretch], letters: Letters, language: str | None) -> Iterator[Fault]:
+def _repeats(found: Sequence[Stretch], letters: Letters) -> Iterator[Fault]:
     """The model expects no word twice, and all but passes over one. So each is tried twice."""
     said = [stretch for stretch in found if stretch.said and not stretch.is_missing]
     for index, stretch in enumerate(said):
         first = said[index - 1].last if index else 0
         last = said[index + 1].first if index + 1 < len(said) else len(letters.costs)
-        if len(stretch.said) == 1 and (word := stretch.expected):
-            cost = letters.misfit(2 * word, first, last) / len(word)
-            if cost < (_MAYBE_REPEATED if language == "en" else _REPEATED):
-                span, is_sure = (stretch.terms[0].span[1],) * 2, cost < _REPEATED and len(word) > 2
-                yield Fault(span, first, last, word, is_sure)
+        word = stretch.expected if len(stretch.said) == 1 else ""
+        if word and letters.misfit(2 * word, first, last) < _REPEATED * len(word):
+            end = stretch.terms[0].span[1]
+            yield Fault((end, end), first, last, word, is_sure=len(word) > 2)
 
 
 def _is_fault(

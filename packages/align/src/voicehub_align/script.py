@@ -24,7 +24,7 @@ _TERM = regex.compile(
 )
 
 # A speaker may swallow a weak word, so that the model hears only a trace of it.
-_WORTH, _WEAK_WORTH, _PRONOUN_WORTH = 6.0, 11.0, 17.0
+_WORTH, _WEAK_WORTH, _PRONOUN_WORTH = 6.0, 11.0, 18.0
 
 #: A name must be said, but its spelling does not tell how. A tag or sign may be any sound, or none.
 Kind = Literal["word", "name", "tag"]

@@ -14,29 +14,25 @@ from voicehub_align.letters import Letters
 from voicehub_align.levels import FRAME
 from voicehub_align.stretches import Stretch
 
-#: A word that costs no more than this was heard. A quick speaker's "I" is fainter than the rest.
-_HEARD, _PRONOUN_HEARD = 4, 10
+#: A word that costs no more than this was heard.
+_HEARD = 4
 #: How many seconds of sound it needs, in how many before the next word, and what level is sound.
 _ROOM, _REACH, _SOUND_DB = 0.11, 0.2, -25
-#: A pronoun runs into a word that begins so, and then takes no time of its own.
-_OPEN = tuple("aeiouh")
 
 
 def is_lost(found: Sequence[Stretch], index: int, letters: Letters, levels: Samples) -> bool:
     """Whether the weak word `found[index]` is barely heard, and has no sound of its own."""
     word = found[index]
-    is_pronoun = word.expected in PRONOUNS
-    if word.cost <= (_PRONOUN_HEARD if is_pronoun else _HEARD) and not word.is_missing:
+    if word.expected in PRONOUNS:
+        return False  # a quick speaker gives it no time of its own, so only its trace tells
+    if word.cost <= _HEARD and not word.is_missing:
         return False
     for other in (*found[index - 1 : index], *found[index + 1 : index + 2]):
         if len(letters.read(other.first, other.last).split()) > len(other.expected.split()):
             return False  # its sound went to a neighbour
     start = letters.time(found[index - 1].last) if index else 0
     if index + 1 < len(found):
-        following = found[index + 1]
-        if is_pronoun and following.expected.startswith(_OPEN):
-            return False
-        end = letters.time(following.first)
+        end = letters.time(found[index + 1].first)
         start = max(start, end - _REACH)  # before a pause, the last word dies away
     else:
         end = len(levels) * FRAME
