@@ -40,9 +40,16 @@ VOICES = {
         "bm_george": (100, 20),
     },
     "report": {
-        **dict.fromkeys(["af_alloy", "af_aoede", "af_jessica", "af_kore", "af_nicole"], (100, 24)),
-        **dict.fromkeys(["af_river", "af_sky", "am_santa", "bf_isabella"], (100, 24)),
-        "am_santa+bf_isabella": (100, 24),
+        "af_alloy": (78, 24),
+        "af_aoede": (82, 24),
+        "af_jessica": (77, 24),
+        "af_kore": (82, 24),
+        "af_nicole": (77, 24),
+        "af_river": (82, 24),
+        "af_sky": (77, 24),
+        "am_santa": (82, 24),
+        "bf_isabella": (77, 24),
+        "am_santa+bf_isabella": (81, 24),
     },
 }
 #: What each of these faults takes out of a sentence that has it.
