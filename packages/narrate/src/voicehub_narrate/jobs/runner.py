@@ -105,8 +105,10 @@ class Runner:
             return None
         found, ours = self._folder.judgement(line.key), repr(checker)
         if is_optional(checker):  # it overrules no earlier run, checked or not
+            if found:
+                return found
             notes = self._folder.notes(line.key)
-            return found or (None if notes and notes.to_check else UNJUDGED)
+            return None if notes and notes.to_check else UNJUDGED
         names = (None, ours, ours.replace("AutoChecker(", _FORMER_AUTO))
         return found if found and found.checker in names else None
 
@@ -244,13 +246,15 @@ class Runner:
         """Write the page of doubtful pieces, if there is a checker. `group` names their places."""
         if not self._checks:
             return None
+        outcomes = self.outcomes()
+        problems = {key: o for key, o in outcomes.items() if o.status != "done"}
+        if not (problems or self._settings.check or path.exists()):
+            return None  # nobody asked for a check, and there is nothing to see
         rows = {
             line.key: f"{group} {name}" for name, lines in self._groups.items() for line in lines
         }
-        outcomes, places = self.outcomes(), rows or self._places()
-        entries = [(o, places[key], key) for key, o in outcomes.items() if o.status != "done"]
-        if not (entries or self._settings.check or path.exists()):
-            return None  # nobody asked for a check, and there is nothing to see
+        places = rows or self._places()
+        entries = [(o, places[key], key) for key, o in problems.items()]
         done = (line for key, line in self._lines.items() if outcomes[key].status == "done")
         unheard = sum(not self._is_heard(line) for line in done)
         with outputs.writing(path) as file:
