@@ -2,9 +2,11 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import EntryPoints, distributions
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +14,7 @@ import soundfile
 import yaml
 from uv import find_uv_bin
 
+from voicehub import InvalidInputError
 from voicehub_cli.commands import new_plugin
 
 from . import docs
@@ -70,41 +73,72 @@ def test_each_kind_passes_its_own_nox_and_takes_nothing_of_ours_from_an_index(
     assert not any("voicehub" in need for need in project["dependencies"])
     workflow = yaml.safe_load((folder / ".github/workflows/tests.yml").read_text())
     step = workflow["jobs"]["tests"]["steps"][-1]
-    assert step["env"] == {"VOICEHUB_SOURCE": "${{ vars.VOICEHUB_SOURCE }}"}
+    assert step["env"]["VOICEHUB_SOURCE"].startswith("${{ secrets.VOICEHUB_SOURCE ")
+
+
+def folder_at(url):
+    return {"url": url, "dir_info": {}}
+
+
+def commit_at(url):
+    return {"url": url, "vcs_info": {"commit_id": "abc"}}
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Runs the command where only these distributions are installed, each from its origin."""
+
+    def run(name, **origins):
+        for member, origin in origins.items():
+            (info := tmp_path / f"site/voicehub_{member}.dist-info").mkdir(parents=True)
+            (info / "METADATA").write_text(f"Name: voicehub-{member}\nProvides-Extra: wyoming\n")
+            if origin:
+                (info / "direct_url.json").write_text(json.dumps(origin))
+        found = list(distributions(path=[str(tmp_path / "site")]))
+        monkeypatch.setattr(new_plugin, "distributions", lambda: found)
+        monkeypatch.setattr(new_plugin, "entry_points", lambda group: EntryPoints())
+        monkeypatch.chdir(tmp_path)
+        new_plugin.run(SimpleNamespace(name=name, kind="local"))
+
+    return run
 
 
 @pytest.mark.parametrize(
-    ("origin", "source"),
+    ("origins", "source"),
     [
-        ({"url": "file:///my%20clone/core", "dir_info": {}}, "file:///my%20clone"),
+        ({"core": folder_at("file:///my%20clone/core")}, "file:///my%20clone"),
+        ({"core": folder_at('file:///a"b\\n$name/core')}, 'file:///a"b\\n$name'),
+        ({"core": commit_at("file:///v")}, "git+file://localhost/v@abc"),
+        ({"core": commit_at("https://me:pw@x.test:8/v?token=t")}, "git+https://x.test:8/v@abc"),
+        ({"core": commit_at("https://token@x.test/v")}, "git+https://x.test/v@abc"),
+        ({"core": commit_at("ssh://git@x.test/v")}, "git+ssh://git@x.test/v@abc"),
         (
-            {"url": "https://example.org/v.git", "vcs_info": {"commit_id": "abc"}},
-            "git+https://example.org/v.git@abc",
+            {"core": folder_at("file:///deleted/core"), "suite": commit_at("https://x.test/v")},
+            "git+https://x.test/v@abc",
         ),
-        ({"url": "file:///dist/voicehub_core.whl", "archive_info": {}}, ""),
-        (None, ""),
+        ({"core": None, "suite": folder_at("file:///work/core")}, "file:///work/core"),
+        ({"core": {"url": "file:///dist/voicehub_core.whl", "archive_info": {}}}, ""),
+        ({"core": None}, ""),
     ],
-    ids=["clone", "git", "wheel", "unknown"],
 )
-def test_the_noxfile_takes_voicehub_from_where_it_was_installed(
-    tmp_path, monkeypatch, origin, source
+def test_the_noxfile_takes_voicehub_from_where_it_was_installed_and_holds_no_secret(
+    write, monkeypatch, capsys, origins, source
 ):
-    core = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
-    monkeypatch.setattr(new_plugin, "distribution", lambda _: core)
-    monkeypatch.chdir(tmp_path)
-    new_plugin.run(SimpleNamespace(name="lark", kind="local"))
-    assert f' or "{source}"\n' in (tmp_path / "voicehub-lark/noxfile.py").read_text()
+    write("lark", **origins)
+    monkeypatch.delenv("VOICEHUB_SOURCE", raising=False)
+    monkeypatch.setattr("nox.session", lambda function: function)  # or each case would register it
+    assert runpy.run_path("voicehub-lark/noxfile.py")["SOURCE"] == source
+    assert capsys.readouterr().out.endswith(f"{source or 'VOICEHUB_SOURCE'}\n")
+
+
+@pytest.mark.parametrize("name", ["Kokoro", "orpheus", "orpheus_tts", "wyoming", "suite", "core"])
+def test_a_name_of_ours_is_refused_even_if_it_is_not_installed(write, name):
+    with pytest.raises(InvalidInputError, match="is taken"):
+        write(name, core=None, suite=None)
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"),
-    [
-        ("../a", "A name is"),
-        ("9", "A name is"),
-        ("piper", "installed"),
-        ("core", "installed"),
-        ("old", "exists"),
-    ],
+    ("name", "reason"), [("../a", "A name is"), ("piper", "is taken"), ("old", "exists")]
 )
 def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
     (tmp_path / "voicehub-old").mkdir()
@@ -113,7 +147,7 @@ def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
 
 
 def follow_the_tutorial(python, folder, first):
-    python("voicehub_cli", "new-plugin", "lark")
+    python("voicehub_cli", "new-plugin", "lark", "--kind", "speech" if first else "local")
     blocks = docs.blocks("docs/guides/tutorial.md")
     blocks.insert(9, blocks[6].replace("adapter=", 'schemes=("tcp",), adapter='))  # as it says
     for name, code in zip(FILES, blocks[first:], strict=False):

@@ -3,10 +3,11 @@
 import argparse
 import json
 import re
-from importlib.metadata import distribution, distributions, entry_points
+from importlib.metadata import Distribution, distributions, entry_points
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from urllib.parse import urlsplit
 
 from voicehub import InvalidInputError
 from voicehub_cli.console import show
@@ -48,15 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise InvalidInputError(
             "A name is up to 40 ASCII letters, digits and hyphens, and starts with a letter."
         )
-    taken = {point.name for point in entry_points(group="voicehub")}
-    taken |= {d.name[9:] for d in distributions() if (d.name or "").startswith("voicehub-")}
-    if name.replace("-", "") in {re.sub(r"[-_]", "", other.lower()) for other in taken}:
-        raise InvalidInputError(f"{name} is the name of something installed. Choose another.")
+    installed = {d.name[9:]: d for d in distributions() if (d.name or "").startswith("voicehub-")}
+    if name.replace("-", "") in _taken(installed):
+        raise InvalidInputError(f"{name} is taken, by VoiceHub or a plugin. Choose another name.")
     folder, model_type = Path(f"voicehub-{name}"), name.replace("-", "_")
     if folder.exists():
         raise InvalidInputError(f"{folder} exists. Choose another name, or move it away.")
     dependencies, extras = _KINDS[arguments.kind]
-    source = _source()
+    source = _source(installed)
     words = {
         "kind": arguments.kind,
         "dependencies": json.dumps(dependencies),
@@ -65,7 +65,6 @@ def run(arguments: argparse.Namespace) -> int:
         "name": name,
         "type": model_type,
         "module": f"voicehub_{model_type}",
-        "Class": f"{name.title().replace('-', '')}Adapter",
         "Name": name.title().replace("-", ""),
     }
     for template, target in _FILES.items():
@@ -83,9 +82,28 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _source() -> str:
+def _taken(installed: dict[str, Distribution]) -> set[str]:
+    """Names without their separators. Ours count before they are installed: pip would swap them."""
+    families = json.loads((files("voicehub_cli") / "families.json").read_bytes())
+    names = {"suite", *installed, *families, *(family["extra"] for family in families.values())}
+    if suite := installed.get("suite"):
+        names.update(suite.metadata.get_all("Provides-Extra", []))
+    names.update(entry_points(group="voicehub").names)
+    return {re.sub(r"[-_]", "", name.lower()) for name in names}
+
+
+def _source(installed: dict[str, Distribution]) -> str:
     """The clone or the commit that this VoiceHub was installed from. Empty for a wheel."""
-    origin = json.loads(distribution("voicehub-core").read_text("direct_url.json") or "{}")
+    # The bundle's record comes first, since its members' may name a folder that pip has deleted.
+    suite = installed.get("suite")
+    origin = json.loads((suite or installed["core"]).read_text("direct_url.json") or "{}")
+    url: str = origin.get("url", "")
     if commit := origin.get("vcs_info", {}).get("commit_id"):
-        return f"git+{origin['url']}@{commit}"
-    return origin["url"].rstrip("/").removesuffix("/core") if "dir_info" in origin else ""
+        # The noxfile will be published, so it gets no token or password. ssh needs its user.
+        parts = urlsplit(url)
+        user = f"{parts.username}@" if parts.scheme == "ssh" and parts.username else ""
+        host = parts.netloc.rpartition("@")[2] or "localhost"  # pip 23.2 needs a host
+        return f"git+{parts.scheme}://{user}{host}{parts.path}@{commit}"
+    if "dir_info" not in origin:
+        return ""
+    return url if suite else url.rstrip("/").removesuffix("/core")
