@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from queue import Queue
 
 import pytest
@@ -14,14 +15,14 @@ from voicehub.plugin import Adapter, Audio, PcmDecoder, speech_record
 from voicehub_testing import FakeEngine
 from voicehub_testing.conformance import FamilyConformance
 
-#: Writes more than a pipe holds, so it runs until it is read.
-PROGRAM = "import sys; sys.stdout.buffer.write(sys.argv[1].encode() * 100_000)"
+#: Writes as much as speech would take. For the kit's own text, a pipe holds all of that.
+PROGRAM = "import sys; sys.stdout.buffer.write(sys.argv[1].encode() * 1000 * len(sys.argv[2]))"
 DIES, CANCEL = "test_a_take_that_dies_half_way_raises", "test_a_cancel_stops_the_take"
 DEVICE, OPTION = "test_a_device_that_is_not_there_is_refused", "test_the_option_changes_the_request"
 
 
 def launch(job):
-    command = [sys.executable, "-ISc", PROGRAM, job.options.get("voice", "al")]
+    command = [sys.executable, "-ISc", PROGRAM, job.options.get("voice", "al"), job.text]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
@@ -98,9 +99,20 @@ class KeepsTheRest(Sound):
             yield self.rest.pop(0)
 
 
+class StaysSpoilt(Sound):
+    gain = 1
+
+    def start(self, job):
+        gain = self.gain
+        self.gain /= 2
+        for audio in super().start(job):
+            yield Audio(audio.samples * gain, 24000)
+        self.gain *= 2
+
+
 class LeavesItsProgram(Sound):
     def start(self, job):
-        program = launch(job)
+        program = launch(replace(job, text=job.text * 4))
         LEFT.append(program.stdout.close)
         yield from read(program)
         program.wait()
@@ -178,6 +190,8 @@ def test_a_record_that_needs_a_voice_is_given_one_of_its_own(check):
         (IgnoresTheStatus, DIES, "Its program was killed"),
         (StaysBusy, DIES, "It is busy"),
         (KeepsTheRest, DIES, "changed the next one"),
+        (StaysSpoilt, DIES, "changed the next one"),
+        (StaysSpoilt, CANCEL, "changed the next one"),
         (StaysBusy, CANCEL, "It is busy"),
         (KeepsTheRest, CANCEL, "changed the next one"),
         (LeavesItsProgram, CANCEL, "program is still running"),

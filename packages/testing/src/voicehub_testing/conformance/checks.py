@@ -11,6 +11,7 @@ import sys
 import threading
 import traceback
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -21,7 +22,6 @@ from jsonschema import Draft202012Validator
 
 import voicehub
 from voicehub.internal import adapter_of, get_family
-from voicehub.plugin import Samples
 from voicehub_testing.conformance.midway import crash, interrupted, kill, stall
 from voicehub_testing.conformance.subject import Subject
 from voicehub_testing.conformance.values import examples
@@ -183,12 +183,16 @@ class FamilyConformance(Subject):
         """An engine that raises, or whose program is killed, is an error, and is survived."""
         self._need_native()
         model, arguments = next(self._accepted())
-        arguments |= {"max_retries": 0}
-        whole = self._speak(model, arguments, stream=True)
-        with interrupted(adapter_of(model), crash), suppress(voicehub.VoiceHubError):
+        speaks_as_before = self._remember(model, arguments)
+        with interrupted(adapter_of(model), crash) as midway, suppress(voicehub.VoiceHubError):
             self._speak(model, arguments, stream=True)
             pytest.fail("The engine raised, and the take was passed off as whole.", pytrace=False)
-        self._speaks_as_before(model, arguments, whole)
+        speaks_as_before()
+        if not midway.programs:
+            return
+        # More speech than a pipe holds, or the program would end before it could be killed.
+        arguments["text"] = " ".join([arguments["text"]] * 4)
+        whole = self._speak(model, arguments, stream=True)
         with interrupted(adapter_of(model), kill) as midway, suppress(voicehub.VoiceHubError):
             heard = self._speak(model, arguments, stream=True)
             assert not midway.killed or len(heard) >= len(whole), (
@@ -201,7 +205,7 @@ class FamilyConformance(Subject):
         self._need_native()
         model, arguments = next(self._accepted())
         with model:
-            whole = self._speak(model, arguments, stream=True)
+            speaks_as_before = self._remember(model, arguments)
         before = set(threading.enumerate())
         with interrupted(adapter_of(model), stall) as midway:
             with ThreadPoolExecutor() as pool, model.stream(**arguments) as stream:
@@ -211,7 +215,7 @@ class FamilyConformance(Subject):
             listening.result()
             self._eventually(midway.closed.is_set, "The take goes on. Stop it through job.end.")
         try:
-            self._speaks_as_before(model, arguments, whole)
+            speaks_as_before()
             model.close()
             self._eventually(lambda: not midway.running(), "Its program is still running.")
         finally:
@@ -221,14 +225,16 @@ class FamilyConformance(Subject):
         gc.collect()
         self._eventually(lambda: set(threading.enumerate()) <= before, "A thread is still running.")
 
-    def _speaks_as_before(
-        self, model: voicehub.TTSModel, arguments: dict[str, Any], before: Samples
-    ) -> None:
-        def is_the_same() -> bool:
-            return np.array_equal(self._speak(model, arguments, stream=True), before)
+    def _remember(self, model: voicehub.TTSModel, arguments: dict[str, Any]) -> Callable[[], None]:
+        """A check that the model still speaks, and as it does now if it repeats itself."""
+        first, second = (self._speak(model, arguments, stream=True) for _ in range(2))
 
-        # If the take after it differs too, the model simply never repeats itself.
-        assert is_the_same() or not is_the_same(), "The unfinished take changed the next one."
+        def check() -> None:
+            later = self._speak(model, arguments, stream=True)
+            if np.array_equal(first, second):
+                assert np.array_equal(later, first), "The unfinished take changed the next one."
+
+        return check
 
     @_rigged
     def test_a_device_that_is_not_there_is_refused(self) -> None:
