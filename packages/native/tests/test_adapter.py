@@ -73,6 +73,11 @@ def test_a_broken_import_names_its_cause_and_prints_nothing(acme, tmp_path, monk
     assert capsys.readouterr().out == ""
 
 
+def test_a_vendors_record_with_no_extra_is_sent_to_its_plugin():
+    with pytest.raises(OptionalDependencyError, match="Install its plugin again"):
+        loading.import_makers(replace(RECORD, extra=None), "no_such_makers")
+
+
 @pytest.mark.parametrize(
     ("shape", "value", "length", "rate"),
     [(at_speed, 2, 12000, 24000), (at_speed, 0.25, 96000, 24000), (at_rate, 8000, 8000, 8000)],

@@ -49,3 +49,12 @@ def test_a_download_that_broke_off_is_taken_up_again(snapshot):
     assert not adapter(revision="v1").is_on_disk({})
     with pytest.raises(OSError, match=r"Could not get acme/wren \(ZeroDivisionError\)"):
         adapter(revision="v1").fetch()
+
+
+def test_a_checkpoint_is_not_whole_until_its_codec_is(snapshot):
+    (snapshot / "2.safetensors").touch()
+    (codec := snapshot / "speech_tokenizer").mkdir()
+    (codec / "config.json").touch()
+    assert not adapter(revision="v1").is_on_disk({})
+    (codec / "model.safetensors").touch()
+    assert adapter(revision="v1").is_on_disk({})

@@ -41,13 +41,18 @@ class HubAdapter(NativeAdapter):
         with suppress(OSError, ValueError, LookupError):
             folder = self._snapshot(local_files_only=True)
             # The cache also has a folder for a download that broke off, or took only the config.
-            weights = ["model.safetensors"]
-            if (index := folder / "model.safetensors.index.json").is_file():
-                weights = json.loads(index.read_bytes())["weight_map"].values()
-            return folder if all((folder / name).is_file() for name in weights) else None
+            codecs = (config.parent for config in folder.glob("*/config.json"))
+            return folder if all(map(_has_weights, (folder, *codecs))) else None
         return None
 
     def _snapshot(self, **how: Any) -> Path:
         from huggingface_hub import snapshot_download
 
         return Path(snapshot_download(self.target.location, revision=self.revision, **how))
+
+
+def _has_weights(folder: Path) -> bool:
+    weights = ["model.safetensors"]
+    if (index := folder / "model.safetensors.index.json").is_file():
+        weights = json.loads(index.read_bytes())["weight_map"].values()
+    return all((folder / name).is_file() for name in weights)

@@ -22,7 +22,7 @@ def version_clash(support: LLMBackendSupport, versions: str) -> str | None:
         return None
     return (
         f"{support.label} needs transformers{versions}, and this environment has {installed}. "
-        f"Install VoiceHub's {support.extra} extra in an environment of its own. Others can then "
+        f"Install {_package(support)} in an environment of its own. Others can then "
         "use the model through `voicehub serve`."
     )
 
@@ -36,9 +36,13 @@ def import_makers(support: LLMBackendSupport, module: str) -> ModuleType:
     except Exception as error:  # a library built for another torch raises almost anything
         reason = str(error).partition("\n")[0][:200]
         raise OptionalDependencyError(
-            f"{support.label} cannot import {module} ({reason}). Install VoiceHub's "
-            f"{support.extra} extra again, with a torch and a torchaudio of the same build."
+            f"{support.label} cannot import {module} ({reason}). Install {_package(support)} "
+            "again, with a torch and a torchaudio of the same build."
         ) from error
+
+
+def _package(support: LLMBackendSupport) -> str:
+    return f"VoiceHub's {support.extra} extra" if support.extra else "its plugin"
 
 
 @contextmanager
