@@ -4,8 +4,10 @@ import asyncio
 import re
 import shutil
 import threading
+import tracemalloc
 
 import numpy as np
+import onnx
 import pytest
 from kokoro_folder import kokoro_folder
 
@@ -17,6 +19,7 @@ from voicehub import (
     VoiceHubWarning,
 )
 from voicehub.plugin import OnnxSession
+from voicehub_kokoro.decoder.export import KNOWN, structure
 from voicehub_kokoro.files import REPOSITORY
 from voicehub_text import UnreadableTextError
 
@@ -46,6 +49,16 @@ def test_the_fused_graph_gives_the_same_speech(model, monkeypatch, tmp_path):
     # Rounding to 8 bits magnifies the last digit, which may also move the start of the sound.
     length = min(len(fused), len(plain))
     assert 0 < (fused[-length:] - plain[-length:]).std() < 0.2 * plain.std()
+
+
+def test_the_quantised_export_is_told_from_the_known_one_in_less_memory_than_it_holds():
+    graph = onnx.load(file := kokoro_folder() / "onnx/model_quantized.onnx")
+    tracemalloc.start()
+    try:
+        assert structure(graph) != KNOWN
+        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_sentence_of_over_510_phonemes_is_all_spoken_and_timed(model, asked):

@@ -13,7 +13,7 @@ from voicehub_kokoro.decoder.network import BLOCKS, STAGES, residual_blocks
 from voicehub_phonemes import pruned
 
 #: The `structure` that `Network` follows.
-KNOWN = "f11ba3d05aab516e7bd8b0389b4af1d4f484da1a43355e314e9873f20509326c"
+KNOWN = "a61e90c4a363ba5201a86fd7eda00d8ff061e3abcd1c7d50e7b09bd0e7f79847"
 _PREFIX = "/decoder/decoder/"
 # The nodes whose results the network starts from.
 _GIVEN = {"frames": "Concat", "text": "asr_res/asr_res.0/Conv", "signal": "generator/Reshape_3"}
@@ -26,9 +26,9 @@ def structure(model: ModelProto) -> str:
         values = [(each.name, _plain(each)) for each in node.attribute]
         digest.update(repr((node.name, node.op_type, *node.input, *node.output, values)).encode())
     for tensor in model.graph.initializer:
-        is_weight = tensor.data_type == TensorProto.FLOAT and tensor.dims
-        value = None if is_weight else numpy_helper.to_array(tensor).tolist()
-        digest.update(repr((tensor.name, tensor.data_type, *tensor.dims, value)).encode())
+        digest.update(repr((tensor.name, tensor.data_type, *tensor.dims)).encode())
+        if tensor.data_type != TensorProto.FLOAT or not tensor.dims:
+            digest.update(numpy_helper.to_array(tensor).tobytes())
     return digest.hexdigest()
 
 
