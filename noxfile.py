@@ -102,6 +102,8 @@ def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) 
     variables = {
         "OMP_NUM_THREADS": "1",  # torch's idle threads spin, and starve the other session
         "PYTHONDONTWRITEBYTECODE": "",  # many tests start an interpreter
+        # Bytecode among the tests would look like an edit, and uv would build every wheel again.
+        "PYTHONPYCACHEPREFIX": str(ROOT / ".nox/bytecode"),
     }
     session.run(*command, env=variables, external=bool(within))
 
@@ -125,6 +127,7 @@ def each(name: str, tags: dict[str, list[str]]):
 
 
 EVERY_MEMBER = distributions(*MEMBERS)
+BY_SIZE = sorted(MEMBERS, key=lambda name: -len(list(MEMBERS[name].glob("tests/test_*.py"))))
 TESTED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(to_test(name))]
 TYPED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(requirements(name, extras=True))]
 
@@ -213,7 +216,7 @@ def types(session: nox.Session) -> None:
 
 
 @nox.session
-@each("name", {name: ["quick" if name in TESTED_WITHOUT_TORCH else "heavy"] for name in MEMBERS})
+@each("name", {name: ["quick" if name in TESTED_WITHOUT_TORCH else "heavy"] for name in BY_SIZE})
 def package(session: nox.Session, name: str) -> None:
     """One package's tests, with nothing beside it but what it needs and the fake engine."""
     install(session, *to_test(name))

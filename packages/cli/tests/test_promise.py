@@ -26,7 +26,9 @@ class Adapter(SpeechAdapter):
 # One process runs all of the commands, since starting one takes longer than a command does.
 PROGRAM = """
 import json, pathlib, sys
+from voicehub._dispatch import retry
 from voicehub_cli import main
+retry.FIRST_WAIT = 0.001
 statuses = [main(command) for command in json.loads(sys.argv[1])]
 pathlib.Path("statuses").write_text(json.dumps(statuses))
 """
