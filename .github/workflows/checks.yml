@@ -39,15 +39,19 @@ jobs:
     name: Every check
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
-    # Debian, because Ubuntu's Chromium is a snap. --init reaps the servers that tests kill.
+    # Debian, because Ubuntu's Chromium is a snap. --init reaps the servers that tests kill, and
+    # --privileged lets them make a network that has only loopback.
     container:
       image: python:3.11-bookworm
-      options: --init --shm-size 2g
+      options: --init --privileged --shm-size 2g
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
           persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2 # for MinIO and the newer Pythons
+        with:
+          init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
