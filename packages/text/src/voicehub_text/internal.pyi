@@ -4,6 +4,7 @@ from .excerpt import Excerpt as Excerpt
 from .faults import as_reason as as_reason
 from .faults import describe_fault as describe_fault
 from .faults import in_quotes as in_quotes
+from .forms.rules import rewrite as rewrite
 from .languages import word_for as word_for
 from .lexicon.draft import draft_end as draft_end
 from .lexicon.draft import draft_entry as draft_entry

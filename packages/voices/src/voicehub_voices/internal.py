@@ -2,7 +2,7 @@
 
 from voicehub_voices.choice import MODEL_SETTINGS
 from voicehub_voices.key import digest, weights_of
-from voicehub_voices.library import ConfigVoice, cloned
+from voicehub_voices.library import cloned
 from voicehub_voices.stored import clones
 
-__all__ = ["MODEL_SETTINGS", "ConfigVoice", "cloned", "clones", "digest", "weights_of"]
+__all__ = ["MODEL_SETTINGS", "cloned", "clones", "digest", "weights_of"]

@@ -7,6 +7,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, Levenshtein
 
 from voicehub_text.forms import spoken_forms
+from voicehub_text.internal import rewrite
 from voicehub_whisper.words import Reading, Token, tokens
 
 
@@ -39,15 +40,10 @@ def differences(text: str, transcript: str, language: str | None) -> list[Differ
     """Outside English, `12,50 €` has few readings as a token, so its spoken form is tried too."""
     pairs = [(text, transcript)]
     if language != "en":
-        pairs.append((_spoken(text, language), _spoken(transcript, language)))
+        said, heard = (rewrite(each, spoken_forms(each, language)) for each in pairs[0])
+        pairs.append((said, heard))
     found = (_differences(*pair, language) for pair in dict.fromkeys(pairs))
     return min(found, key=lambda each: sum(difference.distance for difference in each))
-
-
-def _spoken(text: str, language: str | None) -> str:
-    for start, end, words in reversed(spoken_forms(text, language)):
-        text = text[:start] + words + text[end:]
-    return text
 
 
 def _differences(text: str, transcript: str, language: str | None) -> list[Difference]:

@@ -9,7 +9,7 @@ from voicehub.internal import is_speakable
 from voicehub_narrate.documents.blocks import Block
 from voicehub_narrate.script.labels import speeches
 from voicehub_narrate.script.quotations import Span, quotations
-from voicehub_text.internal import CODE, given_outside_code, speech_tags
+from voicehub_text.internal import CODE, given_outside_code, rewrite, speech_tags
 
 _OPAQUE = re.compile(rf"{CODE}|<[^\s<>][^<>]*>")
 
@@ -53,8 +53,5 @@ def _masked(text: str) -> str:
 
 
 def _tagged(block: Block, spans: Sequence[Span], name: str) -> Block:
-    parts, done = list[str](), 0
-    for start, end in spans:
-        parts += block.text[done:start], f'<voice name="{name}">', block.text[start:end], "</voice>"
-        done = end
-    return replace(block, text="".join(parts) + block.text[done:])
+    tags = ((a, b, f'<voice name="{name}">{block.text[a:b]}</voice>') for a, b in spans)
+    return replace(block, text=rewrite(block.text, tags))

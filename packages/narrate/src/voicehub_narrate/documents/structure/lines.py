@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from voicehub_text.internal import speech_tags
+from voicehub_text.internal import rewrite, speech_tags
 
 # A line with no stop ends with a pause if it is narrower than the first, or than the second when
 # the next line does not open in lower case.
@@ -26,11 +26,9 @@ def with_pauses(text: str, roles: Container[str] = ()) -> str:
 
     A speech that opens with the label of one of `roles`, case-folded, brings a pause of its own.
     """
-    parts, done = list[str](), 0
-    for tag in speech_tags(text):  # a pause cannot stand within one
-        parts += text[done : tag.start()], tag[0].replace("\n", " ")
-        done = tag.end()
-    lines = [line for line in map(str.strip, "".join([*parts, text[done:]]).split("\n")) if line]
+    # A pause cannot stand within a tag.
+    text = rewrite(text, ((*tag.span(), tag[0].replace("\n", " ")) for tag in speech_tags(text)))
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
     margin = max([_NARROWEST, *map(len, lines)])
     ended = [
         line if _label(after) in roles else line + _pause(line, after, margin)
