@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -128,10 +129,11 @@ def test_the_noxfile_takes_voicehub_from_where_it_was_installed_and_holds_no_sec
     monkeypatch.delenv("VOICEHUB_SOURCE", raising=False)
     monkeypatch.setattr("nox.session", lambda function: function)  # or each case would register it
     assert runpy.run_path("voicehub-lark/noxfile.py")["SOURCE"] == source
-    assert capsys.readouterr().out.endswith(f"{source or 'VOICEHUB_SOURCE'}\n")
+    kit = f"voicehub-suite[testing] @ {source}" if source else "PATH/TO/VOICEHUB[testing]"
+    assert shlex.split(capsys.readouterr().out.splitlines()[1]) == ["pip", "install", kit]
 
 
-@pytest.mark.parametrize("name", ["Kokoro", "orpheus", "orpheus_tts", "wyoming", "suite", "core"])
+@pytest.mark.parametrize("name", ["Kokoro", "orpheus", "orpheus_tts", "wyoming", "testing", "core"])
 def test_a_name_of_ours_is_refused_even_if_it_is_not_installed(write, name):
     with pytest.raises(InvalidInputError, match="is taken"):
         write(name, core=None, suite=None)

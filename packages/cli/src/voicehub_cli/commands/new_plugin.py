@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import shlex
 from importlib.metadata import Distribution, distributions, entry_points
 from importlib.resources import files
 from pathlib import Path
@@ -74,7 +75,10 @@ def run(arguments: argparse.Namespace) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(Template(text).substitute(words), "utf-8")
     (folder / "src" / words["module"] / "py.typed").touch()
-    show(f"Wrote {folder}. In this environment, with VoiceHub's testing extra installed:")
+    show(f"Wrote {folder}. To test it in this environment:")
+    if "testing" not in installed:  # or the user might guess a name, and ask an index for it
+        kit = f"voicehub-suite[testing] @ {source}" if source else "PATH/TO/VOICEHUB[testing]"
+        show(f"  pip install {shlex.quote(kit)}")
     show(f"  pip install -e ./{folder}")
     show(f"  pytest {folder}")
     origin = source or "the clone or git+URL in VOICEHUB_SOURCE"
@@ -85,7 +89,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _taken(installed: dict[str, Distribution]) -> set[str]:
     """Names without their separators. Ours count before they are installed: pip would swap them."""
     families = json.loads((files("voicehub_cli") / "families.json").read_bytes())
-    names = {"suite", *installed, *families, *(family["extra"] for family in families.values())}
+    names = {"native", "suite", "testing", *installed, *families}
+    names.update(family["extra"] for family in families.values())
     if suite := installed.get("suite"):
         names.update(suite.metadata.get_all("Provides-Extra", []))
     names.update(entry_points(group="voicehub").names)
