@@ -3,8 +3,8 @@
 from pathlib import Path
 
 #: Families are not here: like a vendor's plugin, they use only what is promised.
-SIBLINGS = """align audio bench cli elevenlabs narrate native phonemes ray server testing text
-voices whisper wyoming"""
+SIBLINGS = """align audio bench cli elevenlabs kernels narrate native phonemes ray server testing
+text transformers voices whisper wyoming"""
 
 
 def refuse_mixed_builds() -> None:

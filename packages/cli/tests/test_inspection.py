@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+from voicehub import __version__
+
 COMMAND = """
 from voicehub.plugin import hookimpl
 @hookimpl
@@ -94,6 +98,18 @@ def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
     assert voicehub("wave")[0] == b"hello\n"
     voicehub("say", "Hi.", *engine.flags)
     assert len(engine.spoken) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "status"),
+    [("voxtral", "0.1.0", 1), ("voxtral", __version__, 0), ("vendor", "0.1.0", 0)],
+)
+def test_doctor_finds_a_family_of_ours_that_an_upgrade_left_behind(voicehub, name, version, status):
+    voicehub.install(name, "")
+    metadata = f"Metadata-Version: 2.1\nName: voicehub-{name}\nVersion: {version}\n"
+    (voicehub.plugins / f"{name}_plugin-1.dist-info/METADATA").write_text(metadata)
+    out = voicehub("doctor", status=status)[0]
+    assert (b"Install again with the extra voxtral." in out) == bool(status)
 
 
 def test_doctor_shows_what_a_plugin_says_of_its_installation(voicehub):

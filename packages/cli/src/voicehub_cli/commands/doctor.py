@@ -12,6 +12,7 @@ import voicehub
 from voicehub import InvalidInputError, LLMBackendRequestError, VoiceHubError, internal
 from voicehub.plugin import call_hook
 from voicehub_cli.console import show, show_json
+from voicehub_cli.families import left_behind
 from voicehub_cli.flags import add_model_arguments, read_choice, read_config
 from voicehub_cli.hookspecs import voicehub_installation
 from voicehub_cli.needs import needs_of
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Print the findings. The exit status is 1 if any of them is a problem."""
     installation = dict(ChainMap(*call_hook(voicehub_installation)))
-    broken = internal.plugin_problems()
+    broken = {**left_behind(), **internal.plugin_problems()}
     families = sorted({record.model_type for record in voicehub.list_llm_backend_support()})
     findings = _examine(read_choice(arguments), read_config(arguments))
     healthy = not broken and not any(finding.problems for finding in findings)

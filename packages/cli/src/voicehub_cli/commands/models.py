@@ -1,12 +1,11 @@
 """List the installed families and their backends."""
 
 import argparse
-import json
-from importlib.resources import files
 
 from voicehub import list_llm_backend_support
 from voicehub.internal import plugin_problems
 from voicehub_cli.console import show, show_json, show_table, tell
+from voicehub_cli.families import our_families
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,5 +41,5 @@ def run(arguments: argparse.Namespace) -> int:
 def _absent() -> list[tuple[str, str, str]]:
     """The model type, extra and models of each of VoiceHub's families that is not installed."""
     installed = {record.model_type for record in list_llm_backend_support()}
-    ours = json.loads((files("voicehub_cli") / "families.json").read_bytes())
+    ours = our_families()
     return [(n, ours[n]["extra"], ours[n]["models"]) for n in ours if n not in installed]
