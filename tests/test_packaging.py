@@ -133,6 +133,14 @@ def test_each_import_at_the_top_of_a_module_is_declared_with_a_floor(name):
     assert undeclared == []
 
 
+def test_the_extra_that_the_command_names_is_enough_to_speak():
+    extras = bundle()["optional-dependencies"]
+    for model_type, family in json.loads(families_list.FILE.read_bytes()).items():
+        needed = {record.extra for record in list_llm_backend_support(model_type=model_type)}
+        assert family["extra"] in extras
+        assert family["extra"] in needed or not all(needed), model_type
+
+
 def test_the_commands_list_of_families_is_current():
     assert families_list.FILE.read_text("utf-8") == families_list.listing(), "Run nox -s docs."
     model_types = {record.model_type for record in list_llm_backend_support()}
