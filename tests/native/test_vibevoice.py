@@ -57,6 +57,13 @@ def prompts(model):
     return given
 
 
+def test_apples_gpu_gets_float32_unless_another_type_is_asked_for(tiny):
+    plain = adapter_of(load(tiny("vibevoice"), "vibevoice"))
+    half = adapter_of(load(tiny("vibevoice"), "vibevoice", dtype="float16"))
+    assert [plain.dtype("cuda:0"), plain.dtype("mps:0")] == ["auto", "float32"]
+    assert half.dtype("mps:0") == "float16"
+
+
 @pytest.mark.parametrize("speakers", [0, 1, 2])
 def test_the_audio_is_transformers_own_for_the_same_seed(model, tiny, speakers):
     from transformers import AutoModelForTextToWaveform, AutoProcessor

@@ -50,6 +50,9 @@ class VibeVoice(HubAdapter):
     def hold_voice(self, options: Options, take: Clip, text: str) -> Options:
         return {**options, "prompt_audios": [take]}
 
+    def dtype(self, device: str) -> str:
+        return super().dtype("cpu" if device.startswith("mps") else device)  # as the makers' demo
+
     def load_model(self, makers: ModuleType, device: str) -> Any:
         location, load = self.target.location, makers.VibeVoiceForConditionalGeneration
         self._model = load.from_pretrained(location, dtype=self.dtype(device)).to(device)
