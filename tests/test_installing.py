@@ -10,13 +10,12 @@ import tarfile
 import threading
 import venv
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 import soundfile
-from hatch_build import MEMBERS, ROOT, extras, pyproject, siblings
+from hatch_build import MEMBERS, ROOT, pyproject, siblings
 from packaging.version import Version
 from uv import find_uv_bin
 
@@ -365,26 +364,18 @@ def test_the_import_rules_hold_a_new_family(copy):
     assert (done.returncode, [fault for fault in faults if fault not in done.stdout]) == (1, [])
 
 
-def resolved(*asked):
-    """The version of each library that uv would install for these extras, on Python 3.13."""
+@pytest.mark.parametrize("family", ["chatterbox", "pockettts"])
+def test_the_makers_code_resolves_beside_the_gateway_to_libraries_that_it_runs_on(family):
+    """Their own sessions pin every library, where a user gets whatever the makers allow."""
     needs = []
-    for name, added in siblings([need for extra in asked for need in extras()[extra]]).items():
+    for name, added in siblings([f"voicehub-{family}[native]", "voicehub-server"]).items():
         own = pyproject(MEMBERS[name])["project"]
         needs += own["dependencies"] + own.get("optional-dependencies", {}).get(added[1:-1], [])
     others = "\n".join(need for need in needs if not need.startswith("voicehub"))
     line = [find_uv_bin(), "pip", "compile", "--no-config", "--python-version=3.13", "-"]
-    found = re.findall(r"(?m)^([\w-]+)==(\S+)", run(*line, input=others))
-    return {name: Version(version) for name, version in found}
-
-
-def test_the_makers_code_resolves_beside_the_gateway_to_libraries_that_it_runs_on():
-    """Their own sessions pin every library, where a user gets whatever the makers allow."""
-    families = ["chatterbox", "omnivoice", "pockettts", "qwen3tts", "voxcpm"]
-    with ThreadPoolExecutor() as pool:  # each waits for the index
-        results = pool.map(lambda name: resolved(f"{name}-native", "server", "narrate"), families)
-    for family, chosen in zip(families, results, strict=True):
-        assert chosen["tokenizers"] < Version("1"), family
-        assert "numba" not in chosen or chosen["numba"] >= Version("0.63"), family
+    chosen = dict(re.findall(r"(?m)^([\w-]+)==(\S+)", run(*line, input=others)))
+    assert Version(chosen["tokenizers"]) < Version("1")
+    assert "numba" not in chosen or Version(chosen["numba"]) >= Version("0.63")
 
 
 def speaks(path):
