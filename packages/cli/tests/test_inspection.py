@@ -157,3 +157,19 @@ def test_a_plugins_command_gets_its_voice_from_the_shared_flags(voicehub, engine
     voicehub.install("greet", GREET)
     voicehub("greet", "--voice", "ryan", "-O", "seed=7", *engine.flags)
     assert [(body["voice"], body["seed"]) for body in engine.spoken] == [("ryan", 7)]
+
+
+@pytest.mark.parametrize(
+    ("needs", "problem"), [("absent", b"its-own extra"), ("json", b"Its program is missing.")]
+)
+def test_doctor_asks_a_named_family_that_has_no_engine(voicehub, needs, problem):
+    source = f"""
+from voicehub.plugin import Adapter, EngineInfo, Family, speech_record
+class Local(Adapter):
+    def start(self, job): yield from ()
+    def probe(self): return EngineInfo("Local", (), ("Its program is missing.",))
+FAMILY = Family(api=1, model_type="local", default_checkpoint="a", records=(speech_record(
+    "local", "native", "a", adapter=Local, extra="its-own", extra_modules=("{needs}",)),))
+"""
+    voicehub.install("local", source, ":FAMILY")
+    assert problem in voicehub("doctor", "--model-type", "local", status=1)[0]

@@ -102,7 +102,7 @@ def _examine(choice: ModelChoice, config: voicehub.ConfigFile | None) -> list[Fi
             finding.problems.append(str(error))
         return [finding]
     if config and config.models:
-        return [_configured(name, choice, config) for name in config.models]
+        return [_chosen(name, replace(choice, name=name), config) for name in config.models]
     try:
         model = choice.load()
     except InvalidInputError:  # no family that speaks by default is installed
@@ -110,9 +110,9 @@ def _examine(choice: ModelChoice, config: voicehub.ConfigFile | None) -> list[Fi
     return [_probe(model.checkpoint, model, None)]
 
 
-def _configured(name: str, choice: ModelChoice, config: voicehub.ConfigFile) -> Finding:
+def _chosen(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -> Finding:
     try:
-        return _probe(name, replace(choice, name=name).load(config), config)
+        return _probe(name, choice.load(config), config)
     except (VoiceHubError, OSError) as error:
         return Finding(name, problems=[str(error)])
 
@@ -128,6 +128,8 @@ def _named(name: str, choice: ModelChoice, config: voicehub.ConfigFile | None) -
     model = replace(choice, backend=None, endpoint=None).load(config)
     endpoint = choice.endpoint or "http://127.0.0.1:8091"
     backends = [r.backend for r in voicehub.list_llm_backend_support(model_type=model.model_type)]
+    if backends == ["native"] and not findings:  # it has none, and can be asked here
+        return [_chosen(name, choice, config)]
     for backend in [choice.backend] if choice.backend else backends:
         try:
             model.set_llm_backend(backend, None if backend == "native" else {"endpoint": endpoint})
