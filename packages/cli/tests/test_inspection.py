@@ -105,7 +105,7 @@ def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
     [("voxtral", "0.1.0", 1), ("voxtral", __version__, 0), ("vendor", "0.1.0", 0)],
 )
 def test_doctor_finds_a_family_of_ours_that_an_upgrade_left_behind(voicehub, name, version, status):
-    voicehub.install(name, "")
+    voicehub.install(name, COMMAND)
     metadata = f"Metadata-Version: 2.1\nName: voicehub-{name}\nVersion: {version}\n"
     (voicehub.plugins / f"{name}_plugin-1.dist-info/METADATA").write_text(metadata)
     out = voicehub("doctor", status=status)[0]
