@@ -103,6 +103,7 @@ def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
 @pytest.mark.parametrize(
     ("name", "version", "status"),
     [("voxtral", "0.1.0", 1), ("voxtral", __version__, 0), ("vendor", "0.1.0", 0)],
+    ids=["old", "current", "a vendor's"],
 )
 def test_doctor_finds_a_family_of_ours_that_an_upgrade_left_behind(voicehub, name, version, status):
     voicehub.install(name, COMMAND)

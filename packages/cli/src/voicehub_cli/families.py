@@ -9,9 +9,7 @@ import voicehub
 
 def our_families() -> dict[str, dict[str, str]]:
     """The extra and the models of each, by its model type."""
-    listed: dict[str, dict[str, str]]
-    listed = json.loads((files("voicehub_cli") / "families.json").read_bytes())
-    return listed
+    return dict(json.loads((files("voicehub_cli") / "families.json").read_bytes()))
 
 
 def left_behind() -> dict[str, str]:
