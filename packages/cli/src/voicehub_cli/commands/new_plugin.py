@@ -26,7 +26,7 @@ _FILES = {
 #: The libraries that each kind depends on, and the extras of VoiceHub that its tests need.
 _KINDS: dict[str, tuple[list[str], str]] = {
     "speech": ([], "testing"),
-    "tokens": (["huggingface-hub", "numpy", "tokenizers"], "testing"),
+    "tokens": (["huggingface-hub>=0.30", "numpy", "tokenizers>=0.20,<1"], "testing"),
     "local": (["numpy"], "testing,text"),
 }
 
