@@ -58,7 +58,7 @@ def test_a_new_plugin_installs_is_listed_and_speaks(python, tmp_path):
     assert soundfile.info(tmp_path / "speech.wav").frames == 6 * 1440
 
 
-@pytest.mark.parametrize(("kind", "passed"), [("speech", 16), ("tokens", 32), ("local", 11)])
+@pytest.mark.parametrize(("kind", "passed"), [("speech", 17), ("tokens", 34), ("local", 12)])
 def test_each_kind_passes_its_own_nox_and_takes_nothing_of_ours_from_an_index(
     python, tmp_path, monkeypatch, kind, passed
 ):
@@ -71,7 +71,9 @@ def test_each_kind_passes_its_own_nox_and_takes_nothing_of_ours_from_an_index(
     assert len(ours) >= 4
     assert all((each / "direct_url.json").exists() for each in ours)
     project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
-    assert not any("voicehub" in need for need in project["dependencies"])
+    # The pins above would hide a range that lets in a version which the core cannot use.
+    core = tomllib.loads((docs.ROOT / "core/pyproject.toml").read_text())["project"]
+    assert set(project["dependencies"]) <= {"numpy", *core["optional-dependencies"]["tokens"]}
     workflow = yaml.safe_load((folder / ".github/workflows/tests.yml").read_text())
     step = workflow["jobs"]["tests"]["steps"][-1]
     assert step["env"]["VOICEHUB_SOURCE"].startswith("${{ secrets.VOICEHUB_SOURCE ")
@@ -159,14 +161,14 @@ def follow_the_tutorial(python, folder, first):
 
 
 @pytest.mark.parametrize(
-    ("first", "passed"), [(3, 15), (6, 11), (9, 9)], ids=["speech", "own", "tcp"]
+    ("first", "passed"), [(3, 16), (6, 12), (9, 10)], ids=["speech", "own", "tcp"]
 )
 def test_the_tutorials_servers(python, tmp_path, first, passed):
     assert f"{passed} passed" in follow_the_tutorial(python, tmp_path, first)
 
 
 def test_the_tutorials_local_engine_conforms_and_speaks_as_flite_does(python, tmp_path):
-    assert "10 passed" in follow_the_tutorial(python, tmp_path, 0)
+    assert "11 passed" in follow_the_tutorial(python, tmp_path, 0)
     python("voicehub_cli", "say", "Hello.", "--model-type", "lark", "--voice", "rms")
     flite = ["flite", "-voice", "rms", "-t", "Hello.", "-o", tmp_path / "flite.wav"]
     subprocess.run(flite, check=True)

@@ -57,6 +57,7 @@ BREAKAGES = {
         '{"description": "Anything."}',
     ),
     "listing_it_imports_nothing_heavy": ("import threading", "import numpy, threading"),
+    "it_speaks_what_is_asked": ('"text": job.text,', '"text": job.text[:24],'),
     "the_option_changes_the_request": (", **job.options}", "}"),
     "the_audio_is_the_same_however_the_bytes_are_cut": ("= data[whole:]", '= b""'),
     "a_cut_reply_raises": ("if self.left:", "if self.left < 0:"),

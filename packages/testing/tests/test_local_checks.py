@@ -19,6 +19,7 @@ from voicehub_testing.conformance import FamilyConformance
 PROGRAM = "import sys; sys.stdout.buffer.write(sys.argv[1].encode() * 1000 * len(sys.argv[2]))"
 DIES, CANCEL = "test_a_take_that_dies_half_way_raises", "test_a_cancel_stops_the_take"
 DEVICE, OPTION = "test_a_device_that_is_not_there_is_refused", "test_the_option_changes_the_request"
+SPEAKS = "test_it_speaks_what_is_asked"
 
 
 def launch(job):
@@ -147,6 +148,22 @@ class IgnoresTheVoice(Sound):
             del options["voice"]
 
 
+class IsUnscaled(Sound):
+    def start(self, job):
+        for audio in super().start(job):
+            yield Audio(audio.samples * 32768, 24000)
+
+
+class SaysOneSentence(Sound):
+    def start(self, job):
+        return super().start(replace(job, text=job.text.partition(".")[0]))
+
+
+class InvertsTheSpeed(Sound):
+    def start(self, job):
+        return super().start(replace(job, text=job.text * round(job.options.get("speed", 1))))
+
+
 #: Ends what the faulty adapters leave behind.
 LEFT = []
 
@@ -154,7 +171,8 @@ LEFT = []
 @pytest.fixture
 def check():
     def run(adapter, name, **fields):
-        options = o.schema(voice=o.VOICE)
+        fields["can_skip_words"] = False
+        options = o.schema(voice=o.VOICE, speed=o.SPEED)
         record = speech_record("wren", "native", "any", options=options, adapter=adapter, **fields)
         voicehub.register_llm_backend_support(record)
         kit = type("Kit", (FamilyConformance,), {"model_type": "wren", "checkpoint": "acme/wren"})()
@@ -170,7 +188,7 @@ def check():
 @pytest.mark.parametrize(
     ("adapter", "name"),
     [
-        *((Sound, name) for name in (DIES, CANCEL, DEVICE, OPTION)),
+        *((Sound, name) for name in (SPEAKS, DIES, CANCEL, DEVICE, OPTION)),
         *((NeverRepeats, name) for name in (DIES, CANCEL)),
         *((adapter, OPTION) for adapter in (ListsItsVoices, HasOneVoice)),
     ],
@@ -186,6 +204,9 @@ def test_a_record_that_needs_a_voice_is_given_one_of_its_own(check):
 @pytest.mark.parametrize(
     ("adapter", "name", "message"),
     [
+        (IsUnscaled, SPEAKS, "floats from -1 to 1"),
+        (SaysOneSentence, SPEAKS, "last sentence is dropped"),
+        (InvertsTheSpeed, SPEAKS, "higher speed gives longer"),
         (SwallowsErrors, DIES, "The engine raised"),
         (IgnoresTheStatus, DIES, "Its program was killed"),
         (StaysBusy, DIES, "It is busy"),

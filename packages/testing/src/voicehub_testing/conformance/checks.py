@@ -22,6 +22,7 @@ from jsonschema import Draft202012Validator
 
 import voicehub
 from voicehub.internal import adapter_of, get_family
+from voicehub.plugin import Samples
 from voicehub_testing.conformance.midway import crash, interrupted, kill, stall
 from voicehub_testing.conformance.subject import Subject
 from voicehub_testing.conformance.values import examples
@@ -89,6 +90,28 @@ class FamilyConformance(Subject):
         assert done.returncode == 0, done.stderr
         heavy = sorted(_HEAVY & set(done.stdout.split()))
         assert not heavy, f'The entry point imports {heavy}. Name the adapter as "module:Class".'
+
+    @_rigged
+    def test_it_speaks_what_is_asked(self) -> None:
+        """The first check that speaks, so that a plain failure is shown with its own error."""
+        model, arguments = next(self._accepted())
+
+        def speak(**changes: Any) -> Samples:
+            return self._speak(model, arguments | changes, stream=False)
+
+        peak = np.abs(speak()).max()
+        # Random weights may overshoot, but not as 16-bit integers do.
+        assert peak < 100, f"The samples reach {peak:.0f}. They must be floats from -1 to 1."
+        is_steady = self._backend == "native" and not model.support.can_skip_words
+        if self._over_http or is_steady:  # a stand-in's or a tiny model's sound would prove nothing
+            self._wire.sent()
+            texts = (f"{arguments['text']} {end}" for end in ("Go.", "Come in."))
+            one, other = (self.effect(speak(text=text)) for text in texts)
+            assert one != other, "The text's last sentence is dropped."
+        if is_steady and (rules := model.support.schema["properties"].get("speed")):
+            speeds = self.values.get("speed") or examples(rules)
+            fast, slow = (len(speak(speed=pick(speeds))) for pick in (max, min))
+            assert fast <= slow, "A higher speed gives longer speech."
 
     @_rigged
     def test_the_option_changes_the_request(self, option: str) -> None:
