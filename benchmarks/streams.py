@@ -91,8 +91,10 @@ def long_text() -> Iterator[Row]:
 BUFFER_SECONDS = 0.2
 
 
-async def _underruns(chunks: Callable[[], AsyncIterator[float]]) -> tuple[int, float]:
-    """Start 200 streams over two seconds. Each plays once a 0.2 s buffer has had time to fill."""
+async def _underruns(
+    chunks: Callable[[], AsyncIterator[float]], count: int = 200
+) -> tuple[int, float]:
+    """Start 100 streams a second. Each plays once a 0.2 s buffer has had time to fill."""
 
     async def listen(delay: float) -> bool:
         await asyncio.sleep(delay)
@@ -105,7 +107,7 @@ async def _underruns(chunks: Callable[[], AsyncIterator[float]]) -> tuple[int, f
         return starved or runs_dry is None
 
     cpu, wall = time.process_time(), time.perf_counter()
-    starved = await asyncio.gather(*(listen(index / 100) for index in range(200)))
+    starved = await asyncio.gather(*(listen(index / 100) for index in range(count)))
     return sum(starved), (time.process_time() - cpu) / (time.perf_counter() - wall)
 
 
