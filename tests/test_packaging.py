@@ -91,10 +91,11 @@ def test_the_core_checks_the_build_of_each_package_that_shares_internals():
 
 
 def test_the_core_names_no_family():
-    source = "".join(file.read_text("utf-8") for file in MEMBERS["core"].glob("src/**/*.py"))
+    files = (file for kind in ("py", "toml") for file in MEMBERS["core"].glob(f"src/**/*.{kind}"))
+    source = "".join(file.read_text("utf-8") for file in files)
     assert (
         re.findall(
-            r"(?i)chatterbox|qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac|soulx|indextts|triton",
+            r"(?i)chatterbox|vibe|qwen|fish|moss|cosy|voxcpm|omnivoice|higgs|piper|orpheus|llasa|snac|soulx|indextts|triton",
             source,
         )
         == []

@@ -137,10 +137,8 @@ def test_a_record_can_bring_a_new_backend(register):
         "csm": "depth decoder",
         "zonos": "CFG",
         "parler-tts": "delayed",
-        "chatterbox": "embeddings",
         "gpt_sovits": "semantic head",
         "xtts": "conditioning",
-        "vibevoice": "diffusion",
         "bark": "three",
         "dia": "encoder-decoder",
     }.items(),
@@ -148,7 +146,7 @@ def test_a_record_can_bring_a_new_backend(register):
 def test_a_blocked_architecture_says_why(model_type, reason):
     with pytest.raises(
         LLMBackendCompatibilityError,
-        match=f"{model_type} .* sglang.*{reason}.*Available backends: (none|native)",
+        match=f"{model_type} .* sglang.*{reason}.*Available backends: none",
     ):
         AutoModelForTextToSpeech.from_pretrained("any", model_type=model_type, llm_backend="sglang")
 

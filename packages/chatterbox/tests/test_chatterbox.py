@@ -15,6 +15,11 @@ def test_without_the_makers_package_the_error_names_the_extra(monkeypatch):
         AutoModelForTextToSpeech.from_pretrained("ResembleAI/chatterbox-turbo").generate("Hello.")
 
 
+def test_a_token_server_is_refused_with_the_reason():
+    with pytest.raises(VoiceHubError, match=r"embeddings.*Available backends: native"):
+        AutoModelForTextToSpeech.from_pretrained("ResembleAI/chatterbox", llm_backend="vllm")
+
+
 def test_a_repository_is_known_by_its_name_and_a_folder_by_its_files(tmp_path):
     assert variants_of("ResembleAI/chatterbox") == [ENGLISH, MULTILINGUAL]
     assert variants_of("ResembleAI/chatterbox-turbo") == [TURBO]

@@ -31,6 +31,9 @@ FAMILY = Family(
     model_type="chatterbox",
     claims=r"chatterbox",
     default_checkpoint="ResembleAI/chatterbox",
+    blockers=dict.fromkeys(
+        ("vllm", "sglang"), "it is prompted with embeddings and needs classifier-free guidance"
+    ),
     records=(
         speech_record(
             "chatterbox",
