@@ -212,6 +212,24 @@ def test_an_adapter_with_no_probe_claims_no_engine_and_its_bug_has_a_place(conne
         model.generate("Hello.")
 
 
+TONE = np.full(24000, 0.1, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("work", "problem"),
+    [
+        ([TONE], "gave ndarray, and not Audio"),
+        ([b"ab"], "gave bytes, and not Audio"),
+        (Audio(TONE, 24000), "'Audio' object is not iterable"),
+        (None, "'NoneType' object is not iterable"),
+    ],
+)
+def test_an_adapter_that_gives_anything_but_audio_is_told_so(connect, work, problem):
+    _, model = connect(record={"adapter": type("Lax", (Adapter,), {"start": lambda *_: work})})
+    with pytest.raises(LLMBackendRequestError, match=problem):
+        model.generate("Hello.")
+
+
 def test_a_plugin_may_name_the_scheme_of_its_endpoint(register):
     class Wire(Adapter):
         def start(self, job):

@@ -44,6 +44,15 @@ def test_without_the_extra_the_refusal_names_it_and_an_engine_still_works(acme):
     assert model.set_llm_backend("vllm", endpoint="http://127.0.0.1:9").plan("Hello.")
 
 
+def test_a_family_with_no_engine_is_not_told_to_use_one():
+    voicehub.register_llm_backend_support(replace(RECORD, model_type="solo", extra_modules=("no",)))
+    try:
+        with pytest.raises(OptionalDependencyError, match=r"extra\. Available backends: none"):
+            AutoModelForTextToSpeech.from_pretrained("solo/x", model_type="solo").generate("Hi.")
+    finally:
+        voicehub.unregister_llm_backend_support("solo", "native")
+
+
 def test_a_clash_of_versions_says_what_to_do(acme):
     model = acme(makers_module="json", transformers_versions="==4.57.*")
     message = r"needs transformers==4\.57\.\*, .* has 5\.27\.1.*acme-native extra in an environment"

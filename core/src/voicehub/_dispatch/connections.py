@@ -18,6 +18,7 @@ CONNECT_SECONDS = 10
 _TIMEOUT = httpx.Timeout(None, connect=CONNECT_SECONDS)  # the driver keeps each request's deadline
 _LIMITS = httpx.Limits(keepalive_expiry=30)
 _Clients = list[httpx.AsyncClient]
+_Closer = AsyncGenerator[None, None]
 
 
 @cache
@@ -40,9 +41,7 @@ class Connections:
         self._url = url
         self._given = transport and httpx.AsyncClient(transport=transport, timeout=_TIMEOUT)
         #: By event loop: its idle clients, and a generator that closes them when it is finalised.
-        self._idle: dict[
-            asyncio.AbstractEventLoop, tuple[_Clients, AsyncGenerator[None, None]]
-        ] = {}
+        self._idle: dict[asyncio.AbstractEventLoop, tuple[_Clients, _Closer]] = {}
         weakref.finalize(self, self._idle.clear)  # else the garbage collector meets open sockets
         proxies = urllib.request.getproxies()
         scheme = url.scheme if url.scheme in proxies else "all"
@@ -113,7 +112,7 @@ class Connections:
         self._idle.clear()
 
 
-async def _close_at_end(clients: _Clients) -> AsyncGenerator[None, None]:
+async def _close_at_end(clients: _Clients) -> _Closer:
     """A loop finalises its async generators, both at its shutdown and when they are dropped."""
     try:
         yield

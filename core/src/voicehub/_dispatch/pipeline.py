@@ -155,7 +155,7 @@ class Pipeline:
 
     @property
     def metadata(self) -> dict[str, Any]:
-        config, times = self._backend.config, self._times
+        call, config, times = self._call, self._backend.config, self._times
         wall = times.get("end", time.perf_counter()) - times["start"] if "start" in times else 0.0
         known = {
             "backend": config.backend.value,
@@ -168,17 +168,15 @@ class Pipeline:
             "real_time_factor": wall / self._seconds if self._seconds else None,
             "pieces": 0,
             "retries": 0,
-            "checked": self._call.checked,
-            "warnings": list(self._call.warnings),
+            "checked": call.checked,
+            "warnings": list(call.warnings),
             **self._details,
-            **(
-                {"seed": self._call.options.get("seed")} if self._call.counts["pieces"] != 1 else {}
-            ),
-            **self._call.counts,
+            **({"seed": call.options.get("seed")} if call.counts["pieces"] != 1 else {}),
+            **call.counts,
         }
         known = {name: value for name, value in known.items() if value is not None}
         if config.transport == "tokens":
-            known["requested_seed"] = self._call.requested_seed
+            known["requested_seed"] = call.requested_seed
         return known
 
     # The engine's side

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 from voicehub._contract.messages import Conversation, Decoder, Event, Exchange, Job, Report
@@ -87,7 +88,7 @@ class Take:
                 try:
                     await self._drain(work)
                 finally:
-                    self._worker.submit(work.close)  # it can be closed only between steps
+                    self._worker.submit(lambda: work.close())  # it closes only between steps
         except AudioError as error:
             raise LLMBackendRequestError(f"The reply {error}.") from None
         finally:
@@ -138,8 +139,7 @@ class Take:
             await self._decode(decoder, unread)
         await self._drain(await self._compute(decoder.finish))
         framed = (
-            "content-length" in headers
-            or "transfer-encoding" in headers
+            headers.keys() & {"content-length", "transfer-encoding"}
             or self._backend.config.http_transport is not None  # it frames replies its own way
         )
         if not framed and getattr(decoder, "open_ended", False):
@@ -172,7 +172,7 @@ class Take:
         await self._drain(await self._compute(partial(decoder.feed, data)))
 
     async def _drain(self, events: Iterable[Event]) -> None:
-        step = partial(next, iter(events), None)
+        step = partial(next, chain(events), None)  # unlike `iter`, it fails within `_compute`
         while (event := await self._compute(step)) is not None:
             await self._accept(event)
 
@@ -188,6 +188,8 @@ class Take:
         elif isinstance(event, Word):
             if self._words:
                 self._words.add(event)
+        elif not isinstance(event, Audio):
+            raise LLMBackendRequestError(f"The adapter gave {type(event).__name__}, and not Audio.")
         elif len(event.samples):
             self.held.append(event)
             self._judge.hear(event)

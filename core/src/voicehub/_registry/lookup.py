@@ -107,7 +107,8 @@ def require_extra(record: LLMBackendSupport) -> None:
     """Refuse a pairing whose extra is not installed."""
     if not all(map(find_spec, record.extra_modules)):
         others = tuple(r for r in get_family(record.model_type).records if r != record)
-        reason = f"install VoiceHub's {record.extra} extra, or give an engine's endpoint"
+        otherwise = ", or give an engine's endpoint" if others else ""
+        reason = f"install VoiceHub's {record.extra} extra{otherwise}"
         refusal = _unsupported(record.model_type, record.backend, reason, others)
         raise _MissingExtraError(str(refusal))
 
