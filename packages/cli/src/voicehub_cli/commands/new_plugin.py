@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from voicehub import InvalidInputError
 from voicehub_cli.console import show
+from voicehub_cli.families import our_families
 
 _FILES = {
     "pyproject": "pyproject.toml",
@@ -88,7 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _taken(installed: dict[str, Distribution]) -> set[str]:
     """Names without their separators. Ours count before they are installed: pip would swap them."""
-    families = json.loads((files("voicehub_cli") / "families.json").read_bytes())
+    families = our_families()
     names = {"native", "suite", "testing", *installed, *families}
     names.update(family["extra"] for family in families.values())
     if suite := installed.get("suite"):
