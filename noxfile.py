@@ -74,10 +74,12 @@ def install(session: nox.Session, *needs: str, pinned: bool = True) -> None:
     """Our own members are built as wheels from the tree, so that none is sought in an index."""
     if needs_torch([*needs]):
         install_torch(session)
-    paths = [str(MEMBERS[name]) for name in sorted(siblings([*needs]))]
+    # uv keeps the wheel of a folder that a file lists, but builds one on the command line anew.
+    ours = session.cache_dir / f"{session.name}.txt"
+    ours.write_text("\n".join(MEMBERS[name].as_uri() for name in sorted(siblings([*needs]))))
     others = [need for need in needs if not need.startswith("voicehub-")]
     pins = ["-c", PINS.name] if pinned else []
-    session.install(*pins, *paths, *others, env={"UV_NO_SOURCES": "1"})
+    session.install(*pins, "-r", str(ours), *others, env={"UV_NO_SOURCES": "1"})
 
 
 def install_torch(session: nox.Session) -> None:
