@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import io
-import socket
+import signal
 import threading
 import wave
 from concurrent.futures import ThreadPoolExecutor
@@ -369,12 +369,16 @@ def test_other_protocols_list_a_stored_voice_under_each_model_that_clones(one, r
     assert (list(found), "en" in found["cloner"].languages) == (["cloner", "fish"], True)
 
 
-def test_an_upload_whose_caller_has_hung_up_is_not_stored(one, root):
+@pytest.mark.parametrize("tenths", [20, 50, 53, 56, 60])  # the size of the last read matters
+def test_an_upload_whose_caller_has_hung_up_is_not_stored(one, root, tenths):
     form = {"name": "Gone", "consent": "Mine", "ref_text": "Hum."}
-    request = one.http.build_request("POST", VOICES, data=form, files={"audio_sample": CLIP})
-    with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
-        connection.request("POST", VOICES, request.read()[:-1], request.headers)
-        # The last byte is held back, to leave with the hang-up: the gateway cannot be quicker.
-        connection.sock.send(request.read()[-1:], getattr(socket, "MSG_MORE", 0))
-    one.wait_for(f"route={VOICES} status=499")
+    files, headers = {"audio_sample": tone_wav(tenths / 10)}, {"x-request-id": f"gone-{tenths}"}
+    request = one.http.build_request("POST", VOICES, data=form, files=files, headers=headers)
+    one.process.send_signal(signal.SIGSTOP)  # so that it finds the body and the hang-up together
+    try:
+        with closing(HTTPConnection(request.url.host, request.url.port, timeout=10)) as connection:
+            connection.request("POST", VOICES, request.read(), request.headers)
+    finally:
+        one.process.send_signal(signal.SIGCONT)
+    assert one.wait_for(rf"gone-{tenths} .*status=(\d+)")[1] == "499"
     assert list(root.glob("common/*")) == []

@@ -60,6 +60,7 @@ def routes(service: Service) -> list[Route]:
         if (store := catalog.named.store) is None:
             raise GatewayError(405, _OFF, headers={"allow": "GET"})
         body, content_type = await request.body(), request.headers.get("content-type", "")
+        await _stop_if_gone(request)
         with _in_the_forms_words(service):
             async with turn:
                 parts = await asyncio.to_thread(read_form, content_type, body, _NAMES)
@@ -70,8 +71,7 @@ def routes(service: Service) -> list[Route]:
             if await asyncio.to_thread(catalog.named.is_borrowed, voice.name):
                 raise _not_its_own(voice.name)
             async with turn:
-                if await request.is_disconnected():  # as when an upload is cancelled
-                    raise hung_up()
+                await _stop_if_gone(request)
                 most = service.settings.max_voices
                 replaced = await asyncio.to_thread(store.add, voice, overwrite=overwrite, most=most)
         card = stored_card(voice) | {"models": models}
@@ -97,6 +97,12 @@ def routes(service: Service) -> list[Route]:
         route("POST", path, create, body=_FORM, body_type=form, replies=as_json(_STORED)),
         route("DELETE", f"{path}/{{name}}", delete, replies=as_json(_DELETED)),
     ]
+
+
+async def _stop_if_gone(request: Request) -> None:
+    """Ask twice: after a large body, uvicorn reads no further until the first time."""
+    if await request.is_disconnected():
+        raise hung_up()
 
 
 def _not_its_own(name: str) -> GatewayError:
