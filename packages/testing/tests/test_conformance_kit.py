@@ -40,8 +40,10 @@ FAMILY = Family(
 )
 """
 TESTS = """
-from voicehub_testing import Reply, speech_pcm
+from voicehub_testing import FakeEngine, Reply, speech_pcm
 from voicehub_testing.conformance import FamilyConformance
+
+FakeEngine.wait_until.__defaults__ = (2,)  # the thread that one breakage leaves never ends
 
 class TestWren(FamilyConformance):
     model_type = "wren"
