@@ -42,7 +42,7 @@ def takes(texts, folder):
             if not path.exists():
                 engine, whisper = _tools()
                 speech, rate = engine.generate(
-                    text, voice=voice, fault=fault, noise=noise, min_audio_seconds=0
+                    text, voice=voice, fault=fault, noise=noise, min_audio_seconds=0, check=False
                 )
                 np.save(path.with_suffix(".npy"), samples := soxr.resample(speech, rate, RATE))
                 path.write_text(json.dumps(asdict(whisper(samples, None))))
