@@ -44,7 +44,7 @@ def test_it_begins_with_the_readmes_test_command(calls):
     assert (status, len(quick), every[:3]) == (0, 3, quick)
 
 
-@pytest.mark.parametrize("part", ["nox -j 2", "nox -j 2 -t heavy"])
+@pytest.mark.parametrize("part", ["nox -j 3", "nox -j 2 -t heavy"])
 def test_any_part_fails_it_and_the_others_still_run(calls, part):
     assert calls(".ci/run", failing=part) == (1, calls(".ci/run")[1])
 

@@ -32,7 +32,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python3 -m venv .venv && .venv/bin/pip install -qc constraints.txt nox uv && .venv/bin/nox -j 2
+      - run: python3 -m venv .venv && .venv/bin/pip install -qc constraints.txt nox uv && .venv/bin/nox -j 3
       - run: .venv/bin/nox -s "area(promise)"
 
   all:
