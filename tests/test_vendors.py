@@ -119,7 +119,7 @@ def write(tmp_path, monkeypatch):
             {"core": folder_at("file:///deleted/core"), "suite": commit_at("https://x.test/v")},
             "git+https://x.test/v@abc",
         ),
-        ({"core": None, "suite": folder_at("file:///work/core")}, "file:///work/core"),
+        ({"core": None, "suite": folder_at("file:///home/core")}, "file:///home/core"),
         ({"core": {"url": "file:///dist/voicehub_core.whl", "archive_info": {}}}, ""),
         ({"core": None}, ""),
     ],
