@@ -129,6 +129,7 @@ def each(name: str, tags: dict[str, list[str]]):
 
 
 EVERY_MEMBER = distributions(*MEMBERS)
+#: Those with the most test files first, so that no long session starts last.
 BY_SIZE = sorted(MEMBERS, key=lambda name: -len(list(MEMBERS[name].glob("tests/test_*.py"))))
 TESTED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(to_test(name))]
 TYPED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(requirements(name, extras=True))]

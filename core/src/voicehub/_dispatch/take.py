@@ -88,7 +88,7 @@ class Take:
                 try:
                     await self._drain(work)
                 finally:
-                    self._worker.submit(lambda: work.close())  # it closes only between steps
+                    self._worker.submit(lambda: work.close())  # between steps; a list has none
         except AudioError as error:
             raise LLMBackendRequestError(f"The reply {error}.") from None
         finally:
