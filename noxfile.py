@@ -45,6 +45,10 @@ SITE_TOOLS = ["zensical>=0.1.6,<0.2", "mkdocstrings-python", RUFF, *GRIFFE]
 OTHER_TOOLS = ["hatchling", "import-linter", "jiwer", "nox", "uv", *GRIFFE]
 TORCH = "torch==2.13.0"
 PINS = ROOT / "constraints.txt"
+#: pip makes each of these a wheel once, for all sessions. It picks torch's build as this machine
+#: is set up to, where uv takes the CUDA one. gruut's has no wheel, and from an index that sends no
+#: caching headers, uv would build it for every session and keep 100 MB each time.
+KEPT_WHEELS = ("torch", "gruut-lang-en")
 #: Their libraries differ most between Pythons. `nox -s newer` also runs the other packages.
 NEWER_IN_CI = ("core", "audio", "narrate", "piper", "server", "text", "wyoming")
 #: Each session's test results, which `tests/summary.py` adds up.
@@ -65,15 +69,16 @@ def requirements(name: str, *, tests: bool = False, extras: bool = False) -> lis
     return [*file["project"]["dependencies"], *group, *chain(*optional)]
 
 
-def needs_torch(needs: list[str]) -> bool:
+def brings(library: str, needs: list[str]) -> bool:
     needs = [*needs, *(need for name in siblings(needs) for need in requirements(name))]
-    return any(re.match(r"torch\b", need) for need in needs)
+    return any(re.match(rf"{library}\b", need) for need in needs)
 
 
 def install(session: nox.Session, *needs: str, pinned: bool = True) -> None:
     """Our own members are built as wheels from the tree, so that none is sought in an index."""
-    if needs_torch([*needs]):
-        install_torch(session)
+    for library in KEPT_WHEELS:
+        if brings(library, [*needs]):
+            session.install("-c", PINS.name, str(kept_wheel(session, library)))
     # uv keeps the wheel of a folder that a file lists, but builds one on the command line anew.
     ours = session.cache_dir / f"{session.name}.txt"
     ours.write_text("\n".join(MEMBERS[name].as_uri() for name in sorted(siblings([*needs]))))
@@ -82,18 +87,17 @@ def install(session: nox.Session, *needs: str, pinned: bool = True) -> None:
     session.install(*pins, "-r", str(ours), *others, env={"UV_NO_SOURCES": "1"})
 
 
-def install_torch(session: nox.Session) -> None:
-    """pip chooses the build, as this machine is set up to; uv would always take the CUDA one."""
-    pattern = f"{TORCH.replace('==', '-')}*.whl"
+def kept_wheel(session: nox.Session, library: str) -> Path:
+    version = re.search(rf"^{library}==(\S+)", PINS.read_text("utf-8"), re.MULTILINE)[1]
+    pattern = f"{library.replace('-', '_')}-{version}*.whl"
     if not any(session.cache_dir.glob(pattern)):
         session.install("pip")
         with tempfile.TemporaryDirectory(dir=session.cache_dir) as folder:  # sessions run at once
-            session.run_install(
-                "python", "-m", "pip", "download", "-q", "--no-deps", "-d", folder, TORCH
-            )
+            flags = ["-q", "--no-deps", "-w", folder]
+            session.run_install("python", "-m", "pip", "wheel", *flags, f"{library}=={version}")
             for wheel in Path(folder).glob(pattern):
                 shutil.move(wheel, session.cache_dir / wheel.name)
-    session.install("-c", PINS.name, *map(str, session.cache_dir.glob(pattern)))
+    return next(session.cache_dir.glob(pattern))
 
 
 def pytest(session: nox.Session, *arguments: str, within: tuple[str, ...] = ()) -> None:
@@ -131,8 +135,10 @@ def each(name: str, tags: dict[str, list[str]]):
 EVERY_MEMBER = distributions(*MEMBERS)
 #: Those with the most test files first, so that no long session starts last.
 BY_SIZE = sorted(MEMBERS, key=lambda name: -len(list(MEMBERS[name].glob("tests/test_*.py"))))
-TESTED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(to_test(name))]
-TYPED_WITHOUT_TORCH = [name for name in MEMBERS if not needs_torch(requirements(name, extras=True))]
+TESTED_WITHOUT_TORCH = [name for name in MEMBERS if not brings("torch", to_test(name))]
+TYPED_WITHOUT_TORCH = [
+    name for name in MEMBERS if not brings("torch", requirements(name, extras=True))
+]
 
 
 @nox.session
@@ -271,7 +277,7 @@ def dev(session: nox.Session) -> None:
     editable = [f"--editable={MEMBERS[name]}" for name in sorted(siblings(needs))]
     others = sorted({need for need in needs if not need.startswith("voicehub-")})
     install(session, "uv")
-    if needs_torch(needs):
+    if brings("torch", needs):
         session.run(".venv/bin/pip", "install", "-q", TORCH, external=True)
     flags = ["--quiet", "--no-sources", "--python", ".venv", "-c", PINS.name]
     session.run("uv", "pip", "install", *flags, *editable, *others, *LINT_TOOLS, *TYPE_TOOLS)
