@@ -107,6 +107,15 @@ def test_a_broken_plugin_fails_that_check_alone(tmp_path, check):
 
 
 @pytest.mark.parametrize(
+    "misread",
+    [('"<i2"', '">i2"'), ('-1)), b""', '-1)), b"0"')],
+    ids=["the other byte order", "one byte off"],
+)
+def test_misread_samples_fail(tmp_path, misread):
+    assert outcomes(tmp_path, PLUGIN.replace(*misread)) == {"it_speaks_what_is_asked"}
+
+
+@pytest.mark.parametrize(
     ("settings", "failed"),
     [
         ("def test_the_record(self): pass", {OVERRIDES}),

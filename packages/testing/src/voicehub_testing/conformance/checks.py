@@ -99,9 +99,15 @@ class FamilyConformance(Subject):
         def speak(**changes: Any) -> Samples:
             return self._speak(model, arguments | changes, stream=False)
 
-        peak = np.abs(speak()).max()
+        samples = speak()
+        peak = np.abs(samples).max()
         # Random weights may overshoot, but not as 16-bit integers do.
         assert peak < 100, f"The samples reach {peak:.0f}. They must be floats from -1 to 1."
+        if self._over_http and not model.uses_llm_token_backend:
+            # Neighbouring samples of a tone are alike. Those of misread bytes are not.
+            assert samples[1:] @ samples[:-1] >= 0.3 * (samples @ samples), (
+                "The speech is noise. Check the byte order and offset, and answer with speech_pcm."
+            )
         is_steady = self._backend == "native" and not model.support.can_skip_words
         if self._over_http or is_steady:  # a stand-in's or a tiny model's sound would prove nothing
             self._wire.sent()
