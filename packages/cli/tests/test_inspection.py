@@ -105,12 +105,16 @@ def test_a_broken_plugin_is_reported_and_harms_nothing_else(voicehub, engine):
     [("voxtral", "0.1.0", 1), ("voxtral", __version__, 0), ("vendor", "0.1.0", 0)],
     ids=["old", "current", "a vendor's"],
 )
-def test_doctor_finds_a_family_of_ours_that_an_upgrade_left_behind(voicehub, name, version, status):
+def test_doctor_and_errors_name_a_family_that_an_upgrade_left_behind(
+    voicehub, name, version, status
+):
     voicehub.install(name, COMMAND)
     metadata = f"Metadata-Version: 2.1\nName: voicehub-{name}\nVersion: {version}\n"
     (voicehub.plugins / f"{name}_plugin-1.dist-info/METADATA").write_text(metadata)
     out = voicehub("doctor", status=status)[0]
-    assert (b"Install again with the extra voxtral." in out) == bool(status)
+    error = voicehub("say", "Hi.", "-m", "acme/one", status=2)[1]
+    cure = "Install again with the extra voxtral."
+    assert (cure.encode() in out) == (cure in error) == bool(status)
 
 
 def test_doctor_shows_what_a_plugin_says_of_its_installation(voicehub):

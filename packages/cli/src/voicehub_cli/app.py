@@ -28,6 +28,7 @@ from voicehub_cli.commands import (
     voices,
 )
 from voicehub_cli.console import explain, showing_warnings, tell
+from voicehub_cli.families import left_behind
 from voicehub_cli.hookspecs import voicehub_commands
 
 _BUILT_IN = {
@@ -104,7 +105,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             atexit.register(os._exit, 130)
         return 130
     except (VoiceHubError, OSError) as error:
-        for line in explain(error):
+        for line in [*explain(error), *left_behind().values()]:
             tell(f"error: {line}")
         return 1 if isinstance(error, LLMBackendRequestError) else 2
     return status
