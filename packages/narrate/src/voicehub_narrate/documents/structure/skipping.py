@@ -7,6 +7,7 @@ from voicehub_narrate.documents.blocks import Block, Manuscript
 from voicehub_narrate.documents.omissions import Omissions, count_words
 from voicehub_narrate.documents.structure.labels import caption_kind
 from voicehub_narrate.documents.structure.references import Citations, mark_references
+from voicehub_text.internal import rewrite
 
 KINDS = ("code", "tables", "figures", "citations", "references")
 _LONGEST_CAPTION = 150
@@ -44,12 +45,10 @@ def skip(document: Manuscript, omissions: Omissions) -> None:
             depth = block.entries[0][0] if block.entries else entries[-1][0] + 1
             block.entries = (*(entry for entry in entries if entry[0] < depth), *block.entries)
         if citations and "references" not in block.kinds:
-            parts, done = [], 0
-            for start, end in citations.spans(block.text):
+            cuts = [(start, end, "") for start, end in citations.spans(block.text)]
+            for start, end, _ in cuts:
                 omissions.add("citations", block.text[start:end], block.place)
-                parts.append(block.text[done:start])
-                done = end
-            block.text = "".join([*parts, block.text[done:]])
+            block.text = rewrite(block.text, cuts)
         kept.append(block)
         entries = ()
     document.blocks = kept

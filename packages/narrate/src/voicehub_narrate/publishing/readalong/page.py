@@ -11,6 +11,7 @@ from typing import NamedTuple
 from voicehub_narrate.documents.blocks import Span
 from voicehub_narrate.documents.html.elements import UNCOUNTED, VOID
 from voicehub_narrate.documents.html.tree import MAX_DEPTH
+from voicehub_text.internal import rewrite
 
 _REST = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
 TOKEN = re.compile(
@@ -121,11 +122,8 @@ class Page:
         ids: dict[int, tuple[int, str]] = {}
         for rank, (start, end, keys) in enumerate(groups):
             ids |= dict.fromkeys(keys, (rank, self._name(start, end, fresh, edits)))
-        parts, done = [], 0
-        for at, insertion in sorted(edits, key=lambda edit: edit[0]):
-            parts += [self._markup[done:at], insertion]
-            done = at
-        return "".join([*parts, self._markup[done:]]), ids
+        edits.sort(key=lambda edit: edit[0])
+        return rewrite(self._markup, ((at, at, insertion) for at, insertion in edits)), ids
 
     def _run(self, at: int) -> _Run:
         return self._runs[bisect_right(self._runs, at, key=lambda run: run.first) - 1]
