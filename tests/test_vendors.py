@@ -142,7 +142,8 @@ def test_a_name_of_ours_is_refused_even_if_it_is_not_installed(write, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"), [("../a", "A name is"), ("piper", "is taken"), ("old", "exists")]
+    ("name", "reason"),
+    [("../a", "A name is"), ("9", "A name is"), ("piper", "is taken"), ("old", "exists")],
 )
 def test_a_bad_name_writes_nothing(python, tmp_path, name, reason):
     (tmp_path / "voicehub-old").mkdir()
