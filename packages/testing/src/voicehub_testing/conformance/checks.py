@@ -110,7 +110,7 @@ class FamilyConformance(Subject):
             )
         is_steady = self._backend == "native" and not model.support.can_skip_words
         if self._over_http or is_steady:  # a stand-in's or a tiny model's sound would prove nothing
-            self._wire.sent()
+            self._wire.sent()  # forgets the request above, which would set the first text apart
             texts = (f"{arguments['text']} {end}" for end in ("Go.", "Come in."))
             one, other = (self.effect(speak(text=text)) for text in texts)
             assert one != other, "The text's last sentence is dropped."
